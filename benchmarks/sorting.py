@@ -3,7 +3,7 @@
 uv run benchmarks/sorting.py
 """
 
-import ast
+import json
 import random
 import re
 import sys
@@ -19,7 +19,7 @@ def simulated(error_rate: float) -> Callable[..., Awaitable[list[int]]]:
     """Sorts what it is given, and with this chance loses, repeats or misplaces each number."""
 
     async def model(text: str, seed: int) -> list[int]:
-        lists = [ast.literal_eval(found) for found in re.findall(r"\[[\d, ]*\]", text)]
+        lists = [json.loads(found) for found in re.findall(r"\[[\d, ]*\]", text)]
         wanted = sorted(number for each in lists[text.startswith("This attempt") :] for number in each)
         choose, written = random.Random(seed), []
         for number in wanted:

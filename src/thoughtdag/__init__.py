@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         ModelError,
         Paused,
         PromptTooLong,
+        Refused,
         StoreError,
         ThoughtdagError,
     )
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from thoughtdag.formats.diagram import DiagramValidator
     from thoughtdag.formats.sources import read_traces
     from thoughtdag.graph import Finding, Graph, Trace
+    from thoughtdag.maths import StepCheck, check_step, check_steps, compare_answers, find_answer
     from thoughtdag.runtime.runs import runs
     from thoughtdag.runtime.store import RunInfo
     from thoughtdag.runtime.usage import Cost, Usage
@@ -46,7 +48,8 @@ _HOMES = {
     "auditing": "TraceAudit",
     "auditing.reports": "AuditReport audit",
     "auditing.reward": "Reward",
-    "errors": "EmptyPool GraphError InputError LeaseError ModelError Paused PromptTooLong StoreError ThoughtdagError",
+    "errors": "EmptyPool GraphError InputError LeaseError ModelError Paused PromptTooLong Refused StoreError "
+    "ThoughtdagError",
     "evals.annotating": "Annotation annotate",
     "evals.reports": "EvalReport",
     "evals.running": "aevaluate evaluate",
@@ -60,6 +63,7 @@ _HOMES = {
     "formats.diagram": "DiagramValidator",
     "formats.sources": "read_traces",
     "graph": "Finding Graph Trace",
+    "maths": "StepCheck check_step check_steps compare_answers find_answer",
     "runtime.runs": "runs",
     "runtime.store": "RunInfo",
     "runtime.usage": "Cost Usage",
@@ -87,11 +91,13 @@ __all__ = [
     "Pool",
     "Prompt",
     "PromptTooLong",
+    "Refused",
     "Result",
     "Reward",
     "RunInfo",
     "Scored",
     "Solution",
+    "StepCheck",
     "StoreError",
     "TaskSolution",
     "Thought",
@@ -104,8 +110,12 @@ __all__ = [
     "annotate",
     "asolve",
     "audit",
+    "check_step",
+    "check_steps",
+    "compare_answers",
     "evaluate",
     "export",
+    "find_answer",
     "flow",
     "gather",
     "generate",

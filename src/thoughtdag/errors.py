@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 
 class ThoughtdagError(Exception):
-    """Something ran, and its result is bad. The message names the cause and what to do."""
+    """The base of our errors; alone, a bad result of something that ran. The message names the cause and what to do."""
 
     exit_status: ClassVar[int] = 1
 
@@ -57,6 +57,10 @@ class PromptTooLong(ModelError):
 
 class EmptyPool(ThoughtdagError):
     """A candidate was needed, and none was left."""
+
+
+class Refused(ThoughtdagError):
+    """A change to a plan, or an answer to a process, would break its rules. Nothing was changed."""
 
 
 class Paused(ThoughtdagError):

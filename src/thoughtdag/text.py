@@ -12,6 +12,8 @@ from typing import Any
 
 from thoughtdag.errors import InputError
 
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -46,10 +48,27 @@ def read_text(path: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n")).expandtabs(4)
+
+
 def shorten(text: str, width: int = 80) -> str:
     """One line of at most `width` characters."""
     line = " ".join(text[: width * 8].split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def plain_name(name: str) -> str:
+    """`Problem ID`, `problemId` and `problem_id` are one name."""
+    return re.sub(r"[\W_]+", "", name).lower()
+
+
+def sentence(message: str) -> str:
+    return message if message.endswith((".", "?", "!")) else f"{message}."
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -110,3 +129,12 @@ def json_values(text: str) -> Iterator[Any]:
             return
         else:
             yield value
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return text
+    return value

@@ -84,6 +84,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=functools.partial(_Workers.__init__, _workers))
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else min(os.cpu_count() or 1, 61)
+
+
 def _attempt(work: Callable[[], object], report: Callable[[object, BaseException | None], None]) -> None:
     try:
         result = work()

@@ -68,3 +68,14 @@ def test_the_interval_is_seeded_and_as_wide_as_theory_says():
     estimate = bootstrap(values)
     assert estimate == bootstrap(values[::-1]) != bootstrap(values, seed=1)
     assert estimate.high - estimate.low == pytest.approx(2 * 1.96 / (12 * 1200) ** 0.5, rel=0.1)
+
+
+def test_problems_that_all_agree_do_not_claim_certainty():
+    """The exact binomial interval for 0 of 10 is 0 to 30.85%."""
+    wrong, right = Metrics(), Metrics()
+    for problem in range(10):
+        wrong.add(str(problem), False, None)
+        right.add(str(problem), True, None)
+    none, every = wrong.scores().pass_at_1, right.scores().pass_at_1
+    assert (none.low, none.value, none.high) == pytest.approx((0, 0, 0.3085), abs=1e-4)
+    assert (every.low, every.value, every.high) == pytest.approx((0.6915, 1, 1), abs=1e-4)

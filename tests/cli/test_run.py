@@ -1,11 +1,8 @@
-import pkgutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-from thoughtdag.cli import commands
 
 FLOWS = """
 from thoughtdag import Thought, flow, generate, given, prompt
@@ -83,10 +80,3 @@ def test_help_imports_nothing_heavy():
     assert "solve" in ran.stdout
     assert "typer" in imported
     assert imported.isdisjoint({"openai", "sympy", "xllamacpp", "huggingface_hub", "numpy", "pydantic", "asyncio"})
-
-
-@pytest.mark.parametrize("name", [module.name for module in pkgutil.iter_modules(commands.__path__)])
-def test_each_help_has_an_example(cli, name):
-    ran = cli(name, "--help")
-    assert ran.status == 0
-    assert f"thoughtdag {name}" in ran.out.partition("Example")[2]

@@ -7,7 +7,7 @@ from support.places import shared
 from support.scripted import always_right
 from support.server import error, question
 
-from thoughtdag import InputError, ModelError, evaluate
+from thoughtdag import InputError, ModelError, audit, evaluate
 
 
 def sums(count, name="sums.jsonl"):
@@ -120,7 +120,7 @@ def test_a_strategy_never_sees_the_gold_answer():
     [
         ("math.json", r'[{"problem": "Q", "solution": "So $\\boxed{\\frac{14}{2}}$.", "level": 3}]', {}),
         ("aime.csv", "\ufeffMy set\r\n\r\nID;Problem;Answer\r\n2024-1;Q;007\r\n;;\r\n", {}),
-        ("own.csv", "frage,antwort\nQ,7\n", {"problem_fields": ["frage"], "gold_field": "antwort"}),
+        ("own.csv", "frage,antwort\nQ,7\n", {"fields": {"problem": "frage", "gold": "antwort"}}),
         ("some.jsonl", '{"question": "Q", "answer": 7}\n{"question": ""}\n{broken\n', {}),
     ],
 )
@@ -133,7 +133,7 @@ def test_data_sets_as_they_come(name, content, options):
 
 def test_unknown_columns_are_named_before_anything_is_spent():
     Path("own.csv").write_text("frage,antwort\nQ,7\n")
-    with pytest.raises(InputError, match=r"line 2: .* frage, antwort.*--problem-field"):
+    with pytest.raises(InputError, match=r"line 2: .* frage, antwort.*--field problem=NAME"):
         evaluate("own.csv", model=str)
     assert not Path(".thoughtdag").exists()
 
@@ -163,3 +163,30 @@ def test_the_published_documents():
 
     (result,) = evaluate(shared("data/got/documents.csv"), ["direct"], task="merge", limit=2, model=model).results
     assert (result.score.value, result.errors) == (pytest.approx(4), None)
+
+
+def test_blank_cells_are_named_before_anything_is_spent(cli, server):
+    Path("own.csv").write_text("id,question,answer\n1,What is 3 + 4?,\n2,,7\n3,What is 2 + 5?,7\n")
+    ran = cli("eval", "own.csv", "--offline")
+    assert "line 3: Its question is empty." in ran.err
+    assert "no gold answer for 1 of 2 problems" in ran.err
+
+
+def test_a_lead_on_two_problems_may_be_chance():
+    Path("two.csv").write_text("question,answer\nOne?,7\nTwo?,7\n")
+    report = evaluate("two.csv", ["direct", "cot"], model=lambda text: "The answer is " + "87"["step" in text])
+    (gap,) = report.differences
+    assert gap.low < 0 < gap.value == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("2,5", "2.5"), ("-0,125", "-0.125"), ("1.200,50 €", "1200.5"), ("1,000", "1000"), ("2, 5", "5, 2")],
+)
+def test_a_spreadsheet_with_semicolons_has_decimal_commas(written, value):
+    reply = f"The answer is \\boxed{{{value}}}."
+    Path("own.csv").write_text(f"id;question;response;gold\na;Wie viel?;{reply};{written}\n", encoding="utf-8")
+    Path("reply.jsonl").write_text(json.dumps({"problem_id": "a", "response": reply}))
+    assert evaluate("own.csv", ["cot"], model=lambda text: reply).results[0].scores.pass_at_1.value == 1
+    assert audit("own.csv").traces[0].correct
+    assert audit("reply.jsonl", answers="own.csv").traces[0].correct

@@ -1,5 +1,5 @@
-import ast
 import asyncio
+import json
 import random
 import re
 from typing import Literal
@@ -226,7 +226,7 @@ def test_a_mistake_says_what_to_do(mistake, advice):
 
 def test_the_merge_sort_example_draws_one_sample_a_node_from_a_model_that_is_right():
     def sorter(text):
-        return sorted(n for found in re.findall(r"\[.*?\]", text) for n in ast.literal_eval(found))
+        return sorted(n for found in re.findall(r"\[.*?\]", text) for n in json.loads(found))
 
     values = random.Random(0).choices(range(10), k=128)
     result = load(f"{ROOT}/examples/merge_sort.py:merge_sort")(given(values)).run(model=sorter)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from thoughtdag.formats import read_reply
-from thoughtdag.formats.plain import split_steps
+from thoughtdag.formats.plain import read_text
 
 STEPS = [
     {"step_id": 1, "edge": "Given.", "direct_dependent_steps": None, "node": "There are 4 rows."},
@@ -101,4 +101,4 @@ def test_a_finding_has_the_line_of_its_step():
     ],
 )
 def test_a_text_is_split_into_steps(text, steps):
-    assert split_steps(text) == steps
+    assert [step.text for step in read_text(text).steps().values()] == steps

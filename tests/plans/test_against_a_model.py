@@ -7,7 +7,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from thoughtdag.plans import Part, Refused, progress, rules
+from thoughtdag import Refused
+from thoughtdag.plans import Part, progress, rules
 from thoughtdag.plans.storage.document import Document, new_file
 
 

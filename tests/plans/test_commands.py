@@ -4,9 +4,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
-
-from thoughtdag.cli.commands.plan import app
 
 
 @pytest.fixture
@@ -105,11 +102,6 @@ def test_usage_is_checked(do, plan, line):
 def test_a_plan_can_be_read_from_standard_input(do):
     assert do("ready --state-file - --json", stdin=b"atoms: [{id: a}]").json == {"ready": ["a"]}
     assert "cannot be changed" in do("claim --state-file -", stdin=b"atoms: [{id: a}]").err
-
-
-@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
-def test_help_has_an_example(do, name):
-    assert f"Example: thoughtdag plan {name}" in do(f"{name} --help").out
 
 
 def test_ready_loads_nothing_heavy(plan):

@@ -2,8 +2,10 @@ import itertools
 
 import pytest
 
+from thoughtdag import Refused
 from thoughtdag.graph import Task
-from thoughtdag.plans import Part, Plan, Refused, plan_graph, progress, rules
+from thoughtdag.plans import Part, Plan, progress, rules
+from thoughtdag.plans.graphs import plan_graph
 from thoughtdag.plans.model import Atom, Decomposition
 
 
@@ -114,7 +116,7 @@ def test_the_third_failure_stops_the_plan(plan):
         (lambda plan: plan.resolve("card", ""), "waits for keys, hosted"),
         (lambda plan: plan.resolve("invoice", ""), "not selected"),
         (lambda plan: plan.fail("embedded", ""), "not selected"),
-        (lambda plan: plan.claim("kyes"), "no atom 'kyes'. Did you mean 'keys'"),
+        (lambda plan: plan.claim("kyes"), "no atom 'kyes'. Did you mean keys"),
         (lambda plan: plan.release("keys"), "not claimed"),
         (lambda plan: plan.switch("pay", "card"), "no group 'pay'"),
         (lambda plan: plan.switch("payment", "keys"), "not a choice in 'payment'"),

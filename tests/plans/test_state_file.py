@@ -12,8 +12,9 @@ from ruamel.yaml import YAML
 from support.places import shared
 
 from thoughtdag import InputError
-from thoughtdag.plans import Part, PlanFile, is_plan, rules
+from thoughtdag.plans import Part, PlanFile, rules
 from thoughtdag.plans.storage.document import Document, new_file
+from thoughtdag.plans.storage.files import is_plan
 
 BY_HAND = """\
 ---

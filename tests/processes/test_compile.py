@@ -7,6 +7,8 @@ from support.documents import block, compiled, condition, flow, gate, rule, save
 from support.places import ROOT, shared
 
 from thoughtdag import InputError, processes
+from thoughtdag.processes.documents import is_process
+from thoughtdag.processes.graphs import process_graph
 
 
 def edges(*blocks):
@@ -171,7 +173,7 @@ def test_a_document_as_other_editors_save_it(encoding):
     Path("saved.md").write_text(text, encoding=encoding, newline="\r\n")
     assert processes.compile("saved.md").to_json() == processes.compile(clean).to_json()
     assert processes.compile("saved.md").front_matter["owner"] == "customer-support"
-    assert processes.is_process("saved.md")
+    assert is_process("saved.md")
 
 
 def test_an_example_inside_another_fence_is_not_an_element():
@@ -181,11 +183,11 @@ def test_an_example_inside_another_fence_is_not_an_element():
 
 
 def test_other_files_are_not_processes():
-    assert not any(map(processes.is_process, [ROOT / "pyproject.toml", ROOT, "absent.lagom.md"]))
+    assert not any(map(is_process, [ROOT / "pyproject.toml", ROOT, "absent.lagom.md"]))
 
 
 def test_a_document_as_a_graph_of_tasks():
-    graph = processes.graph_of(compiled(condition("c", "x", "a"), step("a", title="A"), gate("g", appliesTo="c")))
+    graph = process_graph(compiled(condition("c", "x", "a"), step("a", title="A"), gate("g", appliesTo="c")))
     assert list(graph.edges()) == [("g", "c", "sequential"), ("c", "a", "conditional: x")]
     assert (graph["a"].content.label, graph["c"].content.facts) == ("A", {"expression": "x"})
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from support.documents import Desk, block, compiled, flow, gate, rule, step, work
 
-from thoughtdag import InputError, processes
-from thoughtdag.processes import Refused
+from thoughtdag import InputError, Refused, processes
 
 TWO_DAYS = (work("draft"), gate("g", approvers=["lead"], timeout="48h", escalateTo="head"), work("send"))
 

@@ -10,6 +10,7 @@ from support.documents import Desk, block, compiled, condition, flow, gate, rule
 from support.waiting import eventually, is_alive
 
 from thoughtdag import InputError, LeaseError, Paused, processes, runs
+from thoughtdag.processes.graphs import process_graph
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.store import open_store
 
@@ -165,7 +166,7 @@ def test_a_run_is_created_and_advanced_by_its_id_alone_wherever_the_document_goe
     monkeypatch.chdir("elsewhere")
     status = asyncio.run(processes.advance(id, store=store, clock=lambda: 100.0))
     assert (status.outputs["a"], status.wake_at, (tmp_path / "here").exists()) == (4, 3700.0, True)
-    assert [node.content.state for node in processes.graph_of(status)] == ["done", "done", "waiting"]
+    assert [node.content.state for node in process_graph(status)] == ["done", "done", "waiting"]
 
 
 def test_a_bare_dag_runs():

@@ -1,6 +1,6 @@
 """Scripted models, for tests of logic and scheduling."""
 
-import ast
+import json
 import re
 
 
@@ -30,7 +30,7 @@ def by_prompt(rules):
 
 
 def lists_in(text):
-    return [ast.literal_eval(found) for found in re.findall(r"\[[-\d, ]*\]", text)]
+    return [json.loads(found) for found in re.findall(r"\[[-\d, ]*\]", text)]
 
 
 def always_right(text):

@@ -157,9 +157,12 @@ def test_an_eval_compares_its_strategies(show):
     assert "Accuracy against tokens" in page.locator("figcaption").all_inner_texts()
     scores = page.locator("table").first.inner_text()
     assert page.locator("table").first.locator("td:nth-child(4)").all_inner_texts() == [
-        "0.0% (0.0–0.0)",
+        "0.0% (0.0–84.2)",
         "50.0% (0.0–100.0)",
     ]
+    page.get_by_label("Show").select_option("Wrong, where another is right")
+    assert column(page) == ["1/cot/1"]
+    page.get_by_label("Show").select_option("All traces")
     page.get_by_label("Strategy").select_option("checked")
     assert column(page, 2) == ["checked", "checked"]
     page.locator(".open").first.click()

@@ -11,6 +11,9 @@ from thoughtdag.graph.values import digest
 RESAMPLES = 1000
 _CELLS_AT_ONCE = 100_000
 
+Bounds = tuple[float, float] | None
+_SHARE = (0, 1)
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
@@ -21,10 +24,13 @@ class Estimate:
     high: float
 
 
-def bootstrap(values: Sequence[float], counts: Sequence[int] | None = None, *, seed: int = 0) -> Estimate | None:
+def bootstrap(
+    values: Sequence[float], counts: Sequence[int] | None = None, *, seed: int = 0, bounds: Bounds = None
+) -> Estimate | None:
     """The mean of one value a problem, with a percentile interval. Give differences for a paired comparison.
 
     `counts` says how many problems have each value. The order of the values does not matter.
+    `bounds` are the least and the most that a value could be.
     """
     import numpy as np
 
@@ -35,7 +41,9 @@ def bootstrap(values: Sequence[float], counts: Sequence[int] | None = None, *, s
     total = round(weights.sum())
     mean = math.fsum(distinct * weights) / total
     if len(distinct) == 1:
-        return Estimate(*[float(distinct[0])] * 3)
+        # Resampling equal values would claim certainty. So large a share of problems may yet differ (Clopper-Pearson).
+        value, unseen = float(distinct[0]), 1 - 0.025 ** (1 / total)
+        return Estimate(value, *(value + unseen * (bound - value) for bound in bounds or (value, value)))
     # Drawing how often each distinct value is taken costs the same for a million problems as for ten.
     generator, rows = np.random.default_rng(abs(seed)), max(1, _CELLS_AT_ONCE // len(distinct))
     sizes = (min(rows, RESAMPLES - done) for done in range(0, RESAMPLES, rows))
@@ -64,12 +72,12 @@ class ByProblem:
         self.traces += 1
         self._database.execute(self._insert, (self.traces if problem is None else digest(problem, length=20), *values))
 
-    def mean(self, column: str, seed: int, having: str = "1") -> Estimate | None:
+    def mean(self, column: str, seed: int, having: str = "1", bounds: Bounds = None) -> Estimate | None:
         rows = self.query(
             f"SELECT mean, count(*) FROM (SELECT avg({column}) AS mean FROM trace GROUP BY problem"
             f" HAVING {having}) WHERE mean IS NOT NULL GROUP BY mean"
         )
-        return _estimate(rows, seed)
+        return _estimate(rows, seed, bounds)
 
     def query(self, sql: str) -> list[tuple[float, ...]]:
         return self._database.execute(sql).fetchall()
@@ -77,7 +85,7 @@ class ByProblem:
 
 @dataclass(frozen=True)
 class Scores:
-    """An estimate is None where it cannot be computed: without gold answers, or without declared parents."""
+    """How right some traces are. An estimate is None without the gold answers or declared parents that it needs."""
 
     traces: int
     problems: int
@@ -120,9 +128,9 @@ class Metrics:
             table.traces,
             int(problems),
             self._malformed,
-            table.mean("correct", seed, self._COUNTS) if graded else None,
-            table.mean("credit = 1", seed, self._COUNTS) if linked else None,
-            table.mean("credit", seed, self._COUNTS) if linked else None,
+            table.mean("correct", seed, self._COUNTS, _SHARE) if graded else None,
+            table.mean("credit = 1", seed, self._COUNTS, _SHARE) if linked else None,
+            table.mean("credit", seed, self._COUNTS, _SHARE) if linked else None,
             self._pass_at_k(seed),
             self._curve() if linked else [],
         )
@@ -135,7 +143,8 @@ class Metrics:
         fewest = int(min((n for n, _, _ in tallies), default=1))
         ks = {k for k in (*(2**power for power in range(1, 11)), 5, 10, 100, fewest) if 2 <= k <= fewest}
         estimates = {
-            k: _estimate([(pass_at_k(int(n), int(c), k), count) for n, c, count in tallies], seed) for k in sorted(ks)
+            k: _estimate([(pass_at_k(int(n), int(c), k), count) for n, c, count in tallies], seed, _SHARE)
+            for k in sorted(ks)
         }
         return {k: estimate for k, estimate in estimates.items() if estimate}
 
@@ -154,6 +163,6 @@ class Metrics:
         return points[::-1]
 
 
-def _estimate(rows: Iterable[tuple[float, ...]], seed: int) -> Estimate | None:
+def _estimate(rows: Iterable[tuple[float, ...]], seed: int, bounds: Bounds) -> Estimate | None:
     pairs = list(rows)
-    return bootstrap([value for value, _ in pairs], [int(count) for _, count in pairs], seed=seed)
+    return bootstrap([value for value, _ in pairs], [int(count) for _, count in pairs], seed=seed, bounds=bounds)

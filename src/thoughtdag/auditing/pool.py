@@ -43,10 +43,6 @@ def whole(audit: TraceAudit) -> TraceAudit:
     return audit
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else min(os.cpu_count() or 1, 61)
-
-
 def audits_of(entries: Entries, auditor: Auditor[T], jobs: int) -> Generator[T, None, None]:
     remaining, started = iter(entries), time.monotonic()
     for entry in remaining:

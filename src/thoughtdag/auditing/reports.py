@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
-from thoughtdag.auditing.pool import Auditor, audits_of, cores, whole
+from thoughtdag.auditing.pool import Auditor, audits_of, whole
 from thoughtdag.auditing.summary import Facts, Summary, Tally
 from thoughtdag.auditing.traces import TraceAudit
 from thoughtdag.errors import InputError
@@ -18,7 +18,7 @@ from thoughtdag.graph import Json, Trace
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import run_sync
+from thoughtdag.threads import cores, run_sync
 
 if TYPE_CHECKING:
     from thoughtdag.models import ModelChoice

@@ -12,6 +12,8 @@ MOST_PATHS = 10**15
 
 @dataclass(frozen=True, slots=True)
 class Shape:
+    """The size and proportions of a trace's graph."""
+
     nodes: int
     edges: int
     depth: int

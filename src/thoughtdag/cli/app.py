@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import json
 import os
 import pkgutil
 import sys
@@ -12,14 +11,15 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from thoughtdag.cli import commands
-from thoughtdag.cli.quick import QuickGroup
-from thoughtdag.errors import ThoughtdagError, describe_exception
+from thoughtdag.cli.output import print_json, tell
+from thoughtdag.cli.parsing import Group, example
+from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
 INTERRUPTED = 130
-_FIRST = ("solve", "audit", "eval", "view", "export", "annotate", "run", "runs")
+_FIRST = ("solve", "audit", "eval", "view", "export", "annotate", "run", "runs", "plan", "mcp", "process")
 
 
-class _Commands(QuickGroup):
+class _Commands(Group):
     """Imports a command when it is named, so that each starts as quickly as it can."""
 
     def list_commands(self, ctx: Any) -> list[str]:
@@ -46,7 +46,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog='Example: thoughtdag solve "A crate holds 4 rows of 6 jars. 5 break. How many are left?"')
+@app.callback(epilog=example('solve "A crate holds 4 rows of 6 jars. 5 break. How many are left?"'))
 def root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        status = _dispatch(arguments or ["--help"])
+        status = _dispatch([*arguments, "--help"] if arguments in ([], ["plan"], ["process"]) else arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -93,9 +93,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _fail(arguments: list[str], message: str, status: int, details: dict[str, Any] | None = None) -> int:
     if "--json" in arguments:
-        print(json.dumps({"success": False, "error": message, **(details or {})}, indent=2))
+        print_json({"success": False, "error": message, **(details or {})})
     else:
-        from thoughtdag.views.inert import printable
-
-        print(printable(message if status > 2 else f"Error: {message}"), file=sys.stderr)
+        tell(message if status > 2 else f"Error: {message}")
+        if status == Paused.exit_status and (run := (details or {}).get("run")) and run not in message:
+            tell(f"This is run {run}. `thoughtdag view` shows how far it has come.")
     return status

@@ -1,6 +1,7 @@
 """What a command shows on standard error while it works."""
 
 import contextlib
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -20,8 +21,9 @@ from rich.progress import (
 )
 from rich.text import Text
 
+from thoughtdag.cli.output import tell
 from thoughtdag.events import Listener
-from thoughtdag.views.inert import inert, printable
+from thoughtdag.views.terminal import inert
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
@@ -37,7 +39,6 @@ def watched(options: "RunOptions", *, show_text: bool = False) -> Iterator["RunO
         BarColumn(),
         TaskProgressColumn(),
     )
-    # Standard output is for the result, whatever is drawn here.
     bars = Progress(
         *columns,
         TimeElapsedColumn(),
@@ -47,15 +48,29 @@ def watched(options: "RunOptions", *, show_text: bool = False) -> Iterator["RunO
         speed_estimate_period=900,
         redirect_stdout=False,
     )
-    with bars if console.is_terminal else contextlib.nullcontext():
+    with _output_kept_clear(), bars if console.is_terminal else contextlib.nullcontext():
         yield options | {"listener": _Live(bars, show_text)}
+
+
+@contextlib.contextmanager
+def _output_kept_clear() -> Iterator[None]:
+    """What a user's flows, strategies and tools print, or the programs that they start, is not the result."""
+    sys.stdout.flush()
+    output = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
 
 
 class Notices(Listener):
     """For a command that only logs."""
 
     def notice(self, message: str) -> None:
-        print(printable(message), file=sys.stderr, flush=True)
+        tell(message)
 
 
 class _TimeLeft(TimeRemainingColumn):

@@ -2,10 +2,14 @@
 
 import functools
 import inspect
+import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+
+from thoughtdag.errors import InputError
+from thoughtdag.text import read_text
 
 _PANEL = "Model and limits"
 
@@ -21,11 +25,6 @@ Store = Annotated[
     str | None,
     typer.Option(metavar="PATH|URL", help="The journal. Default: $THOUGHTDAG_STORE, or .thoughtdag/store.db."),
 ]
-
-
-def command() -> typer.Typer:
-    """The `app` of a module in `commands`."""
-    return typer.Typer(add_completion=False)
 
 
 def _option(help: str, *names: str, **more: Any) -> Any:
@@ -53,15 +52,26 @@ def _run_flags(
 
 def with_run_flags(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags of a run. It receives them together, as its `options` argument."""
-    flags = inspect.signature(_run_flags).parameters
-    own = [each for each in inspect.signature(function).parameters.values() if each.name != "options"]
+    own = {name: each for name, each in inspect.signature(function).parameters.items() if name != "options"}
+    flags = {name: each for name, each in inspect.signature(_run_flags).parameters.items() if name not in own}
 
     @functools.wraps(function)
     def wrapper(**given: Any) -> None:
         options = {name: given.pop(name) for name in flags}
         function(options=options, **given)
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *flags.values())]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own.values(), *flags.values())]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
+
+
+def text_or_input(given: str) -> str:
+    return read_text("-").removesuffix("\n") if given == "-" else given
+
+
+def parse_json(flag: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{flag} is not JSON: {error}. Text needs quotes, as in '\"text\"'.") from error

@@ -1,6 +1,6 @@
-"""What the `plan` commands print for people. Agents call them often, so the short answers load no library."""
+"""What the `plan` commands print for people."""
 
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.text import counted, shorten
@@ -10,16 +10,6 @@ if TYPE_CHECKING:
     from thoughtdag.plans.progress import Remainder
 
 _MOST_NAMED = 12
-
-
-def say(*lines: str, to: TextIO | None = None) -> None:
-    """Print lines as text, with no escape sequences."""
-    for line in lines:
-        if not line.replace("\n", "").isprintable():
-            from thoughtdag.views.inert import printable
-
-            line = printable(line)
-        print(line, file=to)
 
 
 def tell_change(done: str, change: "Change", as_json: bool) -> None:
@@ -35,34 +25,34 @@ def tell_change(done: str, change: "Change", as_json: bool) -> None:
         "Stopped": change["stopped"],
         "Ready": "" if change["stopped"] else _named(change["ready"]) or "nothing",
     }
-    say(done, *(f"{label}: {fact}" for label, fact in facts.items() if fact))
+    show(done, *(f"{label}: {fact}" for label, fact in facts.items() if fact))
 
 
 def tell_ready(plan: "Plan", ids: list[str]) -> None:
     width = min(30, max(map(len, ids), default=0))
-    say(*(f"{id:<{width}}  {shorten(plan.atoms[id].description)}".rstrip() for id in ids))
+    show(*(f"{id:<{width}}  {shorten(plan.atoms[id].description)}".rstrip() for id in ids))
 
 
 def tell_claim(claim: "Claim") -> None:
     context = claim["context"]
-    say(f"Claimed {claim['atom_id']}: {context['description'].strip()}")
+    show(f"Claimed {claim['atom_id']}: {context['description'].strip()}")
     if context["goal"]:
-        say(f"Goal: {context['goal']}")
-    say(*(f"Part of: {shorten(description)}" for description in context["part_of"]))
-    say(*(f"From {_binding(id, binding)}" for id, binding in context["bindings"].items()))
-    say(*(f"Before: {reason}" for reason in context["failures"]))
+        show(f"Goal: {context['goal']}")
+    show(*(f"Part of: {shorten(description)}" for description in context["part_of"]))
+    show(*(f"From {_binding(id, binding)}" for id, binding in context["bindings"].items()))
+    show(*(f"Before: {reason}" for reason in context["failures"]))
 
 
 def tell_remainder(left: "Remainder") -> None:
     if left["goal"]:
-        say(f"Goal: {left['goal']}", "")
+        show(f"Goal: {left['goal']}", "")
     if left["bindings"]:
-        say("Known:", *(_item(_binding(id, binding)) for id, binding in left["bindings"].items()), "")
-    say("Left to do:" if left["atoms"] else "Nothing is left to do.")
+        show("Known:", *(_item(_binding(id, binding)) for id, binding in left["bindings"].items()), "")
+    show("Left to do:" if left["atoms"] else "Nothing is left to do.")
     for atom in left["atoms"]:
         related = {"after": atom["depends_on"], "part of": [atom["parent"] or ""], "or else": atom["alternatives"]}
         notes = [atom["state"], *(f"{label} {', '.join(ids)}" for label, ids in related.items() if any(ids))]
-        say(_item(f"{atom['id']} ({'; '.join(notes)}): {atom['description'].strip()}"))
+        show(_item(f"{atom['id']} ({'; '.join(notes)}): {atom['description'].strip()}"))
 
 
 def tell_checks(result: "Checked") -> None:

@@ -28,13 +28,23 @@ FieldNames = Annotated[
 ]
 
 
+Answers = Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers, by problem id.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
+TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]
+Calls = Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")]
+
+
 def field_names(pairs: list[str] | None) -> dict[str, str]:
-    names = {}
+    return {meaning: names[-1] for meaning, names in field_lists(pairs).items()}
+
+
+def field_lists(pairs: list[str] | None) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
     for pair in pairs or ():
         meaning, _, name = pair.partition("=")
         if not name:
             raise InputError(f"--field takes WHAT=NAME, such as gold=label, and not {pair!r}.")
-        names[meaning.strip().lower().replace("-", "_")] = name
+        names.setdefault(meaning.strip().lower().replace("-", "_"), []).append(name)
     return names
 
 

@@ -16,7 +16,7 @@ from thoughtdag.cluster.orders import Order
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes import Process, Status
-from thoughtdag.processes.running import StartOptions, settings_of
+from thoughtdag.processes.options import StartOptions, settings_of
 from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.store import open_store
 from thoughtdag.threads import in_thread, run_sync

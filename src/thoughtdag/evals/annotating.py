@@ -27,6 +27,8 @@ from thoughtdag.threads import for_each, run_sync
 
 @dataclass(frozen=True)
 class Annotation:
+    """What `annotate` made."""
+
     run: str
     traces: list[Trace]
     """In the input's order. Their labels say that a model made them."""
@@ -45,6 +47,7 @@ def annotate(
     *,
     keep_steps: bool = False,
     limit: int | None = None,
+    format: str | None = None,
     fields: Mapping[str, str] | None = None,
     **options: Unpack[RunOptions],
 ) -> Annotation:
@@ -52,7 +55,7 @@ def annotate(
     settings = Settings(**options)
     if output is not None:
         check_output(output, [source])
-    solutions = list(itertools.islice(read_traces(source, fields=fields, store=settings.store), limit))
+    solutions = list(itertools.islice(read_traces(source, format=format, fields=fields, store=settings.store), limit))
     annotation = run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
     if output is not None and annotation.traces:
         with replacing(output) as file:

@@ -18,7 +18,7 @@ from thoughtdag.runtime.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
-from thoughtdag.strategies.tasks.grading import Graded, graded
+from thoughtdag.strategies.tasks.grading import Graded, grade_of, graded
 from thoughtdag.threads import together
 
 
@@ -90,7 +90,7 @@ class Contest:
             attempt = replace(attempt, failure=reason)
         trace = None
         if self.task:
-            attempt = self._with_errors(attempt, problem, value)
+            attempt = self._with_errors(attempt, problem, None if value is None else grade_of(value))
         else:
             trace = value or Trace(Graph(), "plain", False, findings=(Finding("no-answer", "error", reason),))
             trace = replace(

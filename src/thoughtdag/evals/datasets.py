@@ -13,7 +13,7 @@ _MOST_NAMED = 20
 
 class DataSet:
     def __init__(self, name: str, rows: Iterable[Problem | Skipped], limit: int | None) -> None:
-        self.size = self.skipped = 0
+        self.size = self.skipped = self.without_gold = 0
         self.warnings: list[str] = []
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         contents = hashlib.sha256()
@@ -28,6 +28,7 @@ class DataSet:
                 contents.update(line)
                 self._file.write(line)
                 self.size += 1
+                self.without_gold += row.gold is None
                 if self.size == limit:
                     break
             if not self.size:

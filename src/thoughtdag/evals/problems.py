@@ -2,15 +2,16 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats.records import BARE, Fields, plain_name, read_records
+from thoughtdag.formats.records import BARE, Fields, read_records
 from thoughtdag.graph import Json
 from thoughtdag.maths import find_answer
 from thoughtdag.strategies.tasks.base import Task
+from thoughtdag.text import plain_name
 
 QUESTION = ("question", "problem", "problem_text", "input", "prompt", "query")
 GOLD = ("answer", "gold", "ground_truth", "ground_truth_answer", "final_answer", "target", "label", "solution")
@@ -27,6 +28,15 @@ class Columns:
     problem: Sequence[str] = ()
     gold: str | None = None
     id: str | None = None
+
+    @classmethod
+    def named(cls, fields: Mapping[str, str | Sequence[str]]) -> "Columns":
+        """`problem_id` is taken for `id`, since that is its name in an audit."""
+        names = {what: [given] if isinstance(given, str) else list(given) for what, given in fields.items() if given}
+        for what in names.keys() - {"problem", "gold", "id", "problem_id"}:
+            raise InputError(f"Unknown field {what!r}. The fields are problem, gold and id.")
+        last = {what: given[-1] for what, given in names.items()}
+        return cls(names.get("problem", ()), last.get("gold"), last.get("problem_id") or last.get("id"))
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,7 @@ def read_problems(data: str, task: Task[Any, Any] | None, columns: Columns, seed
             if row.error:
                 raise InputError(row.error)
             cells = [_cell(row.fields, names, alone=len(parts) == 1) for names in parts]
-            gold, id = row.fields.find(*golds), row.fields.find(*ids)
+            gold, id = row.fields.find_answer(*golds), row.fields.find(*ids)
             if columns.gold and gold is None:
                 raise InputError(f"It has no value for {columns.gold}; its fields are {', '.join(row.fields)}.")
             labels = {label: v for label, names in LABELS.items() if (v := row.fields.find(*names)) is not None}
@@ -72,8 +82,10 @@ def _cell(fields: Fields, names: Sequence[str], *, alone: bool) -> Json:
     found = fields.find(*names, *[BARE] * alone)
     for stem in (plain_name(name) for name in names if name.endswith("*") and found is None):
         found = [value for key, value in fields.items() if re.fullmatch(rf"{stem}\d+", plain_name(key))] or None
+    if found is None and (blank := fields.name_of(*names)):
+        raise InputError(f"Its {blank} is empty.")
     if found is None:
-        raise InputError(f"It has no {names[0]}; its fields are {', '.join(fields)}. Name one with --problem-field.")
+        raise InputError(f"It has no {names[0]}; its fields are {', '.join(fields)}. Use --field problem=NAME.")
     return found
 
 
@@ -81,7 +93,7 @@ def _input_and_gold(task: Task[Any, Any] | None, cells: list[Json], gold: Json) 
     if task is not None:
         return task.read_input(cells), None if gold is None else task.read_gold(gold)
     if any(isinstance(cell, list | dict) for cell in cells):
-        raise InputError("Its problem is not text. Name the right field with --problem-field.")
+        raise InputError("Its problem is not text. Name the right field with --field problem=NAME.")
     if gold is not None:
         gold = str(gold).strip()
         if "####" in gold or "\\boxed" in gold:  # a worked solution

@@ -34,6 +34,8 @@ class Terms:
 
 @dataclass(frozen=True)
 class StrategyResult:
+    """One strategy's column in an eval's report."""
+
     strategy: str
     samples: int
     """Attempts at each problem."""
@@ -90,6 +92,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class EvalReport(Displayed):
+    """What `evaluate` found."""
+
     run: str
     task: str
     model: str
@@ -181,10 +185,12 @@ class Tally:
     def _differences(self, seed: int) -> list[Difference]:
         order = list(self._totals)
         pairs = sorted(self._gaps, key=lambda key: (key[2], order.index(key[1]), order.index(key[0])))
-        estimates = (
-            (key, bootstrap(list(self._gaps[key]), list(self._gaps[key].values()), seed=seed)) for key in pairs
-        )
-        return [Difference(*key, each.value, each.low, each.high) for key, each in estimates if each]
+        differences = []
+        for strategy, baseline, metric in pairs:
+            gaps, bounds = self._gaps[strategy, baseline, metric], (-1, 1) if metric == "pass_at_1" else None
+            if gap := bootstrap(list(gaps), list(gaps.values()), seed=seed, bounds=bounds):
+                differences.append(Difference(strategy, baseline, metric, gap.value, gap.low, gap.high))
+        return differences
 
     def _result(self, strategy: str, totals: _Totals, seed: int, price: tuple[float, float] | None) -> StrategyResult:
         counts, cost = totals.counts, totals.cost

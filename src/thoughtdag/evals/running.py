@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -19,6 +19,7 @@ from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.strategies.registry import Builder
 from thoughtdag.strategies.tasks import MATH
+from thoughtdag.text import counted
 from thoughtdag.threads import for_each, run_sync
 
 MOST_FAILURES_IN_A_ROW = 25
@@ -30,9 +31,7 @@ class EvalOptions(RunOptions, total=False):
     samples: int
     limit: int | None
     price: tuple[float, float] | None
-    problem_fields: Sequence[str]
-    gold_field: str | None
-    id_field: str | None
+    fields: Mapping[str, str | Sequence[str]] | None
 
 
 def evaluate(
@@ -79,7 +78,7 @@ def prepared(
     started, data = time.monotonic(), os.fspath(data)
     task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
     limit, price = options.pop("limit", None), options.pop("price", None)
-    columns = Columns(options.pop("problem_fields", ()), options.pop("gold_field", None), options.pop("id_field", None))
+    columns = Columns.named(options.pop("fields", None) or {})
     settings = Settings(**options)  # type: ignore[misc]
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
@@ -91,6 +90,11 @@ def prepared(
     with contextlib.closing(DataSet(data, rows, limit if limit is None else at_least_one(limit, "limit"))) as problems:
         for warning in problems.warnings:
             settings.listener.notice(f"Skipped {warning}")
+        if problems.without_gold and (contest.task is None or contest.task.gold_columns):
+            settings.listener.notice(
+                f"{data} has no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
+                "which will not be graded. If its field has an unusual name, give --field gold=NAME."
+            )
         terms = Terms(task, tuple(contest.strategies), samples, settings.seed, price, problems.skipped)
         yield Setup(f"{', '.join(terms.strategies)} on {data}", terms, contest, problems, started), settings
 

@@ -28,7 +28,10 @@ class PromptOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Prompt(Generic[R, *Ts]):
-    """Made by `@prompt`. Calling it gives its text, as the plain function did."""
+    """A function from values to text with the type of its reply, as `@prompt` makes it.
+
+    Calling it gives its text, as the plain function did.
+    """
 
     render: Callable[[*Ts], str]
     reply: ReplyType[R]

@@ -148,11 +148,11 @@ class Reading:
             id = "/".join(filter(None, [problem_id, identifier(found["sample_id"])]))
         return replace(
             trace,
-            answer=(stated_answer(found["answer"]) if own_answer else None) or trace.answer,
+            answer=(stated_answer(fields.find_answer(*self.names("answer"))) if own_answer else None) or trace.answer,
             problem=trace.problem if problem is None else as_text(reply_in(problem, "user") or ""),
             id=id or "",
             problem_id=problem_id or trace.problem_id,
-            gold=stated_answer(found["gold"]) or trace.gold,
+            gold=stated_answer(fields.find_answer(*self.names("gold"))) or trace.gold,
             labels=labels | trace.labels,
         )
 

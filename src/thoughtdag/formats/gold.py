@@ -39,7 +39,7 @@ class GoldAnswers:
                     raise InputError(f"{place}: there is no field gold or answer. Name it with --field gold=NAME.")
                 if id is None and not isinstance(problem, str):
                     raise InputError(f"{place}: there is no problem_id. Name it with --field problem_id=NAME.")
-                if (answer := stated_answer(fields.find(*gold))) is None:
+                if (answer := stated_answer(fields.find_answer(*gold))) is None:
                     continue
                 if id is not None and answers.by_id.setdefault(id, answer) != answer:
                     raise InputError(f"{place}: problem {shorten(id)} already has another answer.")

@@ -47,12 +47,8 @@ def read_steps(steps: Sequence[str], lines: Sequence[int | None] = (), at: int |
     return Trace(graph, FORMAT, False, str(len(steps)), find_answer("\n".join(steps)))
 
 
-def split_steps(text: str) -> list[str]:
-    """At numbered steps, else at blank lines, else at line ends, and never inside a formula."""
-    return [step for _, step in _split(text)]
-
-
 def _split(text: str) -> list[tuple[int, str]]:
+    """At numbered steps, else at blank lines, else at line ends, and never inside a formula."""
     bounds = list(_formula_bounds(text))
 
     def outside_formulas(pattern: re.Pattern[str]) -> list[re.Match[str]]:

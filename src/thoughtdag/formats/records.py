@@ -14,6 +14,7 @@ from thoughtdag.formats import latex_json
 from thoughtdag.formats.files import FilePath, TextFile, open_text
 from thoughtdag.formats.json_stream import JsonStream
 from thoughtdag.graph import Json
+from thoughtdag.text import plain_name
 
 Layout: TypeAlias = Literal["json", "jsonl", "csv", "text"]
 
@@ -26,15 +27,15 @@ _ASIDE = re.compile(r"```\w*\s*$|//|#(?!#)")
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["\[\]{])')
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20
-
-
-def plain_name(name: str) -> str:
-    """`Problem ID`, `problemId` and `problem_id` are one name."""
-    return re.sub(r"[\W_]+", "", name).lower()
+# Not 1,000 and its like, which data sets write for a thousand.
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:\.\d{3})+|\d+),\d+\s?[%€]?")
 
 
 class Fields(dict[str, Json]):
     """A record's fields, which can be looked up by their usual names."""
+
+    decimal_comma = False
+    """Spreadsheets put semicolons between cells where numbers are written so."""
 
     def name_of(self, *names: str) -> str | None:
         """The record's own spelling of the first of these names that it has."""
@@ -49,6 +50,13 @@ class Fields(dict[str, Json]):
             if value is not None and not (isinstance(value, str) and not value.strip()):
                 return value
         return None
+
+    def find_answer(self, *names: str) -> Json:
+        """`find`, with a spreadsheet's 2,5 as 2.5."""
+        value = self.find(*names)
+        if self.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value.strip()):
+            return value.replace(".", "").replace(",", ".")
+        return value
 
 
 @functools.lru_cache(maxsize=1024)  # a file's records mostly have the same keys
@@ -179,5 +187,7 @@ def _table(file: TextFile, columns: Collection[str]) -> Iterator[Row]:
             yield Row(Fields(), line, separator.join(cells), error)
         elif any(map(str.strip, cells)) and cells not in (header, ["```"]):
             values = (cell.replace("\r\n", "\n").replace("\r", "\n") for cell in cells)
-            yield Row(Fields(zip(header, values, strict=False)), line)
+            fields = Fields(zip(header, values, strict=False))
+            fields.decimal_comma = separator == ";"
+            yield Row(fields, line)
         line = reader.line_num + 1

@@ -143,7 +143,7 @@ class Entries:
                     found = True
                     yield Entry(Row(Fields(result), 0), run, run if name == records.MAIN else name)
         if not found:
-            raise InputError(f"The run {run} has recorded no graph. `thoughtdag runs` shows how far it got.")
+            raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")
 
 
 def _members(folder: Path, skip: FilePath | None) -> list[Path]:

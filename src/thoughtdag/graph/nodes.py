@@ -9,6 +9,8 @@ Json: TypeAlias = Any
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One turn of a chat with a model."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -108,6 +110,8 @@ class Edge:
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """Its `content` is what was known when it was made."""
+
     id: str
     content: Content
     edges: tuple[Edge, ...] = ()

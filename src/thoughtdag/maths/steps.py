@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from thoughtdag.errors import InputError
 from thoughtdag.maths.checks.hedges import is_rejected, is_tried
 from thoughtdag.maths.checks.knowledge import Knowledge, merged
 from thoughtdag.maths.checks.reading import Reading
@@ -12,6 +13,8 @@ from thoughtdag.maths.checks.rulings import Fails, Holds, Loose
 
 @dataclass(frozen=True, slots=True)
 class StepCheck:
+    """What the step check makes of one step."""
+
     status: Literal["verified", "refuted", "unchecked"]
     witness: str = ""
     """For a refuted step: the false statement, and why it is false."""
@@ -27,7 +30,10 @@ def check_step(text: str) -> StepCheck:
 def check_steps(
     steps: Sequence[str], parents: Sequence[Sequence[int]] | None = None, problem: str = ""
 ) -> list[StepCheck]:
-    """One check a step. `parents[i]` are positions of earlier steps; by default each step follows the one before."""
+    """Check the mathematics of each step, with what the steps before it have established.
+
+    `parents[i]` are positions of earlier steps; by default each step follows the one before.
+    """
     if parents is None:
         parents = [range(max(0, position - 1), position) for position in range(len(steps))]
     first_child, last_child = _children(parents, len(steps))
@@ -52,13 +58,13 @@ def check_steps(
 
 def _children(parents: Sequence[Sequence[int]], count: int) -> tuple[dict[int, int], dict[int, int]]:
     if len(parents) != count:
-        raise ValueError(f"There are {count} steps but {len(parents)} lists of parents.")
+        raise InputError(f"There are {count} steps but {len(parents)} lists of parents.")
     first: dict[int, int] = {}
     last: dict[int, int] = {}
     for position, own in enumerate(parents):
         for parent in own:
             if not 0 <= parent < position:
-                raise ValueError(f"The step at position {position} has the parent {parent}, which is not before it.")
+                raise InputError(f"The step at position {position} has the parent {parent}, which is not before it.")
             first.setdefault(parent, position)
             last[parent] = position
     return first, last

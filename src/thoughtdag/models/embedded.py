@@ -19,7 +19,7 @@ from thoughtdag.models import weights
 from thoughtdag.models.base import Model, OnText, Reply, Request
 from thoughtdag.models.chat import ReplyBuilder, chat_body
 from thoughtdag.models.refusals import Refusal
-from thoughtdag.threads import in_thread
+from thoughtdag.threads import cores, in_thread
 
 SLOTS = 8
 CONTEXT = 8192
@@ -157,7 +157,7 @@ _loading = threading.Lock()
 def _threads() -> int:
     if (chosen := os.environ.get("THOUGHTDAG_THREADS", "")).isdigit() and int(chosen):
         return int(chosen)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    usable = cores()
     return usable if usable <= 4 else max(4, usable // 2)  # beyond that, half are usually hyper-threads
 
 

@@ -36,6 +36,8 @@ class Change(TypedDict):
 
 
 class Claim(TypedDict):
+    """An atom that was taken, with all that its worker needs to know."""
+
     success: bool
     atom_id: str
     context: Context

@@ -4,15 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from thoughtdag.errors import ThoughtdagError
+from thoughtdag.errors import Refused
 from thoughtdag.plans.shape import Shape
+from thoughtdag.text import suggestion
 
 AtomStatus: TypeAlias = Literal["pending", "in_progress", "resolved"]
 PlanStatus: TypeAlias = Literal["pending", "running", "stopped", "completed"]
-
-
-class Refused(ThoughtdagError):
-    """A change would break the plan's rules, so nothing was changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,8 +132,5 @@ class Plan:
 
     def atom(self, id: str) -> Atom:
         if id not in self.atoms:
-            import difflib
-
-            close = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(id, self.atoms, 1))
-            raise Refused(f"The plan has no atom {id!r}.{close}")
+            raise Refused(f"The plan has no atom {id!r}.{suggestion(id, self.atoms)}")
         return self.atoms[id]

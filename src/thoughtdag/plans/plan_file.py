@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from thoughtdag.errors import InputError
+from thoughtdag.errors import InputError, Refused
 from thoughtdag.plans import progress, rules, validating
 from thoughtdag.plans.answers import Change, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.checks import Checked
-from thoughtdag.plans.model import Part, Plan, Refused
+from thoughtdag.plans.model import Part, Plan
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
-from thoughtdag.plans.model import Atom, Binding, Decomposition, Group, Part, Plan, Refused
+from thoughtdag.plans.model import Atom, Binding, Decomposition, Group, Part, Plan
 from thoughtdag.plans.progress import blockers, dead_ends, open_atoms, set_aside, standing_for, why_stopped
 
 MOST_FAILURES = 3

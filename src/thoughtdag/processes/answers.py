@@ -8,22 +8,18 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from thoughtdag.errors import InputError, ThoughtdagError
+from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.processes import log
 from thoughtdag.processes.elements import Decision, Evidence
 from thoughtdag.processes.log import Event
 from thoughtdag.processes.reports import Clock, Status, is_among, status_of
 from thoughtdag.processes.state import AT_GATE, RunState, load_state
-from thoughtdag.processes.templates import as_text
 from thoughtdag.runtime.store import Store, StoreChoice, open_store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import iso_time, suggestion
-
-
-class Refused(ThoughtdagError):
-    """An answer was not taken: it is late, a second one, not asked for, or from somebody who may not give it."""
 
 
 def approve(

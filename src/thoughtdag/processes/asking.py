@@ -10,9 +10,9 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Thought, jobs_of
 from thoughtdag.graph import Trace
+from thoughtdag.graph.labels import as_text
 from thoughtdag.processes.elements import Decision, Question
 from thoughtdag.processes.state import NodeState
-from thoughtdag.processes.templates import as_text
 from thoughtdag.runtime.runs import Run
 from thoughtdag.strategies.registry import find_strategy
 

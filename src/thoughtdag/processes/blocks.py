@@ -11,6 +11,7 @@ from typing import Any
 
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
+from thoughtdag.text import plain_name
 
 LARGEST_BLOCK = 200_000
 """Characters of YAML."""
@@ -165,12 +166,3 @@ def read_json(text: str, file: str) -> Json:
         raise Place(file, getattr(error, "lineno", 1)).error(
             f"this is not JSON: {getattr(error, 'msg', error)}."
         ) from None
-
-
-def plain_name(name: str) -> str:
-    """The same for appliesTo, applies_to and APPLIES-TO."""
-    return re.sub(r"[-_ ]", "", name).lower()
-
-
-def sentence(message: str) -> str:
-    return message if message.endswith((".", "?", "!")) else f"{message}."

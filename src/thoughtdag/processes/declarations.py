@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
 from thoughtdag.processes import fields as read
 from thoughtdag.processes.blocks import Fields, Place
 from thoughtdag.processes.definition import Guidance
@@ -29,7 +30,7 @@ from thoughtdag.processes.elements import (
 )
 from thoughtdag.processes.expressions import Reads, reads_of
 from thoughtdag.processes.fields import Form
-from thoughtdag.processes.templates import as_text, reads_in
+from thoughtdag.processes.templates import reads_in
 
 _NOTES = ("owner", "description", "system", "requiredEntity")
 _COMMON = ("id", "title", "retry", "timeout", "approval", "requiresApproval", *_NOTES)

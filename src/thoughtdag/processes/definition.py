@@ -48,6 +48,10 @@ class Process:
         ]
         return {"nodes": [_node(element) for element in self.nodes.values()], "edges": edges}
 
+    @property
+    def asks_model(self) -> bool:
+        return any(element.prompt for element in self.nodes.values())
+
     @functools.cached_property
     def incoming(self) -> dict[str, list[Link]]:
         return self._edges_by(lambda edge: edge.target)

@@ -11,11 +11,11 @@ from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
 from thoughtdag.processes.bare import bare_graph
-from thoughtdag.processes.blocks import Fields, Place, YamlReader, plain_name, read_json
+from thoughtdag.processes.blocks import Fields, Place, YamlReader, read_json
 from thoughtdag.processes.declarations import GUIDANCE_TYPES, NODE_TYPES, Declaration, declare, guidance_from, reads_by
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.derivation import Derivation, by_id, check_known
-from thoughtdag.text import encoding_of, read_text, suggestion
+from thoughtdag.text import encoding_of, plain_name, read_text, suggestion
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

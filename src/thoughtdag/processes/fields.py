@@ -6,13 +6,11 @@ from typing import TypeVar
 
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
-from thoughtdag.processes.blocks import Fields, Place, plain_name, sentence
+from thoughtdag.processes.blocks import Fields, Place
 from thoughtdag.processes.durations import seconds
-from thoughtdag.text import suggestion
+from thoughtdag.text import BOOLEANS, plain_name, sentence, suggestion
 
 T = TypeVar("T")
-
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Form:
@@ -31,7 +29,8 @@ class Form:
             if name := proper.get(plain_name(key)):
                 self._fields.put(name, value, fields.at(key))
             elif (hint := suggestion(key, known, 0.8)) or misplaced is None or key in misplaced:
-                raise fields.at(key).error(f"{what} has no field {key}.{hint or f' It has {_listed(known)}.'}")
+                listing = f" It has {', '.join(known)}."
+                raise fields.at(key).error(f"{what} has no field {key}.{hint or listing}")
 
     def __contains__(self, name: str) -> bool:
         return self._fields.get(name) is not None
@@ -51,10 +50,6 @@ class Form:
             if isinstance(error, GraphError):  # a nested form has said where
                 raise
             raise self.at(name).error(f"{name}: {sentence(str(error))}") from None
-
-
-def _listed(names: Collection[str]) -> str:
-    return ", ".join(names)
 
 
 def verbatim(value: Json) -> str:
@@ -84,9 +79,9 @@ def mapping(value: Json) -> Fields:
 
 
 def boolean(value: Json) -> bool:
-    if (word := text(value).lower()) not in _BOOLEANS:
+    if (word := text(value).lower()) not in BOOLEANS:
         raise ValueError(f"expected true or false, not {word!r}")
-    return _BOOLEANS[word]
+    return BOOLEANS[word]
 
 
 def duration(value: Json) -> str:
@@ -126,7 +121,7 @@ def one_of(*words: T) -> Callable[[Json], T]:
     def read(value: Json) -> T:
         known = {str(word): word for word in words}
         if (word := text(value).lower()) not in known:
-            raise ValueError(f"expected one of {_listed(known)}, not {word!r}.{suggestion(word, known)}")
+            raise ValueError(f"expected one of {', '.join(known)}, not {word!r}.{suggestion(word, known)}")
         return known[word]
 
     return read

@@ -1,16 +1,16 @@
 """A process, or a run as it stands, as a graph of tasks for `export` and `view`."""
 
 from thoughtdag.graph import Edge, Graph, Node
+from thoughtdag.graph.labels import as_text
 from thoughtdag.graph.nodes import Task
 from thoughtdag.processes.definition import Link, Process
 from thoughtdag.processes.elements import Command, Condition, Decision, Element, Evidence, Question, Rule, Tool
 from thoughtdag.processes.log import Event
 from thoughtdag.processes.reports import Status
-from thoughtdag.processes.templates import as_text
 from thoughtdag.text import iso_time
 
 
-def graph_of(subject: Process | Status) -> Graph:
+def process_graph(subject: Process | Status) -> Graph:
     """Each edge's role is its type, and for a conditional edge `conditional: CONDITION`."""
     process, status = (subject, None) if isinstance(subject, Process) else (subject.process, subject)
     graph = Graph()

@@ -6,7 +6,6 @@ from collections.abc import Awaitable
 from thoughtdag.errors import Paused
 from thoughtdag.graph import Json
 from thoughtdag.processes import log
-from thoughtdag.processes.blocks import sentence
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import Approval, Condition, Decision, Element, Passage, Rule
 from thoughtdag.processes.expressions import ExpressionError
@@ -16,6 +15,7 @@ from thoughtdag.processes.reports import Clock, request_of
 from thoughtdag.processes.state import WORKING, RunState
 from thoughtdag.processes.work import StepError, Worker, most_at_once
 from thoughtdag.runtime.runs import Run
+from thoughtdag.text import sentence
 
 
 class Moves:

@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.graph import Json
 from thoughtdag.processes import documents
-from thoughtdag.processes.blocks import sentence
 from thoughtdag.processes.definition import Link, Process
 from thoughtdag.processes.elements import Condition, Decision, Element, Rule
 from thoughtdag.processes.expressions import ExpressionError, undefined_name
 from thoughtdag.processes.judging import judge
 from thoughtdag.processes.readiness import check_runnable, checked_variables, names_read
+from thoughtdag.text import sentence
 
 Fate: TypeAlias = Literal["runs", "maybe", "skipped", "fails", "blocked"]
 """`maybe` hangs on a decision or on a step's output. `blocked` is behind a node that fails."""
@@ -20,6 +20,8 @@ Fate: TypeAlias = Literal["runs", "maybe", "skipped", "fails", "blocked"]
 
 @dataclass(frozen=True, slots=True)
 class Preview:
+    """What a dry run expects of each node."""
+
     nodes: dict[str, Fate]
     errors: dict[str, str]
     """Why a node would fail if it were reached."""
@@ -39,6 +41,7 @@ class Preview:
 
 
 def dry_run(document: Process | str | os.PathLike[str], variables: Mapping[str, Json] | None = None) -> Preview:
+    """The path that these variables would take. No step runs, and nothing is stored."""
     process = document if isinstance(document, Process) else documents.compile(document)
     check_runnable(process)
     return _Walk(process, checked_variables(variables)).preview()

@@ -62,7 +62,8 @@ def names_read(process: Process, element: Element) -> set[str]:
 
 def warnings_about(process: Process, variables: Mapping[str, Json]) -> Iterator[str]:
     known = {"steps", *variables}
-    for id, element in process.nodes.items():
+    for id in process.order:
+        element = process.nodes[id]
         for name in sorted(names_read(process, element) - known):
             known.add(name)  # once is enough
             yield f"{id} reads {name}, which is not defined, and will fail if the run reaches it."

@@ -89,6 +89,7 @@ class Status:
 
 
 def status(run: str, *, store: StoreChoice = None, clock: Clock = time.time) -> Status:
+    """Where a run stands."""
     with contextlib.closing(open_store(store, create=False)) as opened:
         return status_of(load_state(opened, run), clock())
 

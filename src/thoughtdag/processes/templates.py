@@ -1,10 +1,10 @@
 """`{{client.name}}`: filled in one pass, so that a value is never read as a template itself."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 
 from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
 from thoughtdag.processes.expressions import ExpressionError, Reads, evaluate, reads_of, undefined_name
 
 _HOLE = re.compile(r"""\{\{((?:"\{\{"|[^{}])*+)\}\}""")
@@ -26,19 +26,6 @@ def fill(template: Json, names: Mapping[str, Json]) -> Json:
 
 def fill_text(template: str, names: Mapping[str, Json]) -> str:
     return _HOLE.sub(lambda hole: as_text(_value(hole[1], names)), template)
-
-
-def as_text(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def json_or_text(text: str) -> Json:
-    try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
-        return text
-    return value
 
 
 def reads_in(template: Json) -> Reads:

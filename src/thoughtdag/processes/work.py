@@ -9,17 +9,18 @@ from pathlib import Path
 
 from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError
 from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
 from thoughtdag.graph.values import digest
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import Command, Decision, Element, Question, Tool
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.reports import Request
 from thoughtdag.processes.state import RunState
-from thoughtdag.processes.templates import as_text, fill, fill_text, json_or_text
+from thoughtdag.processes.templates import fill, fill_text
 from thoughtdag.processes.tools import TIMED_OUT, Toolbox, call_tool
-from thoughtdag.runtime.commands import MOST_OUTPUT, Finished, run_command
+from thoughtdag.runtime.commands import Finished, run_command
 from thoughtdag.runtime.runs import Run
-from thoughtdag.text import shorten
+from thoughtdag.text import json_or_text, shorten
 
 OFFERED = ("idempotency_key", "attempt", "revision", "comment", "previous")
 """What a step is told about itself."""
@@ -117,10 +118,6 @@ class Worker:
 
 def _check(finished: Finished) -> str:
     """A command's output, if it succeeded."""
-    if finished.ended_for:
-        raise StepError(f"it printed more than {MOST_OUTPUT >> 20} MB. Have it write to a file")
-    if finished.status:
-        how = f"exit status {finished.status}" if finished.status > 0 else f"ended by signal {-finished.status}"
-        said = (finished.stderr.strip() or finished.stdout.strip())[-400:].decode(errors="replace")
-        raise StepError(f"{how}: {shorten(said, 400)}" if said else how)
+    if finished.ended_for or finished.status:
+        raise StepError(f"the command {finished.describe()}")
     return finished.stdout.decode(errors="replace")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
+from thoughtdag.text import shorten
 from thoughtdag.threads import in_thread
 
 MOST_OUTPUT = 4 << 20
@@ -29,6 +30,29 @@ class Finished:
     stderr: bytes
     ended_for: Literal["timeout", "output"] | None = None
     """Set if we ended it."""
+
+    @property
+    def signal_name(self) -> str | None:
+        """The signal that ended it or, if it is a shell, a program that it was waiting for."""
+        number = -self.status if self.status < 0 else self.status - 128
+        return next((each.name for each in signal.Signals if each == number), None)
+
+    @property
+    def last_words(self) -> str:
+        tail = (self.stderr.strip() or self.stdout.strip())[-2000:].decode(errors="replace")
+        return shorten(" ".join(tail.splitlines()[-3:])[-300:], 300)
+
+    def describe(self, timeout: float = 0) -> str:
+        """How it ended, with the end of what it printed."""
+        if self.ended_for == "output":
+            return f"printed more than {MOST_OUTPUT >> 20} MB"
+        if self.ended_for == "timeout":
+            how = f"timed out after {timeout:g} s"
+        elif self.status < 0:
+            how = f"was killed by {self.signal_name or f'signal {-self.status}'}"
+        else:
+            how = f"exited with status {self.status}" + (f" ({self.signal_name})" if self.signal_name else "")
+        return f"{how}: {self.last_words}" if self.last_words else how
 
 
 async def run_command(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """The first four count what was spent, failed attempts too. `replayed` counts samples from the journal."""
+    """What one invocation spent, failed attempts too. `replayed` counts samples from the journal."""
 
     requests: int = 0
     samples: int = 0

@@ -30,7 +30,7 @@ def find_strategy(choice: str | Builder) -> Strategy:
         build = choice
     else:
         name, settings = split_settings(choice)
-        build = configured(choice, _built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
+        build = configured(choice, built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
         if name in BUILT_IN:
             return build
     return lambda problem: built(build, problem).map(read_result)
@@ -40,13 +40,13 @@ def name_of_strategy(choice: str | Builder) -> str:
     return name_of(choice) if callable(choice) else choice
 
 
-def find_plugin(name: str, built_in: Iterable[str]) -> Builder:
+def find_plugin(name: str, own: Iterable[str]) -> Builder:
     if ":" in name:
         found = load(name)
     elif installed := entry_points(group=ENTRY_POINTS, name=name):
         found = next(iter(installed)).load()
     else:
-        names = [*built_in, *entry_points(group=ENTRY_POINTS).names]
+        names = [*own, *entry_points(group=ENTRY_POINTS).names]
         close = suggestion(name.lower(), names)
         raise InputError(f"Unknown strategy {name!r}.{close} Choose from {', '.join(names)}, or FILE.py:NAME.")
     if not callable(found):
@@ -88,7 +88,7 @@ def read_result(result: object) -> Trace:
     return result if isinstance(result, Trace) else read_reply(str(result))
 
 
-def _built_in(name: str) -> Builder:
+def built_in(name: str) -> Builder:
     module = name.replace("-", "_")
     builder: Builder = getattr(importlib.import_module(f"thoughtdag.strategies.{module}"), module)
     return builder

@@ -22,6 +22,8 @@ LONGEST_PROBLEM = 2_000_000
 
 @dataclass(frozen=True)
 class Solution(Displayed):
+    """What `solve` came to."""
+
     run: str
     strategy: str
     audit: TraceAudit

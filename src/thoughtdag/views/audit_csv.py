@@ -9,7 +9,7 @@ from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.support import Shape
 from thoughtdag.graph import Json
 from thoughtdag.graph.labels import as_text
-from thoughtdag.views.inert import printable
+from thoughtdag.text import printable
 
 _COLUMNS = (
     *("id", "problem_id", "source", "line", "format", "model", "difficulty", "strategy", "well_formed"),

@@ -6,13 +6,12 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.auditing.metrics import Estimate
 from thoughtdag.auditing.summary import Group, Summary
 from thoughtdag.graph import Finding, Trace
 from thoughtdag.graph.findings import SEVERITIES
 from thoughtdag.text import counted, shorten
-from thoughtdag.views.inert import inert
-from thoughtdag.views.trace_text import labelled
+from thoughtdag.views.shares import percent
+from thoughtdag.views.terminal import inert, labelled
 
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "cyan"}
 _SHAPE_HEADINGS = {"in_degree": "most in", "out_degree": "most out"}
@@ -61,14 +60,14 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             facts["Classes"] += f"; {lucky:,} right despite a false step"
         if counts["graded"] < summary.traces:
             facts["Graded"] = f"only {counted(counts['graded'], 'trace')}; the others have no gold answer"
-        facts["pass@1"] = f"{_share(summary.pass_at_1)}  correct"
-        facts |= {f"pass@{k}": _share(estimate) for k, estimate in summary.pass_at_k.items()}
+        facts["pass@1"] = f"{percent(summary.pass_at_1)}  correct"
+        facts |= {f"pass@{k}": percent(estimate) for k, estimate in summary.pass_at_k.items()}
         if summary.prr and summary.auc:
             gap = 100 * (summary.pass_at_1.value - summary.prr.value)
-            facts["PRR"] = f"{_share(summary.prr)}  correct and closed" + (
+            facts["PRR"] = f"{percent(summary.prr)}  correct and closed" + (
                 f": {gap:.1f} points less" if gap > 0 else ""
             )
-            facts["AUC"] = f"{_share(summary.auc)}  correct × closeness"
+            facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
             shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
             facts["Curve"] = ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
         else:
@@ -79,13 +78,6 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             hint = "" if all_listed or severity == "error" else " (--all lists them)"
             facts[f"{severity.title()}s"] = ", ".join(found) + hint
     return facts
-
-
-def _share(estimate: Estimate | None) -> str:
-    if estimate is None:
-        return "–"
-    interval = f" ({100 * estimate.low:.1f}–{100 * estimate.high:.1f})" if estimate.low < estimate.high else ""
-    return f"{estimate.value:.1%}{interval}"
 
 
 def _table(first: str, *others: str) -> Table:
@@ -101,7 +93,7 @@ def _scores_table(by: str, groups: dict[str, Group]) -> Table:
     known = [name for name in names if any(getattr(group, name) for group in groups.values())]
     table = _table(by, "traces", "malformed", "refuted", *(names[name] for name in known))
     for label, group in groups.items():
-        shares = (_share(getattr(group, name)) for name in known)
+        shares = (percent(getattr(group, name)) or "–" for name in known)
         counts = (f"{count:,}" for count in (group.traces, group.malformed, group.with_refuted))
         table.add_row(inert(shorten(label, 40)), *counts, *shares)
     return table

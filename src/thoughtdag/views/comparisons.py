@@ -7,8 +7,7 @@ from statistics import fmean
 from thoughtdag.auditing.metrics import Metrics, Scores
 from thoughtdag.auditing.summary import Facts, Group, Tally
 from thoughtdag.formats.fields import identifier
-from thoughtdag.text import shorten
-from thoughtdag.views.inert import printable
+from thoughtdag.text import printable, shorten
 from thoughtdag.views.subjects import Item
 
 _EVERYTHING = "all traces"
@@ -38,6 +37,7 @@ class Row:
     id: str
     group: str
     problem: str | None
+    problem_id: str | None
     grade: str | None
     correct: bool | None
     malformed: bool
@@ -61,6 +61,7 @@ def row_of(item: Item) -> Row:
         id=_cell(item.name) or "",
         group=_cell(_label(item, "strategy") or _label(item, "model")) or "none",
         problem=_cell(audit.trace.problem, 160) if audit else None,
+        problem_id=_cell(attempt.problem if attempt else audit.trace.problem_id if audit else None, 200),
         grade="malformed" if malformed else grade,
         correct=correct,
         malformed=malformed,

@@ -8,7 +8,8 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 
 from thoughtdag.text import counted
-from thoughtdag.views.inert import inert
+from thoughtdag.views.shares import percent
+from thoughtdag.views.terminal import inert
 
 if TYPE_CHECKING:
     from thoughtdag.auditing.metrics import Estimate
@@ -40,7 +41,7 @@ class EvalView:
                 yield inert(_sentence(difference))
         yield inert("Intervals are 95%, from a bootstrap over problems; differences are paired.", "dim")
         if report.skipped:
-            yield inert(f"{counted(report.skipped, 'row')} could not be read, and left out.", "yellow")
+            yield inert(f"Left out {counted(report.skipped, 'row')} that could not be read.", "yellow")
         for failure in report.failures:
             yield inert(f"Failed: {failure}", "red")
 
@@ -53,13 +54,13 @@ def _rows(first: "StrategyResult") -> Iterator[tuple[str, Callable[["StrategyRes
         return f"{'~' * result.estimated}{each(result, total):,.0f}"
 
     def at_k(k: int) -> Callable[["StrategyResult"], str]:
-        return lambda r: _percent(r.scores.pass_at_k.get(k))
+        return lambda r: percent(r.scores.pass_at_k.get(k), 0)
 
     yield "errors", lambda r: _number(r.errors)
     yield "mark out of 10", lambda r: _number(r.score)
-    yield "pass@1", lambda r: _percent(r.scores.pass_at_1)
+    yield "pass@1", lambda r: percent(r.scores.pass_at_1, 0)
     yield from ((f"pass@{k}", at_k(k)) for k in first.scores.pass_at_k)
-    yield "PRR", lambda r: _percent(r.scores.prr)
+    yield "PRR", lambda r: percent(r.scores.prr, 0)
     yield "AUC", lambda r: f"{r.scores.auc.value:.2f}" if r.scores.auc else ""
     yield "verified, yet wrong", lambda r: f"{r.verified_but_wrong:,} of {r.verified:,}" if r.verified else ""
     yield "malformed answers", lambda r: f"{r.malformed:,}"
@@ -70,10 +71,6 @@ def _rows(first: "StrategyResult") -> Iterator[tuple[str, Callable[["StrategyRes
     yield "tokens out", lambda r: tokens(r, r.cost.output_tokens)
     yield "seconds", lambda r: f"{r.seconds:,.1f}"
     yield "dollars in all", lambda r: "" if r.dollars is None else f"{r.dollars:,.4f}"
-
-
-def _percent(estimate: "Estimate | None") -> str:
-    return f"{estimate.value:.1%} ({100 * estimate.low:.0f}–{100 * estimate.high:.0f})" if estimate else ""
 
 
 def _number(estimate: "Estimate | None") -> str:

@@ -10,7 +10,7 @@ from thoughtdag.plans import Checked, Plan, progress
 from thoughtdag.plans.progress import State
 from thoughtdag.plans.shape import AnyOf
 from thoughtdag.text import shorten
-from thoughtdag.views.inert import inert
+from thoughtdag.views.terminal import inert
 
 _LOOKS: dict[State, tuple[str, str]] = {
     "resolved": ("✓", "green"),

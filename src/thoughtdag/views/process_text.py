@@ -2,19 +2,17 @@
 
 import itertools
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
+from thoughtdag.graph.labels import as_text
 from thoughtdag.processes import Event, Preview, Process, Request, Status
-from thoughtdag.processes.templates import as_text
 from thoughtdag.text import counted, shorten
-from thoughtdag.views.inert import inert
-from thoughtdag.views.trace_text import labelled
+from thoughtdag.views.terminal import Rows, inert, labelled
 
 _STYLES = {
     **dict.fromkeys(("done", "completed", "approved", "runs"), "green"),
@@ -23,10 +21,10 @@ _STYLES = {
     **dict.fromkeys(("pending", "skipped", "blocked"), "dim"),
 }
 _ANSWERS = {
-    "approval": "approve|reject {} --by NAME [--comment TEXT]",
-    "step": "complete {} --by NAME [--output JSON]",
-    "decision": "complete {} --by NAME --output OPTION",
-    "evidence": "complete {} --by NAME --output JSON",
+    "approval": ("approve {}", "reject {} --comment TEXT"),
+    "step": ("complete {} [--output JSON]",),
+    "decision": ("complete {} --output OPTION",),
+    "evidence": ("complete {} --output JSON",),
 }
 _LONGEST_SHOWN = 2000
 
@@ -39,12 +37,12 @@ def process_view(process: Process) -> Iterator[RenderableType]:
     for id in process.order:
         ways = [f"→ {edge.target} ({_way(edge.type, edge.condition)})" for edge in process.outgoing[id]]
         rows.append((inert(id, "bold"), inert(process.nodes[id].type, "dim"), inert("\n".join(ways))))
-    yield _table(rows)
+    yield Rows(rows)
 
 
 def status_view(status: Status) -> Iterator[RenderableType]:
     yield headline(status)
-    yield _table((_word(status.nodes[id]), inert(id, "bold"), inert(_about(status, id))) for id in status.process.order)
+    yield Rows((_word(status.nodes[id]), inert(id, "bold"), inert(_about(status, id))) for id in status.process.order)
     for request in status.requests:
         yield ""
         yield from _request(request)
@@ -59,7 +57,7 @@ def headline(status: Status) -> Text:
 
 def preview_view(preview: Preview) -> Iterator[RenderableType]:
     yield inert(f"{preview.process.title}: dry run", "bold")
-    yield _table(
+    yield Rows(
         (_word(fate), inert(id, "bold"), inert(preview.errors.get(id) or preview.process.nodes[id].title or ""))
         for id, fate in preview.nodes.items()
     )
@@ -77,7 +75,7 @@ def inbox_view(requests: Sequence[Request]) -> Iterator[RenderableType]:
 def history_view(events: Sequence[Event]) -> Iterator[RenderableType]:
     for day, of_day in itertools.groupby(events, lambda event: _time(event.at, "%Y-%m-%d (%Z)")):
         yield inert(day, "bold")
-        yield _table(
+        yield Rows(
             (inert(_time(e.at, "%H:%M:%S"), "dim"), inert(e.node or "", "bold"), _word(e.event), inert(_details(e)))
             for e in of_day
         )
@@ -92,7 +90,6 @@ def _request(request: Request, place: dict[str, str] | None = None) -> Iterator[
     title = f" ({request.title})" if request.title else ""
     yield inert(f"{request.node}{title} needs {needs[request.kind]}", "bold")
     until = "" if request.deadline is None else _time(request.deadline)
-    answer = _ANSWERS[request.kind].format(shlex.join([request.run, request.node]))
     facts = (place or {}) | {
         "For": (", ".join(request.who) or "anybody") + (" (escalated)" if request.escalated else ""),
         "Until": f"{until} (overdue)" if request.overdue else until,
@@ -102,9 +99,11 @@ def _request(request: Request, place: dict[str, str] | None = None) -> Iterator[
         "Sent back": request.comment,
         **{f"From {id}": _clipped(as_text(output)) for id, output in request.inputs.items()},
         "Context": "\n".join(request.context),
-        "Answer": "" if request.overdue else f"thoughtdag process {answer}",
     }
     yield Padding(labelled({label: fact for label, fact in facts.items() if fact}), (0, 0, 0, 2), expand=False)
+    arguments = shlex.join([request.run, request.node, "--by", request.who[0] if len(request.who) == 1 else "NAME"])
+    for answer in () if request.overdue else _ANSWERS[request.kind]:
+        yield f"  thoughtdag process {answer.format(arguments)}"
 
 
 def _advice(status: Status) -> str:
@@ -125,11 +124,13 @@ def _about(status: Status, id: str) -> str:
         news = f"approved by {event.details['output']['by']}"
     elif event and event.details.get("output") is not None:
         news = shorten(as_text(event.details["output"]), 60)
-    return ": ".join(filter(None, [title, news]))
+    return " → ".join(filter(None, [title, news]))
 
 
 def _details(event: Event) -> str:
     details = event.details
+    if isinstance(verdict := details.get("output"), dict) and verdict.keys() == {"by", "comment"}:
+        return ""  # a gate's output repeats the approval on the line above
     parts = [
         event.by and f"by {event.by}",
         details.get("attempt") and f"attempt {details['attempt']}",
@@ -143,15 +144,6 @@ def _details(event: Event) -> str:
         details.get("error") or details.get("reason"),
     ]
     return ", ".join(str(part) for part in parts if part)
-
-
-def _table(rows: Iterable[Sequence[Text]]) -> Table:
-    table = Table.grid(padding=(0, 2))
-    for row in rows:
-        for _ in row[len(table.columns) :]:
-            table.add_column(overflow="fold")
-        table.add_row(*row)
-    return table
 
 
 def _word(word: str) -> Text:

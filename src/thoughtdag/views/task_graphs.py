@@ -7,6 +7,10 @@ from pathlib import Path
 
 from thoughtdag import plans, processes
 from thoughtdag.graph import Graph
+from thoughtdag.plans.graphs import plan_graph
+from thoughtdag.plans.storage.files import is_plan
+from thoughtdag.processes.documents import is_process
+from thoughtdag.processes.graphs import process_graph
 from thoughtdag.runtime.store import StoreChoice, open_store
 
 
@@ -26,12 +30,12 @@ def task_graph(source: object, store: StoreChoice = None) -> TaskGraph | None:
         source = source.read()
     if isinstance(source, plans.Plan):
         facts = {"Status": source.control.status, "Stopped because": source.control.stop_reason or ""}
-        return TaskGraph("Plan", plans.plan_graph(source), source.goal, facts)
+        return TaskGraph("Plan", plan_graph(source), source.goal, facts)
     if isinstance(source, processes.Process):
-        return TaskGraph(source.title or "Process", processes.graph_of(source), "", {})
+        return TaskGraph(source.title or "Process", process_graph(source), "", {})
     if isinstance(source, processes.Status):
         facts = {"Run": source.run, "Status": source.status, "Error": source.error or ""}
-        return TaskGraph(source.process.title or "Process", processes.graph_of(source), "", facts)
+        return TaskGraph(source.process.title or "Process", process_graph(source), "", facts)
     return None
 
 
@@ -41,7 +45,7 @@ def _read(name: str, store: StoreChoice) -> object:
     if os.path.exists(name):  # noqa: PTH110
         if not Path(name).is_file():  # a pipe can be read only once
             return None
-        return plans.PlanFile(name) if plans.is_plan(name) else processes.is_process(name) and processes.compile(name)
+        return plans.PlanFile(name) if is_plan(name) else is_process(name) and processes.compile(name)
     with contextlib.closing(open_store(store, create=False)) as opened:
         runs = opened.runs(name) if name else []
     runs = [info for info in runs if info.run == name] or runs

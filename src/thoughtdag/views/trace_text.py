@@ -3,7 +3,6 @@
 from collections import Counter
 
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.table import Table
 from rich.text import Text
 
 from thoughtdag.auditing import Status, TraceAudit
@@ -12,7 +11,7 @@ from thoughtdag.formats.graph_of_thoughts import TOTALS
 from thoughtdag.graph import Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
 from thoughtdag.graph.labels import text_of, title_of
 from thoughtdag.text import shorten
-from thoughtdag.views.inert import inert
+from thoughtdag.views.terminal import inert
 
 _VERDICTS: dict[Status, tuple[str, str]] = {
     "verified": ("✓ verified", "green"),
@@ -94,15 +93,6 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         unused = f"unused steps: {', '.join(audit.unused)}" if audit.unused else "no unused steps"
         facts["Closeness"] = f"{audit.closeness:.2f}, {unused}"
     return facts
-
-
-def labelled(facts: dict[str, str]) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for label, fact in facts.items():
-        table.add_row(inert(label), inert(fact))
-    return table
 
 
 def _rails(graph: Graph) -> dict[str, tuple[str, str]]:

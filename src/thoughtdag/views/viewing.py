@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from thoughtdag.auditing.pool import cores
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.formats.fields import Reading
 from thoughtdag.formats.files import FilePath
 from thoughtdag.runtime.store import StoreChoice
 from thoughtdag.saving import check_output, replacing
+from thoughtdag.threads import cores
 from thoughtdag.views.comparisons import Comparer, Comparison
 from thoughtdag.views.gathering import Gatherer, Many
 from thoughtdag.views.pages.data import subject_data

@@ -2,24 +2,30 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, command, with_run_flags
+from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
+from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import FieldNames, Format, field_names
 from thoughtdag.text import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
 
-app = command()
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag annotate solutions.jsonl -o graphs.jsonl")
+@app.with_example("annotate solutions.jsonl -o graphs.jsonl")
 @with_run_flags
 def annotate(
     options: "RunOptions",
-    file: Annotated[str, typer.Argument(help="Solutions, in any form that audit reads.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="Solutions, as audit reads them; - reads standard input.")
+    ],
     output: Annotated[str, typer.Option("-o", "--output", metavar="OUT.jsonl", help="Where to write DAG-MATH.")],
     keep_steps: Annotated[bool, typer.Option("--keep-steps", help="Take the steps as they are written.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N solutions.")] = None,
+    format: Format = None,
+    fields: FieldNames = None,
     as_json: AsJson = False,
 ) -> None:
     """Have a model turn plain solutions into DAG-MATH: atomic steps, their parents, and justifications."""
@@ -27,7 +33,9 @@ def annotate(
     from thoughtdag.evals import annotating
 
     with watched(options) as watching:
-        made = annotating.annotate(file, output, keep_steps=keep_steps, limit=limit, **watching)
+        made = annotating.annotate(
+            file, output, keep_steps=keep_steps, limit=limit, format=format, fields=field_names(fields), **watching
+        )
     if as_json:
         print_json(made.to_json())
     else:

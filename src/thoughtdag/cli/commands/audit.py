@@ -2,13 +2,15 @@ import contextlib
 import json
 import shutil
 import sys
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, command, with_run_flags
+from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
-from thoughtdag.cli.reading import FieldNames, Format, field_names, spool, written_whole
+from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import Answers, FieldNames, Format, Jobs, field_names, spool, written_whole
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,24 +18,25 @@ if TYPE_CHECKING:
     from thoughtdag.auditing.reports import AuditReport
     from thoughtdag.runtime.settings import RunOptions
 
-app = command()
+app = App()
 
 _MOST_NODES_DRAWN = 200
 
 
-@app.command(epilog="Example: thoughtdag audit outputs/ --answers gold.csv")
+@app.with_example("audit outputs/ --answers gold.csv")
 @with_run_flags
 def audit(
     options: "RunOptions",
-    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN", help="Or - for standard input.")],
-    answers: Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers, by problem id.")] = None,
+    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces; - reads standard input.")],
+    answers: Answers = None,
     summary: Annotated[bool, typer.Option("--summary", help="Print only the figures of the whole.")] = False,
     list_all: Annotated[bool, typer.Option("--all", help="List warnings and notes, beside errors.")] = False,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="Write a row a trace. - prints only that.")] = None,
     format: Format = None,
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")] = None,
+    jobs: Jobs = None,
+    model: Annotated[str | None, typer.Option(hidden=True)] = None,  # only to be refused, in favour of --critic
     as_json: AsJson = False,
 ) -> None:
     """Find the malformed traces and false steps in models' reasoning, and measure it. No model is needed."""
@@ -45,6 +48,8 @@ def audit(
 
     if csv == "-" and as_json:
         raise InputError("--csv - and --json both need standard output. Give --csv a file.")
+    if not format:
+        _refuse_work_graphs(sources)
     started = time.monotonic()
     with contextlib.ExitStack() as stack:
         table = csv and AuditCsv(stack.enter_context(written_whole(csv, [*sources, answers or "-"])))
@@ -57,7 +62,7 @@ def audit(
             if not summary:
                 output.add(audited)
 
-        with watched(options) as watching:
+        with watched(options | {"model": model}) as watching:
             report = reports.audit(
                 *sources,
                 answers=answers,
@@ -74,6 +79,18 @@ def audit(
     if report.usage and not as_json and csv != "-":
         show("", f"The critic spent {spending(report.usage, time.monotonic() - started)}.")
     raise typer.Exit(1 if report.summary.errors else 0)
+
+
+def _refuse_work_graphs(sources: list[str]) -> None:
+    """Being Markdown, a plan or a process would pass for a solution in words."""
+    for source in (each for each in sources if each.lower().endswith(".md") and Path(each).is_file()):
+        from thoughtdag.plans.storage.files import is_plan
+        from thoughtdag.processes.documents import is_process
+
+        if is_plan(source):
+            raise InputError(f"{source} is a plan, not reasoning. Check it with `thoughtdag plan validate`.")
+        if is_process(source):
+            raise InputError(f"{source} is a process, not reasoning. Check it with `thoughtdag process compile`.")
 
 
 class _JsonOutput:
@@ -124,7 +141,8 @@ class _TextOutput:
         from rich.console import Console
 
         from thoughtdag.views.audit_text import finding_text
-        from thoughtdag.views.trace_text import TraceView, facts_about, labelled
+        from thoughtdag.views.terminal import labelled
+        from thoughtdag.views.trace_text import TraceView, facts_about
 
         if audit.trace.graph:
             show(TraceView(audit), "")

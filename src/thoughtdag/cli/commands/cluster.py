@@ -7,17 +7,20 @@ from typing import Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, command
+from thoughtdag.cli.options import AsJson
 from thoughtdag.cli.output import print_json
+from thoughtdag.cli.parsing import App
 from thoughtdag.errors import ThoughtdagError
 
-app = command()
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag cluster --workers 2")
+@app.with_example("cluster --workers 2")
 def cluster(
     workers: Annotated[int, typer.Option(min=0, metavar="N", help="How many workers to start.")] = 2,
-    folder: Annotated[Path, typer.Option(help="For the data and the logs.")] = Path(".thoughtdag/cluster"),
+    folder: Annotated[Path, typer.Option(metavar="PATH", help="For the data and the logs.")] = Path(
+        ".thoughtdag/cluster"
+    ),
     as_json: AsJson = False,
 ) -> None:
     """Start PostgreSQL, Temporal's dev server and workers on this machine, until Ctrl-C."""

@@ -1,27 +1,30 @@
 import functools
+import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, command, with_run_flags
+from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
+from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import field_lists
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
     from thoughtdag.evals.reports import EvalReport
     from thoughtdag.runtime.settings import RunOptions
 
-app = command()
-
-_FIELDS = "Fields, where the file has other names"
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag eval examples/problems.csv --strategy cot,checked --samples 2")
+@app.with_example("eval examples/problems.csv --strategy cot,checked --samples 2")
 @with_run_flags
 def evaluate(
     options: "RunOptions",
-    data: Annotated[str, typer.Argument(help="JSON, JSON Lines or CSV; - for standard input; or random:SIZE.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="JSON, JSON Lines, CSV or random:SIZE; - reads standard input.")
+    ],
     task: TaskName = "math",
     strategy: Annotated[
         list[str] | None,
@@ -32,15 +35,13 @@ def evaluate(
     price: Annotated[
         str | None, typer.Option(metavar="IN,OUT", help="Dollars for a million tokens in, and a million out.")
     ] = None,
-    problem_field: Annotated[
+    fields: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="The problem; repeat it for each part.", rich_help_panel=_FIELDS),
-    ] = None,
-    gold_field: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The right answer.", rich_help_panel=_FIELDS)
-    ] = None,
-    id_field: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The problem's id.", rich_help_panel=_FIELDS)
+        typer.Option(
+            "--field",
+            metavar="WHAT=NAME",
+            help="The file's own name for problem, gold or id. Repeat problem for each of its parts.",
+        ),
     ] = None,
     temporal: TemporalAddress = None,
     queue: Queue = "thoughtdag",
@@ -64,15 +65,20 @@ def evaluate(
             samples=samples,
             limit=limit,
             price=None if price is None else _price(price),
-            problem_fields=problem_field or (),
-            gold_field=gold_field,
-            id_field=id_field,
+            fields=field_lists(fields),
             **watching,
         )
     if as_json:
         print_json(report.to_json())
     else:
         show(EvalView(report), f"Run {report.run}: {spending(report.usage, report.seconds)}")
+        # A database's URL may hold a password, so it is not repeated.
+        store = (
+            f" --store {shlex.quote(str(options['store']))}"
+            if options["store"] and "://" not in str(options["store"])
+            else ""
+        )
+        show(f"To see each attempt: thoughtdag view {report.run}{store}")
 
 
 def _price(text: str) -> tuple[float, float]:

@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Store, command
+from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json
-from thoughtdag.cli.reading import FieldNames, Format, field_names, written_whole
+from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import Calls, FieldNames, Format, TraceId, field_names, written_whole
 
-app = command()
+app = App()
 
 
 def _show_schema(wanted: bool) -> None:
@@ -18,15 +19,19 @@ def _show_schema(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.command(epilog="Example: thoughtdag export reply.txt --to mermaid")
+@app.with_example("export reply.txt --to mermaid")
 def export(
-    source: Annotated[str, typer.Argument(metavar="FILE|FOLDER|RUN", help="Or - for standard input.")],
+    source: Annotated[
+        str, typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces, a plan or a process; - reads standard input.")
+    ],
     to: Annotated[
         str, typer.Option(metavar="FORMAT", help="json, dag-math, diagram, mermaid, graphviz or graphml.")
     ] = "json",
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")] = "-",
-    id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")] = None,
-    calls: Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")] = False,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - is standard output.")
+    ] = "-",
+    id: TraceId = None,
+    calls: Calls = False,
     format: Format = None,
     fields: FieldNames = None,
     store: Store = None,

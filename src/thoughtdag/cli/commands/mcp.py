@@ -2,13 +2,14 @@ from typing import Annotated
 
 import typer
 
-from thoughtdag.cli.options import Store, command
+from thoughtdag.cli.options import Store
+from thoughtdag.cli.parsing import App
 from thoughtdag.errors import needing_extra
 
-app = command()
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag mcp --state-file plan.md")
+@app.with_example("mcp --state-file plan.md")
 def mcp(
     state_file: Annotated[str | None, typer.Option(metavar="PATH", help="The plan for calls that name none.")] = None,
     store: Store = None,

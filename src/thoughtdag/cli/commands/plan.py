@@ -1,26 +1,20 @@
-import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thoughtdag.cli import plan_output
-from thoughtdag.cli.options import AsJson, with_run_flags
-from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.plan_output import say, tell_change
-from thoughtdag.cli.quick import QuickGroup
-from thoughtdag.text import counted, read_text
+from thoughtdag.cli.options import AsJson, text_or_input, with_run_flags
+from thoughtdag.cli.output import print_json, show, tell
+from thoughtdag.cli.parsing import App, example
+from thoughtdag.cli.plan_output import tell_change
+from thoughtdag.text import counted
 
 if TYPE_CHECKING:
     from thoughtdag.plans import PlanFile
     from thoughtdag.runtime.settings import RunOptions
 
-app = typer.Typer(
-    cls=QuickGroup,
-    add_completion=False,
-    help="Split a goal into atoms that people and agents work through together.",
-    epilog='Example: thoughtdag plan init --goal "Ship the release" --check "make test"',
-)
+app = App()
 
 StateFile = Annotated[
     str | None,
@@ -36,6 +30,11 @@ Holder = Annotated[str | None, typer.Option(metavar="NAME", help="Refuse if some
 _STATUS = {"completed": 0, "failed": 1, "paused": 3}
 
 
+@app.callback(epilog=example('plan init --goal "Ship the release" --check "make test"'))
+def plan() -> None:
+    """Split a goal into atoms that people and agents work through together."""
+
+
 def _plan(state_file: str | None) -> "PlanFile":
     from thoughtdag.plans import PlanFile
 
@@ -46,11 +45,7 @@ def _split(listed: str) -> list[str]:
     return [each.strip() for each in listed.split(",") if each.strip()]
 
 
-def _text(given: str) -> str:
-    return read_text("-").removesuffix("\n") if given == "-" else given
-
-
-@app.command(epilog='Example: thoughtdag plan init --goal "Ship the release" --check "make test"')
+@app.with_example('plan init --goal "Ship the release" --check "make test"')
 def init(
     goal: Annotated[str, typer.Option(metavar="TEXT", help="What the plan is for.")],
     check: Annotated[str | None, typer.Option(metavar="COMMAND", help="It succeeds when the goal is met.")] = None,
@@ -59,14 +54,14 @@ def init(
 ) -> None:
     """Start a plan with no atoms."""
     plan = _plan(state_file)
-    change = plan.init(_text(goal), check)
+    change = plan.init(text_or_input(goal), check)
     if as_json:
         print_json({**change, "state_file": str(plan.path)})
     else:
-        say(f"Started {plan.path}. Add an atom with `thoughtdag plan add ID --description TEXT`.")
+        show(f"Started {plan.path}. Add an atom with `thoughtdag plan add ID --description TEXT`.")
 
 
-@app.command(epilog='Example: thoughtdag plan add publish --description "Upload the site" --depends-on build,test')
+@app.with_example('plan add publish --description "Upload the site" --depends-on build,test')
 def add(
     id: Id,
     description: Annotated[str, typer.Option(metavar="TEXT", help="What to do; - reads standard input.")],
@@ -76,12 +71,12 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add an atom."""
-    tell_change(f"Added {id}.", _plan(state_file).add(id, _text(description), _split(depends_on), or_group), as_json)
+    tell_change(
+        f"Added {id}.", _plan(state_file).add(id, text_or_input(description), _split(depends_on), or_group), as_json
+    )
 
 
-@app.command(
-    epilog='Example: thoughtdag plan decompose build --children css,js --descriptions "Styles|||Scripts" --reason size'
-)
+@app.with_example('plan decompose build --children css,js --descriptions "Styles|||Scripts" --reason size')
 def decompose(
     id: Id,
     children: Annotated[str, typer.Option(metavar="A,B", help="The new atoms' ids.")],
@@ -92,9 +87,10 @@ def decompose(
     as_json: AsJson = False,
 ) -> None:
     """Split an atom into children. It resolves by itself when they have."""
-    from thoughtdag.plans import Part, Refused
+    from thoughtdag.errors import Refused
+    from thoughtdag.plans import Part
 
-    ids, texts = _split(children), [text.strip() for text in _text(descriptions).split("|||")]
+    ids, texts = _split(children), [text.strip() for text in text_or_input(descriptions).split("|||")]
     if len(ids) != len(texts):
         counts = f"--children gives {counted(len(ids), 'id')}, and --descriptions {counted(len(texts), 'description')}"
         raise Refused(f"{counts}. Put commas between ids, and ||| between descriptions.")
@@ -102,7 +98,7 @@ def decompose(
     tell_change(f"Split {id} into {', '.join(ids)}.", _plan(state_file).decompose(id, parts, reason), as_json)
 
 
-@app.command(epilog="Example: thoughtdag plan ready --json")
+@app.with_example("plan ready --json")
 def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """List the atoms that can be worked on now."""
     from thoughtdag.plans import progress
@@ -114,12 +110,12 @@ def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
         return
     plan_output.tell_ready(plan, ids)
     if stopped or not ids:
-        say(f"The plan is stopped: {stopped}." if stopped else "No atom is ready.", to=sys.stderr)
+        tell(f"The plan is stopped: {stopped}." if stopped else "No atom is ready.")
 
 
-@app.command(epilog="Example: thoughtdag plan claim --by builder --json")
+@app.with_example("plan claim --by builder --json")
 def claim(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the first that is ready.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="Default: the first that is ready.")] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who takes it. Default: your user name.")] = None,
     state_file: StateFile = None,
     as_json: AsJson = False,
@@ -128,7 +124,7 @@ def claim(
     (print_json if as_json else plan_output.tell_claim)(_plan(state_file).claim(id, by))
 
 
-@app.command(epilog='Example: thoughtdag plan resolve build --summary "14 pages" --artifacts public/index.html')
+@app.with_example('plan resolve build --summary "14 pages" --artifacts public/index.html')
 def resolve(
     id: Id,
     summary: Annotated[str, typer.Option(metavar="TEXT", help="What later atoms need; - reads standard input.")],
@@ -138,22 +134,24 @@ def resolve(
     as_json: AsJson = False,
 ) -> None:
     """Record that an atom is done."""
-    tell_change(f"Resolved {id}.", _plan(state_file).resolve(id, _text(summary), _split(artifacts), by=by), as_json)
+    tell_change(
+        f"Resolved {id}.", _plan(state_file).resolve(id, text_or_input(summary), _split(artifacts), by=by), as_json
+    )
 
 
-@app.command(epilog='Example: thoughtdag plan fail use-cdn --reason "The account has no quota"')
+@app.with_example('plan fail use-cdn --reason "The account has no quota"')
 def fail(id: Id, reason: Reason, by: Holder = None, state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Record a failed attempt, and fall back to an alternative if there is one."""
-    tell_change(f"Failed {id}.", _plan(state_file).fail(id, _text(reason), by=by), as_json)
+    tell_change(f"Failed {id}.", _plan(state_file).fail(id, text_or_input(reason), by=by), as_json)
 
 
-@app.command(epilog="Example: thoughtdag plan release build")
+@app.with_example("plan release build")
 def release(id: Id, by: Holder = None, state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Give a claim back, without counting a failure."""
     tell_change(f"Released {id}.", _plan(state_file).release(id, by=by), as_json)
 
 
-@app.command(epilog='Example: thoughtdag plan switch hosting use-cdn --reason "The quota was raised"')
+@app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')
 def switch(
     group: Annotated[str, typer.Argument(metavar="GROUP", help="The OR group.")],
     id: Id,
@@ -165,7 +163,7 @@ def switch(
     tell_change(f"Selected {id} in {group}.", _plan(state_file).switch(group, id, reason), as_json)
 
 
-@app.command("show", epilog="Example: thoughtdag plan show")
+@app.with_example("plan show", name="show")
 def show_plan(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Draw the plan, with states, alternatives and what waits for what."""
     if as_json:
@@ -176,13 +174,13 @@ def show_plan(state_file: StateFile = None, as_json: AsJson = False) -> None:
     show(PlanView(_plan(state_file).read()))
 
 
-@app.command(epilog="Example: thoughtdag plan shrink")
+@app.with_example("plan shrink")
 def shrink(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Give the remaining problem: the open atoms, and summaries of the rest."""
     (print_json if as_json else plan_output.tell_remainder)(_plan(state_file).shrink())
 
 
-@app.command(epilog="Example: thoughtdag plan validate --state-file plan.md")
+@app.with_example("plan validate --state-file plan.md")
 def validate(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Check the state file after an edit by hand. No command is run."""
     plan = _plan(state_file)
@@ -190,12 +188,12 @@ def validate(state_file: StateFile = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json({"success": found["valid"], **found})
     else:
-        say(*(f"Error: {error}" for error in found["errors"]), *(f"Warning: {each}" for each in found["warnings"]))
-        say(f"{plan.path} is {'valid' if found['valid'] else 'not valid'}.")
+        show(*(f"Error: {error}" for error in found["errors"]), *(f"Warning: {each}" for each in found["warnings"]))
+        show(f"{plan.path} is {'valid' if found['valid'] else 'not valid'}.")
     raise typer.Exit(0 if found["valid"] else 1)
 
 
-@app.command(epilog="Example: thoughtdag plan verify")
+@app.with_example("plan verify")
 @with_run_flags
 def verify(options: "RunOptions", state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Check the base case. This runs the commands that the file names."""
@@ -207,11 +205,11 @@ def verify(options: "RunOptions", state_file: StateFile = None, as_json: AsJson 
         print_json({"success": result.passed, "passed": result.passed, "checks": result.to_json()["checks"]})
     else:
         plan_output.tell_checks(result)
-        say(f"The base case {'passes' if result.passed else 'fails'}.")
+        show(f"The base case {'passes' if result.passed else 'fails'}.")
     raise typer.Exit(0 if result.passed else 1)
 
 
-@app.command(epilog='Example: thoughtdag plan run --exec "python worker.py"')
+@app.with_example('plan run --exec "python worker.py"')
 @with_run_flags
 def run(
     options: "RunOptions",
@@ -232,7 +230,7 @@ def run(
 
     started = time.monotonic()
     with watched(options) as watching:
-        outcome = _plan(state_file).run(command, report=lambda line: say(line, to=sys.stderr), **watching)
+        outcome = _plan(state_file).run(command, report=tell, **watching)
     if as_json:
         print_json(outcome.to_json())
     else:
@@ -240,13 +238,13 @@ def run(
     raise typer.Exit(_STATUS[outcome.ending])
 
 
-@app.command(epilog='Example: thoughtdag plan stop --reason "The goal has changed"')
+@app.with_example('plan stop --reason "The goal has changed"')
 def stop(reason: Reason = "a stop was requested", state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Allow no new claims. A run lets its workers finish, and ends."""
     tell_change("No atom can be claimed until `thoughtdag plan resume`.", _plan(state_file).stop(reason), as_json)
 
 
-@app.command(epilog="Example: thoughtdag plan resume")
+@app.with_example("plan resume")
 def resume(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Restart a stopped plan."""
     tell_change("Atoms can be claimed.", _plan(state_file).resume(), as_json)

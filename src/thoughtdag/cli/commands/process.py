@@ -1,26 +1,25 @@
-import contextlib
 import functools
-import json
-import os
 import shlex
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, command, with_run_flags
+from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, parse_json, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show
+from thoughtdag.cli.parsing import App, example
 from thoughtdag.errors import InputError
-from thoughtdag.text import read_text
+from thoughtdag.text import json_or_text
 
 if TYPE_CHECKING:
     from thoughtdag.processes import Event, Status
     from thoughtdag.runtime.settings import RunOptions
 
-app = command()
+app = App()
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A .lagom.md, a .lagom.json or a ProcessDAG; - for input.")]
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A .lagom.md, a .lagom.json or a ProcessDAG; - reads standard input.")
+]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
 Gate = Annotated[str, typer.Argument(metavar="GATE", help="The id of the gate, or of a node that needs approval.")]
 By = Annotated[str, typer.Option(metavar="NAME", help="Who answers. It is recorded, and is not authentication.")]
@@ -34,16 +33,12 @@ Wait = Annotated[bool, typer.Option("--wait", help="Stay alive until the run end
 _EXIT_STATUS = {"completed": 0, "running": 3, "waiting": 3}
 
 
-def _example(arguments: str) -> str:
-    return f"Example: thoughtdag process {arguments}"
-
-
-@app.callback(epilog=_example("run examples/refund.lagom.md --var order=A-1001 --var amount=900 --dry-run"))
+@app.callback(epilog=example("process run examples/refund.lagom.md --var order=A-1001 --var amount=900 --dry-run"))
 def process() -> None:
     """Run a procedure that is written in Markdown, with tools, models, people and approvals."""
 
 
-@app.command(epilog=_example("compile examples/refund.lagom.md --json"))
+@app.with_example("process compile examples/refund.lagom.md --json")
 def compile(file: File, as_json: AsJson = False) -> None:
     """Check a document, and show its graph. Nothing in it is executed."""
     from thoughtdag import processes
@@ -53,8 +48,8 @@ def compile(file: File, as_json: AsJson = False) -> None:
     print_json(compiled.to_json()) if as_json else show(*process_view(compiled))
 
 
-@app.command(
-    epilog=_example("run examples/refund.lagom.md --tools examples/refund_tools.py --var order=A-1001 --var amount=900")
+@app.with_example(
+    "process run examples/refund.lagom.md --tools examples/refund_tools.py --var order=A-1001 --var amount=900"
 )
 @with_run_flags
 def run(
@@ -74,6 +69,7 @@ def run(
 ) -> None:
     """Start a run, and take it as far as it can go."""
     from thoughtdag import processes
+    from thoughtdag.cli.live import watched
     from thoughtdag.views.process_text import preview_view
 
     given = _variables(variables)
@@ -86,13 +82,13 @@ def run(
         from thoughtdag import cluster
 
         start = functools.partial(cluster.run_process, temporal=cluster.Temporal(temporal, queue))
-    with _working(options) as watching:
+    with watched(options) as watching:
         reached = start(file, given, tools=tools, run_id=run_id, notify=notify, wait=wait, **watching)
     _show_status(reached, as_json)
     raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
 
 
-@app.command(epilog=_example("resume --due"))
+@app.with_example("process resume --due")
 @with_run_flags
 def resume(
     options: "RunOptions",
@@ -106,17 +102,18 @@ def resume(
 ) -> None:
     """Act on a run's answers and timers, and go on."""
     from thoughtdag import processes
+    from thoughtdag.cli.live import watched
     from thoughtdag.views.process_text import headline
 
     if due == (run is not None) or (due and (retry or wait or variables)):
         raise InputError("Give a run's id, or else --due, which goes without --retry, --var and --wait.")
     if run is not None:
-        with _working(options) as watching:
+        with watched(options) as watching:
             given = _variables(variables)
             reached = processes.resume(run, retry=retry, variables=given, tools=tools, wait=wait, **watching)
         _show_status(reached, as_json)
         raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
-    with _working(options) as watching:
+    with watched(options) as watching:
         resumed = processes.resume_due(tools=tools, **watching)
     if as_json:
         print_json({"runs": [each.to_json() for each in resumed]})
@@ -125,7 +122,7 @@ def resume(
     raise typer.Exit(int(any(each.error for each in resumed)))
 
 
-@app.command(epilog=_example("approve refund-1 sign-off --by finance-lead"))
+@app.with_example("process approve refund-1 sign-off --by finance-lead")
 def approve(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = None, as_json: AsJson = False) -> None:
     """Record an approval."""
     from thoughtdag import processes
@@ -133,7 +130,7 @@ def approve(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = 
     _show_answer(run, processes.approve(run, gate, by=by, comment=comment, store=store), as_json)
 
 
-@app.command(epilog=_example('reject notice-1 review --by editor --comment "Say when it ends."'))
+@app.with_example('process reject notice-1 review --by editor --comment "Say when it ends."')
 def reject(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = None, as_json: AsJson = False) -> None:
     """Record a rejection, which aborts, revises or escalates as the gate says."""
     from thoughtdag import processes
@@ -141,14 +138,16 @@ def reject(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = N
     _show_answer(run, processes.reject(run, gate, by=by, comment=comment, store=store), as_json)
 
 
-@app.command(epilog=_example("""complete hire-7 interview --by recruiter --output '{"score": 4}'"""))
+@app.with_example("""process complete hire-7 interview --by recruiter --output '{"score": 4}'""")
 def complete(
     run: Run,
     step: Annotated[str, typer.Argument(metavar="STEP", help="The id of a manual step, a decision or evidence.")],
     by: By,
     output: Annotated[
         str | None,
-        typer.Option(metavar="JSON", help="The result, the option or an object of the evidence; - reads input."),
+        typer.Option(
+            metavar="JSON", help="The result, the option or an object of the evidence; - reads standard input."
+        ),
     ] = None,
     store: Store = None,
     as_json: AsJson = False,
@@ -156,15 +155,16 @@ def complete(
     """Record a manual step as done, or answer a decision or evidence."""
     from thoughtdag import processes
 
-    value: Any = read_text("-") if output == "-" else output
+    value: Any = None if output is None else text_or_input(output)
     if value is not None:
         element = processes.status(run, store=store).process.nodes.get(step)
         if value not in getattr(element and element.work, "options", ()):  # an option needs no quotes
-            value = _output(value, is_decision=element is not None and element.type == "decision")
+            is_decision = element is not None and element.type == "decision"
+            value = json_or_text(value) if is_decision else parse_json("--output", value)
     _show_answer(run, processes.complete(run, step, by=by, output=value, store=store), as_json)
 
 
-@app.command(epilog=_example("status refund-1"))
+@app.with_example("process status refund-1")
 def status(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     """Show where a run stands."""
     from thoughtdag import processes
@@ -172,7 +172,7 @@ def status(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     _show_status(processes.status(run, store=store), as_json)
 
 
-@app.command(epilog=_example("inbox --for finance-lead"))
+@app.with_example("process inbox --for finance-lead")
 def inbox(
     who: Annotated[str | None, typer.Option("--for", metavar="NAME", help="Only what waits for this name.")] = None,
     store: Store = None,
@@ -186,7 +186,7 @@ def inbox(
     print_json({"inbox": [request.to_json() for request in requests]}) if as_json else show(*inbox_view(requests))
 
 
-@app.command(epilog=_example("history refund-1"))
+@app.with_example("process history refund-1")
 def history(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     """Show the audit log: each attempt, decision, skip and escalation, with who and when."""
     from thoughtdag import processes
@@ -196,7 +196,7 @@ def history(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     print_json({"run": run, "events": [e.to_json() for e in events]}) if as_json else show(*history_view(events))
 
 
-@app.command(epilog=_example("cancel refund-1 --by support-agent"))
+@app.with_example("process cancel refund-1 --by support-agent")
 def cancel(
     run: Run,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who cancels it.")] = None,
@@ -211,25 +211,7 @@ def cancel(
     print_json({"success": True} | cancelled.to_json()) if as_json else show(f"Run {run} is cancelled.")
 
 
-@contextlib.contextmanager
-def _working(options: "RunOptions") -> Iterator["RunOptions"]:
-    """What tools print, and the programs that they start, must not end up in the result."""
-    from thoughtdag.cli.live import watched
-
-    sys.stdout.flush()
-    output = os.dup(1)
-    try:
-        os.dup2(2, 1)
-        with watched(options) as watching, contextlib.redirect_stdout(sys.stderr):
-            yield watching
-    finally:
-        os.dup2(output, 1)
-        os.close(output)
-
-
 def _variables(pairs: list[str] | None) -> dict[str, Any]:
-    from thoughtdag.processes.templates import json_or_text
-
     variables: dict[str, Any] = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
@@ -242,15 +224,6 @@ def _variables(pairs: list[str] | None) -> dict[str, Any]:
                 raise InputError(f"--var {name} cannot be set, since {key} is not an object.")
         holder[last] = json_or_text(value)
     return variables
-
-
-def _output(text: str, *, is_decision: bool) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        if is_decision:
-            return text
-        raise InputError(f"--output is not JSON: {error}. Text needs quotes, as in '\"text\"'.") from error
 
 
 def _show_status(status: "Status", as_json: bool) -> None:

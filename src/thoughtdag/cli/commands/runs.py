@@ -1,16 +1,17 @@
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from thoughtdag.cli.options import AsJson, Store, command
+from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
+from thoughtdag.cli.parsing import App
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.store import RunInfo
 
-app = command()
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag runs --store runs.db")
+@app.with_example("runs --store runs.db")
 def runs(store: Store = None, as_json: AsJson = False) -> None:
     """List the runs in the store, latest first."""
     from thoughtdag.runtime.runs import runs as list_runs

@@ -1,29 +1,30 @@
 import os
 import re
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, TaskName, command, with_run_flags
-from thoughtdag.cli.output import print_json, print_value, show, spending
+from thoughtdag.cli.options import AsJson, TaskName, with_run_flags
+from thoughtdag.cli.output import print_json, print_value, show, spending, tell
+from thoughtdag.cli.parsing import App
 from thoughtdag.text import counted, read_text
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
     from thoughtdag.strategies.solving import Solution
 
-app = command()
+app = App()
 
 
-@app.command(epilog='Example: thoughtdag solve "A crate holds 4 rows of 6 jars. 5 break. How many are left?"')
+@app.with_example('solve "A crate holds 4 rows of 6 jars. 5 break. How many are left?"')
 @with_run_flags
 def solve(
     options: "RunOptions",
     problem: Annotated[
         list[str],
         typer.Argument(
-            help="The problem in words, or a task's input; - reads standard input. A task also takes files."
+            metavar="PROBLEM",
+            help="The problem in words, or a task's input; - reads standard input. A task also takes files.",
         ),
     ],
     strategy: Annotated[
@@ -66,7 +67,7 @@ def _solve_task(options: "RunOptions", task: str, arguments: list[str], strategy
         print_value(solution.answer)
         facts = [] if solution.errors is None else [counted(solution.errors, "error")]
         facts += [] if solution.score is None else [f"marked {solution.score:.1f} out of 10 by the model"]
-        print(f"Run {solution.run}:", ", ".join([*facts, spending(solution.usage, solution.seconds)]), file=sys.stderr)
+        tell(f"Run {solution.run}: {', '.join([*facts, spending(solution.usage, solution.seconds)])}")
     raise typer.Exit(1 if solution.errors else 0)
 
 
@@ -76,7 +77,8 @@ def _names_a_file(argument: str) -> bool:
 
 
 def _show(solution: "Solution") -> None:
-    from thoughtdag.views.trace_text import TraceView, facts_about, labelled
+    from thoughtdag.views.terminal import labelled
+    from thoughtdag.views.trace_text import TraceView, facts_about
 
     spent = spending(solution.usage, solution.seconds, estimated=solution.estimated)
     facts, labels = facts_about(solution.audit), solution.audit.trace.labels

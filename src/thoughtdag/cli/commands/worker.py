@@ -2,13 +2,14 @@ from typing import Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Queue, Store, command
+from thoughtdag.cli.options import AsJson, Queue, Store
 from thoughtdag.cli.output import print_json
+from thoughtdag.cli.parsing import App
 
-app = command()
+app = App()
 
 
-@app.command(epilog="Example: thoughtdag worker --temporal 127.0.0.1:7233 --store postgresql://127.0.0.1/thoughtdag")
+@app.with_example("worker --temporal 127.0.0.1:7233 --store postgresql://127.0.0.1/thoughtdag")
 def worker(
     temporal: Annotated[str, typer.Option(metavar="HOST:PORT", help="The Temporal server.")],
     store: Store = None,

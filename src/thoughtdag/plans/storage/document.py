@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from thoughtdag.errors import InputError
-from thoughtdag.plans.model import Plan, Refused
+from thoughtdag.errors import InputError, Refused
+from thoughtdag.plans.model import Plan
 from thoughtdag.plans.rules import settled
 from thoughtdag.plans.storage.fields import Fields
 from thoughtdag.plans.storage.patching import patched, without_aliases

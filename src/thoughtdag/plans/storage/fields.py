@@ -5,10 +5,9 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from thoughtdag.plans.storage.tree import Node, Unreadable
+from thoughtdag.text import BOOLEANS, plain_name
 
 W = TypeVar("W", bound=str)
-
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Fields:
@@ -19,10 +18,10 @@ class Fields:
         if node is not None and not node.is_null and not isinstance(node.value, dict) and node.value != []:
             raise Unreadable(f"{what} must be a mapping of `key: value` lines.", node.start)
         self.nodes = node.entries() if node is not None and isinstance(node.value, dict) else {}
-        self._spellings = {_letters(key): key for key in self.nodes}
+        self._spellings = {plain_name(key): key for key in self.nodes}
 
     def node(self, key: str) -> Node | None:
-        if key not in self.nodes and (near := self._spellings.get(_letters(key))):
+        if key not in self.nodes and (near := self._spellings.get(plain_name(key))):
             # As an unknown key it would be kept and never heeded.
             found = self.nodes[near]
             raise Unreadable(f"write the key {near!r} as {key!r}.", (found.key or found).start)
@@ -66,12 +65,12 @@ class Fields:
         if not written and default:
             return default
         for word in words:
-            if _letters(word) == _letters(written):
+            if plain_name(word) == plain_name(written):
                 return word
         raise self.complaint(key, f"must be one of {', '.join(words)}")
 
     def flag(self, key: str) -> bool:
-        return _FLAGS[self.word(key, _FLAGS, "false")]
+        return BOOLEANS[self.word(key, BOOLEANS, "false")]
 
     def number(self, key: str, default: float, least: float = 0, most: float = math.inf) -> float:
         try:
@@ -97,7 +96,3 @@ def _text(node: Node, what: str) -> str:
     if not isinstance(node.value, str):
         raise Unreadable(f"{what} must be text. Put it in quotes if it holds brackets or a colon.", node.start)
     return node.value
-
-
-def _letters(key: str) -> str:
-    return key.lower().replace("_", "").replace("-", "").replace(" ", "")

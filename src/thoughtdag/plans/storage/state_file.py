@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from thoughtdag.plans.model import Plan, Refused
+from thoughtdag.errors import Refused
+from thoughtdag.plans.model import Plan
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.text import iso_time

@@ -6,7 +6,7 @@ from pathlib import Path
 from thoughtdag.plans.answers import Claim
 from thoughtdag.plans.model import Plan
 from thoughtdag.plans.working.replies import Failed, Reply, read_reply
-from thoughtdag.plans.working.shell import describe, in_shell
+from thoughtdag.plans.working.shell import in_shell
 from thoughtdag.runtime.commands import run_command
 
 WORKER_SECONDS = 1800.0
@@ -20,7 +20,7 @@ async def work_by_command(command: str, seconds: float, state_file: Path, plan: 
     except OSError as error:
         return Failed(f"the worker could not be started: {error.strerror}")
     if finished.status or finished.ended_for:
-        return Failed(f"the worker {describe(finished, seconds)}")
+        return Failed(f"the worker {finished.describe(seconds)}")
     try:
         return read_reply(finished.stdout.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n"))
     except ValueError as error:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
+from thoughtdag.errors import Refused
 from thoughtdag.plans import rules
-from thoughtdag.plans.model import Plan, Refused
+from thoughtdag.plans.model import Plan
 from thoughtdag.plans.progress import dead_ends, next_iteration, open_atoms, ready
 from thoughtdag.plans.working.replies import Failed, Reply, Resolved, Split
 

@@ -10,7 +10,7 @@ from thoughtdag.plans.model import Plan
 from thoughtdag.plans.progress import dead_ends, open_atoms
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.plans.working.asking import Asker, asking
-from thoughtdag.plans.working.shell import NOT_RUN, describe, in_shell, signal_of, why_not_runnable
+from thoughtdag.plans.working.shell import NOT_RUN, in_shell, why_not_runnable
 from thoughtdag.runtime.commands import run_command
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.text import counted
@@ -73,8 +73,8 @@ async def _run(check: Check) -> tuple[bool, str]:
         finished = await run_command(in_shell(check.value), timeout=check.timeout)
     except (OSError, ValueError) as error:
         return False, f"could not be run: {error}"
-    decided = not finished.ended_for and finished.status not in NOT_RUN and not signal_of(finished)
-    return decided and (finished.status == 0) == (check.type == "command"), describe(finished, check.timeout)
+    decided = not finished.ended_for and finished.status not in NOT_RUN and not finished.signal_name
+    return decided and (finished.status == 0) == (check.type == "command"), finished.describe(check.timeout)
 
 
 def _find(pattern: str) -> str | None:

@@ -15,9 +15,14 @@ class Graded:
     score: float | None = None
 
 
-def graded(task: Task[Any, Any], build: Callable[[Thought[Any]], Thought[Any]], input: Thought[Any]) -> Thought[Graded]:
+def graded(task: Task[Any, Any], build: Callable[[Thought[Any]], Thought[Any]], input: Thought[Any]) -> Thought[Any]:
+    """`grade_of` reads its value. Where there is no mark, the graph ends at the answer itself."""
     answer = build(input)
-    return answer.map(with_marks, task.appraised(answer, input)) if task.is_judged else answer.map(Graded)
+    return answer.map(with_marks, task.appraised(answer, input)) if task.is_judged else answer
+
+
+def grade_of(value: Any) -> Graded:
+    return value if isinstance(value, Graded) else Graded(value)
 
 
 def with_marks(answer: Any, marks: list[float]) -> Graded:

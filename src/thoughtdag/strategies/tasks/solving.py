@@ -13,12 +13,14 @@ from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, name_of_strategy
 from thoughtdag.strategies.tasks import find_task, task_strategy
-from thoughtdag.strategies.tasks.grading import graded
+from thoughtdag.strategies.tasks.grading import grade_of, graded
 from thoughtdag.threads import run_sync
 
 
 @dataclass(frozen=True)
 class TaskSolution(Displayed):
+    """What `solve_task` came to."""
+
     run: str
     strategy: str
     answer: Any
@@ -39,11 +41,11 @@ class TaskSolution(Displayed):
 def solve_task(
     task: str, *parts: Json, strategy: str | Builder = "graph", **options: Unpack[RunOptions]
 ) -> TaskSolution:
-    """`parts` are a list to sort, two lists to intersect, a text to count in, or the documents to merge."""
+    """Sort a list, intersect two, count keywords in a text, or merge documents. Those are the `parts`."""
     started, chosen, name = time.monotonic(), find_task(task), name_of_strategy(strategy)
     input = chosen.read_input(parts)
     (goal,) = jobs_of(graded(chosen, task_strategy(chosen, strategy), given(input)))
     result = run_sync(run_job(goal, Settings(**options), "solve", f"{task} by {name}", [task, name, input]))
-    answer, score = result.value.answer, result.value.score
+    answer, score = (grade := grade_of(result.value)).answer, grade.score
     errors, seconds = chosen.errors(answer, input, None), time.monotonic() - started
     return TaskSolution(result.run, name, answer, errors, score, result.graph, result.usage, result.cost, seconds)

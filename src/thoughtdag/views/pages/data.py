@@ -3,8 +3,7 @@
 from dataclasses import asdict
 
 from thoughtdag.graph import Json
-from thoughtdag.text import counted, shorten
-from thoughtdag.views.inert import printable
+from thoughtdag.text import counted, printable, shorten
 from thoughtdag.views.pages.sizing import card_size, label_size
 from thoughtdag.views.scenes.calls import duration
 from thoughtdag.views.scenes.layout import Size, lay_out

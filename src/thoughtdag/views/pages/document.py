@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from importlib import resources
 
 from thoughtdag.graph import Json
-from thoughtdag.text import shorten
-from thoughtdag.views.inert import printable
+from thoughtdag.text import printable, shorten
 
 VERSION = 1
 

@@ -3,15 +3,15 @@
 import base64
 from collections.abc import Iterable
 
-from thoughtdag.auditing.metrics import Estimate
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
+from thoughtdag.text import printable
 from thoughtdag.views.comparisons import Comparer, Comparison, Figures, Row, row_of
 from thoughtdag.views.gathering import Many
-from thoughtdag.views.inert import printable
 from thoughtdag.views.pages.data import subject_data
 from thoughtdag.views.pages.document import document, packed
 from thoughtdag.views.pictures.charts import chart_images
+from thoughtdag.views.shares import percent
 
 MOST_TRACES = 10_000
 MOST_BYTES = 40_000_000
@@ -77,9 +77,9 @@ def _scores(comparison: Comparison) -> Json:
             comparison.grouped_by: printable(group.name),
             "Traces": f"{scores.traces:,}",
             "Problems": f"{scores.problems:,}",
-            "pass@1": _share(scores.pass_at_1),
-            "PRR": _share(scores.prr),
-            "AUC": _share(scores.auc),
+            "pass@1": percent(scores.pass_at_1),
+            "PRR": percent(scores.prr),
+            "AUC": percent(scores.auc),
             "Mean errors": None if group.errors is None else f"{group.errors:,.2f}",
             "Malformed": f"{scores.malformed:,}",
             "Mean tokens": None if group.tokens is None else f"{group.tokens:,.0f}",
@@ -112,7 +112,3 @@ def _table(title: str, caption: str, cells: Iterable[dict[str, str] | dict[str, 
         "columns": columns,
         "rows": [[r[c] or "–" for c in columns] for r in rows],
     }
-
-
-def _share(estimate: Estimate | None) -> str | None:
-    return f"{estimate.value:.1%} ({100 * estimate.low:.1f}–{100 * estimate.high:.1f})" if estimate else None

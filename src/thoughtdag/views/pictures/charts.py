@@ -13,9 +13,8 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from thoughtdag.auditing.metrics import Estimate
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.text import shorten
+from thoughtdag.text import printable, shorten
 from thoughtdag.views.comparisons import Comparison, Figures
-from thoughtdag.views.inert import printable
 from thoughtdag.views.pictures.paper import INK, LINE, RULE, SOFT, TONES, paper, saved
 
 Chart: TypeAlias = Callable[[Axes, list[Figures]], None]

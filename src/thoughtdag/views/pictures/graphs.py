@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from thoughtdag.events import Listener
-from thoughtdag.text import shorten
-from thoughtdag.views.inert import printable
+from thoughtdag.text import printable, shorten
 from thoughtdag.views.pictures.lettering import Lettering
 from thoughtdag.views.pictures.paper import INK, RULE, SOFT, STRONG, TONES, paper, saved
 from thoughtdag.views.pictures.shapes import Pen

@@ -5,6 +5,7 @@ const FILTERS = {
   "All traces": () => true,
   "Right answer": (row) => row.correct === true,
   "Wrong answer": (row) => row.correct === false,
+  "Wrong, where another is right": (row) => row.correct === false && row.solved,
   "Refuted step": (row) => row.refuted > 0,
   "Right answer, refuted step": (row) => row.correct === true && row.refuted > 0,
   "Wrong answer, no refuted step": (row) => row.correct === false && row.refuted === 0,
@@ -45,7 +46,8 @@ class ReportPage {
   #limit = ROWS_AT_ONCE;
 
   constructor(report, open) {
-    this.rows = report.rows.map((row, number) => ({ ...row, number }));
+    const solved = new Set(report.rows.filter((row) => row.correct && row.problem_id).map((row) => row.problem_id));
+    this.rows = report.rows.map((row, number) => ({ ...row, number, solved: solved.has(row.problem_id) }));
     this.open = open;
     const charts = report.charts.map(({ title, image }) =>
       html("figure", {}, html("figcaption", {}, title), html("img", { src: image, alt: `Chart: ${title}` })),

@@ -1,23 +1,17 @@
 """A plan as a graph, for the views and the exporters."""
 
-from typing import TYPE_CHECKING
-
+from thoughtdag.graph import Edge, Graph, Node, Task
 from thoughtdag.plans import progress
 from thoughtdag.plans.model import Plan
 from thoughtdag.plans.shape import AnyOf
 
-if TYPE_CHECKING:
-    from thoughtdag.graph import Graph
 
-
-def plan_graph(plan: Plan) -> "Graph":
+def plan_graph(plan: Plan) -> Graph:
     """One Task of type "atom" for each atom, and one of type "group" for each OR group.
 
     An edge leads from what is awaited to what waits: "needs" from a dependency, "and" from a child to its parent,
     and "or" from a choice to its group.
     """
-    from thoughtdag.graph import Edge, Graph, Node, Task
-
     shape, states, graph = plan.shape, progress.states(plan), Graph()
     prefix = "or:"
     while any(prefix + name in plan.atoms for name in plan.groups):
