@@ -51,3 +51,11 @@ def test_the_input_is_never_overwritten(cli, server):
     write(ROW)
     assert "is also an input" in cli("annotate", "in.jsonl", "-o", "./in.jsonl").err
     assert server.requests == []
+
+
+def test_a_step_for_which_the_model_names_no_parent_rests_on_those_whose_numbers_it_uses():
+    write({"problem": "3 bags of 4 pears, and 2 figs?", "steps": ["3 * 4 = 12", "Figs are fruit.", "12 + 2 = 14"]})
+    for named, parents in (("[]", ("1",)), ("[2]", ("2",))):
+        model = by_prompt({"does step 2 use": "[]", "does step 3 use": named, "follows": "By counting."})
+        (trace,) = annotate("in.jsonl", keep_steps=True, model=model, store=":memory:").traces
+        assert [trace.graph.parents(id) for id in "123"] == [(), (), parents]

@@ -81,7 +81,7 @@ async def _annotate_all(name: str, solutions: list[Trace], keep_steps: bool, set
 
 
 async def _annotate(run: Run, number: int, solution: Trace, keep_steps: bool) -> Trace | str:
-    if not _texts(solution):
+    if not any(map(str.strip, _texts(solution))):
         return f"{solution.id}: " + next((each.message for each in solution.findings), "It has no steps.")
     evaluation = Evaluation(run)
     try:

@@ -12,10 +12,11 @@ from thoughtdag.flows.operators import flow, generate
 from thoughtdag.flows.prompts import Prompt, prompt
 from thoughtdag.flows.replies import ReplyType
 from thoughtdag.flows.thoughts import Thought
+from thoughtdag.formats.plain import read_steps
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
 from thoughtdag.maths import find_answer, numbers
 from thoughtdag.strategies.agreement import same_answer
-from thoughtdag.strategies.links import cited_in
+from thoughtdag.strategies.links import cited_in, linked
 from thoughtdag.strategies.steps import one_step, so_far
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -28,6 +29,7 @@ class Place:
     problem: str
     steps: tuple[str, ...]
     parents: tuple[int, ...] = ()
+    """Until the model names some, the steps whose numbers it uses: a small model names none for any step."""
     justification: str = ""
 
 
@@ -75,7 +77,8 @@ def _split(problem: Thought[str], solution: Thought[str]) -> Thought[list[str]]:
 
 
 def places(problem: str, steps: list[str]) -> list[Place]:
-    return [Place(problem, tuple(steps[:end])) for end in range(1, len(steps) + 1)]
+    by_numbers = linked(read_steps(steps)).graph
+    return [Place(problem, tuple(steps[: int(node.id)]), tuple(map(int, node.parents))) for node in by_numbers]
 
 
 def with_parents(place: Thought[Place]) -> Thought[Place]:
@@ -106,7 +109,7 @@ def with_justification(place: Thought[Place]) -> Thought[Place]:
 
 
 def set_parents(place: Place, parents: list[int]) -> Place:
-    return replace(place, parents=tuple(sorted(set(parents))))
+    return replace(place, parents=tuple(sorted(set(parents))) or place.parents)
 
 
 def set_justification(place: Place, justification: str) -> Place:
