@@ -97,5 +97,5 @@ def _fail(arguments: list[str], message: str, status: int, details: dict[str, An
     else:
         tell(message if status > 2 else f"Error: {message}")
         if status == Paused.exit_status and (run := (details or {}).get("run")) and run not in message:
-            tell(f"This is run {run}. `thoughtdag view` shows how far it has come.")
+            tell(f"To see how far it has come: thoughtdag view {run}")
     return status

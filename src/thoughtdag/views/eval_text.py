@@ -61,7 +61,7 @@ def _rows(first: "StrategyResult") -> Iterator[tuple[str, Callable[["StrategyRes
     yield "pass@1", lambda r: percent(r.scores.pass_at_1, 0)
     yield from ((f"pass@{k}", at_k(k)) for k in first.scores.pass_at_k)
     yield "PRR", lambda r: percent(r.scores.prr, 0)
-    yield "AUC", lambda r: f"{r.scores.auc.value:.2f}" if r.scores.auc else ""
+    yield "AUC", lambda r: percent(r.scores.auc, 0)
     yield "verified, yet wrong", lambda r: f"{r.verified_but_wrong:,} of {r.verified:,}" if r.verified else ""
     yield "malformed answers", lambda r: f"{r.malformed:,}"
     yield "unparsable samples", lambda r: f"{r.unparsable:,}" if r.unparsable else ""
