@@ -36,6 +36,7 @@ USUAL_NAMES = {
     "domain": ("domain", "subject"),
     "strategy": ("strategy",),
 }
+_ANSWERS = ("answer", "gold")
 _LABELS = ("sample_id", "model", "difficulty", "domain", "strategy")
 
 
@@ -140,7 +141,8 @@ class Reading:
         return plain.read_steps(texts, at=row.line)
 
     def _described(self, trace: Trace, fields: Fields, *, own_answer: bool = True) -> Trace:
-        found = {meaning: fields.find(*self.names(meaning)) for meaning in USUAL_NAMES}
+        found = {meaning: fields.find(*self.names(meaning)) for meaning in USUAL_NAMES if meaning not in _ANSWERS}
+        found |= {meaning: fields.find_answer(*self.names(meaning)) for meaning in _ANSWERS}
         labels = {name: found[name] for name in _LABELS if found[name] is not None}
         problem = found["problem"] or (found["solution"] if _is_chat(found["solution"]) else None)
         id, problem_id = identifier(found["id"]), identifier(found["problem_id"])
@@ -148,11 +150,11 @@ class Reading:
             id = "/".join(filter(None, [problem_id, identifier(found["sample_id"])]))
         return replace(
             trace,
-            answer=(stated_answer(fields.find_answer(*self.names("answer"))) if own_answer else None) or trace.answer,
+            answer=(stated_answer(found["answer"]) if own_answer else None) or trace.answer,
             problem=trace.problem if problem is None else as_text(reply_in(problem, "user") or ""),
             id=id or "",
             problem_id=problem_id or trace.problem_id,
-            gold=stated_answer(fields.find_answer(*self.names("gold"))) or trace.gold,
+            gold=stated_answer(found["gold"]) or trace.gold,
             labels=labels | trace.labels,
         )
 

@@ -72,13 +72,14 @@ def evaluate(
         print_json(report.to_json())
     else:
         show(EvalView(report), f"Run {report.run}: {spending(report.usage, report.seconds)}")
-        # A database's URL may hold a password, so it is not repeated.
-        store = (
-            f" --store {shlex.quote(str(options['store']))}"
-            if options["store"] and "://" not in str(options["store"])
-            else ""
-        )
-        show(f"To see each attempt: thoughtdag view {report.run}{store}")
+        show(f"To see each attempt: thoughtdag view {report.run}{_store_flag(str(options['store'] or ''))}")
+
+
+def _store_flag(store: str) -> str:
+    """A database's URL may hold a password, so it is not repeated."""
+    from thoughtdag.runtime.store import is_shared
+
+    return f" --store {shlex.quote(store)}" if store and not is_shared(store) else ""
 
 
 def _price(text: str) -> tuple[float, float]:

@@ -46,6 +46,7 @@ def solve_task(
     input = chosen.read_input(parts)
     (goal,) = jobs_of(graded(chosen, task_strategy(chosen, strategy), given(input)))
     result = run_sync(run_job(goal, Settings(**options), "solve", f"{task} by {name}", [task, name, input]))
-    answer, score = (grade := grade_of(result.value)).answer, grade.score
+    grade = grade_of(result.value)
+    answer, score = grade.answer, grade.score
     errors, seconds = chosen.errors(answer, input, None), time.monotonic() - started
     return TaskSolution(result.run, name, answer, errors, score, result.graph, result.usage, result.cost, seconds)
