@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from support.places import ROOT
 
 from thoughtdag import EmptyPool, InputError, aggregate, flow, gather, generate, given, perform, prompt, refine
-from thoughtdag.flows.loading import load
 from thoughtdag.graph import Candidate, Score, Selection
+from thoughtdag.plugins import load
 
 
 @prompt(str)

@@ -17,8 +17,8 @@ from support.forks import Forks
 from support.server import question
 
 from thoughtdag import runs
-from thoughtdag.flows.loading import load_module
 from thoughtdag.graph.values import digest
+from thoughtdag.plugins import load_module
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 

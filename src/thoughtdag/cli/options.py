@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from thoughtdag.errors import InputError
-from thoughtdag.text import read_text
+from thoughtdag.inputs.encodings import read_text
 
 _PANEL = "Model and limits"
 

@@ -12,11 +12,11 @@ from thoughtdag.evals.attempts import stops_everything
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.formats import latex_json
 from thoughtdag.formats.dag_math_writer import to_dag_math
 from thoughtdag.formats.sources import read_traces
 from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
+from thoughtdag.inputs import latex_json
 from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage

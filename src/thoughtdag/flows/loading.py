@@ -1,55 +1,22 @@
-"""Find `FILE.py:NAME`, and run a flow found so on JSON input."""
+"""Run the flow `FILE.py:NAME` on JSON input."""
 
-import importlib.util
 import inspect
-import sys
 import typing
 from collections.abc import Callable
-from pathlib import Path
-from types import ModuleType
 from typing import Any, Unpack
 
-from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.errors import InputError
 from thoughtdag.flows.evaluation import Result, run_job
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import Pool, Thought, jobs_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
-from thoughtdag.graph.values import as_json, digest
+from thoughtdag.graph.values import as_json
+from thoughtdag.plugins import load
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.threads import run_sync
 
 NO_INPUT: Any = object()
-
-
-def load_module(file: str | Path) -> ModuleType:
-    """Import a user's file. Like a script, it can import the files beside it."""
-    path = Path(file).resolve()
-    name = f"_thoughtdag_{digest(str(path), length=8)}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise InputError(f"There is no Python file {file}.")
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except ThoughtdagError:
-        raise
-    except Exception as error:
-        raise InputError(f"Cannot load {file}: {describe_exception(error)}") from error
-    return module
-
-
-def load(reference: str) -> Any:
-    file, _, name = reference.rpartition(":")
-    if not file or not name.isidentifier():
-        raise InputError(f"Expected FILE.py:NAME, not {reference!r}.")
-    module = load_module(file)
-    if not hasattr(module, name):
-        own = [key for key, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__]
-        raise InputError(f"{file} has no {name}. It defines: {', '.join(own) or 'nothing'}.")
-    return getattr(module, name)
 
 
 def run_file(reference: str, input: Json = NO_INPUT, **options: Unpack[RunOptions]) -> Result[Any]:

@@ -1,6 +1,5 @@
 """From a reply's type to a schema for the server, and from the reply's text back to a value."""
 
-import contextlib
 import inspect
 import json
 import re
@@ -10,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
-from thoughtdag.text import escape_latex, json_values
+from thoughtdag.inputs import latex_json
 
 R = TypeVar("R")
 
@@ -72,14 +71,10 @@ def schema_of(kind: Any) -> Json:
 def _readings(text: str) -> Iterator[Json]:
     """What the reply may have meant, likeliest first: in prose the answer comes last, after the question."""
     bare = _FENCE.sub("", text.strip())
-    for candidate in (bare, escape_latex(bare)):
-        # Code says \n and \t and means them, but no reply means a backspace or a form feed.
-        if not re.search(r"(?<!\\)(\\\\)*\\[bf]", candidate):
-            with contextlib.suppress(ValueError, RecursionError):
-                yield json.loads(candidate)
-                yield bare
-                return
-    yield from reversed(list(json_values(escape_latex(bare))))
+    try:
+        yield latex_json.loads(bare)[0]
+    except ValueError:
+        yield from reversed(list(latex_json.values_in(bare)))
     yield bare
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from thoughtdag.formats import latex_json
 from thoughtdag.formats.diagram_tokens import Record, plain_role
 from thoughtdag.graph import Edge, Finding, Mark, Proposition, Relation, Replaced, Review
 from thoughtdag.graph.findings import finding
+from thoughtdag.inputs import latex_json
 
 _ROLES = ("problem", "proposer", "critic", "summarizer")
 _EDGES = {

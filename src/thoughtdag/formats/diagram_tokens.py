@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from thoughtdag.formats.latex_json import end_of_value
+from thoughtdag.inputs.latex_json import end_of_value
 
 _ROLE = r"problem|proposer|critic|summari[sz]er"
 _TOKEN = re.compile(

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from thoughtdag.formats import latex_json
 from thoughtdag.formats.numbering import numbered, repairs
 from thoughtdag.graph import Graph, Node, Proposition, Relation, Review, Step, Trace, Turn
 from thoughtdag.graph.labels import text_of
+from thoughtdag.inputs import latex_json
 from thoughtdag.maths import find_answer
 
 _MISTAKABLE = re.compile(r"[@\r`]|<[/a-z]|problem|proposer|critic|summari", re.IGNORECASE)

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from thoughtdag.errors import GraphError, InputError
-from thoughtdag.formats import dag_math, diagram, documents, graph_of_thoughts, latex_json, plain, replies
+from thoughtdag.formats import dag_math, diagram, documents, graph_of_thoughts, plain, replies
 from thoughtdag.formats.answers import stated_answer
 from thoughtdag.formats.records import BARE, Fields, Row
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.labels import as_text
+from thoughtdag.inputs import latex_json
 from thoughtdag.text import shorten
 
 FORMATS = (dag_math.FORMAT, plain.FORMAT, diagram.FORMAT, graph_of_thoughts.FORMAT, documents.FORMAT)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from thoughtdag.errors import InputError
-from thoughtdag.text import encoding_of
+from thoughtdag.inputs.encodings import encoding_of
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from thoughtdag.formats.latex_json import DECODER, end_of_value
+from thoughtdag.inputs.latex_json import DECODER, end_of_value
 
 UNCLOSED = "["
 """The last text of a file that stops between two values of its array."""

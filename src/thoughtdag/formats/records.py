@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats import latex_json
 from thoughtdag.formats.files import FilePath, TextFile, open_text
 from thoughtdag.formats.json_stream import JsonStream
 from thoughtdag.graph import Json
+from thoughtdag.inputs import latex_json
 from thoughtdag.text import plain_name
 
 Layout: TypeAlias = Literal["json", "jsonl", "csv", "text"]

@@ -1,14 +1,10 @@
 """A model's reply, in whichever format it turns out to be."""
 
-import re
-
 from thoughtdag.formats import dag_math, diagram, plain
 from thoughtdag.graph import Trace
-from thoughtdag.text import split_reasoning
+from thoughtdag.inputs.replies import split_thinking
 
 READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_text, plain.FORMAT: plain.read_text}
-
-_OPENS_AS_A_TRACE = re.compile(r'\s*(?:\{\s*"|@node |<problem>|<proposer>|<critic>|<summarizer>)')
 
 
 def read_reply(text: str) -> Trace:
@@ -24,11 +20,7 @@ def read_as(text: str, format: str | None = None, at: int | None = None) -> Trac
 
 def without_reasoning(text: str) -> str:
     """The reply after its `<think>` block, on the lines where it stood."""
-    if "think>" not in text:
-        return text
-    if _OPENS_AS_A_TRACE.match(text):  # so one of its steps quotes the tag
-        return text
-    _, reply = split_reasoning(text)
+    reply = split_thinking(text).reply
     return "\n" * text.count("\n", 0, max(0, text.rfind(reply))) + reply
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from thoughtdag.graph import Json
+from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, OnText, Reply, Request, TryAgain, estimate_tokens
-from thoughtdag.text import split_reasoning
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_BYTES_A_TOKEN = 8  # well above any tokenizer's average, so a count below this has left text out
@@ -92,7 +92,7 @@ class ReplyBuilder:
             raise TryAgain("the stream broke off")
         completions = []
         for choice in choices:
-            thought, text = split_reasoning(choice.text)
+            thought, text, *_ = split_thinking(choice.text)
             completions.append(Completion(text, choice.reasoning or thought, choice.finish == "length"))
         return Reply(tuple(completions), *self._tokens([choice.reasoning + choice.text for choice in choices]))
 

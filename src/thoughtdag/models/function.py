@@ -11,8 +11,8 @@ from typing import Any
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json, digest
+from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, Model, OnText, Reply, Request, estimate_tokens
-from thoughtdag.text import split_reasoning
 from thoughtdag.threads import call
 
 
@@ -35,7 +35,7 @@ class FunctionModel(Model):
             extras["messages"] = as_json(request.messages)
         result = await call(self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants})
         written = result if isinstance(result, str) else json.dumps(as_json(result))
-        reasoning, text = split_reasoning(written)
+        reasoning, text, *_ = split_thinking(written)
         return Reply((Completion(text, reasoning),), request.estimate_tokens(), estimate_tokens(written), True)
 
 

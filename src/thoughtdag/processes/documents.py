@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
+from thoughtdag.inputs.encodings import encoding_of, read_text
 from thoughtdag.processes.bare import bare_graph
 from thoughtdag.processes.blocks import Fields, Place, YamlReader, read_json
 from thoughtdag.processes.declarations import GUIDANCE_TYPES, NODE_TYPES, Declaration, declare, guidance_from, reads_by
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.derivation import Derivation, by_id, check_known
-from thoughtdag.text import encoding_of, plain_name, read_text, suggestion
+from thoughtdag.text import plain_name, suggestion
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -53,11 +54,11 @@ def is_process(file: str | os.PathLike[str]) -> bool:
     try:
         with path.open("rb") as opened:
             head = opened.read(1 << 16)
+        if path.name.lower().endswith((".lagom.md", ".lagom.json")):
+            return True
+        return path.suffix.lower() != ".jsonl" and bool(_SIGNS.search(head.decode(encoding_of(head), "ignore")))
     except (OSError, ValueError):
         return False
-    if path.name.lower().endswith((".lagom.md", ".lagom.json")):
-        return True
-    return path.suffix.lower() != ".jsonl" and bool(_SIGNS.search(head.decode(encoding_of(head), "ignore")))
 
 
 def _from_markdown(text: str, name: str) -> Process:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from thoughtdag.errors import InputError, describe_exception
-from thoughtdag.flows.loading import load_module
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import parameters_of
+from thoughtdag.plugins import load_module
 from thoughtdag.text import suggestion
 from thoughtdag.threads import call, run_sync
 

@@ -5,22 +5,19 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Iterable
-from importlib.metadata import entry_points
 from typing import Any, TypeAlias
 
+from thoughtdag import plugins
 from thoughtdag.errors import InputError
-from thoughtdag.flows.loading import load
 from thoughtdag.flows.thoughts import Thought
 from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
 from thoughtdag.models.function import name_of
-from thoughtdag.text import suggestion
 
 Strategy: TypeAlias = Callable[[Thought[str]], Thought[Trace]]
 Builder: TypeAlias = Callable[..., Thought[Any]]
 
 BUILT_IN = ("checked", "direct", "cot", "vote", "dag-math", "tree", "graph", "diagram", "atoms")
-ENTRY_POINTS = "thoughtdag.strategies"
 _SETTINGS = re.compile(r"(?:@\w+=[^@/\\]*)*$")
 
 
@@ -41,14 +38,7 @@ def name_of_strategy(choice: str | Builder) -> str:
 
 
 def find_plugin(name: str, own: Iterable[str]) -> Builder:
-    if ":" in name:
-        found = load(name)
-    elif installed := entry_points(group=ENTRY_POINTS, name=name):
-        found = next(iter(installed)).load()
-    else:
-        names = [*own, *entry_points(group=ENTRY_POINTS).names]
-        close = suggestion(name.lower(), names)
-        raise InputError(f"Unknown strategy {name!r}.{close} Choose from {', '.join(names)}, or FILE.py:NAME.")
+    found = plugins.find_plugin("strategy", name, own)
     if not callable(found):
         raise InputError(f"The strategy {name} must be a function from a thought to a thought.")
     builder: Builder = found

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from thoughtdag.auditing.traces import audit_trace
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.formats import documents, drawings, latex_json
+from thoughtdag.formats import documents, drawings
 from thoughtdag.formats.dag_math_writer import facts_of, to_dag_math
 from thoughtdag.formats.diagram_writer import to_diagram
 from thoughtdag.formats.fields import UNKNOWN, Reading
 from thoughtdag.formats.sources import Entries, Source
 from thoughtdag.graph import Graph, Json, Trace
+from thoughtdag.inputs import latex_json
 from thoughtdag.runtime.store import StoreChoice
 from thoughtdag.text import counted
 from thoughtdag.views.task_graphs import task_graph

@@ -7,7 +7,8 @@ import typer
 from thoughtdag.cli.options import AsJson, TaskName, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, show, spending, tell
 from thoughtdag.cli.parsing import App
-from thoughtdag.text import counted, read_text
+from thoughtdag.inputs.encodings import read_text
+from thoughtdag.text import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from thoughtdag.errors import InputError, Refused
+from thoughtdag.inputs.encodings import encoding_of
 from thoughtdag.plans.model import Plan
 from thoughtdag.plans.rules import settled
 from thoughtdag.plans.storage.fields import Fields
@@ -15,7 +16,6 @@ from thoughtdag.plans.storage.patching import patched, without_aliases
 from thoughtdag.plans.storage.sections import new_sections, read_plan, sections_of
 from thoughtdag.plans.storage.spelling import block
 from thoughtdag.plans.storage.tree import Node, Unreadable, parse
-from thoughtdag.text import encoding_of
 
 LARGEST = 64 << 20
 """Bytes."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 DEEPEST = 100
 MOST_VALUES = 5_000_000

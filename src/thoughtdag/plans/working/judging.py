@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from thoughtdag.errors import EmptyPool, InputError, ModelError
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
+from thoughtdag.inputs.encodings import read_text
 from thoughtdag.plans.checks import Check, Checked
 from thoughtdag.plans.model import Plan
 from thoughtdag.plans.progress import shrink
 from thoughtdag.plans.working.asking import Asker
-from thoughtdag.text import read_text
 from thoughtdag.threads import in_thread, together
 
 MOST_CHARACTERS = 12_000

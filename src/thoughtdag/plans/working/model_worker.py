@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 from thoughtdag.errors import EmptyPool, PromptTooLong
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
+from thoughtdag.inputs.latex_json import values_in
 from thoughtdag.plans.answers import Claim
 from thoughtdag.plans.model import Part, Plan
 from thoughtdag.plans.progress import Context
 from thoughtdag.plans.working.asking import Asker
 from thoughtdag.plans.working.replies import Failed, Reply, Resolved, Split, read_reply
-from thoughtdag.text import json_values
 
 DEEPEST = 2
 """An atom with so many ancestors must be answered, or a model could split for ever."""
@@ -38,7 +38,7 @@ class _Work(BaseModel):
 
 def _read(text: str) -> _Work:
     """A model that ignores the format and just answers has done the task."""
-    for value in json_values(text):
+    for value in values_in(text):
         if isinstance(value, dict) and not value.keys().isdisjoint(("summary", "parts")):
             work = _Work.model_validate({"summary": "", "parts": [], "impossible": False} | value)
             if not work.summary.strip() and len(work.parts) < 2 and not work.impossible:

@@ -4,9 +4,9 @@ import itertools
 import json
 import math
 import re
+from collections.abc import Iterator
 
 from thoughtdag.graph import Json
-from thoughtdag.text import escape_latex
 
 DEEPEST = 100
 """Deeper values could be read, but not always written again or sent to another process."""
@@ -22,15 +22,27 @@ DECODER = json.JSONDecoder(
 # `\nu` and `\to` may well be a line end and a tab before a word. These cannot be anything but LaTeX.
 _SURELY_LATEX = (
     r"[bf][a-zA-Z]|n(?:eq|abla|otin|mid|[lg]eq)(?![a-zA-Z])|r(?:ight|floor|ceil|angle|ho\b)"
-    r"|t(?:imes|ext|heta|frac|ilde|riangle|herefore|an(?=[ (\\^{]))"
+    r"|t(?:imes(?![a-zA-Z_(.\[]| ?[-+]?=)|ext[a-z]{0,6} ?\{|heta|frac|ilde|riangle|herefore|an(?=[ (\\^{]))"
 )
 _ESCAPE = re.compile(rf'\\(?:({_SURELY_LATEX})|["\\/bfnrt]|u[0-9a-fA-F]{{4}}|(.))', re.DOTALL)
+# JSON reads \b, \f, \n, \r and \t as control characters. No reply means a backspace or a form feed,
+# but a line end, a return or a tab may be meant, so for those only known LaTeX commands count.
+_LATEX_LIKE_AN_ESCAPE = (
+    r"[bf][a-zA-Z]"
+    r"|(?:n(?:eq|e|eg|abla|otin|ot|mid|leq|geq|ewline|u)|r(?:ight[a-z]*|ho|angle|floor|ceil|m|vert)"
+    r"|t(?:imes|ext[a-z]*|heta|anh?|au|o|op|frac|binom|ilde|riangle[a-z]*|herefore))(?![a-zA-Z])"
+)
+_BACKSLASH = re.compile(rf'(\\(?!{_LATEX_LIKE_AN_ESCAPE})(?:["\\/bfnrt]|u[0-9a-fA-F]{{4}}))|\\')
+_OPENING = re.compile(r"[\[{]")
+_MOST_FALSE_STARTS = 200
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 def repaired(text: str) -> str:
     """The text with its LaTeX escaped. Text that shows no sign of single backslashes is left alone."""
-    return escape_latex(text) if any(match.lastindex for match in _ESCAPE.finditer(text)) else text
+    if not any(match.lastindex for match in _ESCAPE.finditer(text)):
+        return text
+    return _BACKSLASH.sub(lambda match: match[1] or "\\\\", text)
 
 
 def loads(text: str) -> tuple[Json, bool]:
@@ -58,6 +70,23 @@ def dumps(value: Json, indent: int | None = None) -> str:
         return f"\\u{ord(json.loads(chr(34) + match[0][:2] + chr(34))):04x}{match[1][1:]}"
 
     return _ESCAPE.sub(unmistakable, json.dumps(value, indent=indent))
+
+
+def values_in(text: str) -> Iterator[Json]:
+    """The outermost JSON objects and arrays in a text, which may have prose and fences around them."""
+    text = repaired(text)
+    position = false_starts = 0
+    while (opening := _OPENING.search(text, position)) and false_starts < _MOST_FALSE_STARTS:
+        try:
+            value, position = DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            # What lies inside a broken value is a fragment, not the reply.
+            position = max(error.pos, opening.end())
+            false_starts += 1
+        except (ValueError, RecursionError):  # thousands of digits, or of brackets
+            return
+        else:
+            yield value
 
 
 def end_of_value(text: str, start: int, stop: int | None = None) -> int | None:

@@ -1,0 +1,6 @@
+"""The one path from a reply to its answer and its verdict."""
+
+from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
+from thoughtdag.graders.registry import find_grader, grade
+
+__all__ = ["Grade", "Grader", "GraderChoice", "Row", "find_grader", "grade"]

@@ -1,0 +1,57 @@
+"""Graders by name, and the function that every verdict goes through."""
+
+import numbers
+from dataclasses import replace
+from typing import Any
+
+from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
+from thoughtdag.graders.math import math
+from thoughtdag.inputs.replies import split_thinking
+from thoughtdag.plugins import find_plugin
+
+GRADERS: dict[str, Grader] = {"auto": math, "math": math}
+
+
+def find_grader(choice: GraderChoice) -> Grader:
+    """The grader with this name, `FILE.py:NAME` or entry point. A function stands for itself."""
+    found = (GRADERS.get(choice) or find_plugin("grader", choice, GRADERS)) if isinstance(choice, str) else choice
+    if not callable(found):
+        raise InputError(f"The grader {choice} must be a function of the output and the row.")
+    return found
+
+
+def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str | None = None) -> Grade:
+    """Find the answer in a model's output, and hold it against the row's gold answer.
+
+    Args:
+        output: What the model wrote, or a strategy's typed value. Thinking in it is never graded.
+        row: The record's columns. `gold`, `problem` and `choices` are what the built-in graders read.
+        grader: A name, or a function. Look a file's grader up once, with `find_grader`.
+        stated: The answer, where a format or a field has singled it out. Built-in graders then look no further.
+
+    Example:
+        >>> grade("<think>Six sevens.</think>The answer is 42.", {"gold": "42"}).correct
+        True
+    """
+    function = find_grader(grader)
+    row = {"gold": None, "problem": "", "choices": [], **row}
+    reply = split_thinking(output).reply if isinstance(output, str) else output
+    if function in GRADERS.values() and stated is not None:
+        reply = f"\\boxed{{{stated}}}"
+    name = getattr(function, "__name__", type(function).__name__)
+    try:
+        verdict = function(reply, row)
+    except ThoughtdagError:
+        raise
+    except Exception as error:
+        raise ThoughtdagError(f"The grader {name} failed: {describe_exception(error)}") from error
+    if isinstance(verdict, Grade):
+        return replace(verdict, grader=verdict.grader or name)
+    verdict = verdict.item() if hasattr(verdict, "item") else verdict  # type: ignore[union-attr]
+    answer = stated or grade(reply, row | {"gold": None}).answer
+    if verdict is None or isinstance(verdict, bool):
+        return Grade(answer, verdict, name)
+    if not isinstance(verdict, numbers.Real) or not 0 <= float(verdict) <= 1:
+        raise InputError(f"The grader {name} must give True, False, None or a number from 0 to 1, not {verdict!r}.")
+    return Grade(answer, verdict == 1, name, float(verdict))

@@ -1,0 +1,120 @@
+"""A model's output, split into its thinking and its reply."""
+
+import re
+from typing import NamedTuple
+
+_TAG_NAMES = "think|thinking|Thought|seed:think|reasoning"
+_OPENING = rf"<(?:{_TAG_NAMES})>|\[THINK\]|<\|begin_of_thought\|>|<\|channel>thought\b|<\|START_THINKING\|>|◁think▷"
+_CLOSING = rf"</(?:{_TAG_NAMES})>|\[/THINK\]|<\|end_of_thought\|>|<channel\|>|<\|END_THINKING\|>|◁/think▷"
+_TAG = re.compile(rf"(?P<opening>{_OPENING})|{_CLOSING}")
+_OPEN_PROMPT = re.compile(rf"(?:{_OPENING})\s*\Z")
+_QUOTES = "`'\"“‘"
+_NAMED = re.compile(r"\b(?:the|an?|its|in|inside|within|between|and|with|uses?|using|like|of) \Z")
+_NAMING = re.compile(r" (?:tags?|tokens?|blocks?|markers?|and|or)\b")
+# JSON, or a Diagram of Thought: a tag in it is quoted by one of its steps.
+_OPENS_AS_A_TRACE = re.compile(r'\s*(?:\{\s*"|@node |<problem>|<proposer>|<critic>|<summarizer>)')
+
+# gpt-oss's harmony format, and what is left of it where special tokens are skipped.
+_CHANNEL = re.compile(r"(?:<\|end\|>)?(?:<\|start\|>[^<]{0,80})?<\|channel\|>(\w+).{0,200}?<\|message\|>", re.DOTALL)
+_BARE_CHANNEL = re.compile(r"(?:\A\s*(?:assistant)?(?=analysis[^\sa-z.,:;])|assistant)(analysis|commentary|final)")
+
+_END_TOKEN = re.compile(
+    r"<\|(?:im_end|endoftext|end_of_text|eot_id|eom_id|end|return|call|END_OF_TURN_TOKEN|END_RESPONSE|end_of_solution)\|>"
+    r"|<[|｜]end[▁_]of[▁_]sentence[|｜]>|<end_of_turn>|<turn\|>"
+    r"|(?:</s>|<eos>)(?=(?:\s|</s>|<eos>|<pad>){0,200}+(?:\Z|<pad>))"
+)
+_START_OF_REPLY = re.compile(r"<\|(?:begin_of_solution|START_RESPONSE)\|>")
+_NEXT_QUESTION = re.compile(
+    r"\n[ \t]*(?:#{1,4} ?|\*\*)?(?:\[Question\]|(?:Question|Problem|Q|Human|User|问题)(?:\*\*)?[:：])|<\|im_start\|>"
+)
+_ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswer is\b|^\W{0,4}(?:final )?answer\W{0,4}:", re.I | re.M)
+
+
+class Parts(NamedTuple):
+    thinking: str
+    reply: str
+    unfinished: bool = False
+    """The thinking never ends, so there is no reply."""
+    opened_in_prompt: bool = False
+    """The thinking has a closing tag and no opening one, which the chat template must have written."""
+
+
+def split_thinking(output: str, *, opened: bool = False) -> Parts:
+    """The thinking and the reply, without tags, end tokens, or a next question that the model went on to invent.
+
+    Args:
+        output: All that the model wrote.
+        opened: The prompt opened the thinking, so an output with no closing tag is unfinished.
+
+    Example:
+        >>> split_thinking("<think>Six sevens.</think>42<|im_end|>")[:3]
+        ('Six sevens.', '42', False)
+    """
+    if _OPENS_AS_A_TRACE.match(output) and not opened:
+        return Parts("", output)
+    parts = _by_channels(output) or _by_tags(output, opened)
+    reply = _without_run_on(_END_TOKEN.split(_START_OF_REPLY.sub("", parts.reply), maxsplit=1)[0])
+    return parts if reply == output else parts._replace(thinking=parts.thinking.strip(), reply=reply.strip())
+
+
+def opens_thinking(prompt: str) -> bool:
+    """Whether a prompt, with its chat template applied, ends inside a thinking block."""
+    return bool(_OPEN_PROMPT.search(prompt[-80:]))
+
+
+def _by_channels(output: str) -> Parts | None:
+    if "<|channel|>" in output:
+        before, *pieces = _CHANNEL.split(output)
+    elif "assistantfinal" in output or (output.lstrip().startswith("analysis") and _BARE_CHANNEL.match(output)):
+        before, *pieces = _BARE_CHANNEL.split(output)
+    else:
+        return None
+    messages = list(zip(pieces[::2], pieces[1::2], strict=True))
+    thinking = [before, *(text for channel, text in messages if channel != "final")]
+    replies = [text for channel, text in messages if channel == "final"]
+    return Parts("\n\n".join(filter(None, thinking)), "".join(replies[-1:]), not replies) if messages else None
+
+
+def _by_tags(output: str, opened: bool) -> Parts:
+    tags = [tag for tag in _TAG.finditer(output) if not _is_mentioned(tag)]
+    in_prompt = bool(tags) and not tags[0]["opening"]
+    if tags and tags[0]["opening"] and not output[: tags[0].start()].strip():
+        opened = False
+    thinking: list[str] = []
+    reply: list[str] = []
+    inside, position = opened or in_prompt, 0
+    for tag in tags:
+        text = output[position : tag.start()]
+        # Text before a closing tag is thinking, also where the model had closed its thinking once already.
+        if inside or (not tag["opening"] and output[tag.end() :].strip()):
+            thinking.append(text)
+        else:
+            reply.append(text)
+        inside, position = bool(tag["opening"]), tag.end()
+    (thinking if inside else reply).append(output[position:])
+    joined = "\n\n".join(filter(None, map(str.strip, thinking)))
+    return Parts(joined, "" if inside else "".join(reply), inside, in_prompt)
+
+
+def _is_mentioned(tag: re.Match[str]) -> bool:
+    """As in "put it inside <think> tags"."""
+    text, start, end = tag.string, tag.start(), tag.end()
+    before = text[max(0, start - 12) : start]
+    is_quoted = bool(before) and before[-1] in _QUOTES and text[end : end + 1] in (*_QUOTES, "”", "’")
+    in_a_sentence = bool(before.strip()) and before.endswith(" ")
+    if tag["opening"]:
+        return is_quoted or (bool(before) and before[-1] in _QUOTES) or (in_a_sentence and not _is_a_block(tag))
+    return is_quoted or bool(_NAMING.match(text, end)) or (in_a_sentence and bool(_NAMED.search(before)))
+
+
+def _is_a_block(opening: re.Match[str]) -> bool:
+    """An opening tag in the middle of a line counts only after a whole sentence."""
+    text, start = opening.string, opening.start()
+    return text[max(0, start - 12) : start].rstrip()[-1] in ".!?:>。" and not _NAMING.match(text, opening.end())
+
+
+def _without_run_on(reply: str) -> str:
+    """A base model that has answered often goes on to a question of its own."""
+    if (answered := _ANSWERED.search(reply)) and (question := _NEXT_QUESTION.search(reply, answered.end())):
+        return reply[: question.start()]
+    return reply

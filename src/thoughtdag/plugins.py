@@ -1,0 +1,66 @@
+"""The one way to name what a user adds: a built-in name, `FILE.py:NAME`, or an installed package's entry point."""
+
+import importlib.util
+import sys
+from collections.abc import Iterable
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.graph.values import digest
+from thoughtdag.text import suggestion
+
+GROUPS = {
+    "reader": "thoughtdag.readers",
+    "grader": "thoughtdag.graders",
+    "check": "thoughtdag.checks",
+    "strategy": "thoughtdag.strategies",
+}
+"""The group of entry points for each kind of plug-in."""
+
+
+def find_plugin(kind: str, name: str, built_in: Iterable[str]) -> Any:
+    """The plug-in with a name that is not built in. `built_in` is for the message where there is none."""
+    if ":" in name:
+        return load(name)
+    for installed in entry_points(group=GROUPS[kind], name=name):
+        return installed.load()
+    names = [*built_in, *entry_points(group=GROUPS[kind]).names]
+    close = suggestion(name.lower(), names)
+    raise InputError(f"Unknown {kind} {name!r}.{close} Choose from {', '.join(names)}, or FILE.py:NAME.")
+
+
+def installed_plugins(kind: str) -> dict[str, Any]:
+    return {installed.name: installed.load() for installed in entry_points(group=GROUPS[kind])}
+
+
+def load_module(file: str | Path) -> ModuleType:
+    """Import a user's file. Like a script, it can import the files beside it."""
+    path = Path(file).resolve()
+    name = f"_thoughtdag_{digest(str(path), length=8)}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise InputError(f"There is no Python file {file}.")
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except ThoughtdagError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot load {file}: {describe_exception(error)}") from error
+    return module
+
+
+def load(reference: str) -> Any:
+    file, _, name = reference.rpartition(":")
+    if not file or not name.isidentifier():
+        raise InputError(f"Expected FILE.py:NAME, not {reference!r}.")
+    module = load_module(file)
+    if not hasattr(module, name):
+        own = [key for key, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__]
+        raise InputError(f"{file} has no {name}. It defines: {', '.join(own) or 'nothing'}.")
+    return getattr(module, name)

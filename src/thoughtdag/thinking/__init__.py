@@ -1,0 +1,1 @@
+"""The inside of a model's thinking, found with no model."""
