@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from thoughtdag import Trace, annotate
-from thoughtdag.formats.sources import read_traces
+from thoughtdag.readers.sources import read_traces
 
 SOLUTIONS = 20
 Link = tuple[str, int, int]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from thoughtdag.auditing import TraceAudit
+    from thoughtdag.auditing.comparison import Comparison, compare
     from thoughtdag.auditing.reports import AuditReport, audit
     from thoughtdag.auditing.reward import Reward
     from thoughtdag.errors import (
@@ -33,9 +34,10 @@ if TYPE_CHECKING:
     from thoughtdag.flows.thoughts import Pool, Scored, Thought
     from thoughtdag.formats import read_reply
     from thoughtdag.formats.diagram import DiagramValidator
-    from thoughtdag.formats.sources import read_traces
     from thoughtdag.graph import Finding, Graph, Trace
     from thoughtdag.maths import StepCheck, check_step, check_steps, compare_answers, find_answer
+    from thoughtdag.readers.base import Generation, Log
+    from thoughtdag.readers.sources import read_traces
     from thoughtdag.runtime.runs import runs
     from thoughtdag.runtime.store import RunInfo
     from thoughtdag.runtime.usage import Cost, Usage
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "auditing": "TraceAudit",
+    "auditing.comparison": "Comparison compare",
     "auditing.reports": "AuditReport audit",
     "auditing.reward": "Reward",
     "errors": "EmptyPool GraphError InputError LeaseError ModelError Paused PromptTooLong Refused StoreError "
@@ -61,9 +64,10 @@ _HOMES = {
     "flows.thoughts": "Pool Scored Thought",
     "formats": "read_reply",
     "formats.diagram": "DiagramValidator",
-    "formats.sources": "read_traces",
     "graph": "Finding Graph Trace",
     "maths": "StepCheck check_step check_steps compare_answers find_answer",
+    "readers.base": "Generation Log",
+    "readers.sources": "read_traces",
     "runtime.runs": "runs",
     "runtime.store": "RunInfo",
     "runtime.usage": "Cost Usage",
@@ -76,16 +80,19 @@ _HOMES = {
 __all__ = [
     "Annotation",
     "AuditReport",
+    "Comparison",
     "Cost",
     "DiagramValidator",
     "EmptyPool",
     "EvalReport",
     "Finding",
+    "Generation",
     "Graph",
     "GraphError",
     "InputError",
     "LeaseError",
     "Listener",
+    "Log",
     "ModelError",
     "Paused",
     "Pool",
@@ -112,6 +119,7 @@ __all__ = [
     "audit",
     "check_step",
     "check_steps",
+    "compare",
     "compare_answers",
     "evaluate",
     "export",

@@ -2,21 +2,27 @@
 
 import contextlib
 import os
+import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from thoughtdag.errors import InputError
 
 
-def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> None:
+def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = (), endings: Sequence[str] = ()) -> None:
     """Refuse a bad name before the work is done."""
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if target.is_dir() else 'its folder is missing'}.")
-    if any(isinstance(name, str | os.PathLike) and Path(name).resolve() == target.resolve() for name in inputs):
+    if target.is_file() and any(_is_same_file(target, name) for name in inputs):
         raise InputError(f"{path} is also an input. Choose another name to write to.")
+    if _is_database(target.with_name(re.sub(r"-(?:wal|shm)$", "", target.name))):
+        raise InputError(f"{path} is a store, or part of one. Choose another name to write to.")
+    if endings and target.suffix.lower() not in endings:
+        named = f"{', '.join(endings[:-1])} or {endings[-1]}" if endings[1:] else endings[0]
+        raise InputError(f"Cannot tell what to write to {path}. End its name with {named}.")
 
 
 @contextlib.contextmanager
@@ -39,3 +45,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def _is_same_file(target: Path, input: object) -> bool:
+    """Through links too, and where standard input comes from the file."""
+    if not isinstance(input, str | os.PathLike):
+        return False
+    with contextlib.suppress(OSError, ValueError):
+        return os.path.samestat(target.stat(), os.fstat(0) if input == "-" else Path(input).stat())
+    return False
+
+
+def _is_database(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"

@@ -1,10 +1,12 @@
 """Small pieces of text for messages and names."""
 
 import difflib
+import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import Any
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -51,3 +53,10 @@ def json_or_text(text: str) -> Any:
     except (ValueError, RecursionError):
         return text
     return value
+
+
+def without_shared_folders(paths: Sequence[str]) -> list[str]:
+    parts = [PurePath(path).parts for path in paths]
+    is_shared = (len(set(names)) == 1 for names in zip(*(each[:-1] for each in parts), strict=False))
+    shared = sum(itertools.takewhile(bool, is_shared))
+    return ["/".join(each[shared:]) or path for each, path in zip(parts, paths, strict=True)]

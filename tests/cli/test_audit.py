@@ -33,7 +33,7 @@ def test_the_example_as_json(cli):
     assert summary["groups"]["class"]["imperfect"]["shape"]["width"]["value"] == 2
     assert ran.status == 1
     assert ran.json == audit(EXAMPLE).to_json()
-    assert cli("audit", EXAMPLE, "--json", "--summary").json == {"summary": summary}
+    assert cli("audit", EXAMPLE, "--json", "--summary").json == {"summary": summary, "files": ran.json["files"]}
 
 
 def test_the_example_as_people_see_it(cli):
@@ -96,7 +96,7 @@ def test_workers_give_the_same_report_in_the_same_order(cli, monkeypatch):
     alone = cli("audit", "many.jsonl", "--json", "--jobs", 1).json
     monkeypatch.setattr(pool, "SECONDS_ALONE", 0)
     assert cli("audit", "many.jsonl", "--json", "--jobs", 2).json == alone
-    assert cli("audit", "many.jsonl", "--json", "--jobs", 2, "--summary").json == {"summary": alone["summary"]}
+    assert cli("audit", "many.jsonl", "--json", "--jobs", 2, "--summary").json["summary"] == alone["summary"]
 
 
 def test_a_run_is_audited_as_solve_audited_it(cli, server):

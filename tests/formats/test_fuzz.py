@@ -13,7 +13,7 @@ from support.places import ROOT
 from thoughtdag import InputError, export, read_reply, read_traces
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.summary import Facts, Tally
-from thoughtdag.formats.fields import FORMATS, USUAL_NAMES
+from thoughtdag.readers.fields import TRACE_FORMATS, USUAL_NAMES
 from thoughtdag.views.exporting import TARGETS
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
@@ -36,6 +36,7 @@ SAMPLES = [
 JUNK = st.sampled_from([*'{}[]",:\\\n\r@<$\0²', "null", "NaN", "1e999", "-1", "9" * 5000, "[" * 600, "\\ud800", ""])
 KEYS = [name for names in USUAL_NAMES.values() for name in names[:2]]
 KEYS += ["step_id", "node", "parents", "replaces", "operation", "thoughts", "scores", "role", "content", "data"]
+KEYS += ["message", "type", "usage", "error", "tool_calls", "columns", "finish_reason"]
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 3) | st.floats() | st.text(max_size=3) | st.sampled_from(SAMPLES),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
@@ -50,7 +51,7 @@ def goes_through(data, format=None):
         traces = list(read_traces("input", format=format))
     for trace in traces:
         audit = audit_trace(trace)
-        assert trace.graph or audit.findings or trace.format == "run"
+        assert trace.graph or audit.findings or audit.outcome or trace.format == "run"
         tally.add(Facts.of(audit))
         json.dumps(audit.to_json(), allow_nan=False)
         for to in TARGETS if trace.graph else ():
@@ -68,7 +69,7 @@ def test_damaged_files(sample, edits):
 
 
 @fuzz
-@given(st.dictionaries(st.sampled_from(KEYS), VALUES) | VALUES, st.none() | st.sampled_from(FORMATS))
+@given(st.dictionaries(st.sampled_from(KEYS), VALUES) | VALUES, st.none() | st.sampled_from(TRACE_FORMATS))
 def test_any_value_in_any_field(value, format):
     goes_through(json.dumps(value).encode(), format)
 

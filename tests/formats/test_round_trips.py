@@ -11,9 +11,9 @@ from thoughtdag.auditing import audit_trace
 from thoughtdag.formats.dag_math_writer import to_dag_math
 from thoughtdag.formats.diagram_writer import to_diagram
 from thoughtdag.formats.plain import read_steps
-from thoughtdag.formats.sources import read_traces
 from thoughtdag.graph import Edge, Graph, Node, Proposition, Relation, Review, Step, Trace, Turn
 from thoughtdag.inputs import latex_json
+from thoughtdag.readers.sources import read_traces
 
 AWKWARD = [
     "@node id=1 ",

@@ -3,8 +3,9 @@
 import math
 import sqlite3
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from thoughtdag.graph.values import digest
 
@@ -12,7 +13,7 @@ RESAMPLES = 1000
 _CELLS_AT_ONCE = 100_000
 
 Bounds = tuple[float, float] | None
-_SHARE = (0, 1)
+SHARE = (0, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,7 @@ class ByProblem:
         self._insert = f"INSERT INTO trace VALUES (?{', ?' * len(columns)})"
         self.traces = 0
 
-    def add(self, problem: str | None, *values: float | None) -> None:
+    def add(self, problem: str | None, *values: float | str | None) -> None:
         """A trace without a problem is a problem of its own. A value of None is left out of its mean."""
         self.traces += 1
         self._database.execute(self._insert, (self.traces if problem is None else digest(problem, length=20), *values))
@@ -80,7 +81,10 @@ class ByProblem:
         return _estimate(rows, seed, bounds)
 
     def query(self, sql: str) -> list[tuple[float, ...]]:
-        return self._database.execute(sql).fetchall()
+        return list(self.rows(sql))
+
+    def rows(self, sql: str) -> Iterator[Any]:
+        return self._database.execute(sql)
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class Scores:
     prr: Estimate | None
     auc: Estimate | None
     pass_at_k: dict[int, Estimate]
-    """For k from 2 up to the fewest samples that any problem has."""
+    """For k from 2 up to the fewest samples that any problem has from one system."""
     curve: list[tuple[float, float]]
     """(t, the share that is correct with closeness ≥ t), at 0, 1 and each t after which the share falls."""
 
@@ -106,16 +110,23 @@ class Metrics:
     _COUNTS = "max(graded) OR typeof(problem) = 'integer'"
 
     def __init__(self) -> None:
-        self._table = ByProblem("graded", "correct", "credit")
+        self._table = ByProblem("graded", "correct", "credit", "system")
         self._malformed = 0
         self._any_graded = self._any_closeness = False
 
-    def add(self, problem: str | None, correct: bool | None, closeness: float | None, malformed: bool = False) -> None:
+    def add(
+        self,
+        problem: str | None,
+        correct: bool | None,
+        closeness: float | None,
+        malformed: bool = False,
+        system: str = "",
+    ) -> None:
         """`correct` is None without a gold answer; pass False for an undecided one. A malformed trace is incorrect."""
         graded = correct is not None
         right = (bool(correct) and not malformed) if graded or malformed else None
         credit = None if right is None or (closeness is None and not malformed) else right * (closeness or 0.0)
-        self._table.add(problem, graded, right, credit)
+        self._table.add(problem, graded, right, credit, ascii(system))
         self._malformed += malformed
         self._any_graded |= graded
         self._any_closeness |= graded and closeness is not None
@@ -128,22 +139,22 @@ class Metrics:
             table.traces,
             int(problems),
             self._malformed,
-            table.mean("correct", seed, self._COUNTS, _SHARE) if graded else None,
-            table.mean("credit = 1", seed, self._COUNTS, _SHARE) if linked else None,
-            table.mean("credit", seed, self._COUNTS, _SHARE) if linked else None,
+            table.mean("correct", seed, self._COUNTS, SHARE) if graded else None,
+            table.mean("credit = 1", seed, self._COUNTS, SHARE) if linked else None,
+            table.mean("credit", seed, self._COUNTS, SHARE) if linked else None,
             self._pass_at_k(seed),
             self._curve() if linked else [],
         )
 
     def _pass_at_k(self, seed: int) -> dict[int, Estimate]:
         tallies = self._table.query(
-            "SELECT n, c, count(*) FROM (SELECT count(correct) AS n, sum(correct) AS c FROM trace GROUP BY problem"
-            " HAVING max(graded)) GROUP BY n, c"
+            "SELECT n, c, count(*) FROM (SELECT count(correct) AS n, sum(correct) AS c FROM trace"
+            " GROUP BY problem, system HAVING max(graded)) GROUP BY n, c"
         )
         fewest = int(min((n for n, _, _ in tallies), default=1))
         ks = {k for k in (*(2**power for power in range(1, 11)), 5, 10, 100, fewest) if 2 <= k <= fewest}
         estimates = {
-            k: _estimate([(pass_at_k(int(n), int(c), k), count) for n, c, count in tallies], seed, _SHARE)
+            k: _estimate([(pass_at_k(int(n), int(c), k), count) for n, c, count in tallies], seed, SHARE)
             for k in sorted(ks)
         }
         return {k: estimate for k, estimate in estimates.items() if estimate}

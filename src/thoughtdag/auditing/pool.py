@@ -5,6 +5,7 @@ import copyreg
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -12,12 +13,15 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_args
 
-from thoughtdag.auditing.traces import TraceAudit, audit_trace
-from thoughtdag.errors import ThoughtdagError
-from thoughtdag.formats.fields import Reading
-from thoughtdag.formats.gold import GoldAnswers
-from thoughtdag.formats.sources import Entries, Entry
+from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.traces import Method, TraceAudit, audit_trace
+from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Content, Edge, Finding, Mark, Node, Trace
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.gold import GoldAnswers
+from thoughtdag.readers.sources import Entries
+from thoughtdag.readers.traces import Entry
+from thoughtdag.threads import cores
 
 T = TypeVar("T")
 
@@ -31,24 +35,36 @@ _BATCH_BYTES = 1 << 18
 class Auditor(Generic[T]):
     reading: Reading
     answers: GoldAnswers
-    kept: Callable[[TraceAudit], T]
-    """What is wanted of each audit. A worker sends back only that."""
+    method: Method
+    kept: Callable[[TraceAudit, str], T]
+    """What is wanted of each audit, given whose it is. A worker sends back only that."""
 
     def of(self, entries: list[Entry]) -> list[T]:
-        traces = (trace for entry in entries for trace in entry.traces(self.reading))
-        return [self.kept(audit_trace(self.answers.joined(trace))) for trace in traces]
+        traces = ((self.answers.joined(entry.trace(self.reading)), entry.system) for entry in entries)
+        return [self.kept(audit_trace(trace, self.method), system) for trace, system in traces]
 
 
-def whole(audit: TraceAudit) -> TraceAudit:
-    return audit
+def with_facts(audit: TraceAudit, system: str) -> tuple[TraceAudit, Facts]:
+    return audit, Facts.of(audit, system)
 
 
-def audits_of(entries: Entries, auditor: Auditor[T], jobs: int) -> Generator[T, None, None]:
+def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Generator[T, None, None]:
+    """`jobs` is the most processes to use, or None for one a core."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}.")
+    jobs = (jobs or cores()) if auditor.method.can_be_sent else 1
     remaining, started = iter(entries), time.monotonic()
     for entry in remaining:
         yield from auditor.of([entry])
-        if jobs > 1 and time.monotonic() - started > SECONDS_ALONE:
+        elapsed = time.monotonic() - started
+        if jobs > 1 and elapsed > SECONDS_ALONE and _is_worth_sharing(entries, elapsed):
             yield from _in_workers(_batches(remaining, entries), auditor, jobs)
+
+
+def _is_worth_sharing(entries: Entries, elapsed: float) -> bool:
+    """A file that was read whole, or a run, shows no progress."""
+    left = (entries.size - entries.done) / max(1, entries.done) * elapsed
+    return left > 2 * SECONDS_ALONE or elapsed > 3 * SECONDS_ALONE
 
 
 def _batches(remaining: Iterator[Entry], entries: Entries) -> Iterator[list[Entry]]:
@@ -88,6 +104,7 @@ _auditor: Auditor[Any]
 def _start_worker(auditor: Auditor[Any]) -> None:
     global _auditor
     _auditor = auditor
+    sys.stdout = sys.stderr  # a user's grader may print, and the output may be JSON
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
     for kind in (Trace, Node, Edge, Finding, *get_args(Content), *get_args(Mark)):

@@ -1,24 +1,29 @@
 """The audit of files, folders and runs."""
 
+import collections
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
-from thoughtdag.auditing.pool import Auditor, audits_of, whole
-from thoughtdag.auditing.summary import Facts, Summary, Tally
-from thoughtdag.auditing.traces import TraceAudit
+from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.pool import Auditor, audits_of, with_facts
+from thoughtdag.auditing.progress import with_progress
+from thoughtdag.auditing.summary import Summary, Tally
+from thoughtdag.auditing.traces import Method, TraceAudit
 from thoughtdag.errors import InputError
-from thoughtdag.formats.fields import Reading
-from thoughtdag.formats.files import FilePath
-from thoughtdag.formats.gold import GoldAnswers
-from thoughtdag.formats.sources import Entries, Source
+from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json, Trace
+from thoughtdag.inputs.files import FilePath
 from thoughtdag.notebooks import Displayed
+from thoughtdag.readers.base import FileReport
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.gold import GoldAnswers
+from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import cores, run_sync
+from thoughtdag.threads import run_sync
 
 if TYPE_CHECKING:
     from thoughtdag.models import ModelChoice
@@ -36,11 +41,17 @@ class AuditReport(Displayed):
     run: str | None = None
     """The critic's run, if there was a critic."""
     usage: Usage | None = None
+    files: list[FileReport] = field(default_factory=list)
+    """How each file was read."""
+
+    def rows(self) -> list[dict[str, Json]]:
+        """A flat row for each trace, with its record's own columns: `pandas.DataFrame(report.rows())`."""
+        return [audit.to_row() for audit in self.traces]
 
     def to_json(self) -> Json:
         traces = {"traces": [audit.to_json() for audit in self.traces]} if self.traces else {}
         spent = {"run": self.run, "usage": asdict(self.usage)} if self.usage else {}
-        return traces | {"summary": self.summary.to_json()} | spent
+        return traces | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
 
 
 def audit(
@@ -48,39 +59,47 @@ def audit(
     answers: FilePath | None = None,
     format: str | None = None,
     fields: Mapping[str, str] | None = None,
+    grader: GraderChoice = "auto",
     summary: bool = False,
     each: Callable[[TraceAudit], object] | None = None,
     critic: "ModelChoice" = None,
     jobs: int | None = 1,
     **options: Unpack[RunOptions],
 ) -> AuditReport:
-    """Audit the traces in files, folders, `-` for standard input, runs by id, and `Trace` objects.
+    """Grade models' outputs, explain the score, and find the false steps. No model is needed.
 
-    `answers` is a file of gold answers, and `fields` a file's own names: `{"gold": "label"}`.
-    With `summary` no trace is kept, so memory stays flat; `each` still sees every audit, in order.
-    `critic` is a model that judges the unchecked steps. `jobs` is the most processes to use, or None for all cores.
+    Args:
+        sources: Files, folders, `-` for standard input, runs by id, and `Trace` objects.
+        answers: A file of gold answers.
+        format: A reply's format or a reader's name, where the content would mislead.
+        fields: A file's own names, such as `{"gold": "label"}`.
+        grader: A grader's name, or a function of the output and the row.
+        summary: Keep no trace, so that memory stays flat.
+        each: Sees every audit, in order, also with `summary`.
+        critic: A model that judges the unchecked steps.
+        jobs: The most processes to use, or None for all cores.
+
+    Example:
+        >>> audit("examples/traces.jsonl").summary.outcomes["correct"]
+        4
     """
-    settings, reading = Settings(**options), Reading(format, fields or {})
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be at least 1, not {jobs}.")
+    settings, reading, method = Settings(**options), Reading(format, fields or {}), Method(grader)
     if critic is None and settings.model is not None:
         raise InputError("An audit needs no model. To have one judge the unchecked steps, name it with --critic.")
     if [*sources, answers].count("-") > 1:
         raise InputError("Standard input can be read only once.")
     entries = Entries(sources, reading, settings.store, skip=answers)
-    golds = GoldAnswers() if answers is None else GoldAnswers.read(answers, reading)
+    golds = GoldAnswers.read(answers, reading, settings.listener.notice)
     kept: list[TraceAudit] = []
-    tally, progress = Tally(), _Progress(entries, settings)
+    tally = Tally(across_files=entries.several)
 
-    def results(wanted: Callable[[TraceAudit], T]) -> contextlib.AbstractContextManager[Iterator[T]]:
-        return contextlib.closing(audits_of(entries, Auditor(reading, golds, wanted), jobs or cores()))
+    @contextlib.contextmanager
+    def results(wanted: Callable[[TraceAudit, str], T]) -> Iterator[Iterator[T]]:
+        with contextlib.closing(audits_of(entries, Auditor(reading, golds, method, wanted), jobs)) as found:
+            yield with_progress(found, entries, settings.listener)
 
-    def count(facts: Facts) -> None:
+    def take(audited: TraceAudit, facts: Facts) -> None:
         tally.add(facts)
-        progress.advance()
-
-    def take(audited: TraceAudit) -> None:
-        count(Facts.of(audited))
         if not summary:
             kept.append(audited)
         if each:
@@ -91,40 +110,26 @@ def audit(
         from thoughtdag.auditing.critic import criticise
 
         names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
-        identity = [names, format, dict(reading.fields)]
-        with results(whole) as audits:
-            run, usage = run_sync(criticise(audits, take, " ".join(names), identity, replace(settings, model=critic)))
+        identity, systems = [names, format, dict(reading.fields)], collections.deque[str]()
+        with results(with_facts) as pairs:
+            audits = (systems.append(facts.groups.get("file", "")) or audited for audited, facts in pairs)  # type: ignore[func-returns-value]
+            reviewing = criticise(
+                audits,
+                lambda audited: take(audited, Facts.of(audited, systems.popleft())),
+                " ".join(names),
+                identity,
+                replace(settings, model=critic),
+            )
+            run, usage = run_sync(reviewing)
     elif each or not summary:
-        with results(whole) as audits:
-            for audited in audits:
-                take(audited)
+        with results(with_facts) as pairs:
+            for pair in pairs:
+                take(*pair)
     else:
         with results(Facts.of) as all_facts:
             for facts in all_facts:
-                count(facts)
-    report = AuditReport(kept, tally.summary(settings.seed), run, usage)
-    progress.finish()
+                tally.add(facts)
+    report = AuditReport(kept, tally.summary(settings.seed), run, usage, entries.files)
     if answers is not None and (missing := report.summary.traces - report.summary.counts["graded"]):
         settings.listener.notice(f"{answers} has no answer for {missing:,} of {report.summary.traces:,} traces.")
     return report
-
-
-class _Progress:
-    """By the bytes read. Nothing is said of an input that takes a moment."""
-
-    _EVERY = 100
-
-    def __init__(self, entries: Entries, settings: Settings) -> None:
-        self._entries, self._listener, self._traces = entries, settings.listener, 0
-
-    def advance(self) -> None:
-        self._traces += 1
-        if self._traces % self._EVERY == 0 and (self._entries.size > 1 << 20 or not self._entries.size):
-            self._say(min(self._entries.done, self._entries.size - 1) if self._entries.size else self._traces)
-
-    def finish(self) -> None:
-        if self._entries.size > 1 << 20 and self._traces >= self._EVERY:
-            self._say(self._entries.size)
-
-    def _say(self, done: int) -> None:
-        self._listener.progress(f"Auditing: {self._traces:,} traces", done, self._entries.size)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from thoughtdag.auditing.traces import audit_trace, is_right
+from thoughtdag.auditing.traces import audit_trace
 from thoughtdag.errors import InputError
 from thoughtdag.formats.answers import stated_answer
-from thoughtdag.formats.fields import USUAL_NAMES, reply_in
-from thoughtdag.formats.records import Fields
 from thoughtdag.formats.replies import read_reply
+from thoughtdag.graders import grade
 from thoughtdag.graph.labels import as_text
+from thoughtdag.inputs.rows import Fields
+from thoughtdag.readers.fields import USUAL_NAMES
+from thoughtdag.readers.messages import chat_in, of_chat, problem_in
 
 _GOLD_COLUMNS = (*USUAL_NAMES["gold"], "answer", "solution")
 
@@ -46,7 +48,7 @@ class Reward:
             raise InputError("Give a list of completions, and a list with one gold answer for each.")
         prompts = columns.get("prompts") or [""] * len(completions)
         return [
-            self.score(_text(completion, "assistant"), answer, _text(prompt, "user"))
+            self.score(_text(completion), answer, problem_in(prompt))
             for completion, answer, prompt in zip(completions, golds, prompts, strict=True)
         ]
 
@@ -54,11 +56,13 @@ class Reward:
         """The reward of one completion. A malformed one earns nothing for its closeness."""
         trace = replace(read_reply(completion), problem=problem)
         audit = audit_trace(trace)
-        right = is_right(replace(trace, gold=stated_answer(gold.item() if hasattr(gold, "item") else gold)))
+        right = grade(
+            completion, {"gold": stated_answer(gold.item() if hasattr(gold, "item") else gold)}, stated=trace.answer
+        ).correct
         closeness = (audit.closeness or 0.0) if audit.well_formed else 0.0
         false_share = len(audit.refuted) / max(1, len(audit.refuted), len(trace.steps()))
         return self.correct * bool(right) + self.closeness * closeness - self.refuted * false_share
 
 
-def _text(value: Any, role: str) -> str:
-    return as_text(reply_in(value, role) or "")
+def _text(value: Any) -> str:
+    return as_text(of_chat(chat).text if (chat := chat_in(value)) else value or "")

@@ -1,5 +1,6 @@
 """The audit of one trace: its closeness, what the step check makes of each step, and whether its answer is right."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,10 +8,13 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.auditing.checking import check_trace, statements_of
 from thoughtdag.auditing.citations import citation_findings
+from thoughtdag.auditing.outcomes import Outcome, result_of
 from thoughtdag.auditing.support import Shape, closeness_of, count_edges, count_paths, review_of, shape_of, support_of
+from thoughtdag.auditing.table import flat_row
+from thoughtdag.graders import Grader, GraderChoice, find_grader
 from thoughtdag.graph import Finding, Graph, Json, Opinion, Replaced, Trace, Verdict, codec
 from thoughtdag.graph.findings import finding
-from thoughtdag.maths import StepCheck, compare_answers
+from thoughtdag.maths import StepCheck
 from thoughtdag.notebooks import Displayed
 from thoughtdag.text import shorten
 
@@ -39,6 +43,27 @@ class TraceAudit(Displayed):
     """None without a gold answer, or when undecided. A malformed trace is not correct, whatever it answers."""
     shape: Shape | None = None
     """None where the trace declares no parents."""
+    outcome: Outcome | None = None
+    """None for a finished reply with nothing to grade it by."""
+    grader: str = ""
+    """The grader that looked for the answer. For `auto`, the one that it picked."""
+    graded_by_model: bool = False
+
+    @property
+    def recorded(self) -> bool | None:
+        """The log's own grade. Partial credit is False."""
+        output = self.trace.output
+        return None if output is None or output.recorded is None else output.recorded >= 1
+
+    @property
+    def characters(self) -> int:
+        """Of the whole output, thinking included."""
+        output = self.trace.output
+        return output.characters if output else sum(len(statements_of(node)) for node in self.trace.graph)
+
+    @property
+    def tokens(self) -> int | None:
+        return self.trace.output.tokens if self.trace.output else None
 
     @property
     def well_formed(self) -> bool:
@@ -53,7 +78,8 @@ class TraceAudit(Displayed):
         """The trace's class. It is just "correct" where no closeness can tell perfect from imperfect."""
         if self.correct:
             return "correct" if self.closed is None else "perfect" if self.closed else "imperfect"
-        return None if self.trace.gold is None and self.correct is None and self.well_formed else "incorrect"
+        is_graded = self.correct is not None or self.outcome in ("undecided", "malformed")
+        return "incorrect" if is_graded else None
 
     @property
     def doubted(self) -> tuple[str, ...]:
@@ -93,6 +119,13 @@ class TraceAudit(Displayed):
             "gold": trace.gold,
             "correct": self.correct,
             "class": self.grade,
+            "outcome": self.outcome,
+            "grader": self.grader or None,
+            "graded_by_model": self.graded_by_model,
+            "recorded": self.recorded,
+            "characters": self.characters,
+            "thinking_characters": len(trace.output.thinking) if trace.output else 0,
+            "tokens": self.tokens,
             "verified": [node.id for node in graph if self.status(node.id) == "verified"],
             "refuted": list(self.refuted),
             "tainted": [node.id for node in graph if node.id in self.tainted],
@@ -104,19 +137,47 @@ class TraceAudit(Displayed):
             "findings": [codec.encode(each) for each in self.findings],
         }
 
+    def to_row(self) -> dict[str, Json]:
+        """One flat row, with the record's own columns, as `--table` writes it and as pandas takes it."""
+        return flat_row(self.to_json(), self.trace.row)
 
-def audit_trace(trace: Trace) -> TraceAudit:
-    """Check each step, and the answer against `trace.gold`. No model is involved."""
+
+@dataclass(frozen=True)
+class Method:
+    """How to audit. With names and not functions in it, another process can be given it."""
+
+    grader: GraderChoice = "auto"
+    check_steps: bool = True
+
+    def __post_init__(self) -> None:
+        self.found_grader  # noqa: B018 (a wrong name stops the work before it starts)
+
+    @functools.cached_property
+    def found_grader(self) -> Grader:
+        return find_grader(self.grader)
+
+    @property
+    def can_be_sent(self) -> bool:
+        return isinstance(self.grader, str)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Method, (self.grader, self.check_steps)
+
+
+def audit_trace(trace: Trace, method: Method | None = None) -> TraceAudit:
+    """Check each step, and grade the answer. No model is involved."""
+    method = method or Method()
     support = support_of(trace.graph)
-    checks = check_trace(trace, support)
+    checks = check_trace(trace, support) if method.check_steps else {}
+    outcome, found = result_of(trace, method.found_grader)
+    trace = replace(trace, answer=found.answer)
     refuted = tuple(id for id, check in checks.items() if check.status == "refuted")
     derivation = frozenset(() if trace.final is None else {trace.final, *support.ancestors(trace.final)})
-    correct = is_right(trace)
     findings = (
         *trace.findings,
         *(each for id, check in checks.items() for each in _step_findings(trace.graph, id, check)),
         *citation_findings(trace),
-        *_answer_findings(trace, correct, [id for id in refuted if id in derivation], bool(checks)),
+        *_answer_findings(trace, outcome, [id for id in refuted if id in derivation], bool(trace.steps() or checks)),
     )
     # Verdicts that came with the trace are not taken on trust.
     marks = [mark for mark in trace.graph.all_marks() if not isinstance(mark, Verdict)]
@@ -128,16 +189,12 @@ def audit_trace(trace: Trace) -> TraceAudit:
         frozenset(support.descendants(*refuted)),
         derivation,
         findings,
-        correct if trace.well_formed or (trace.gold is None and correct is None) else False,
+        found.correct,
         shape_of(trace.graph) if trace.declares_parents and trace.graph else None,
+        outcome,
+        found.grader,
+        found.by_model,
     )
-
-
-def is_right(trace: Trace) -> bool | None:
-    """Whether the answer is right, however the trace is formed."""
-    if trace.gold is None:
-        return trace.solved
-    return trace.answer is not None and compare_answers(trace.gold, trace.answer)
 
 
 def _step_findings(graph: Graph, id: str, check: StepCheck) -> Iterator[Finding]:
@@ -154,14 +211,15 @@ def _step_findings(graph: Graph, id: str, check: StepCheck) -> Iterator[Finding]
         yield finding(code, message, id, getattr(graph[id].content, "line", None), statements_of(graph[id]))
 
 
-def _answer_findings(trace: Trace, correct: bool | None, false_steps: list[str], has_steps: bool) -> Iterator[Finding]:
+def _answer_findings(
+    trace: Trace, outcome: Outcome | None, false_steps: list[str], has_steps: bool
+) -> Iterator[Finding]:
     line = trace.line if trace.final is None else getattr(trace.graph[trace.final].content, "line", trace.line)
-    if trace.answer is None:
-        if has_steps and trace.well_formed:
-            yield finding("no-answer", "No answer could be found.", trace.final, line)
-    elif correct is None and trace.gold is not None:
-        message = f"The answer may or may not equal {shorten(trace.gold)}. It counts as incorrect."
-        yield finding("undecided-answer", message, trace.final, line, trace.answer)
-    elif correct and false_steps:
+    if trace.answer is None and has_steps and outcome in (None, "no-answer"):
+        yield finding("no-answer", "No answer could be found.", trace.final, line)
+    elif outcome == "undecided":
+        message = f"The answer may or may not equal {shorten(trace.gold or 'the right one')}. It counts as incorrect."
+        yield finding("undecided-answer", message, trace.final, line, trace.answer or "")
+    elif outcome == "correct" and false_steps:
         message = f"The answer is right, but it {'rests on' if trace.declares_parents else 'follows'} the false step"
-        yield finding("right-despite-error", f"{message} {false_steps[0]}.", trace.final, line, trace.answer)
+        yield finding("right-despite-error", f"{message} {false_steps[0]}.", trace.final, line, trace.answer or "")

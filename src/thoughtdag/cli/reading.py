@@ -10,12 +10,14 @@ from typing import IO, Annotated
 import typer
 
 from thoughtdag.errors import InputError
-from thoughtdag.saving import check_output, replacing
+from thoughtdag.saving import replacing
 
 Format = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="dag-math, plain, diagram, graph-of-thoughts or thoughtdag. Default: by content."
+        metavar="NAME",
+        help="A reply's format (dag-math, plain, diagram), a log's (lm-eval, inspect, helm and so on), "
+        "or FILE.py:NAME. Default: by content.",
     ),
 ]
 FieldNames = Annotated[
@@ -23,12 +25,16 @@ FieldNames = Annotated[
     typer.Option(
         "--field",
         metavar="WHAT=NAME",
-        help="The file's own name for steps, solution, problem, gold, answer, id, problem_id, model or difficulty.",
+        help="The file's own name for solution, steps, problem, gold, id, problem_id, model, recorded or score. "
+        "A path such as choices.0.message.content looks inside.",
     ),
 ]
 
 
 Answers = Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers, by problem id.")]
+GraderName = Annotated[
+    str, typer.Option(metavar="NAME", help="auto, math, choice, text, python, or your own as FILE.py:NAME.")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]
 Calls = Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")]
@@ -57,7 +63,9 @@ def spool() -> IO[str]:
 def written_whole(path: str, inputs: list[str]) -> Iterator[IO[str]]:
     """A file, or standard output for `-`, that is left untouched unless all goes well."""
     if path != "-":
-        check_output(path, inputs)
+        from thoughtdag.readers.folders import check_not_an_input
+
+        check_not_an_input(path, inputs)
     with spool() as file:
         yield file
         file.seek(0)

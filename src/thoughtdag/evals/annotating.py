@@ -13,14 +13,15 @@ from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.formats.dag_math_writer import to_dag_math
-from thoughtdag.formats.sources import read_traces
 from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs import latex_json
+from thoughtdag.readers.folders import check_not_an_input
+from thoughtdag.readers.sources import read_traces
 from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.saving import check_output, replacing
+from thoughtdag.saving import replacing
 from thoughtdag.strategies.annotation import annotated
 from thoughtdag.threads import for_each, run_sync
 
@@ -54,7 +55,7 @@ def annotate(
     """Annotate each solution, and write them as JSON Lines to `output`. The same call again resumes it."""
     settings = Settings(**options)
     if output is not None:
-        check_output(output, [source])
+        check_not_an_input(output, [source])
     solutions = list(itertools.islice(read_traces(source, format=format, fields=fields, store=settings.store), limit))
     annotation = run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
     if output is not None and annotation.traces:

@@ -2,13 +2,14 @@
 
 import random
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats.records import BARE, Fields, read_records
 from thoughtdag.graph import Json
+from thoughtdag.inputs.records import read_records
+from thoughtdag.inputs.rows import BARE, Fields, identifier
 from thoughtdag.maths import find_answer
 from thoughtdag.strategies.tasks.base import Task
 from thoughtdag.text import plain_name
@@ -53,7 +54,9 @@ class Skipped:
     reason: str
 
 
-def read_problems(data: str, task: Task[Any, Any] | None, columns: Columns, seed: int) -> Iterator[Problem | Skipped]:
+def read_problems(
+    data: str, task: Task[Any, Any] | None, columns: Columns, seed: int, warn: Callable[[str], object]
+) -> Iterator[Problem | Skipped]:
     """`data` is a file, `-`, or `random:SIZE`. Without a task the problems are in words."""
     if generated := re.fullmatch(r"random:(\d{1,9})", data):
         yield from _random_problems(task, int(generated[1]), seed)
@@ -64,7 +67,7 @@ def read_problems(data: str, task: Task[Any, Any] | None, columns: Columns, seed
     expected = [name for names in (*parts, golds, ids) for name in names]
     if any(name.endswith("*") for name in expected):
         expected += [f"{name[:-1]}{number}" for name in expected if name.endswith("*") for number in (1, 2)]
-    for position, row in enumerate(read_records(data, expected), 1):
+    for position, row in enumerate(read_records(data, expected, warn), 1):
         try:
             if row.error:
                 raise InputError(row.error)
@@ -73,7 +76,7 @@ def read_problems(data: str, task: Task[Any, Any] | None, columns: Columns, seed
             if columns.gold and gold is None:
                 raise InputError(f"It has no value for {columns.gold}; its fields are {', '.join(row.fields)}.")
             labels = {label: v for label, names in LABELS.items() if (v := row.fields.find(*names)) is not None}
-            yield Problem(str(position if id is None else id), *_input_and_gold(task, cells, gold), labels)
+            yield Problem(identifier(id) or str(position), *_input_and_gold(task, cells, gold), labels)
         except ValueError as error:
             yield Skipped(row.line, str(error))
 

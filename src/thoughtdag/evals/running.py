@@ -86,7 +86,7 @@ def prepared(
     if price and not all(0 <= each < math.inf for each in price):
         raise InputError("A price is two amounts from zero up: for a million tokens in, and a million out.")
     limit = RANDOM_PROBLEMS if limit is None and data.startswith("random:") else limit
-    rows = read_problems(data, contest.task, columns, settings.seed)
+    rows = read_problems(data, contest.task, columns, settings.seed, settings.listener.notice)
     with contextlib.closing(DataSet(data, rows, limit if limit is None else at_least_one(limit, "limit"))) as problems:
         for warning in problems.warnings:
             settings.listener.notice(f"Skipped {warning}")

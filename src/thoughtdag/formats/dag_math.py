@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from thoughtdag.formats import plain
 from thoughtdag.formats.answers import stated_answer
-from thoughtdag.formats.records import Fields
 from thoughtdag.graph import Edge, Finding, Graph, Json, Node, Replaced, Step, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.labels import as_text
 from thoughtdag.inputs import latex_json
+from thoughtdag.inputs.rows import Fields
 from thoughtdag.maths import find_answer
 from thoughtdag.text import shorten
 

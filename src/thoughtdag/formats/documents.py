@@ -1,7 +1,11 @@
 """Our own JSON: a trace, a bare graph, or the record of a run."""
 
-from thoughtdag.graph import Graph, Json, Trace, codec, traces
+from collections.abc import Mapping
+from dataclasses import replace
+
+from thoughtdag.graph import Graph, Json, Output, Trace, codec, traces
 from thoughtdag.runtime import records
+from thoughtdag.runtime.samples import Sample
 
 FORMAT = "thoughtdag"
 CALLS = "run"
@@ -20,7 +24,24 @@ def trace_in(document: Json) -> Trace:
         return Trace.from_json(document)
     codec.check_format(document, records.FORMAT, records.VERSION)
     if document.get("trace") is not None:
-        return Trace.from_json(document["trace"])
+        samples = codec.decode(dict[str, Sample], document.get("samples") or {})
+        failed = isinstance(attempt := document.get("attempt"), dict) and bool(attempt.get("failure"))
+        return with_samples(Trace.from_json(document["trace"]), samples, failed=failed)
     record = records.Record.from_json(document)
     final = next((id for id in record.outputs if id in record.graph), None)
     return Trace(record.graph, CALLS, True, final, id="")
+
+
+def with_samples(trace: Trace, drawn: Mapping[str, Sample], *, failed: bool = False) -> Trace:
+    """A run's output is all the samples that it drew."""
+    samples = list(drawn.values())
+    if not (samples or failed):
+        return trace
+    output = replace(
+        trace.output or Output("\n".join(step.text for step in trace.steps().values())),
+        thinking=samples[0].reasoning if len(samples) == 1 else "",
+        characters=sum(len(sample.text) + len(sample.reasoning) for sample in samples),
+        tokens=None if any(sample.estimated for sample in samples) else sum(each.output_tokens for each in samples),
+        ending="failed" if failed else "cut-off" if all(sample.cut_off for sample in samples) else "finished",
+    )
+    return replace(trace, output=output)

@@ -1,7 +1,10 @@
 """A model's reply, in whichever format it turns out to be."""
 
+from dataclasses import replace
+
 from thoughtdag.formats import dag_math, diagram, plain
-from thoughtdag.graph import Trace
+from thoughtdag.graph import Output, Trace
+from thoughtdag.graph.traces import Ending
 from thoughtdag.inputs.replies import split_thinking
 
 READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_text, plain.FORMAT: plain.read_text}
@@ -9,19 +12,22 @@ READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_tex
 
 def read_reply(text: str) -> Trace:
     """The trace in a reply: DAG-MATH, a Diagram of Thought or a plain solution. Its faults are its findings."""
-    return read_as(text)
+    return read_output(text)
 
 
-def read_as(text: str, format: str | None = None, at: int | None = None) -> Trace:
-    """`at` is the line of the record that holds the text. Without it, lines are those of the text."""
-    reply = without_reasoning(text)
-    return READERS[format or format_of(reply)](reply, at)
+def read_output(text: str, format: str | None = None, at: int | None = None, *, opened: bool = False) -> Trace:
+    """The trace in all that a model wrote, with its thinking kept beside it.
 
-
-def without_reasoning(text: str) -> str:
-    """The reply after its `<think>` block, on the lines where it stood."""
-    reply = split_thinking(text).reply
-    return "\n" * text.count("\n", 0, max(0, text.rfind(reply))) + reply
+    `at` is the line of the record that holds the text. Without it, lines are those of the text.
+    `opened` says that the prompt opened the thinking.
+    """
+    parts = split_thinking(text, opened=opened, run_on=True)
+    reply = "\n" * text.count("\n", 0, max(0, text.rfind(parts.reply))) + parts.reply  # on the lines where it stood
+    trace = READERS[format or format_of(reply)](reply, at)
+    if parts.thinking and not parts.reply:  # it has not failed to keep to a format: it has not begun
+        trace = replace(trace, findings=())
+    ending: Ending | None = "cut-off" if parts.unfinished else "finished" if parts.ended else None
+    return replace(trace, output=Output(parts.reply, parts.thinking, len(text), ending=ending))
 
 
 def format_of(reply: str) -> str:

@@ -29,7 +29,7 @@ from thoughtdag.graph.nodes import (
     Turn,
     Unparsable,
 )
-from thoughtdag.graph.traces import Trace
+from thoughtdag.graph.traces import Output, Trace
 
 __all__ = [
     "Candidate",
@@ -45,6 +45,7 @@ __all__ = [
     "Message",
     "Node",
     "Opinion",
+    "Output",
     "Proposition",
     "Relation",
     "Replaced",

@@ -14,6 +14,7 @@ SEVERITIES: dict[str, Severity] = {
     "cut-off": "error",
     "no-steps": "error",
     "latex-recovered": "warning",
+    "failed-request": "warning",
     # Steps and their parents
     "bad-step": "error",
     "bad-id": "error",

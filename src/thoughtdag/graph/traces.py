@@ -1,6 +1,7 @@
 """A trace is a graph of reasoning steps, with the problem that it answers and what is wrong with its form."""
 
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import codec
@@ -11,6 +12,26 @@ from thoughtdag.notebooks import Displayed
 
 FORMAT = "thoughtdag.trace"
 VERSION = 1
+
+Ending: TypeAlias = Literal["finished", "cut-off", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What a model wrote, and what its log says of it."""
+
+    reply: str
+    """Without the thinking. Of a transcript, the last turn."""
+    thinking: str = ""
+    characters: int = 0
+    """Of all that it wrote."""
+    tokens: int | None = None
+    ending: Ending | None = None
+    """None where neither the log nor the text shows how it ended."""
+    recorded: float | None = None
+    """The log's own grade, from 0 to 1."""
+    score: float | None = None
+    """What ranks it among the samples of its problem, such as a reward model's score."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +59,10 @@ class Trace(Displayed):
     """Where its record starts in that file."""
     solved: bool | None = None
     """Whether its own file says that the answer is right. It counts only where there is no gold answer."""
+    output: Output | None = None
+    """None where the trace was not read from a model's text."""
+    row: dict[str, Json] = field(default_factory=dict)
+    """Its record's own columns, with the gold answer as it was given under `gold`, and any options under `choices`."""
 
     @property
     def well_formed(self) -> bool:
@@ -47,11 +72,9 @@ class Trace(Displayed):
         return {node.id: node.content for node in self.graph if isinstance(node.content, Step)}
 
     def to_json(self) -> Json:
-        return {
-            "format": FORMAT,
-            "version": VERSION,
-            "trace": codec.encode(self) | {"graph": self.graph.to_json()},
-        }
+        fields = codec.encode(self) | {"graph": self.graph.to_json()}
+        optional = {"output": (output := fields.pop("output")) and codec.encode(output), "row": fields.pop("row")}
+        return {"format": FORMAT, "version": VERSION, "trace": fields | {k: v for k, v in optional.items() if v}}
 
     @classmethod
     def from_json(cls, data: Json) -> "Trace":

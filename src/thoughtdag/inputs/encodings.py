@@ -6,9 +6,7 @@ from pathlib import Path
 
 from thoughtdag.errors import InputError
 
-UTF_8 = "utf-8-sig"
-"""With or without a byte order mark."""
-
+_UTF_8 = "utf-8-sig"
 # Each further candidate makes short files be misjudged. Only UTF-16 and UTF-32 have NUL bytes.
 _NARROW = ["cp1252", "gb18030", "utf_16"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -19,8 +17,8 @@ _ANY_MESS = 10.0
 def encoding_of(sample: bytes) -> str:
     """The encoding of a text that holds these bytes. Raises UnicodeDecodeError if they are not text."""
     try:  # not left to the library, which misjudges one in ten pieces of mathematical UTF-8
-        if "\0" not in codecs.getincrementaldecoder(UTF_8)().decode(sample)[:8]:
-            return UTF_8
+        if "\0" not in codecs.getincrementaldecoder(_UTF_8)().decode(sample)[:8]:
+            return _UTF_8
     except UnicodeDecodeError:
         pass
     from charset_normalizer import from_bytes

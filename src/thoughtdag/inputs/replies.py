@@ -27,7 +27,7 @@ _START_OF_REPLY = re.compile(r"<\|(?:begin_of_solution|START_RESPONSE)\|>")
 _NEXT_QUESTION = re.compile(
     r"\n[ \t]*(?:#{1,4} ?|\*\*)?(?:\[Question\]|(?:Question|Problem|Q|Human|User|问题)(?:\*\*)?[:：])|<\|im_start\|>"
 )
-_ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswer is\b|^\W{0,4}(?:final )?answer\W{0,4}:", re.I | re.M)
+_ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswers? (?:is|are)\b|\banswer\W{0,4}:|<answer>|答案", re.I)
 
 
 class Parts(NamedTuple):
@@ -37,14 +37,17 @@ class Parts(NamedTuple):
     """The thinking never ends, so there is no reply."""
     opened_in_prompt: bool = False
     """The thinking has a closing tag and no opening one, which the chat template must have written."""
+    ended: bool = False
+    """The reply is seen to end, at an end token or a next question, whatever came of the rest."""
 
 
-def split_thinking(output: str, *, opened: bool = False) -> Parts:
-    """The thinking and the reply, without tags, end tokens, or a next question that the model went on to invent.
+def split_thinking(output: str, *, opened: bool = False, run_on: bool = False) -> Parts:
+    """The thinking and the reply, without tags or end tokens.
 
     Args:
         output: All that the model wrote.
         opened: The prompt opened the thinking, so an output with no closing tag is unfinished.
+        run_on: Leave out a next question that the model invented after it had answered.
 
     Example:
         >>> split_thinking("<think>Six sevens.</think>42<|im_end|>")[:3]
@@ -53,8 +56,18 @@ def split_thinking(output: str, *, opened: bool = False) -> Parts:
     if _OPENS_AS_A_TRACE.match(output) and not opened:
         return Parts("", output)
     parts = _by_channels(output) or _by_tags(output, opened)
-    reply = _without_run_on(_END_TOKEN.split(_START_OF_REPLY.sub("", parts.reply), maxsplit=1)[0])
-    return parts if reply == output else parts._replace(thinking=parts.thinking.strip(), reply=reply.strip())
+    reply, *after_the_end = _END_TOKEN.split(_START_OF_REPLY.sub("", parts.reply), maxsplit=1)
+    # A base model that has answered often goes on to a question of its own.
+    if run_on and (answered := _ANSWERED.search(reply)) and (question := _NEXT_QUESTION.search(reply, answered.end())):
+        reply, after_the_end = reply[: question.start()], [question[0]]
+    if reply == output:
+        return parts
+    return parts._replace(thinking=parts.thinking.strip(), reply=reply.strip(), ended=bool(after_the_end))
+
+
+def marks_an_answer(text: str) -> bool:
+    """Whether a text has a box, `####`, or words such as "the answer is"."""
+    return bool(_ANSWERED.search(text))
 
 
 def opens_thinking(prompt: str) -> bool:
@@ -91,7 +104,11 @@ def _by_tags(output: str, opened: bool) -> Parts:
         else:
             reply.append(text)
         inside, position = bool(tag["opening"]), tag.end()
-    (thinking if inside else reply).append(output[position:])
+    rest = output[position:]
+    if inside and rest.rstrip().endswith("</answer>") and (answer := rest.rfind("<answer>")) >= 0:
+        thinking.append(rest[:answer])  # the model garbled its closing tag, and went on to answer
+        inside, rest = False, rest[answer:]
+    (thinking if inside else reply).append(rest)
     joined = "\n\n".join(filter(None, map(str.strip, thinking)))
     return Parts(joined, "" if inside else "".join(reply), inside, in_prompt)
 
@@ -111,10 +128,3 @@ def _is_a_block(opening: re.Match[str]) -> bool:
     """An opening tag in the middle of a line counts only after a whole sentence."""
     text, start = opening.string, opening.start()
     return text[max(0, start - 12) : start].rstrip()[-1] in ".!?:>。" and not _NAMING.match(text, opening.end())
-
-
-def _without_run_on(reply: str) -> str:
-    """A base model that has answered often goes on to a question of its own."""
-    if (answered := _ANSWERED.search(reply)) and (question := _NEXT_QUESTION.search(reply, answered.end())):
-        return reply[: question.start()]
-    return reply

@@ -9,6 +9,7 @@ from thoughtdag.errors import InputError
 from thoughtdag.flows.evaluation import run_job
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.formats.documents import with_samples
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.settings import RunOptions, Settings
@@ -90,7 +91,7 @@ async def asolve(problem: str, strategy: str | Builder = "checked", **options: U
     return Solution(
         result.run,
         name,
-        audit_trace(replace(labelled(result.value), id=result.run)),
+        audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples)),
         result.graph,
         result.usage,
         result.cost,

@@ -1,18 +1,21 @@
 """Findings and the summary of an audit, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.auditing.summary import Group, Summary
+from thoughtdag.auditing.summary import MOST_LISTED, Group, Summary
 from thoughtdag.graph import Finding, Trace
 from thoughtdag.graph.findings import SEVERITIES
-from thoughtdag.text import counted, shorten
+from thoughtdag.text import counted, shorten, without_shared_folders
+from thoughtdag.views.score_text import disagreements_table, harness_sentence, outcomes_table, table, vote_facts
 from thoughtdag.views.shares import percent
-from thoughtdag.views.terminal import inert, labelled
+from thoughtdag.views.terminal import Rows, inert, labelled
 
+MOST_ERRORS_SHOWN = 5
+_MOST_SHOWN = 6
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "cyan"}
 _SHAPE_HEADINGS = {"in_degree": "most in", "out_degree": "most out"}
 _CURVE_AT = (0, 0.25, 0.5, 0.75, 1)
@@ -34,6 +37,13 @@ def finding_text(trace: Trace, found: Finding) -> Text:
 
 def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableType]:
     yield labelled(_facts(summary, all_listed))
+    yield from (inert(warning, "yellow") for warning in summary.warnings)
+    if summary.pass_at_k:
+        yield from ("", _samples_table(summary), Rows((inert(a, "bold"), inert(b)) for a, b in vote_facts(summary)))
+    if any(summary.outcomes.values()):
+        yield from ("", outcomes_table({"traces": summary}))
+    if summary.disagreeing:
+        yield from ("", disagreements_table({"": summary.disagreeing}, MOST_LISTED if all_listed else _MOST_SHOWN))
     for by, groups in summary.groups.items():
         if by != "class" and len(groups) > 1:
             yield from ("", _scores_table(by, groups))
@@ -43,11 +53,15 @@ def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableT
 
 def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
     counts = summary.counts
+    checked = counts["verified"] + counts["refuted"]
     facts = {
-        "Traces": f"{summary.traces:,} on {counted(summary.problems, 'problem')}: {summary.malformed:,} malformed, "
-        f"{summary.with_refuted:,} with a false step",
-        "Steps": ", ".join(f"{counts[status]:,} {status}" for status in ("verified", "refuted", "unchecked")),
+        "Traces": f"{summary.traces:,} on {counted(summary.problems, 'problem')}: {summary.malformed:,} malformed"
+        + (f", {summary.with_refuted:,} with a false step" if checked else ""),
+        "Steps": f"{checked:,} of {checked + counts['unchecked']:,} could be checked"
+        + (f": {counts['verified']:,} verified, {counts['refuted']:,} refuted" if checked else ""),
     }
+    if summary.systems > 1:
+        facts["Pooled"] = f"{summary.systems:,} models, strategies or files. `thoughtdag compare` says which is better."
     if counts["doubted"]:
         facts["Critic"] = f"doubts {counted(counts['doubted'], 'unchecked step')}. That is an opinion, not a proof."
     if summary.mean_closeness is not None:
@@ -55,13 +69,15 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
     if summary.pass_at_1 is None:
         facts["pass@1"] = "unknown without gold answers: see --answers and --field gold=NAME"
     else:
-        facts["Classes"] = ", ".join(f"{group.traces:,} {name}" for name, group in summary.groups["class"].items())
-        if lucky := summary.findings.get("right-despite-error"):
-            facts["Classes"] += f"; {lucky:,} right despite a false step"
+        if summary.prr:
+            classes = summary.groups["class"].items()
+            facts["Classes"] = ", ".join(f"{group.traces:,} {name}" for name, group in classes)
+        facts["Graders"] = ", ".join(f"{name} for {count:,}" for name, count in summary.graders.items()) or "none"
         if counts["graded"] < summary.traces:
             facts["Graded"] = f"only {counted(counts['graded'], 'trace')}; the others have no gold answer"
         facts["pass@1"] = f"{percent(summary.pass_at_1)}  correct"
-        facts |= {f"pass@{k}": percent(estimate) for k, estimate in summary.pass_at_k.items()}
+        if lucky := summary.findings.get("right-despite-error"):
+            facts["pass@1"] += f"; {lucky:,} right despite a false step"
         if summary.prr and summary.auc:
             gap = 100 * (summary.pass_at_1.value - summary.prr.value)
             facts["PRR"] = f"{percent(summary.prr)}  correct and closed" + (
@@ -70,40 +86,50 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
             shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
             facts["Curve"] = ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
-        else:
-            facts["PRR"] = "unknown: the steps declare no parents"
         facts["Intervals"] = "95%, from resampling the problems"
+    if summary.recorded_pass_at_1 is not None:
+        facts["Harness"] = harness_sentence(summary)
     for severity in _STYLES:
         if found := [f"{n:,} {code}" for code, n in summary.findings.items() if SEVERITIES.get(code) == severity]:
-            hint = "" if all_listed or severity == "error" else " (--all lists them)"
+            is_whole = severity == "error" and summary.errors <= MOST_ERRORS_SHOWN
+            hint = "" if all_listed or is_whole else " (--all lists them)"
             facts[f"{severity.title()}s"] = ", ".join(found) + hint
     return facts
 
 
-def _table(first: str, *others: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column(first, overflow="fold")
-    for heading in others:
-        table.add_column(heading, justify="right", overflow="fold")
-    return table
+def _samples_table(group: Group) -> Table:
+    columns = {"pass@k": group.pass_at_k, "majority@k": group.majority_at_k, "best of k": group.best_of_k}
+    rows = table("k", *(name for name, by_k in columns.items() if by_k))
+    for k in group.pass_at_k:
+        rows.add_row(str(k), *(percent(by_k.get(k)) for by_k in columns.values() if by_k))
+    return rows
 
 
 def _scores_table(by: str, groups: dict[str, Group]) -> Table:
-    names = {"pass_at_1": "pass@1", "prr": "PRR", "auc": "AUC"}
-    known = [name for name in names if any(getattr(group, name) for group in groups.values())]
-    table = _table(by, "traces", "malformed", "refuted", *(names[name] for name in known))
-    for label, group in groups.items():
-        shares = (percent(getattr(group, name)) or "–" for name in known)
-        counts = (f"{count:,}" for count in (group.traces, group.malformed, group.with_refuted))
-        table.add_row(inert(shorten(label, 40)), *counts, *shares)
-    return table
+    def harness(group: Group) -> str:
+        return "" if group.recorded_pass_at_1 is None else f"{group.recorded_pass_at_1:.1%}"
+
+    cells: dict[str, Callable[[Group], str]] = {
+        "traces": lambda group: f"{group.traces:,}",
+        "malformed": lambda group: f"{group.malformed or ''}",
+        "false step": lambda group: f"{group.with_refuted or ''}",
+        "pass@1": lambda group: percent(group.pass_at_1),
+        "harness": harness,
+        "PRR": lambda group: percent(group.prr),
+        "AUC": lambda group: percent(group.auc),
+    }
+    cells = {heading: cell for heading, cell in cells.items() if any(map(cell, groups.values()))}
+    rows, labels = table(by, *cells), without_shared_folders(list(groups)) if by == "file" else list(groups)
+    for label, group in zip(labels, groups.values(), strict=True):
+        rows.add_row(inert(shorten(label, 40)), *(cell(group) or "–" for cell in cells.values()))
+    return rows
 
 
 def _shape_table(by: str, groups: dict[str, Group]) -> Table:
     names = next(list(group.shape) for group in groups.values() if group.shape)
-    table = _table(f"shape by {by}", *(_SHAPE_HEADINGS.get(name, name) for name in names))
+    rows = table(f"shape by {by}", *(_SHAPE_HEADINGS.get(name, name) for name in names))
     for label, group in groups.items():
         if group.shape:
             means = (f"{group.shape[name].value:.{2 if name == 'density' else 1}f}" for name in names)
-            table.add_row(inert(shorten(label, 40)), *means)
-    return table
+            rows.add_row(inert(shorten(label, 40)), *means)
+    return rows

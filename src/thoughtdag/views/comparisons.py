@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.metrics import Metrics, Scores
-from thoughtdag.auditing.summary import Facts, Group, Tally
-from thoughtdag.formats.fields import identifier
+from thoughtdag.auditing.summary import Group, Tally
+from thoughtdag.inputs.rows import identifier
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.subjects import Item
 

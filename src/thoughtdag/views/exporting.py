@@ -11,10 +11,11 @@ from thoughtdag.events import Listener
 from thoughtdag.formats import documents, drawings
 from thoughtdag.formats.dag_math_writer import facts_of, to_dag_math
 from thoughtdag.formats.diagram_writer import to_diagram
-from thoughtdag.formats.fields import UNKNOWN, Reading
-from thoughtdag.formats.sources import Entries, Source
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.inputs import latex_json
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.sources import Entries, Source
+from thoughtdag.readers.traces import UNKNOWN
 from thoughtdag.runtime.store import StoreChoice
 from thoughtdag.text import counted
 from thoughtdag.views.task_graphs import task_graph
@@ -79,18 +80,18 @@ def pieces_of(
 def _items(entries: Entries, reading: Reading, id: str | None, calls: bool, listener: Listener) -> Iterator[_Item]:
     malformed, first = 0, ""
     for entry in entries:
-        for trace in entry.traces(reading):
-            if id not in (None, trace.id):
-                continue
-            document = entry.document if trace.format != UNKNOWN else None
-            if calls:
-                if not document or "graph" not in document:
-                    raise InputError(f"{_place(trace)} is not a run, so it has no graph of calls.")
-                document = document["graph"]
-                trace = Trace(Graph.from_json(document), documents.CALLS, True, id=trace.id)
-            if errors := [found for found in trace.findings if found.severity == "error"]:
-                malformed, first = malformed + 1, first or f"{_place(trace)}: {errors[0].message}"
-            yield _Item(trace, document)
+        trace = entry.trace(reading)
+        if id not in (None, trace.id):
+            continue
+        document = entry.document if trace.format != UNKNOWN else None
+        if calls:
+            if not document or "graph" not in document:
+                raise InputError(f"{_place(trace)} is not a run, so it has no graph of calls.")
+            document = document["graph"]
+            trace = Trace(Graph.from_json(document), documents.CALLS, True, id=trace.id)
+        if errors := [found for found in trace.findings if found.severity == "error"]:
+            malformed, first = malformed + 1, first or f"{_place(trace)}: {errors[0].message}"
+        yield _Item(trace, document)
     if malformed:
         listener.notice(f"{counted(malformed, 'trace')} could be read only in part. {first}")
 

@@ -8,25 +8,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from thoughtdag.auditing import TraceAudit
+from thoughtdag.auditing import TraceAudit, comparison
 from thoughtdag.auditing.pool import Auditor, audits_of
 from thoughtdag.auditing.reports import AuditReport
+from thoughtdag.auditing.traces import Method
 from thoughtdag.errors import InputError
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.evals.reports import EvalReport
 from thoughtdag.flows.evaluation import Result
 from thoughtdag.formats import documents
-from thoughtdag.formats.fields import UNKNOWN, Reading
-from thoughtdag.formats.files import FilePath
-from thoughtdag.formats.gold import GoldAnswers
-from thoughtdag.formats.sources import Entries, Entry
 from thoughtdag.graph import Graph, Trace, codec
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.gold import GoldAnswers
+from thoughtdag.readers.sources import Entries
+from thoughtdag.readers.traces import UNKNOWN, Entry
 from thoughtdag.runtime import records
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.store import StoreChoice, open_store
 from thoughtdag.strategies.solving import Solution
 from thoughtdag.strategies.tasks.solving import TaskSolution
+from thoughtdag.views.comparison_text import verdict
 from thoughtdag.views.comparisons import Comparison, Figures
 from thoughtdag.views.scenes.calls import has_lost, is_judgement
 from thoughtdag.views.subjects import Item, Subject, has_steps, item_of, subject_of_tasks
@@ -47,11 +50,14 @@ class Gatherer:
     answers: FilePath | None = None
     id: str | None = None
     """Only the trace with this id."""
-    jobs: int = 1
+    jobs: int | None = 1
+    method: Method = field(default_factory=Method)
 
     def gather(self, sources: Sequence[object]) -> Subject | Many | Comparison:
         if len(sources) == 1 and isinstance(sources[0], EvalReport):
             return _comparison_of(sources[0])
+        if len(sources) == 1 and isinstance(sources[0], comparison.Comparison):
+            return _of_systems(sources[0])
         tasks = [found for source in sources if not self.reading.format and (found := task_graph(source, self.store))]
         if tasks and len(sources) > 1:
             raise InputError("A plan or a process has a page of its own. View it alone.")
@@ -78,8 +84,8 @@ class Gatherer:
         match source:
             case str() | os.PathLike() | Trace():
                 entries = Entries([source], self.reading, self.store, skip=self.answers)
-                answers = GoldAnswers() if self.answers is None else GoldAnswers.read(self.answers, self.reading)
-                return audits_of(entries, _Reader(self.reading, answers, _audited, self.id), self.jobs)
+                answers = GoldAnswers.read(self.answers, self.reading)
+                return audits_of(entries, _Reader(self.reading, answers, self.method, _audited, self.id), self.jobs)
             case AuditReport():
                 items = [_audited(audit) for audit in source.traces]
             case TraceAudit():
@@ -120,7 +126,7 @@ class _Reader(Auditor[Item]):
     id: str | None
 
     def of(self, entries: list[Entry]) -> list[Item]:
-        items = (self._item(entry, trace) for entry in entries for trace in entry.traces(self.reading))
+        items = (self._item(entry, entry.trace(self.reading)) for entry in entries)
         return [item for item in items if item]
 
     def _item(self, entry: Entry, trace: Trace) -> Item | None:
@@ -130,10 +136,10 @@ class _Reader(Auditor[Item]):
         if self.id not in (None, name, trace.id):
             return None
         record = Record.from_json(document) if document.get("format") == records.FORMAT else None
-        return item_of(replace(self.answers.joined(trace), id=name), record, attempt)
+        return item_of(replace(self.answers.joined(trace), id=name), record, attempt, self.method)
 
 
-def _audited(audit: TraceAudit) -> Item:
+def _audited(audit: TraceAudit, system: str = "") -> Item:
     return Item(audit.trace.id, audit)
 
 
@@ -160,3 +166,9 @@ def _comparison_of(report: EvalReport) -> Comparison:
         for each in report.results
     ]
     return Comparison(f"Eval of {report.task}", "Strategy", groups, facts={"Run": report.run, "Model": report.model})
+
+
+def _of_systems(compared: comparison.Comparison) -> Comparison:
+    groups = [Figures(system.name, system.summary) for system in compared.systems]
+    facts = {f"{pair.b} against {pair.a}": verdict(pair) for pair in compared.pairs}
+    return Comparison(" and ".join(group.name for group in groups), "System", groups, facts=facts)

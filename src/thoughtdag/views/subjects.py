@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from thoughtdag.auditing import TraceAudit, audit_trace
+from thoughtdag.auditing.traces import Method
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Finding, Graph, Step, Task, Trace, Turn
 from thoughtdag.runtime.records import Record
@@ -61,10 +62,12 @@ class Item:
         )
 
 
-def item_of(trace: Trace, record: Record | None = None, attempt: Attempt | None = None) -> Item:
+def item_of(
+    trace: Trace, record: Record | None = None, attempt: Attempt | None = None, method: Method | None = None
+) -> Item:
     """Only reasoning is audited. A graph of calls or of tasks is shown as it is."""
     if has_steps(trace.graph) or not (trace.graph or (record and not record.trace)):
-        return Item(trace.id, audit_trace(trace), record, attempt)
+        return Item(trace.id, audit_trace(trace, method), record, attempt)
     return Item(trace.id, None, record or Record(trace.graph, (trace.final,) if trace.final else (), {}), attempt)
 
 

@@ -77,6 +77,10 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
     facts = {"Answer": trace.answer or "none"}
     if audit.grade and (trace.gold is not None or audit.correct is not None):
         facts["Class"] = audit.grade + ("" if trace.gold is None else f"; the gold answer is {trace.gold}")
+    if audit.outcome in ("unfinished", "looping", "failed", "undecided"):
+        facts["Outcome"] = audit.outcome
+    if audit.recorded is not None:
+        facts["Harness"] = "calls it correct" if audit.recorded else "calls it wrong"
     if counts["refuted"]:
         facts["Rests on"] = f"{tally}. Do not trust this answer."
     elif counts:

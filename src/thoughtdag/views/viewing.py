@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from thoughtdag.auditing.traces import Method
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.formats.fields import Reading
-from thoughtdag.formats.files import FilePath
+from thoughtdag.graders import GraderChoice
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.readers.fields import Reading
 from thoughtdag.runtime.store import StoreChoice
 from thoughtdag.saving import check_output, replacing
-from thoughtdag.threads import cores
 from thoughtdag.views.comparisons import Comparer, Comparison
 from thoughtdag.views.gathering import Gatherer, Many
 from thoughtdag.views.pages.data import subject_data
@@ -31,6 +32,7 @@ def view(
     answers: FilePath | None = None,
     format: str | None = None,
     fields: Mapping[str, str] | None = None,
+    grader: GraderChoice = "auto",
     jobs: int | None = 1,
     store: StoreChoice = None,
     listener: Listener | None = None,
@@ -42,7 +44,7 @@ def view(
     """
     listener = listener or Listener()
     kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
-    found = Gatherer(Reading(format, fields or {}), store, answers, id, jobs or cores()).gather(sources)
+    found = Gatherer(Reading(format, fields or {}), store, answers, id, jobs, Method(grader)).gather(sources)
     if calls:
         found = _calls_only(found)
     content = _page(found, listener).encode() if kind == "html" else _picture(found, kind, listener)
@@ -94,7 +96,5 @@ def _calls_only(found: Subject | Many | Comparison) -> Subject:
 
 def _kind_of(output: Path, inputs: Sequence[object]) -> str:
     """Whatever is wrong with the output is said before the work, not after it."""
-    if output.suffix.lower() not in _KINDS:
-        raise InputError(f"Cannot tell what to write to {output}. End its name with .html, .svg, .png or .pdf.")
-    check_output(output, inputs)
+    check_output(output, inputs, (".html", ".svg", ".png", ".pdf") if output.suffix.lower() != ".htm" else ())
     return _KINDS[output.suffix.lower()]

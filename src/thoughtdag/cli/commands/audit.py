@@ -10,7 +10,7 @@ import typer
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, FieldNames, Format, Jobs, field_names, spool, written_whole
+from thoughtdag.cli.reading import Answers, FieldNames, Format, GraderName, Jobs, field_names, spool
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,8 +30,12 @@ def audit(
     sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces; - reads standard input.")],
     answers: Answers = None,
     summary: Annotated[bool, typer.Option("--summary", help="Print only the figures of the whole.")] = False,
-    list_all: Annotated[bool, typer.Option("--all", help="List warnings and notes, beside errors.")] = False,
-    csv: Annotated[str | None, typer.Option(metavar="FILE", help="Write a row a trace. - prints only that.")] = None,
+    list_all: Annotated[bool, typer.Option("--all", help="List every error, warning and note.")] = False,
+    table: Annotated[
+        str | None, typer.Option(metavar="FILE.csv|.parquet", help="Write a row a trace, with your own columns.")
+    ] = None,
+    csv: Annotated[str | None, typer.Option(metavar="FILE", help="The table as CSV. - prints only that.")] = None,
+    grader: GraderName = "auto",
     format: Format = None,
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
@@ -39,26 +43,33 @@ def audit(
     model: Annotated[str | None, typer.Option(hidden=True)] = None,  # only to be refused, in favour of --critic
     as_json: AsJson = False,
 ) -> None:
-    """Find the malformed traces and false steps in models' reasoning, and measure it. No model is needed."""
+    """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
     import time
 
     from thoughtdag.auditing import reports
     from thoughtdag.cli.live import watched
-    from thoughtdag.views.audit_csv import AuditCsv
+    from thoughtdag.readers.folders import check_not_an_input
+    from thoughtdag.saving import check_output, replacing
+    from thoughtdag.views.audit_table import AuditTable
 
-    if csv == "-" and as_json:
-        raise InputError("--csv - and --json both need standard output. Give --csv a file.")
+    if table and csv:
+        raise InputError("--table and --csv write the same table. Give one of them.")
+    target = table or csv
+    if target == "-" and as_json:
+        raise InputError("The table and --json both need standard output. Give the table a file.")
+    if target and target != "-":
+        check_not_an_input(target, [*sources, answers, grader.rpartition(":")[0]])
+        check_output(target, endings=(".csv", ".parquet") if table else ())
     if not format:
         _refuse_work_graphs(sources)
     started = time.monotonic()
-    with contextlib.ExitStack() as stack:
-        table = csv and AuditCsv(stack.enter_context(written_whole(csv, [*sources, answers or "-"])))
-        held = stack.enter_context(spool())
+    with spool() as held, spool() as rows_held:
+        rows = target and AuditTable(rows_held, parquet=(table or "").lower().endswith(".parquet"))
         output = _JsonOutput(held) if as_json else _TextOutput(held, list_all)
 
         def each(audited: "TraceAudit") -> None:
-            if table:
-                table.add(audited)
+            if rows:
+                rows.add(audited)
             if not summary:
                 output.add(audited)
 
@@ -69,14 +80,18 @@ def audit(
                 format=format,
                 fields=field_names(fields),
                 summary=True,
-                each=each if table or not summary else None,
+                grader=grader,
+                each=each if rows or not summary else None,
                 critic=critic,
                 jobs=jobs,
                 **watching,
             )
-        if csv != "-":
+        if rows and target:  # first, since whoever reads the report may stop early
+            with contextlib.nullcontext(sys.stdout.buffer) if target == "-" else replacing(target) as file:
+                rows.write(file)
+        if target != "-":
             output.finish(report)
-    if report.usage and not as_json and csv != "-":
+    if report.usage and not as_json and target != "-":
         show("", f"The critic spent {spending(report.usage, time.monotonic() - started)}.")
     raise typer.Exit(1 if report.summary.errors else 0)
 
@@ -109,7 +124,7 @@ class _JsonOutput:
 
 
 class _TextOutput:
-    """One trace is drawn, with all its findings. Of many, the errors are listed and the figures given."""
+    """One trace is drawn, with all its findings. Of many, the first errors are listed and the figures given."""
 
     def __init__(self, held: IO[str], list_all: bool) -> None:
         from rich.console import Console
@@ -118,18 +133,24 @@ class _TextOutput:
         self._console = Console(file=held, force_terminal=screen.is_terminal, no_color=screen.no_color, soft_wrap=True)
         self._held, self._list_all = held, list_all
         self._first: TraceAudit | None = None
+        self._listed = 0
 
     def add(self, audit: "TraceAudit") -> None:
-        from thoughtdag.views.audit_text import finding_text
+        from thoughtdag.views.audit_text import MOST_ERRORS_SHOWN, finding_text
 
         self._first = self._first or audit
         for found in audit.findings:
-            if self._list_all or found.severity == "error" or found.code == "critic-doubt":
+            self._listed += found.severity == "error"
+            is_shown = found.severity == "error" and self._listed <= MOST_ERRORS_SHOWN
+            if self._list_all or is_shown or found.code == "critic-doubt":
                 self._console.print(finding_text(audit.trace, found))
 
     def finish(self, report: "AuditReport") -> None:
         from thoughtdag.views.audit_text import summary_parts
+        from thoughtdag.views.score_text import files_read
 
+        if any(file.format not in ("text", "run") or file.notes for file in report.files):
+            show(files_read(report.files), "")
         if self._first and report.summary.traces == 1 and len(self._first.trace.graph) <= _MOST_NODES_DRAWN:
             return self._draw(self._first)
         if self._held.tell():
@@ -148,7 +169,7 @@ class _TextOutput:
             show(TraceView(audit), "")
         for found in audit.findings:
             Console().print(finding_text(audit.trace, found), soft_wrap=True)
-        if audit.trace.graph:
+        if audit.trace.graph or audit.well_formed:
             show(*([""] if audit.findings else []), labelled(facts_about(audit)))
 
 

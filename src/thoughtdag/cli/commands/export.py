@@ -42,7 +42,7 @@ def export(
 ) -> None:
     """Write traces, a run, a plan or a process in another format."""
     from thoughtdag.cli.live import watched
-    from thoughtdag.formats.fields import Reading
+    from thoughtdag.readers.fields import Reading
     from thoughtdag.views.exporting import pieces_of
 
     with written_whole(output, [source]) as file, watched({}) as watching:

@@ -5,7 +5,7 @@ import typer
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
 from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, Calls, FieldNames, Format, Jobs, TraceId, field_names
+from thoughtdag.cli.reading import Answers, Calls, FieldNames, Format, GraderName, Jobs, TraceId, field_names
 
 app = App()
 
@@ -25,6 +25,7 @@ def view(
     answers: Answers = None,
     format: Format = None,
     fields: FieldNames = None,
+    grader: GraderName = "auto",
     jobs: Jobs = None,
     store: Store = None,
     as_json: AsJson = False,
@@ -42,6 +43,7 @@ def view(
             answers=answers,
             format=format,
             fields=field_names(fields),
+            grader=grader,
             jobs=jobs,
             store=store,
             listener=watching["listener"],

@@ -1,0 +1,160 @@
+"""Which of several systems is better, on the problems that they share."""
+
+import contextlib
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.pairs import Grades, Pair, pair_of
+from thoughtdag.auditing.pool import Auditor, audits_of
+from thoughtdag.auditing.progress import with_progress
+from thoughtdag.auditing.summary import Summary, Tally
+from thoughtdag.auditing.traces import Method
+from thoughtdag.errors import InputError
+from thoughtdag.graders import GraderChoice
+from thoughtdag.graph import Json
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.readers.base import FileReport
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.gold import GoldAnswers
+from thoughtdag.readers.sources import Entries
+from thoughtdag.runtime.settings import RunOptions, Settings
+
+MOST_SYSTEMS = 30
+
+
+@dataclass(frozen=True)
+class System:
+    """One model, strategy, file or folder in a comparison."""
+
+    name: str
+    source: str
+    summary: Summary
+    """Over all its traces, also those whose problems the others lack."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` found."""
+
+    systems: list[System]
+    pairs: list[Pair]
+    files: list[FileReport]
+    steps_checked: bool
+
+    def to_json(self) -> Json:
+        unknown = {} if self.steps_checked else {"with_refuted": None}
+        return {
+            "systems": [vars(each) | {"summary": each.summary.to_json() | unknown} for each in self.systems],
+            "pairs": [asdict(pair) for pair in self.pairs],
+            "files": [asdict(file) for file in self.files],
+            "steps_checked": self.steps_checked,
+        }
+
+
+def compare(
+    *sources: FilePath,
+    grader: GraderChoice = "auto",
+    answers: FilePath | None = None,
+    format: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    check_steps: bool = False,
+    jobs: int | None = 1,
+    **options: Unpack[RunOptions],
+) -> Comparison:
+    """Compare systems problem by problem, with an interval and a p-value for each pair.
+
+    Args:
+        sources: Files, folders or runs. Each is a system, or several where it names several models or strategies.
+            In a folder that is given alone and names none, each file or subfolder is one.
+        grader: A grader's name, or a function of the output and the row.
+        answers: A file of gold answers.
+        format: A reader's name, where the content would mislead.
+        fields: The files' own names, such as `{"gold": "label"}`.
+        check_steps: Also look for false steps, which takes several times as long.
+        jobs: The most processes to use, or None for all cores.
+
+    Raises:
+        InputError: There are fewer than two systems, or nothing to grade them by.
+
+    Example:
+        >>> (pair,) = compare("base.jsonl", "tuned.jsonl").pairs  # doctest: +SKIP
+        >>> pair.difference, pair.p  # doctest: +SKIP
+    """
+    settings, reading = Settings(**options), Reading(format, fields or {})
+    if [*sources, answers].count("-") > 1:
+        raise InputError("Standard input can be read only once.")
+    if not sources:
+        raise InputError("There is nothing to compare. Give files, folders or runs.")
+    names = [os.fspath(source) for source in sources]
+    golds = GoldAnswers.read(answers, reading, settings.listener.notice)
+    auditor = Auditor(reading, golds, Method(grader, check_steps), Facts.of)
+    all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]
+    sides: dict[_Key, tuple[Tally, Grades]] = {}
+    for number, entries in enumerate(all_entries):
+        with contextlib.closing(audits_of(entries, auditor, jobs)) as all_facts:
+            for key, facts in _by_system(with_progress(all_facts, entries, settings.listener), names, number):
+                if key not in sides:
+                    if len(sides) == MOST_SYSTEMS:
+                        raise InputError(f"There are more than {MOST_SYSTEMS} systems. Name those to compare.")
+                    sides[key] = Tally(across_files=entries.several), Grades(entries.several)
+                for each in sides[key]:
+                    each.add(facts)
+    if len(sides) < 2:
+        raise InputError(f"{names[0]} holds one system. Name another, or the field of the model: --field model=NAME.")
+    systems, grades = [], {}
+    for name, key in zip(_names(list(sides)), sides, strict=True):
+        tally, grades[name] = sides[key]
+        if not grades[name].problems:
+            raise InputError(
+                f"{name} has no gold answers, so it cannot be graded. See --answers and --field gold=NAME."
+            )
+        systems.append(System(name, key.path, tally.summary(settings.seed)))
+    pairs = [pair_of(a, grades[a], b, grades[b], settings.seed) for a, b in itertools.combinations(grades, 2)]
+    return Comparison(systems, pairs, [file for entries in all_entries for file in entries.files], check_steps)
+
+
+class _Key(NamedTuple):
+    source: int
+    path: str
+    label: str
+
+
+def _by_system(all_facts: Iterable[Facts], sources: list[str], number: int) -> Iterator[tuple[_Key, Facts]]:
+    """A broken record names no model, so it goes with a neighbour."""
+    key, unclaimed = _Key(number, sources[number], ""), []
+    for position, facts in enumerate(all_facts):
+        label = " ".join(filter(None, map(facts.groups.get, ("model", "strategy"))))
+        is_broken = not label and facts.malformed and facts.correct is None
+        if not is_broken:
+            alone = len(sources) == 1 and not label
+            key = _Key(number, _part(sources[number], facts.source) if alone else sources[number], label)
+        unclaimed.append(facts)
+        if not is_broken or position >= len(unclaimed):
+            yield from ((key, each) for each in unclaimed)
+            unclaimed = []
+    yield from ((key, each) for each in unclaimed)
+
+
+def _part(source: str, file: str) -> str:
+    """The file or subfolder of a folder that a file lies in."""
+    return str(Path(source, Path(file).relative_to(source).parts[0])) if Path(source).is_dir() else source
+
+
+def _names(keys: list[_Key]) -> list[str]:
+    """The models' names where they tell the systems apart, and else the parts of their paths that differ."""
+    paths = [Path(path).parts for _, path, _ in keys]
+    shared = set.intersection(*map(set, paths))
+    places = ["/".join(part for part in path if part not in shared) or "".join(path[-1:]) for path in paths]
+    labels = Counter(label for _, _, label in keys)
+    several = Counter(number for number, _, _ in keys)
+    names = [
+        label if label and labels[label] == 1 else f"{place}: {label}" if label and several[number] > 1 else place
+        for (number, _, label), place in zip(keys, places, strict=True)
+    ]
+    return [f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name for at, name in enumerate(names)]

@@ -1,0 +1,60 @@
+from typing import Annotated
+
+import typer
+
+from thoughtdag.cli.options import AsJson, Store
+from thoughtdag.cli.output import print_json, show
+from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import Answers, FieldNames, Format, GraderName, Jobs, field_names
+
+app = App()
+
+
+@app.with_example("compare base.jsonl tuned.jsonl")
+def compare(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE|FOLDER|RUN...", help="One for each system, or one that holds several models."),
+    ],
+    grader: GraderName = "auto",
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="PAGE.html", help="Also write a page that works offline.")
+    ] = None,
+    answers: Answers = None,
+    format: Format = None,
+    fields: FieldNames = None,
+    check_steps: Annotated[bool, typer.Option("--check-steps", help="Also look for false steps. Slower.")] = False,
+    jobs: Jobs = None,
+    store: Store = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the intervals.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Say which model is better, by how much, and what each one's losses are made of. No model is needed."""
+    from thoughtdag.auditing import comparison
+    from thoughtdag.cli.live import watched
+    from thoughtdag.saving import check_output
+
+    if output is not None:
+        check_output(output, [*sources, answers], endings=(".html", ".htm"))
+    with watched({"store": store, "seed": seed}) as watching:
+        compared = comparison.compare(
+            *sources,
+            grader=grader,
+            answers=answers,
+            format=format,
+            fields=field_names(fields),
+            check_steps=check_steps,
+            jobs=jobs,
+            **watching,
+        )
+        if output is not None:
+            from thoughtdag.views.viewing import view
+
+            view(compared, output=output, listener=watching["listener"])
+    if as_json:
+        print_json(compared.to_json())
+    else:
+        from thoughtdag.views.comparison_text import comparison_parts
+
+        show(*comparison_parts(compared))
+    raise typer.Exit(0 if any(pair.problems for pair in compared.pairs) else 1)

@@ -1,0 +1,45 @@
+"""The JSON members of a zip archive, as rows."""
+
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+
+from thoughtdag.errors import InputError
+from thoughtdag.inputs.files import InputFile, check_growth
+from thoughtdag.inputs.rows import Fields, Row
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+_PIECE = 1 << 12
+"""zipfile unpacks all that it reads at once, also where a member's stated size is a lie."""
+
+
+def archive_rows(file: InputFile, headers: tuple[str, ...], folder: str) -> Iterator[Row]:
+    """The first of `headers` that the archive has, and then each member of `folder`, in the order of their numbers."""
+    try:
+        archive = zipfile.ZipFile(file.binary)
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{file.name} is not a whole archive. It may still be being written.") from error
+    members = {info.filename: info for info in archive.infolist()}  # of two with one name, the later stands
+    if (header := next((name for name in headers if name in members), None)) is None:
+        raise InputError(f"{file.name} is not text. Save it as JSON, JSON Lines, CSV, Parquet or plain text.")
+    names = [header, *sorted((name for name in members if re.match(f"{folder}/.*json$", name)), key=_by_number)]
+    sizes = [members[name].file_size for name in names]
+    check_growth(file, sum(sizes), max(sizes))
+    for name in names:
+        try:
+            with archive.open(members[name]) as member:
+                yield Row(Fields(json.loads(b"".join(iter(lambda: member.read(_PIECE), b"")))), 0)
+        except (zipfile.BadZipFile, zlib.error, ZstdError, ValueError, TypeError, RuntimeError, EOFError) as error:
+            yield Row(Fields(), 0, name, f"The member {name} cannot be read: {error}.")
+
+
+def _by_number(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

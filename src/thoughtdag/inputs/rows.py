@@ -1,0 +1,113 @@
+"""One record of a file, and its fields by their usual names or by a path."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
+from thoughtdag.text import plain_name
+
+BARE = "value"
+"""The one field of a record that is not an object, such as a string in a list."""
+EACH = "*"
+"""In a path: every item of a list."""
+
+_INDEX = re.compile(r"-?\d{1,9}")
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+|\d+)(?:,\d+)?\s?[%€]?")
+
+
+class Fields(dict[str, Json]):
+    """A record's fields, which can be looked up by their usual names."""
+
+    decimal_comma = False
+    """The file writes two and a half as 2,5."""
+
+    def name_of(self, *names: str) -> str | None:
+        """The record's own spelling of the first of these names that it has."""
+        return next((key for key, inner in _matches(tuple(self), names) if not inner), None)
+
+    def find(self, *names: str) -> Json:
+        """The first of these fields that is neither absent, null nor blank.
+
+        `a.b` looks inside the object `a`, `a.0` is a list's first item, and `a.*.b` is the `b` of each item.
+        """
+        return self.named(*names)[1]
+
+    def named(self, *names: str) -> tuple[str | None, Json]:
+        """`find`, with the name under which the value stands."""
+        for key, inner in _matches(tuple(self), names):
+            value = _inside(self[key], inner) if inner else self[key]
+            if value is not None and not (isinstance(value, str) and not value.strip()):
+                return f"{key}.{inner}" if inner else key, value
+        return None, None
+
+    def find_answer(self, *names: str) -> Json:
+        """`find`, with a spreadsheet's 1.002,5 as 1002.5."""
+        value = self.find(*names)
+        if self.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value.strip()):
+            return value.replace(".", "").replace(",", ".")
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One record. If it cannot be read, `error` says why, and it has no fields."""
+
+    fields: Fields
+    line: int
+    """Where it starts. In a file that has no lines, its number."""
+    text: str = ""
+    """Its JSON as written."""
+    error: str | None = None
+    latex_recovered: bool = False
+
+
+def identifier(value: Json) -> str | None:
+    """7, 7.0, "7.0" and " 7" are one id."""
+    if value is None:
+        return None
+    text = as_text(value).strip()
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+
+
+def text_paths(value: Json, path: str = "", depth: int = 6) -> Iterator[tuple[str, str]]:
+    """Each path to a text inside a value, as `Fields.find` takes it, with that text."""
+    if isinstance(value, str) and value.strip():
+        yield path, value
+    elif depth and isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value[:1]):
+            yield from text_paths(inner, f"{path}.{key}".lstrip("."), depth - 1)
+
+
+@functools.lru_cache(maxsize=1024)  # a file's records mostly have the same keys
+def _matches(keys: tuple[str, ...], names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The key for each name that has one, and what to look for inside it."""
+    spellings = {plain_name(key): key for key in reversed(keys)}
+    found = []
+    for name in names:
+        outer, _, inner = name.partition(".")
+        if name in keys:
+            found.append((name, ""))
+        elif inner and plain_name(outer) in spellings:
+            found.append((outer if outer in keys else spellings[plain_name(outer)], inner))
+        elif plain_name(name) in spellings:
+            found.append((spellings[plain_name(name)], ""))
+    return found
+
+
+def _inside(value: Json, path: str) -> Json:
+    if isinstance(value, dict):
+        return Fields(value).find(path)
+    first, _, rest = path.partition(".")
+    if not isinstance(value, list):
+        return None
+    if first == EACH:
+        items = [_inside(item, rest) if rest else item for item in value]
+        items = [each for item in items for each in item or ()] if EACH in rest.split(".") else items
+        return items if any(item is not None for item in items) else None
+    if _INDEX.fullmatch(first) and -len(value) <= int(first) < len(value):
+        return _inside(value[int(first)], rest) if rest else value[int(first)]
+    return None

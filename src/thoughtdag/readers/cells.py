@@ -1,0 +1,63 @@
+"""The values that logs keep in a field: a grade, a score, a list of options."""
+
+import ast
+import contextlib
+import math
+import warnings
+
+from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
+from thoughtdag.inputs import latex_json
+from thoughtdag.text import BOOLEANS
+
+
+def number_in(value: Json) -> float | None:
+    """Of a list, such as a score for each step, the last."""
+    if isinstance(value, list):
+        return number_in(value[-1]) if value else None
+    try:
+        number = float(BOOLEANS.get(value.strip().lower(), value) if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def grade_in(value: Json) -> float | None:
+    """From 0 to 1. A reward of -1 for a wrong answer is 0."""
+    return None if (number := number_in(value)) is None else min(1.0, max(0.0, number))
+
+
+def count_in(value: Json) -> int | None:
+    number = None if isinstance(value, list) else number_in(value)
+    return None if number is None or number < 0 else int(number)
+
+
+def options_in(value: Json) -> list[str]:
+    """A list of texts, `{"text": [...]}` as in ARC, or an object from letters to texts."""
+    value = unpacked(value)
+    if isinstance(value, dict):
+        value = value.get("text") or ([*value.values()] if all(len(key) == 1 for key in value) else None)
+    is_options = isinstance(value, list) and len(value) > 1 and all(isinstance(v, str | int | float) for v in value)
+    return [as_text(each) for each in value] if is_options else []
+
+
+def unpacked(cell: Json) -> Json:
+    """A cell of a table may hold a list, as JSON or as Python prints it."""
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with contextlib.suppress(ValueError):
+            return latex_json.loads(cell)[0]
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):  # noqa: SIM117
+            with warnings.catch_warnings(action="ignore"):
+                return latex_json.loads(latex_json.dumps(ast.literal_eval(cell.strip())))[0]
+    return cell
+
+
+def sample_of(record: dict[str, Json], position: int, samples: int) -> dict[str, Json]:
+    """A record of several samples, with each list that has an item a sample cut down to this sample's."""
+    return {
+        name: value[position] if isinstance(value, list) and len(value) == samples and name not in _SHARED else value
+        for name, value in record.items()
+    }
+
+
+_SHARED = ("choices", "options", "messages", "prompt", "gold", "answer", "target", "ground_truth")

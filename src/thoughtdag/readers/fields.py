@@ -1,0 +1,70 @@
+"""The usual names of a record's fields, and the user's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from thoughtdag.errors import InputError
+from thoughtdag.formats import dag_math, diagram, documents, graph_of_thoughts, plain
+from thoughtdag.inputs.rows import BARE
+
+TRACE_FORMATS = (dag_math.FORMAT, plain.FORMAT, diagram.FORMAT, graph_of_thoughts.FORMAT, documents.FORMAT)
+
+USUAL_NAMES = {
+    "steps": ("steps",),
+    # Where a record has both, `solution` is the data set's and `response` the model's.
+    "solution": (
+        *("response", "responses", "completion", "completions", "generation", "generations", "generated_text"),
+        *("model_response", "model_output", "model_solution", "output", "outputs", "prediction", "predictions"),
+        *("reply", "replies", "messages", "conversations", "conversation", "trajectory", "transcript"),
+        *("solution", "solutions", "trace", "text", BARE),
+    ),
+    "thinking": ("reasoning_content", "reasoning", "thinking"),
+    "problem": ("problem_text", "problem", "question", "input", "prompt", "query"),
+    "choices": ("choices", "options"),
+    "gold": (
+        *("gold", "ground_truth", "ground_truth_answer", "gold_answer", "expected_answer", "target"),
+        *("gt", "gts", "correct_answer", "reference_answer", "gold_label"),
+    ),
+    "answer": ("final_answer",),
+    "id": ("id", "trace_id"),
+    "problem_id": ("problem_id", "question_id", "custom_id"),
+    "sample_id": ("sample_id",),
+    "stop": ("finish_reason", "stop_reason"),
+    "tokens": ("completion_tokens", "output_tokens", "usage.completion_tokens", "usage.output_tokens"),
+    "recorded": ("is_correct", "correct"),
+    "score": ("pred_score", "rm_score", "reward_score", "reward", "score", "pred_scores", "rewards", "scores"),
+    "model": ("model", "generator", "model_name"),
+    "difficulty": ("difficulty", "level"),
+    "domain": ("domain", "subject"),
+    "strategy": ("strategy",),
+}
+LABELS = ("sample_id", "model", "difficulty", "domain", "strategy")
+_OTHER_WORDS = {"reply": "solution", "response": "solution"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read files: a format or a reader that overrides what they look like, and their own names for fields."""
+
+    format: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fields", {_OTHER_WORDS.get(what, what): name for what, name in self.fields.items()})
+        for name in self.fields.keys() - USUAL_NAMES.keys():
+            raise InputError(f"Unknown field {name!r}. The fields are {', '.join(USUAL_NAMES)}.")
+
+    @property
+    def trace_format(self) -> str | None:
+        """The format of each reply, as against that of the log."""
+        return self.format if self.format in TRACE_FORMATS else None
+
+    def names(self, meaning: str) -> tuple[str, ...]:
+        if meaning in self.fields:
+            return (self.fields[meaning],)
+        if meaning == "steps" and "solution" in self.fields:
+            return ()
+        return tuple(name for name in USUAL_NAMES[meaning] if name not in self.fields.values())
+
+    def columns(self) -> list[str]:
+        return [name for meaning in USUAL_NAMES for name in self.names(meaning)]

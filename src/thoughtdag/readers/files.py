@@ -1,0 +1,161 @@
+"""The entries of one file, by the reader that recognises it."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.formats import plain
+from thoughtdag.formats.replies import format_of
+from thoughtdag.graph import Json
+from thoughtdag.inputs.files import InputFile
+from thoughtdag.inputs.json_rows import unwrapped
+from thoughtdag.inputs.records import layout_of, rows_of
+from thoughtdag.inputs.replies import marks_an_answer, split_thinking
+from thoughtdag.inputs.rows import Fields, Row
+from thoughtdag.plugins import find_plugin, installed_plugins
+from thoughtdag.readers import generic
+from thoughtdag.readers.base import FileReport, Generation, Log, NoTraces, Reader
+from thoughtdag.readers.fields import TRACE_FORMATS, Reading
+from thoughtdag.readers.folders import is_report, is_text_report
+from thoughtdag.readers.logs import READERS
+from thoughtdag.readers.step_rows import grouped
+
+_LOOK_AHEAD = 64
+_ENDING = 200
+
+
+def readers_for(reading: Reading) -> dict[str, Reader]:
+    """Those to try, in order, before the generic one. Another package's come before ours."""
+    name = reading.format
+    if name is None or name in TRACE_FORMATS:
+        return {} if reading.fields.keys() & {"solution", "steps"} else installed_plugins("reader") | READERS
+    if name == generic.NAME:
+        return {}
+    try:
+        return {name: READERS.get(name) or find_plugin("reader", name, ())}
+    except InputError:
+        if ":" in name:
+            raise
+    formats = [*TRACE_FORMATS, *READERS, generic.NAME, *installed_plugins("reader")]
+    raise InputError(f"Unknown format {name!r}. The formats are {', '.join(formats)}, or FILE.py:NAME.")
+
+
+class FileReader:
+    """`others` are the files that are read with it. `in_folder` says that nobody named this one."""
+
+    def __init__(self, reading: Reading, readers: dict[str, Reader], others: Sequence[Path], in_folder: bool) -> None:
+        self._reading, self._readers, self._others, self._in_folder = reading, readers, others, in_folder
+
+    def contents(self, file: InputFile, report: FileReport) -> Iterator[Generation | Row]:
+        columns = self._reading.columns()
+        layout = "zip" if file.is_zip else layout_of(file, columns)
+        if layout == "text":
+            yield from self._of_text(file, report)
+            return
+        if layout == "zip":
+            from thoughtdag.inputs.archives import archive_rows
+
+            rows = archive_rows(file, ("header.json", "_journal/start.json"), "samples")
+        else:
+            rows = rows_of(file, layout, columns)
+        path = Path(file.name) if Path(file.name).is_file() else None
+        log = Log(report, path, rows, self._others)
+        found = self._by_a_reader(log, report)
+        if found is None and layout == "json":
+            log = Log(
+                report, path, (each for row in log.as_written() for each in unwrapped(row, columns)), self._others
+            )
+            found = self._by_a_reader(log, report)
+        yield from _with_open_thinking(self._by_fields(log, report) if found is None else found, log)
+
+    def _of_text(self, file: InputFile, report: FileReport) -> Iterator[Generation]:
+        if not (text := file.read()).strip():
+            return
+        if is_text_report(text):
+            raise NoTraces(f"{file.name} is a report of ours.")
+        if file.suffix == ".json" and not self._reading.format and format_of(text) == plain.FORMAT:
+            raise InputError(f"{file.name} is not JSON. If it is a solution in words, give --format plain.")
+        report.format = "text"
+        yield Generation(text)
+
+    def _by_a_reader(self, log: Log, report: FileReport) -> Iterator[Generation | Row] | None:
+        if is_report(log.first):
+            raise NoTraces(f"{log.name} is a report of ours.")
+        for name, reader in self._readers.items():
+            found = _guarded(name, reader, log)
+            if (first := next(found, None)) is not None:
+                report.format = name
+                return self._with_named_fields(itertools.chain([first], found), log, report)
+        return None
+
+    def _with_named_fields(
+        self, found: Iterable[Generation], log: Log, report: FileReport
+    ) -> Iterator[Generation | Row]:
+        named, by_fields = self._reading.fields, generic.GenericReader(log, self._reading)
+        for each in found:
+            while log.broken:
+                yield log.broken.popleft()
+            yield by_fields.described(each, Fields(each.row), only=named) if named else each
+        yield from log.broken
+        report.fields |= {meaning: [name] for meaning, name in named.items() if name in report.fields.get(meaning, ())}
+
+    def _by_fields(self, log: Log, report: FileReport) -> Iterator[Generation | Row]:
+        name = self._reading.format
+        if name not in (None, generic.NAME, *TRACE_FORMATS):
+            raise (NoTraces if self._in_folder else InputError)(f"{log.name} is not in the format {name}.")
+        log = Log(report, log.path, grouped(log.as_written()))
+        reader = generic.GenericReader(log, self._reading)
+        if self._in_folder and log.head and not reader.finds_replies():
+            raise NoTraces(f"{log.name} has no field that is known to hold a reply. See --field solution=NAME.")
+        report.format = generic.NAME
+        for row in log.as_written():
+            yield from reader.generations(row)
+
+
+def _guarded(name: str, reader: Reader, log: Log) -> Iterator[Generation]:
+    """A log that has a tool's fields, but other things in them, is refused and not misread."""
+    try:
+        for each in reader(log) or ():
+            if (
+                not isinstance(each, Generation)
+                or not isinstance(each.text, str | list)
+                or not isinstance(each.problem, str)
+            ):
+                raise TypeError("a reply or a problem is not text")
+            yield each
+    except ThoughtdagError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{log.name} cannot be read as {name}: {describe_exception(error)}. "
+            "To read it by its fields, give --field solution=NAME."
+        ) from error
+
+
+def _with_open_thinking(found: Iterable[Generation | Row], log: Log) -> Iterator[Generation | Row]:
+    """Where a model's outputs close their thinking and never open it, one with no tag at all is still thinking."""
+    models: set[str] = set()
+    rest = iter(found)
+    while batch := list(itertools.islice(rest, _LOOK_AHEAD)):
+        texts = [(each, each.text) for each in batch if isinstance(each, Generation) and isinstance(each.text, str)]
+        for each, text in texts:
+            if _model(each) not in models and split_thinking(text).opened_in_prompt:
+                models.add(_model(each))
+                log.note("The chat template opens the thinking, so an output that never closes it is unfinished.")
+        for item in batch:
+            is_open = isinstance(item, Generation) and _model(item) in models and not _has_ended(item)
+            yield replace(item, opened=True) if is_open and isinstance(item, Generation) else item
+
+
+def _model(written: Generation) -> str:
+    return str(written.labels.get("model"))
+
+
+def _has_ended(written: Generation) -> bool:
+    """A model may also answer at once, with no thinking."""
+    text: Json = written.text
+    if not isinstance(text, str) or len(text) < _ENDING or written.stop == "stop":
+        return True
+    return marks_an_answer(text.rstrip()[-_ENDING:].rpartition("\n\n")[2]) and text.rstrip()[-1] in ".}$])*"

@@ -1,0 +1,88 @@
+"""A file of gold answers, to be joined to traces."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from thoughtdag.errors import InputError
+from thoughtdag.formats.answers import stated_answer
+from thoughtdag.graph import Json, Trace
+from thoughtdag.graph.values import digest
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.inputs.records import read_records
+from thoughtdag.inputs.rows import Fields, identifier
+from thoughtdag.readers.cells import options_in
+from thoughtdag.readers.fields import USUAL_NAMES, Reading
+from thoughtdag.readers.logs.batches import is_request, problem_of
+from thoughtdag.readers.messages import problem_in
+from thoughtdag.text import shorten
+
+_GOLD = (*USUAL_NAMES["gold"], "answer", "final_answer")
+_ID = (*USUAL_NAMES["problem_id"], "id", "doc_id", "idx")
+
+
+@dataclass(frozen=True)
+class GoldAnswers:
+    """Each answer is a row, with `gold`, `problem` and the file's other columns."""
+
+    by_id: dict[str, dict[str, Json]] = field(default_factory=dict)
+    by_problem: dict[str, dict[str, Json]] = field(default_factory=dict)
+
+    @classmethod
+    def read(
+        cls, path: FilePath | None, reading: Reading, warn: Callable[[str], object] | None = None
+    ) -> "GoldAnswers":
+        """Records with an id or a problem, and its answer; or one object from ids to answers."""
+        answers = cls()
+        if path is None:
+            return answers
+        golds, ids = (*reading.names("gold"), *_GOLD), (*reading.names("problem_id"), *_ID)
+        problems = (*reading.names("problem"), *USUAL_NAMES["problem"])
+        for row in read_records(path, (*golds, *ids, *problems), warn):
+            place = f"{path}, line {row.line}"
+            if row.error:
+                raise InputError(f"{place}: {row.error}")
+            is_mapping = row.text and not row.fields.name_of(*golds, *ids, *problems)
+            for fields in _pairs(row.fields) if is_mapping else [row.fields]:
+                id, gold = identifier(fields.find(*ids)), fields.find_answer(*golds)
+                problem = problem_of(fields) if is_request(fields) else problem_in(fields.find(*problems))
+                if gold is None and not (fields.name_of(*golds) or is_request(fields)):
+                    raise InputError(f"{place}: there is no field gold or answer. Name it with --field gold=NAME.")
+                if id is None and not problem:
+                    raise InputError(f"{place}: there is no problem_id. Name it with --field problem_id=NAME.")
+                if gold is None and not is_request(fields):
+                    continue
+                choices = options_in(fields.find(*reading.names("choices")))
+                answer = {**fields, "gold": gold, "problem": problem} | ({"choices": choices} if choices else {})
+                if id is not None and stated_answer(answers.by_id.setdefault(id, answer)["gold"]) != stated_answer(
+                    gold
+                ):
+                    raise InputError(f"{place}: problem {shorten(id)} already has another answer.")
+                if problem:
+                    answers.by_problem[problem_key(problem)] = answer
+        if not answers.by_id and not answers.by_problem:
+            raise InputError(f"{path} holds no answers.")
+        return answers
+
+    def joined(self, trace: Trace) -> Trace:
+        """By the problem's id; failing that by its text, the trace's own id or its file's name."""
+        answer = self.by_id.get(trace.problem_id or "")
+        if answer is None and self.by_problem and trace.problem:
+            answer = self.by_problem.get(problem_key(trace.problem))
+        if answer is None and trace.problem_id is None and self.by_id:
+            answer = self.by_id.get(trace.id) or self.by_id.get(PurePath(trace.source).stem)
+        if answer is None:
+            return trace
+        trace = replace(trace, problem=trace.problem or answer["problem"])
+        if answer["gold"] is None:
+            return trace
+        return replace(trace, gold=stated_answer(answer["gold"]), row=answer | trace.row | {"gold": answer["gold"]})
+
+
+def problem_key(problem: str) -> str:
+    return digest(problem.split(), length=20)
+
+
+def _pairs(mapping: dict[str, Json]) -> Iterator[Fields]:
+    for id, answer in mapping.items():
+        yield Fields({"problem_id": id} | (answer if isinstance(answer, dict) else {"gold": answer}))

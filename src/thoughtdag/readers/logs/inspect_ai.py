@@ -1,0 +1,85 @@
+"""Inspect AI's logs: one JSON document, or an `.eval` archive with a member for each sample and epoch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from thoughtdag.graph import Json
+from thoughtdag.inputs.rows import Fields
+from thoughtdag.readers.base import Generation, Log, NoTraces
+from thoughtdag.readers.cells import count_in, grade_in, options_in
+from thoughtdag.readers.messages import error_in, of_chat, of_choice, problem_in
+
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_ATTACHMENT = "attachment://"
+
+
+def read(log: Log) -> Iterator[Generation]:
+    if log.first and all(name.endswith((".eval", ".json")) for name in log.first):
+        raise NoTraces(f"{log.name} is Inspect's list of logs.")
+    if not (log.has("eval", "plan") and isinstance(log.first["eval"], dict)):
+        return
+    header, found = log.first, False
+    scorer = header.find("results.scores.0.scorer", "eval.scorers.0.name")
+    labels = {"model": header.find("eval.model"), "task": header.find("eval.task")}
+    if (status := header.get("status", "started")) != "success":
+        log.note(f"The run's status is {status}, so samples may be missing.")
+    if (reducers := header.find("eval.config.epochs_reducer")) and reducers[0] != "mean":
+        log.note(f"Inspect reduced the epochs by {reducers[0]}. The recorded figure here is their mean.")
+    several = (count_in(header.find("eval.config.epochs")) or 1) > 1
+    members = (row.fields for row in log.rows() if "epoch" in row.fields)
+    for sample in map(Fields, header.get("samples") or members):
+        found = True
+        name, recorded = _grade(sample.get("scores") or {}, scorer)
+        log.took(reply="output", gold="target", id="id", recorded=name)
+        target, metadata = sample.get("target"), Fields(sample.get("metadata") or {})
+        yield replace(
+            _written(sample),
+            problem=problem_in(_resolved(sample.get("input"), sample)),
+            problem_id=sample.get("id"),
+            gold=target or None,
+            choices=options_in(sample.get("choices")),
+            sample=sample.get("epoch") if several or sample.get("epoch") != 1 else None,
+            recorded=recorded,
+            labels=labels | {"difficulty": metadata.find("level", "difficulty")},
+            row=metadata | {name: sample.get(name) for name in ("id", "epoch", "target")},
+        )
+    if not found:
+        raise NoTraces(f"{log.name} is an Inspect log with no samples. Its status is {status}; see --log-samples.")
+
+
+def _written(sample: Fields) -> Generation:
+    # Assistant turns that came with the input are examples, not the model's.
+    messages = [each for each in sample.get("messages") or () if each.get("source") != "input"]
+    chat = of_chat(_resolved(messages, sample))
+    choice = _resolved(sample.find("output.choices.0"), sample)
+    last = of_choice(choice) if choice else Generation("")
+    if last.text != chat.text:  # a solver, or a submit tool, gave the output that was scored
+        earlier = "\n\n".join(filter(None, [chat.earlier, str(chat.text)]))
+        chat = replace(chat, text=last.text, earlier=earlier, thinking=chat.thinking or last.thinking)
+    if isinstance(submitted := _resolved(sample.find("output.completion"), sample), str) and submitted != last.text:
+        chat, last = replace(chat, text=submitted), replace(last, stop=None if last.stop == "tool_calls" else last.stop)
+    tokens = [count_in(usage.get("output_tokens")) for usage in (sample.get("model_usage") or {}).values()]
+    turns = sum(message.get("role") == "assistant" for message in messages)
+    # The sample's usage also counts a model that graded it.
+    own = count_in(sample.find("output.usage.output_tokens")) if turns < 2 else tokens[0] if len(tokens) == 1 else None
+    error = error_in(sample.get("error") or sample.find("output.error"))
+    stop = "length" if sample.get("limit") and not str(chat.text).strip() else last.stop
+    return replace(chat, stop=stop, tokens=own, error=error)
+
+
+def _grade(scores: dict[str, Json], scorer: str | None) -> tuple[str | None, float | None]:
+    name = scorer if scorer in scores else next(iter(scores), None)
+    value = scores[name].get("value") if name is not None else None
+    if isinstance(value, dict) and value:
+        key = next((key for key in value if key in ("accuracy", "correct", "score")), next(iter(value)))
+        name, value = f"{name}.{key}", value[key]
+    return name, _GRADES[value] if isinstance(value, str) and value in _GRADES else grade_in(value)
+
+
+def _resolved(value: Json, sample: Fields) -> Json:
+    """A long text may be kept once, among the sample's attachments."""
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return (sample.get("attachments") or {}).get(value.removeprefix(_ATTACHMENT), value)
+    if isinstance(value, dict):
+        return {name: _resolved(inner, sample) for name, inner in value.items()}
+    return [_resolved(inner, sample) for inner in value] if isinstance(value, list) else value

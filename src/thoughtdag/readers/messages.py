@@ -1,0 +1,131 @@
+"""Chat messages and the responses of model APIs, as generations."""
+
+import re
+from dataclasses import replace
+
+from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text
+from thoughtdag.inputs.replies import opens_thinking, split_thinking
+from thoughtdag.inputs.rows import Fields
+from thoughtdag.readers.base import Generation
+from thoughtdag.readers.cells import count_in, unpacked
+
+_ROLES = {"gpt": "assistant", "ai": "assistant", "model": "assistant", "human": "user"}
+_THINKING = ("reasoning_content", "reasoning", "thinking")
+_TOOL_CALLS = ("tool_use", "function_call", "tool_call")
+_TOKENS = ("completion_tokens", "output_tokens")
+# The last user turn of a prompt to which a chat template was applied, with its special tokens or without.
+_USER_TURN = re.compile(r"(?:\A|\n|\|>)user(?:<\|end_header_id\|>)?\n+|<｜User｜>")
+_END_OF_TURN = re.compile(
+    r"(?:<\|im_end\|>\s*<\|im_start\|>|<\|eot_id\|><\|start_header_id\|>|\n?)assistant(?:<\|end_header_id\|>)?\n|<｜Assistant｜>"
+)
+
+
+def chat_in(value: Json) -> list[Json] | None:
+    """The messages, where the value is a chat or one message."""
+    if isinstance(value, str) and re.match(r"""\s*\[\s*\{\s*["'](?:role|content|from)["']""", value):
+        value = unpacked(value)
+    if isinstance(value, dict) and "content" in value:
+        return [{"role": "assistant"} | value]
+    return value if isinstance(value, list) and value and all(map(_role, value)) else None
+
+
+def problem_in(prompt: Json) -> str:
+    """The last thing that the user asked: of a chat, of a prompt with its template, or else the whole text."""
+    if chat := chat_in(prompt):
+        return next((_parts(message)[0] for message in reversed(chat) if _role(message) == "user"), "")
+    text = "" if prompt is None else as_text(prompt)
+    *before, turn = _USER_TURN.split(text)
+    return _END_OF_TURN.split(turn)[0].strip() if before else text
+
+
+def is_open(prompt: Json) -> bool:
+    return isinstance(prompt, str) and opens_thinking(prompt)
+
+
+def of_chat(chat: list[Json]) -> Generation:
+    """Every assistant turn counts. The last gives the answer."""
+    turns = [_parts(message) for message in chat if _role(message) == "assistant"]
+    asked = [_parts(message)[0] for message in chat if _role(message) == "user"]
+    problem = next(filter(None, asked), "")
+    if not turns:
+        return Generation("", problem)
+    earlier = [split_thinking(text) for text, _, _ in turns[:-1]]
+    thinking = [each.thinking or given for each, (_, given, _) in zip(earlier, turns, strict=False)]
+    text, last_thinking, calls_a_tool = turns[-1]
+    return Generation(
+        text,
+        problem,
+        thinking="\n\n".join(filter(None, [*thinking, last_thinking])),
+        earlier="\n\n".join(each.reply for each in earlier if each.reply.strip()),
+        stop="tool_calls" if calls_a_tool and not text.strip() else None,
+    )
+
+
+def of_response(response: Json) -> list[Generation] | None:
+    """Each choice of a chat completion or a text completion, or a message of Anthropic's or the Responses API."""
+    if not isinstance(response, dict):
+        return None
+    fields, choices = Fields(response), response.get("choices")
+    if isinstance(choices, list) and choices and all(map(_is_choice, choices)):
+        found = [of_choice(choice) for choice in choices]
+    elif response.get("type") == "message" and "stop_reason" in response:
+        found = [of_choice({"message": response, "finish_reason": response["stop_reason"]})]
+    elif response.get("object") == "response" and isinstance(response.get("output"), list):
+        stop = fields.find("incomplete_details.reason", "status")
+        found = [of_choice({"message": {"content": response["output"]}, "finish_reason": stop})]
+    else:
+        return None
+    # The usage is that of all the choices together.
+    tokens = count_in(fields.find(*(f"usage.{name}" for name in _TOKENS))) if len(found) == 1 else None
+    labels = {"model": response["model"]} if response.get("model") else {}
+    return [
+        replace(each, tokens=tokens, labels=labels, sample=number if len(found) > 1 else None)
+        for number, each in enumerate(found, 1)
+    ]
+
+
+def of_choice(choice: dict[str, Json]) -> Generation:
+    message = choice.get("message") or {"content": choice.get("text")}
+    text, thinking, _ = _parts(message)
+    refusal = message.get("refusal") and f"It refused: {as_text(message['refusal'])}"
+    stop = choice.get("finish_reason") or (None if "finish_reason" in choice else choice.get("stop_reason"))
+    return Generation(text, thinking=thinking, stop=stop, error=error_in(choice.get("error")) or refusal or None)
+
+
+def error_in(error: Json) -> str | None:
+    """The words of an API's error, however deep they lie."""
+    while isinstance(error, dict) and (inner := error.get("message") or error.get("error")):
+        error = inner
+    return as_text(error) if error else None
+
+
+def _is_choice(choice: Json) -> bool:
+    return isinstance(choice, dict) and (
+        isinstance(choice.get("message"), dict) or {"text", "finish_reason"} <= choice.keys()
+    )
+
+
+def _role(message: Json) -> str:
+    role = (message.get("role") or message.get("from")) if isinstance(message, dict) else None
+    return _ROLES.get(role.lower(), role.lower()) if isinstance(role, str) else ""
+
+
+def _parts(message: dict[str, Json]) -> tuple[str, str, bool]:
+    """A message's text, its thinking, and whether it calls a tool."""
+    content = message.get("content", message.get("value"))
+    texts, thinking = [], [text for name in _THINKING if isinstance(text := message.get(name), str)][:1]
+    calls = bool(message.get("tool_calls"))
+    for part in content if isinstance(content, list) else [content]:
+        if not isinstance(part, dict):
+            texts += [] if part is None else [as_text(part)]
+        elif part.get("type") in _THINKING:  # what is redacted is a cipher, and its summary is all that can be read
+            inner = Fields(part).find(*([] if part.get("redacted") else [*_THINKING, "text", "content"]), "summary")
+            thinking.append(_parts({"content": inner})[0])
+        elif part.get("type") == "message":
+            texts.append(_parts(part)[0])
+        elif isinstance(part.get("text"), str):
+            texts.append(part["text"])
+        else:
+            calls |= part.get("type") in _TOOL_CALLS
+    return "\n".join(texts), "\n\n".join(filter(None, thinking)), calls

@@ -1,0 +1,150 @@
+"""Traces from anywhere: a file, a folder, standard input or a run."""
+
+import contextlib
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from thoughtdag.errors import InputError
+from thoughtdag.graph import Trace
+from thoughtdag.inputs.files import FilePath, open_input
+from thoughtdag.inputs.rows import Fields, Row, identifier
+from thoughtdag.readers.base import FileReport, Generation, NoTraces
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.files import FileReader, readers_for
+from thoughtdag.readers.folders import files_in
+from thoughtdag.readers.traces import Entry, unreadable
+from thoughtdag.runtime import records
+from thoughtdag.runtime.store import StoreChoice, open_store
+
+Source: TypeAlias = FilePath | Trace
+
+
+def read_traces(
+    *sources: Source, format: str | None = None, fields: Mapping[str, str] | None = None, store: StoreChoice = None
+) -> Iterator[Trace]:
+    """The traces in files, folders, `-` for standard input, and runs by id, one at a time and in order.
+
+    Args:
+        sources: Each is found at once, so a wrong name stops the work before it starts.
+        format: Overrides what the content looks like: a reply's format, a reader's name, or `FILE.py:NAME`.
+        fields: A file's own names, such as `{"gold": "label"}`.
+        store: Where the runs are.
+
+    Example:
+        >>> next(read_traces("examples/traces.jsonl")).answer
+        '19'
+    """
+    reading = Reading(format, fields or {})
+    return (entry.trace(reading) for entry in Entries(sources, reading, store))
+
+
+class Entries:
+    """All entries of some sources. `files` says how each file was read, as far as the reading has come."""
+
+    def __init__(
+        self, sources: Sequence[Source], reading: Reading, store: StoreChoice = None, skip: FilePath | None = None
+    ) -> None:
+        if not sources:
+            raise InputError("There is nothing to read. Give a file, a folder, a run's id, or - for standard input.")
+        self._reading, self._store, self._readers = reading, store, readers_for(reading)
+        self._parts: list[Iterable[Entry]] = []
+        self._paths: list[Path] = []
+        self._passed_over: list[NoTraces] = []
+        self.files: list[FileReport] = []
+        self.size = 0
+        """Of all the files, in bytes."""
+        self.done = 0
+        for source in sources:
+            if isinstance(source, Trace):
+                self._parts.append([Entry(source)])
+            elif not isinstance(source, str | os.PathLike):
+                raise InputError(f"A source is a path, a run's id or a trace, not a {type(source).__name__}.")
+            elif source != "-" and os.path.isdir(source):  # noqa: PTH112
+                self._parts += [self._of_member(self._counted(path)) for path in _members(Path(source), skip)]
+            elif source == "-" or os.path.exists(source):  # noqa: PTH110
+                self._parts.append(self._of_file(self._counted(source)))
+            else:
+                self._parts.append(self._of_run(self._find_run(os.fspath(source))))
+
+    @property
+    def several(self) -> bool:
+        return len(self._parts) > 1
+
+    def __iter__(self) -> Iterator[Entry]:
+        found = False
+        for entry in itertools.chain.from_iterable(self._parts):
+            found = True
+            yield entry
+        if not found:
+            raise InputError(" ".join(map(str, self._passed_over[:3])))
+
+    def _counted(self, path: FilePath) -> FilePath:
+        if os.path.isfile(path):  # noqa: PTH113
+            self.size += Path(path).stat().st_size
+            self._paths.append(Path(path))
+        return path
+
+    def _of_member(self, path: FilePath) -> Iterator[Entry]:
+        """One bad file does not stop a folder."""
+        try:
+            yield from self._of_file(path, in_folder=True)
+        except InputError as error:
+            trace = replace(unreadable("unreadable", str(error), None, ""), id=Path(path).name, source=str(path))
+            yield Entry(trace, system=str(Path(path).parent))
+
+    def _of_file(self, path: FilePath, in_folder: bool = False) -> Iterator[Entry]:
+        before = self.done
+        with open_input(path) as file:
+            self.files.append(report := FileReport(file.name, notes=file.warnings))
+            contents = FileReader(self._reading, self._readers, self._paths, in_folder).contents(file, report)
+            try:
+                first = list(itertools.islice(contents, 2))
+            except NoTraces as reason:
+                self._passed_over.append(reason)
+                report.fields, report.notes = {}, [str(reason).removeprefix(file.name).strip()]
+                return
+            if not first:
+                raise InputError(f"{file.name} holds no traces: it {'has no records' if file.size else 'is empty'}.")
+            name, system = Path(file.name).name, file.name if len(first) > 1 else str(Path(file.name).parent)
+            share = min(1.0, self.size / max(1, file.size))  # less than 1 where the file was gzipped
+            record, line, samples = 0, None, set[object]()
+            for content in itertools.chain(first, contents):
+                sample = identifier(content.sample) if isinstance(content, Generation) else None
+                if sample is None or sample in samples or content.line != line or not record:
+                    record, line, samples = record + 1, content.line, set()  # a record's samples share its number
+                samples.add(sample)
+                report.traces += 1
+                self.done = before + int(file.binary.tell() * share)
+                yield Entry(content, file.name, name if report.format == "text" else f"{name}#{record}", system)
+
+    def _find_run(self, name: str) -> str:
+        if not re.fullmatch(r"[\w-]+", name):
+            raise InputError(f"There is no file or folder {name}.")
+        from thoughtdag.runtime.runs import find_run
+
+        with contextlib.closing(open_store(self._store, create=False)) as store:
+            if not store.runs(name):
+                raise InputError(f"There is no file, folder or run {name!r}. `thoughtdag runs` lists the runs.")
+            return find_run(store, name).run
+
+    def _of_run(self, run: str) -> Iterator[Entry]:
+        self.files.append(report := FileReport(run, "run"))
+        with contextlib.closing(open_store(self._store, create=False)) as store:
+            for name, result in store.results(run):
+                if isinstance(result, dict) and result.get("format") == records.FORMAT:
+                    report.traces += 1
+                    yield Entry(Row(Fields(result), 0), run, run if name == records.MAIN else name, run)
+        if not report.traces:
+            raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")
+
+
+def _members(folder: Path, skip: FilePath | None) -> list[Path]:
+    skipped = None if skip is None else Path(skip).resolve()
+    if not (paths := [path for path in files_in(folder) if path.resolve() != skipped]):
+        raise InputError(f"The folder {folder} has no .json, .jsonl, .eval, .parquet, .csv, .tsv, .txt or .md file.")
+    return paths

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+from support.logs import write
+
+from thoughtdag import audit, read_traces
+
+
+def test_the_report_opens_with_the_fields_that_were_taken(cli):
+    write("a.jsonl", *[{"ID": n, "Question": "Q", "Model Output": "4", "ground_truth": 4} for n in (1, 2)])
+    opening = " ".join(cli("audit", "a.jsonl").out.split()[:24])
+    assert opening.startswith("Read a.jsonl as records, 2 traces: reply from Model Output")
+    assert ("gold from ground_truth" in opening, "id from ID" in opening) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("record", "note"),
+    [
+        ({"solution": "A: 4", "attempt": "Well. " * 50}, "--field solution=attempt"),
+        ({"response": "A: 4", "answer": "4"}, "--field gold=answer"),
+    ],
+)
+def test_a_doubtful_choice_of_field_is_said(record, note):
+    assert note in " ".join(audit(write("a.jsonl", record)).files[0].notes)
+
+
+@pytest.mark.parametrize(
+    ("record", "answers"),
+    [
+        ({"output": ["So \\boxed{1}.", "So \\boxed{2}."]}, ["1", "2"]),
+        ({"solution": ["The answer is 1.", "The answer is 2."]}, ["1", "2"]),
+        ({"response": ["I get 1.", "I get 2."]}, ["1", "2"]),
+        ({"response": ["First, 1 + 1 = 2.", "The answer is 2."]}, ["2"]),
+        ({"solution": ["First, 1 + 1 = 2.", "Then 2 + 1 = 3."]}, ["3"]),
+        ({"completions": [{"text": "1"}, {"text": "2"}]}, ["1", "2"]),
+    ],
+)
+def test_a_list_of_whole_replies_is_samples(record, answers):
+    assert [trace.answer for trace in read_traces(write("a.jsonl", record))] == answers
+
+
+def test_each_sample_gets_its_own_grade_and_score():
+    record = {"question": "Q", "gold": 1, "responses": ["1", "2"], "is_correct": [True, False], "reward": [0.2, 0.7]}
+    summary = audit(write("a.jsonl", record)).summary
+    assert (summary.recorded_pass_at_1, summary.disagreements, summary.best_of_k[2].value) == (0.5, 0, 0)
+
+
+def test_a_field_may_be_a_path():
+    name = write("a.jsonl", {"out": {"choices": [{"message": {"content": "1"}}]}, "resps": [["2"], ["3"]]})
+    for path, answers in {"out.choices.0.message.content": ["1"], "resps.*.0": ["2", "3"]}.items():
+        assert [trace.answer for trace in read_traces(name, fields={"solution": path})] == answers
+
+
+def test_an_object_for_a_reply_is_an_error_that_lists_the_texts(cli):
+    write("a.jsonl", *[{"response": {"result": {"words": "The answer is 4."}}, "gold": 4}] * 2)
+    ran = cli("audit", "a.jsonl", "--json")
+    assert (ran.status, ran.json["summary"]["pass_at_1"]) == (1, None)
+    assert "hold text are: response.result.words" in ran.json["traces"][0]["findings"][0]["message"]
+
+
+def test_ids_match_however_a_spreadsheet_wrote_them():
+    Path("gold.csv").write_text("id,answer\n1.0,4\n1.10,5\n")
+    name = write("a.jsonl", *({"problem_id": id, "response": "4"} for id in (1, "1.10", "1.1")))
+    assert [each.correct for each in audit(name, answers="gold.csv").traces] == [True, False, None]
+
+
+def test_repeated_ids_are_reported(cli):
+    write("a.jsonl", *({"id": id, "response": "4"} for id in (1, 2, 1.0)))
+    assert "Repeated ids: 1, such as '1'" in cli("audit", "a.jsonl").out
+
+
+def test_a_file_of_something_else_in_a_folder_is_passed_over_aloud(cli):
+    write("out/a.jsonl", *[{"response": "4", "gold": 4}] * 2)
+    write("out/config.json", {"learning_rate": 0.1})
+    ran = cli("audit", "out")
+    assert (ran.status, "config.json: has no field" in ran.out, "100.0%" in ran.out) == (0, True, True)
