@@ -1,6 +1,17 @@
 """The one path from a reply to its answer and its verdict."""
 
+from thoughtdag.graders.answers import compare_answers, same_answer, shown_gold
 from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
 from thoughtdag.graders.registry import find_grader, grade
 
-__all__ = ["Grade", "Grader", "GraderChoice", "Row", "find_grader", "grade"]
+__all__ = [
+    "Grade",
+    "Grader",
+    "GraderChoice",
+    "Row",
+    "compare_answers",
+    "find_grader",
+    "grade",
+    "same_answer",
+    "shown_gold",
+]

@@ -27,3 +27,9 @@ class Grade:
 Grader: TypeAlias = Callable[[Any, Row], Grade | bool | float | None]
 """Takes the reply, without its thinking, or a strategy's typed value; and the row."""
 GraderChoice: TypeAlias = str | Grader
+
+
+class Stated(str):
+    """An answer that a format, a field or a type has singled out. All of it is the answer, even if it is unreadable."""
+
+    __slots__ = ()

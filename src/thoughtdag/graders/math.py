@@ -1,14 +1,25 @@
 """The grader for numbers, formulas, sets and intervals."""
 
+from functools import lru_cache, partial
 from typing import Any
 
-from thoughtdag.graders.base import Grade, Row
-from thoughtdag.graph.labels import as_text
-from thoughtdag.maths import compare_answers, find_answer
+from thoughtdag.graders.base import Grade, Row, Stated
+from thoughtdag.graders.gold import gold_texts, verdict_on
+from thoughtdag.graders.values import reply_text
+from thoughtdag.maths.answers import find_answer, find_value
+from thoughtdag.maths.comparing import same_value
 
 
 def math(output: Any, row: Row) -> Grade:
-    answer = find_answer(as_text(output))
-    if row["gold"] is None:
-        return Grade(answer, None, "math")
-    return Grade(answer, answer is not None and compare_answers(as_text(row["gold"]), answer), "math")
+    reply = reply_text(output)
+    golds = [gold_value(text) for text in gold_texts(row)]
+    answer = find_value(reply, factorials=any("!" in gold for gold in golds))
+    if answer is None and isinstance(reply, Stated):
+        answer = reply.strip() or None
+    return Grade(answer, verdict_on(answer, golds, row, partial(same_value, problem=row["problem"])), "math")
+
+
+@lru_cache(maxsize=1024)
+def gold_value(text: str) -> str:
+    """A bare value as it is, and a sentence's or a worked solution's answer."""
+    return find_value(text) or find_answer(text) or text

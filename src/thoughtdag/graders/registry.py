@@ -2,15 +2,20 @@
 
 import numbers
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
-from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
+from thoughtdag.graders.auto import auto
+from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row, Stated
+from thoughtdag.graders.choice import choice as multiple_choice
 from thoughtdag.graders.math import math
+from thoughtdag.graders.python import python
+from thoughtdag.graders.text import text
 from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.plugins import find_plugin
 
-GRADERS: dict[str, Grader] = {"auto": math, "math": math}
+GRADERS: dict[str, Grader] = {"auto": auto, "math": math, "choice": multiple_choice, "text": text, "python": python}
 
 
 def find_grader(choice: GraderChoice) -> Grader:
@@ -19,6 +24,11 @@ def find_grader(choice: GraderChoice) -> Grader:
     if not callable(found):
         raise InputError(f"The grader {choice} must be a function of the output and the row.")
     return found
+
+
+def full_row(row: Row) -> Row:
+    """With the three columns that every grader may count on."""
+    return {"gold": None, "choices": [], **row, "problem": row.get("problem") or ""}
 
 
 def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str | None = None) -> Grade:
@@ -35,10 +45,10 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
         True
     """
     function = find_grader(grader)
-    row = {"gold": None, "problem": "", "choices": [], **row}
-    reply = split_thinking(output).reply if isinstance(output, str) else output
+    row = full_row(row)
+    reply = split_thinking(output).reply if isinstance(output, str) and not isinstance(output, Enum) else output
     if function in GRADERS.values() and stated is not None:
-        reply = f"\\boxed{{{stated}}}"
+        reply = Stated(stated)
     name = getattr(function, "__name__", type(function).__name__)
     try:
         verdict = function(reply, row)
@@ -49,7 +59,7 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
     if isinstance(verdict, Grade):
         return replace(verdict, grader=verdict.grader or name)
     verdict = verdict.item() if hasattr(verdict, "item") else verdict  # type: ignore[union-attr]
-    answer = stated or grade(reply, row | {"gold": None}).answer
+    answer = stated or grade(reply, {**row, "gold": None}).answer
     if verdict is None or isinstance(verdict, bool):
         return Grade(answer, verdict, name)
     if not isinstance(verdict, numbers.Real) or not 0 <= float(verdict) <= 1:

@@ -1,8 +1,7 @@
 """Exact checks of mathematical text. No model is involved, and text is never evaluated as code."""
 
-from thoughtdag.maths.answers import find_answer
+from thoughtdag.maths.answers import compare_answers, find_answer
 from thoughtdag.maths.calculating import Calculation, Number, calculations, numbers
-from thoughtdag.maths.comparing import compare_answers
 from thoughtdag.maths.steps import StepCheck, check_step, check_steps
 
 __all__ = [

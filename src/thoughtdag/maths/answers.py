@@ -1,93 +1,149 @@
-"""Where a text states its answer."""
+"""The mathematical answer that a text states."""
 
 import re
 
-from thoughtdag.maths.grammar.statements import Statement, statements
-from thoughtdag.maths.grammar.tokens import NUMERAL
+from thoughtdag.maths.comparing import is_value, same_value
+from thoughtdag.maths.declarations import CORRECTION, MOST_CHARACTERS, Declaration, declarations
+from thoughtdag.maths.notation import BOUND, NEGATION, trimmed
+from thoughtdag.maths.numerals import plain_characters
+from thoughtdag.maths.results import last_result
 
-MOST_CHARACTERS = 2000
-
-_BOX = re.compile(r"\\(?:boxed|fbox)\s*(?:\{|(?P<bare>[^\s${}]+))")
-_BRACE = re.compile(r"\\.|[{}]")
-_MARKER = re.compile(
-    r"(?<!#)####(?!#)(?! *(?:step\b|\d+\. +[a-z]|\*\*[a-z]))|^[ *]{0,4}A:|final answer[ *]*(?::|is\b|=|$)"
-    r"|answers? (?:is|are)\b|\banswer[ *]{0,4}:|<answer>",
-    re.IGNORECASE | re.MULTILINE,
+_FILLER = re.compile(
+    r"\A(?:[*_ ]*(?:probably|likely|most likely|maybe|perhaps|therefore|thus|indeed|simply|just|exactly|clearly|actually"
+    r"|definitely|certainly|obviously|still|also|either|equal to|then|of course|I think|around)\b,?)+ *",
+    re.IGNORECASE,
 )
-_PLAIN_NUMBER = re.compile(rf"-?\$?{NUMERAL}")
-_DISPLAY = re.compile(r"\\\[(.*?)\\\]|\$\$(.*?)\$\$", re.DOTALL)
-_END_OF_ANSWER = re.compile(r"\n|</answer>|(?<![.\d][.])(?<!\.)\.(?: |$)|,? \(?(?:because|since|which|as|so|i\.e)\b")
-_WRAPPED = re.compile(r"\$\$?([^$]+)\$\$?|\\\(((?:(?!\\\)).)+)\\\)")
-_OPENS_WITH_WORDS = re.compile(r"(?!sqrt|sin|cos|tan|log|pi\b)[A-Za-z][a-z']+,? +[$\\(]*\w")
-_AFTERTHOUGHT = re.compile(r"\b(?:from|for|in|per|after|on|over|at|during|every|each|all|the|(?<!total )of) \Z")
-_BOLD = re.compile(r"\*\*([^*\n]*\d[^*\n]*)\*\*")
+_END_OF_SENTENCE = re.compile(r"(?<![.\d][.])(?<!\.)(?<!\bRs)(?<![ap]\.m)(?<!\bsq)\.[*\"]*(?:\s|$)|[。！？]|\?|\n")
+_EXCLAMATION = re.compile(r"(?<=[\w*$)%])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
+_EXPLANATION = re.compile(
+    r"(?:[:;,]| [-–]|(?<=[\d*$a-z]) ?\(|\s*—)\s*(?!(?:and|or|sqrt|sin|cos|tan|log|ln|pi)\b)(?=[^\W\d_]{2}|[Ia] [a-z]|\Z)"
+    r"|\s*—| (?:because|since|which|as|so|i\.e|when|where|if|after|given|not|and (?:that|this|it|I|we))\b"
+    r"|(?:(?<=\d)|(?<=[a-z]{3})|(?<=\*))(?: \(|[:;] (?=[^=]*=|\d+ [a-z]{3}))|\",|\"\s*\}| ?[\U0001f300-\U0001faff✅✓✔]|</"
+)
+_OTHER_GUESS = re.compile(
+    r"[\s.,;$*(\\)\]?]*(?:(?:but|though|although|it|the answer|is|I guess)\s+)*"
+    r"(?:(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)(?: it is| it's| even)?,?\s+)+"
+    r"[$*\\( ]*(?P<guess>-?\d[\d/]*(?:[.,]\d+)?\\?%?)[$*\\) ]*(?:[.,?!](?!\d)|\n|\Z|too|instead)",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(rf"(?:(?:\bnot|n['’]t)(?: be| equal to)?|answer is (?P<bound>{BOUND}))[\s$*\\(]*\Z", re.IGNORECASE)
+_DISOWNED = re.compile(r"[\s$*\\)]*(?:is|was|would be) (?:wrong|incorrect|not (?:right|correct|the answer))")
+_NEGATION = re.compile(rf"(?:{NEGATION})(?![a-z]) ?", re.IGNORECASE)
+_APPROXIMATE = re.compile(r"≈|\\approx|about|approx|roughly", re.IGNORECASE)
+_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}[ ,]|\n|[Ѐ-ӿ぀-鿿가-힣]")
 
 
 def find_answer(text: str) -> str | None:
-    """The last `\\boxed{}`, else what follows the last marker such as `####`, else the result of the last step."""
-    return marked_answer(text) or _result(text[-MOST_CHARACTERS:])
+    r"""The last answer that a text declares, in a `\boxed{}` or after a marker such as `####`; else its last result.
+
+    Example:
+        >>> find_answer(r"One side is \boxed{5}. Final answer: 30")
+        '30'
+    """
+    text = plain_characters(text)
+    found = declarations(text)
+    if declared := declared_value(text, found):
+        return declared
+    words = trimmed(first_sentence(found[0].text)) if found else ""
+    return words if words and not re.search(r"\d", words) else last_result(text) or words or None
 
 
-def marked_answer(text: str) -> str | None:
-    return _boxed(text) or _after_marker(text)
+def find_value(text: str, *, factorials: bool = False) -> str | None:
+    """The mathematical answer of a bare value, a sentence or a whole solution.
 
-
-def _boxed(text: str) -> str | None:
-    if "box" not in text:
+    Args:
+        text: A reply without its thinking, or a gold answer.
+        factorials: Read "it is 5!" as a factorial, and not as an exclamation.
+    """
+    text = plain_characters(text)
+    found = declarations(text)
+    if declared := declared_value(text, found, factorials=factorials):
+        return declared
+    if found and found[0].form == "label":
         return None
-    end = len(text)
-    for box in reversed(list(_BOX.finditer(text))):
-        if box["bare"]:
-            return box["bare"].rstrip(".")
-        depth = 1
-        for brace in _BRACE.finditer(text, box.end(), end):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if not depth:
-                if inside := text[box.end() : brace.start()].strip():
-                    return inside
-                break
-        end = box.start()  # this one is empty or cut off
-    return None
+    bare = trimmed(text)
+    if not _PROSE.search(bare) or is_value(bare):
+        return bare or None
+    first, _, below = text.strip().partition("\n")
+    if re.fullmatch(r"-?\$?\d[\d,./]*%?", opening := trimmed(first)) and not CORRECTION.search(below):
+        return opening if not re.match(r"\W*\d+\W*(?:\n|\Z)", below) else None  # a column of numbers is no answer
+    return last_result(text)
 
 
-def _after_marker(text: str) -> str | None:
-    for marker in reversed(list(_MARKER.finditer(text))[-20:]):
-        rest = text[marker.end() : marker.end() + MOST_CHARACTERS].lstrip(" \t\r\n:").removeprefix("** ").lstrip()
-        rest = rest.removeprefix("**\n").lstrip(" \r\n:")
-        if display := _DISPLAY.match(rest):
-            return " ".join((display[1] or display[2] or "").split()).rstrip(".") or None
-        sentence = _END_OF_ANSWER.split(rest, maxsplit=1)[0]
-        if stated := trimmed(sentence):
-            return (_result(sentence) if _OPENS_WITH_WORDS.match(stated) else None) or stated
-    return None
+def declared_value(text: str, found: list[Declaration], *, factorials: bool = False) -> str | None:
+    """The last of a text's declarations that holds a value, unless the text goes on to deny it."""
+    denials: list[str] = []
+    for at, declaration in enumerate(found):
+        if declaration.form == "box":
+            value = _boxed(text, declaration)
+        else:
+            box = next((each for each in found[at:] if each.form == "box"), None)
+            value = _stated(text, declaration, box, factorials)
+        if value and _NEGATION.match(value):
+            denials.append(value)
+        elif value:
+            return next((each for each in denials if same_value(value, _NEGATION.sub("", each, 1))), value)
+    return denials[0] if denials else None
 
 
-def trimmed(text: str) -> str:
-    """Without the emphasis, delimiters and full stop around it."""
-    text = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", text).strip(' \t\r\n*`"').removesuffix(".").strip(" *")
-    wrapped = _WRAPPED.fullmatch(text)
-    return (wrapped[1] or wrapped[2]).strip().removesuffix(".") if wrapped else text
+def first_sentence(text: str) -> str:
+    return _END_OF_SENTENCE.split(text, maxsplit=1)[0]
 
 
-def _result(text: str) -> str | None:
-    """What the last line with a number in it comes to."""
-    found = [statement for statement in statements(text) if _has_number(statement)]
-    if not found:
+def _boxed(text: str, box: Declaration) -> str:
+    first, *others = box.texts
+    value = first if all(same_value(first, other) for other in others) else box.text
+    if denied := _DENIED.search(text[max(0, box.start - 50) : box.start]):
+        return f"{denied['bound'] or 'not'} {value}"
+    return f"not {value}" if _DISOWNED.match(text, box.end) else _with_other_guess(value, text, box.end)
+
+
+def _stated(text: str, declaration: Declaration, box: Declaration | None, factorials: bool) -> str | None:
+    """The value after a marker. Where it only repeats an earlier box in words or rounds it, the box stands."""
+    line = declaration.text
+    if re.match(r".{0,400}?\\(?:boxed|fbox)", line) and box:
         return None
-    line = text.rfind("\n", 0, found[-1].start) + 1
-    if bold := _BOLD.findall(text, line):
-        return _result(bold[-1])
-    sentence = max(line, text.rfind(". ", 0, found[-1].start))
-    results = [each for each in found if each.start >= sentence and each.relations[-1:] in (["="], ["≈"])]
-    # In "9 * 2 = $18 from 16 eggs" the 16 is an afterthought; in "3 * 4 = 12 and 2 more, so 14" the 14 is not.
-    statement = results[-1] if results and _AFTERTHOUGHT.search(found[-1].before) else found[-1]
-    if set(statement.relations) - {"=", "≈"}:
-        return statement.text
-    side = statement.sides[-1]
-    if side.trees or not (numbers := _PLAIN_NUMBER.findall(side.text)) or ":" in side.text:
-        return side.text.removeprefix("$") or None
-    return str(numbers[-1].replace("$", ""))
+    sentence = first_sentence(line if factorials else _EXCLAMATION.sub(".", line))
+    if box and _APPROXIMATE.search(sentence):
+        return None
+    if "\n" not in line and (value := _opening_value(_FILLER.sub("", sentence))):
+        at = text.find(value, declaration.start, declaration.end)
+        return _with_other_guess(value, text, at + len(value)) if at >= 0 else value
+    if box and (declaration.form == "phrase" or box.text in line):
+        return None
+    if declaration.form == "phrase" and not re.match(r"that\b|the\b|a total", line):
+        return None
+    return find_value(line) if "\n" in line else last_result(sentence) or last_result(line)
 
 
-def _has_number(statement: Statement) -> bool:
-    return any(token.kind == "number" or token.text == "π" for token in statement.sides[-1].tokens)
+def _opening_value(sentence: str) -> str | None:
+    """The value that a sentence opens with, without the explanation after it."""
+    sentence = re.sub(r",? (?:or )?(?:maybe|perhaps|possibly) ", " or ", sentence)
+    cut = next((each for each in _EXPLANATION.finditer(sentence) if _is_balanced(sentence[: each.start()])), None)
+    value = trimmed(sentence[: cut.start()] if cut and cut.start() else sentence)
+    first, *others = re.split(r",? or ", value)
+    if others and all(_APPROXIMATE.match(other) or same_value(trimmed(first), trimmed(other)) for other in others):
+        value = trimmed(first)
+    if is_value(value):
+        return value
+    # What cannot be read is still the answer, if it is no prose.
+    return (
+        value
+        if re.search(r"[\d\\^=]", value) and not re.search(r"(?<![\\\w{])[^\W\d_]{3,}|^\W*[^\W\d_]{2}", value)
+        else None
+    )
+
+
+def _is_balanced(text: str) -> bool:
+    return sum(map(text.count, "([{")) <= sum(map(text.count, ")]}"))
+
+
+def _with_other_guess(value: str, text: str, end: int) -> str:
+    other = _OTHER_GUESS.match(text, end, end + 200)
+    return f"{value} or {other['guess']}" if other and not same_value(value, other["guess"]) else value
+
+
+def compare_answers(gold: str, answer: str) -> bool | None:
+    """Whether two texts state the same mathematical answer, or None if that cannot be decided."""
+    left, right = (find_value(text) or trimmed(text[:MOST_CHARACTERS]) for text in (gold, answer))
+    return same_value(left, right) if left and right else None

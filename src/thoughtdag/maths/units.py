@@ -52,6 +52,21 @@ def size(unit: str) -> tuple[int, Fraction] | None:
     return (_MEASURES[name][0], _MEASURES[name][2][0]) if (name := measure(unit)) else None
 
 
+def rate(unit: str) -> Fraction | None:
+    """The size of the unit after "per" or a slash, if it is one of measure."""
+    _, *below = re.split(r" ?/ ?|\bper ", unit, maxsplit=1)
+    return found[1] if below and (found := size(below[0])) else None
+
+
+def name_other_things(one: str, other: str) -> bool:
+    """As `stars` and `bugs` do. `J` may be short for `joules`, and `units` may be any."""
+    left, right = ({_singular(word) for word in unit.split()} - {"$", "th", "unit", *SCALES} for unit in (one, other))
+    return bool(left and right) and not any(
+        mine[:3] == theirs[:3] or (mine[:1] == theirs[:1] and min(len(mine), len(theirs)) < 3)
+        for mine, theirs in product(left, right)
+    )
+
+
 def power(unit: str) -> int:
     """2 for a unit of area, 3 for one of volume."""
     words = set(unit.split())

@@ -1,0 +1,133 @@
+"""The default grader, which picks one of the others for each row."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from thoughtdag.graders.base import Grade, Row
+from thoughtdag.graders.choice import choice, gold_labels
+from thoughtdag.graders.gold import gold_of, gold_texts
+from thoughtdag.graders.markup import plain_text
+from thoughtdag.graders.math import math
+from thoughtdag.graders.options import options_of
+from thoughtdag.graders.python import literal, python
+from thoughtdag.graders.text import declared_words, text
+from thoughtdag.graders.values import is_opaque, plain_value, reply_text
+from thoughtdag.maths.answers import find_value
+from thoughtdag.maths.comparing import is_value, plain_number
+from thoughtdag.maths.declarations import declarations
+from thoughtdag.maths.notation import trimmed
+
+_KINDS = {"math": math, "choice": choice, "text": text, "python": python}
+
+_LETTERS = re.compile(r"\(?[A-K]\)?(?:(?:, ?|,? and )\(?[A-K]\)?)*\.?|\(?[a-d]\)?|\([a-j]\)|(?=..)A?B?C?D?E?")
+_CODE_NAME = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*|N/A"
+)
+_PRODUCT = re.compile(r"[b-df-hj-np-tv-z]{2,3}|ab|abc|ac|ax|pi")
+_WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|exp)[^\W\d_]{3,}|\A[^\W\d_]{2}\Z|[぀-鿿]")
+_SENTENCE = re.compile(r"\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} .*\.\Z|=", re.DOTALL)
+_CODE = re.compile(
+    r"^[ \t]*(?:def \w+\(|class \w+[:(]|import \w+$|from [\w.]+ import |function \w*\(|#include|(?:const|let|var) \w+ = "
+    r"|SELECT .* FROM |return\b|print\(|for \w+ in .*:$|lambda\b.*:)|^```\w",
+    re.MULTILINE,
+)
+_ASKS_FOR_QUANTITY = re.compile(
+    r"\bhow (?:many|much|long|old|far|fast|tall|high)\b|\b(?:compute|calculate|evaluate|simplify|solve)\b"
+    r"|\b(?:find|determine|what(?: is|'s| was| will| are)?)\b[^.?]{0,60}(?:\d|\$|\\\(|\b(?:value|number|sum|total|area"
+    r"|probability|average|percent\w*|cost|price|length|speed|remainder|ratio|volume|age|profit)\b)",
+    re.IGNORECASE,
+)
+_CONCLUDES = re.compile(r"(?:=|≈|\b(?:is|are|equals))\s*[$*\\(]*-?\d[\d.,/]*\S*(?: [a-z]+){0,4}\W*\Z")
+_CALCULATION = re.compile(r"\d\S* ?(?:[-+*/×÷x]|\\times|\\cdot) ?\S*\d[^=\n]{0,40}=")
+
+
+def auto(output: Any, row: Row) -> Grade:
+    kind = kind_of(row) or _kind_of_reply(output, row["problem"])
+    if kind == "code":
+        return Grade(output.strip(), None, "text")
+    verdict = _KINDS[kind](output, row)
+    return replace(verdict, correct=None) if kind != "python" and is_opaque(output) else verdict
+
+
+def kind_of(row: Row) -> str | None:
+    """The name of the grader for a row. None if it has neither a gold answer nor options."""
+    gold = gold_of(row)
+    if (
+        isinstance(gold, dict)
+        or gold == []
+        or (isinstance(gold, list) and any(isinstance(x, dict | list) for x in gold))
+    ):
+        return "python"
+    options, texts = options_of(row), gold_texts(row)
+    if not texts:
+        return "choice" if options else None
+    if options and gold_labels(row, options):
+        return "choice"
+    if "def " in row["problem"] and _CODE.search(row["problem"]) and isinstance(gold, str) and literal(gold):
+        return "python"
+    kinds = {_kind_of_gold(each) for each in texts}
+    if kinds == {"choice"}:
+        return "choice"
+    return kinds.pop() if len(kinds) == 1 and (len(texts) == 1 or "math" in kinds) else "text"
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_gold(gold: str) -> str:
+    if plain_number(gold) is not None:
+        return "math"
+    if gold[:1] in "'\"[{(" and (found := literal(gold)) and _is_only_python(found.value):
+        return "python"
+    declared = declared_words(gold)
+    bare = trimmed(plain_text(declared or gold))
+    if plain_number(bare) is not None:
+        return "math"
+    if _LETTERS.fullmatch(bare):
+        return "choice"
+    if _CODE_NAME.fullmatch(bare) or _CODE.search(bare) or re.match(r"(?i)(?:yes|no|true|false)[.,]", bare):
+        return "text"
+    if _PRODUCT.fullmatch(bare) or is_value(bare) or re.search(r"\\[a-z]|\^", bare):
+        return "math"
+    if not _WORD.search(bare):
+        return "math" if re.search(r"\w", bare) else "text"
+    return "math" if (declared or _SENTENCE.search(bare)) and _holds_value(gold, declared) else "text"
+
+
+def _holds_value(gold: str, declared: str | None) -> bool:
+    """Whether a sentence is about its number, as "She makes $18 a day" is, and "tier 2 billing" is not."""
+    value = find_value(gold)
+    if not value or not declared:
+        return bool(value and re.search(r"\d\S*(?: \S+){0,6}\s*\Z", gold[-200:]))
+    return declared.lstrip("$").startswith(value.lstrip("$")) or bool(_SENTENCE.search(declared + "."))
+
+
+def _is_only_python(value: Any) -> bool:
+    """`[1, 2]` may be an interval, and `(1, 2, 3)` a point."""
+    if isinstance(value, list | tuple | set):
+        is_list = isinstance(value, list) and len(value) != 2
+        return is_list or not value or any(_is_only_python(item) for item in value)
+    return not isinstance(value, int | float) or isinstance(value, bool)
+
+
+def _kind_of_reply(output: Any, problem: str) -> str:
+    """With nothing to go by, a reply is read as mathematics only where it plainly comes to a value."""
+    if isinstance(plain_value(output), list | tuple | set) or is_opaque(output):
+        return "text"
+    reply = reply_text(output)
+    prose = re.sub(r"(?s)```.*?(?:```|\Z)", "", reply)
+    if _CODE.search(reply) and (_CODE.match(reply.lstrip()) and prose == reply or not declarations(prose)):
+        return "code" if isinstance(output, str) else "text"
+    is_asked = bool(_ASKS_FOR_QUANTITY.search(problem[-2000:]))
+    if declared := declared_words(reply):
+        value = find_value(reply)
+        return (
+            "math"
+            if value
+            and (is_asked or plain_text(value).strip("$")[:8] in declared[:24].split(" is ")[0][: len(value) + 3])
+            else "text"
+        )
+    last = re.split(r"(?<=[.!?])\s+(?=[A-Z])", reply.strip()[-400:])[-1]
+    if is_value(trimmed(reply)) or (is_asked and re.search(r"\d", last)):
+        return "math"
+    return "math" if _CONCLUDES.search(last) and ("=" in last or _CALCULATION.search(reply[-2000:])) else "text"

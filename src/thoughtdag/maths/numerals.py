@@ -1,0 +1,55 @@
+"""Numbers as people write them in prose, put into digits."""
+
+import re
+
+from thoughtdag.maths.grammar.spellings import FULL_WIDTH
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen""".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+_VALUES = {word: value for value, word in enumerate(_SMALL)} | {word: 20 + 10 * at for at, word in enumerate(_TENS)}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+
+_WORD, _SCALE = "|".join(_VALUES), "|".join(_SCALES)
+_IN_WORDS = re.compile(
+    rf"\b(?P<whole>(?:{_WORD})\b(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?|(?<=ty)[ -](?:{_WORD})\b){{0,9}})"
+    rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half> and a half))?",
+    re.IGNORECASE,
+)
+_CHARACTERS = FULL_WIDTH | str.maketrans(
+    "\u00a0\u2009\u202f\u2007\u3000‑‒，（）：；٠١٢٣٤٥٦٧٨٩०१२३४५६७८९", "     --,():;01234567890123456789", "\ufeff\u200b"
+)
+_GROUPED = re.compile(r"(?<![\d.,/^_])(?<!\d )[1-9]\d{0,2}(?:(?: |\\[ ;:]|['’~])\d{3}){1,9}(?!\d| \d|/)")
+_LAKHS = re.compile(r"(?<![\d,])\d{1,2}(?:,\d0|,0\d){1,3},\d00(?![\d,])")
+_SIGN = re.compile(r"(?<![\d)%] )\b(?:negative|minus) (?=\$?\d|\\frac)|[负負](?=\d)", re.IGNORECASE)
+
+
+def plain_characters(text: str) -> str:
+    """With ASCII digits, spaces and hyphens in the place of typographic and East Asian ones."""
+    return text if text.isascii() else text.translate(_CHARACTERS)
+
+
+def plain_numbers(text: str) -> str:
+    """`12 500` as `12500`, and `negative 8` as `-8`."""
+    for grouped in (_GROUPED, _LAKHS):
+        text = grouped.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    return _SIGN.sub("-", text)
+
+
+def in_digits(text: str) -> str:
+    """`twenty-one` as `21`, and `two thirds` as `2/3`."""
+    return _IN_WORDS.sub(_digits, text)
+
+
+def _digits(number: re.Match[str]) -> str:
+    total = group = 0
+    for word in re.findall(r"[a-z]+", number["whole"].lower()):
+        if word == "hundred":
+            group *= 100
+        elif word in _SCALES:
+            total, group = total + group * _SCALES[word], 0
+        else:
+            group += _VALUES.get(word, 0)
+    fraction = f"/{_PARTS[number['part'].lower()]}" if number["part"] else ".5" if number["half"] else ""
+    return f"{total + group}{fraction}"

@@ -1,0 +1,88 @@
+"""The result that a text comes to, where it declares no answer."""
+
+import re
+
+from thoughtdag.maths.declarations import MOST_CHARACTERS
+from thoughtdag.maths.grammar.statements import Statement, statements
+from thoughtdag.maths.grammar.tokens import NUMERAL
+from thoughtdag.maths.grammar.trees import Symbol
+from thoughtdag.maths.notation import BOUND
+from thoughtdag.maths.numerals import in_digits, plain_numbers
+
+_PLAIN_NUMBER = re.compile(rf"-?\$?{NUMERAL}")
+_AFTERTHOUGHT = re.compile(r"\b(?:from|for|in|per|after|on|over|at|during|every|each|all|the|(?<!total )of) \Z")
+_BOLD = re.compile(r"\*\*(?!Step)([^*\n]*\d[^*\n]*)(?<!:)\*\*(?!:)")
+_EXCLAMATION = re.compile(r"(?<=[\d*])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
+_SPOKEN_RESULT = re.compile(r"\b(?:is|are|has|have|gets?|makes?|equals|leaves|of|be) (?:\*\*)?-?\d")
+_CONTRAST = re.compile(r"(?<=\w)(?:,| \(| and| but) ?(?:not|rather than|instead of) \$?-?[\d.,]+\)?")
+_COPULA = re.compile(
+    r"(?:\b(?:is|are|was|were|be|equals|to|gets?|makes?|has|have)|[:=]) (?:about |exactly )?[$\\( ]*\Z"
+)
+_QUALIFIER = re.compile(
+    rf"(?:(?<![a-z])(?:{BOUND})(?: be| equal)?|n['’]t(?: be| equal)?|between \S+ and"
+    r"|\$?\d[\d.,]*(?: [a-z]+)?,? (?:or|or maybe|or perhaps|maybe|perhaps)) [$\\( *]*\Z",
+    re.IGNORECASE,
+)
+_REQUIREMENT = re.compile(r"\b(?:needs?|must|requires?|ha(?:s|ve) to|takes?|can|should)\b.*(?:at least|at most|up to)")
+_SUFFIX = re.compile(r" (?:hundred|thousand|million|billion|dozen|or (?:more|less|fewer))\b")
+
+
+def last_result(text: str) -> str | None:
+    """What the last line with a number in it comes to. A bound or a hedge keeps its words, as in `less than 36`."""
+    text = _CONTRAST.sub("", _EXCLAMATION.sub(".", text[-MOST_CHARACTERS:].rstrip()))
+    above, newline, last = text.rpartition("\n")
+    if not re.search(r"\d", last) and _SPOKEN_RESULT.search(spoken := in_digits(last)) and not re.search(r"\d", above):
+        text = above + newline + spoken
+    for paragraph in reversed(text.split("\n\n")):
+        if re.search(r"[\dπ¼-¾]|\\pi", paragraph) and (result := _result(plain_numbers(paragraph))):
+            return result
+    return None
+
+
+def _result(text: str) -> str | None:
+    found = [statement for statement in statements(text) if _has_number(statement)]
+    if not found:
+        return None
+    line = text.rfind("\n", 0, found[-1].start) + 1
+    if bold := list(_BOLD.finditer(text, line)):
+        return _qualified(_result(bold[-1][1]), text, bold[-1].start(), bold[-1].end())
+    sentence = max(line, text.rfind(". ", 0, found[-1].start))
+    statement = found[-1]
+    # In "9 * 2 = $18 from 16 eggs" the 16 is an afterthought; in "3 * 4 = 12 and 2 more, so 14" the 14 is not.
+    if _AFTERTHOUGHT.search(statement.before):
+        results = [each for each in found if each.start >= sentence and _is_result(each, text)]
+        statement = results[-1] if results else statement
+    if set(statement.relations) - {"=", "≈"} or _is_equation(statement):
+        return statement.text
+    side = statement.sides[-1]
+    if side.trees or not (numbers := _PLAIN_NUMBER.findall(side.text)) or ":" in side.text:
+        value = side.text.removeprefix("$")
+    else:
+        value = numbers[-1].replace("$", "")
+    start = text.rfind(value, statement.start, statement.end)
+    return _qualified(value, text, start, start + len(value)) if start >= 0 else value or None
+
+
+def _qualified(value: str | None, text: str, start: int, end: int) -> str | None:
+    if not value:
+        return None
+    before = text[max(0, start - 80) : start].rpartition("\n")[2]
+    if (qualifier := _QUALIFIER.search(before)) and not _REQUIREMENT.search(before):
+        words = qualifier[0].rstrip("$\\( *")
+        value = f"{'not' if re.match(r'(?i)not|n.t', words) else words} {value}"
+    return value + suffix[0] if (suffix := _SUFFIX.match(text, end)) else value
+
+
+def _is_result(statement: Statement, text: str) -> bool:
+    before = text[max(0, statement.start - 30) : statement.start]
+    return statement.relations[-1:] in (["="], ["≈"]) or bool(_COPULA.search(before))
+
+
+def _is_equation(statement: Statement) -> bool:
+    """`x^2 + y^2 = 25` is an answer as a whole. `x = 25` comes to 25."""
+    first = statement.sides[0]
+    return len(statement.sides) == 2 and len(first.symbols) > 1 and not isinstance(first.trees[0], Symbol)
+
+
+def _has_number(statement: Statement) -> bool:
+    return any(token.kind == "number" or token.text == "π" for token in statement.sides[-1].tokens)
