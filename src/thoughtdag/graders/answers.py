@@ -1,6 +1,6 @@
 """Answers held against each other, and a gold answer as it is compared."""
 
-from thoughtdag.graders.auto import kind_of
+from thoughtdag.graders.auto import is_code, kind_of
 from thoughtdag.graders.base import Row
 from thoughtdag.graders.choice import gold_labels
 from thoughtdag.graders.gold import gold_of, gold_texts
@@ -47,7 +47,11 @@ def same_answer(one: str, other: str, row: Row) -> bool:
     kinds = {kind} if kind else {kind_of(full_row({"gold": each})) for each in (one, other)}
     if "python" in kinds and (left := literal(one)) and (right := literal(other)):
         return same_literal(left.value, right.value)
-    return bool(same_value(one, other) if kinds == {"math"} else same_words(one, other))
+    if kinds == {"math"}:
+        return bool(same_value(one, other))
+    if is_code(one) or is_code(other):
+        return one.split() == other.split()
+    return bool(same_words(one, other))
 
 
 def shown_gold(row: Row) -> str | None:

@@ -23,11 +23,11 @@ _KINDS = {"math": math, "choice": choice, "text": text, "python": python}
 
 _LETTERS = re.compile(r"\(?[A-K]\)?(?:(?:, ?|,? and )\(?[A-K]\)?)*\.?|\(?[a-d]\)?|\([a-j]\)|(?=..)A?B?C?D?E?")
 _CODE_NAME = re.compile(
-    r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*|N/A"
+    r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*|N/A|[A-Z](?:\+\+|#)"
 )
 _PRODUCT = re.compile(r"[b-df-hj-np-tv-z]{2,3}|ab|abc|ac|ax|pi")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|exp)[^\W\d_]{3,}|\A[^\W\d_]{2}\Z|[぀-鿿]")
-_SENTENCE = re.compile(r"\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} .*\.\Z|=", re.DOTALL)
+_SENTENCE = re.compile(r"\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} \S+ \S|=")
 _CODE = re.compile(
     r"^[ \t]*(?:def \w+\(|class \w+[:(]|import \w+$|from [\w.]+ import |function \w*\(|#include|(?:const|let|var) \w+ = "
     r"|SELECT .* FROM |return\b|print\(|for \w+ in .*:$|lambda\b.*:)|^```\w",
@@ -40,7 +40,7 @@ _ASKS_FOR_QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _CONCLUDES = re.compile(r"(?:=|≈|\b(?:is|are|equals))\s*[$*\\(]*-?\d[\d.,/]*\S*(?: [a-z]+){0,4}\W*\Z")
-_CALCULATION = re.compile(r"\d\S* ?(?:[-+*/×÷x]|\\times|\\cdot) ?\S*\d[^=\n]{0,40}=")
+_CALCULATION = re.compile(r"\d\S* ?(?:[-+*/×÷x]|\\times|\\cdot) ?\S*\d[^=\n]{0,40}=|\b(?:[Ss]o|[Tt]hus|[Hh]ence|[Tt]herefore),? \W*[a-z] ?=")
 
 
 def auto(output: Any, row: Row) -> Grade:
@@ -102,6 +102,10 @@ def _holds_value(gold: str, declared: str | None) -> bool:
     return declared.lstrip("$").startswith(value.lstrip("$")) or bool(_SENTENCE.search(declared + "."))
 
 
+def is_code(text: str) -> bool:
+    return bool(_CODE.search(text))
+
+
 def _is_only_python(value: Any) -> bool:
     """`[1, 2]` may be an interval, and `(1, 2, 3)` a point."""
     if isinstance(value, list | tuple | set):
@@ -128,6 +132,6 @@ def _kind_of_reply(output: Any, problem: str) -> str:
             else "text"
         )
     last = re.split(r"(?<=[.!?])\s+(?=[A-Z])", reply.strip()[-400:])[-1]
-    if is_value(trimmed(reply)) or (is_asked and re.search(r"\d", last)):
+    if is_value(trimmed(reply)) or (is_asked and (re.search(r"\d", last) or not re.search(r"\d", reply))):
         return "math"
-    return "math" if _CONCLUDES.search(last) and ("=" in last or _CALCULATION.search(reply[-2000:])) else "text"
+    return "math" if _CONCLUDES.search(last) and _CALCULATION.search(reply[-2000:]) else "text"

@@ -17,8 +17,8 @@ Options: TypeAlias = Mapping[str, str]
 
 _LONGEST_PROBLEM = 20_000
 _LABEL = re.compile(
-    r"(?P<round>\((?=\w\w?\)))(?P<a>[A-Za-z]|\d\d?)\)|(?P<square>\[)(?P<b>[A-Z])\]"
-    r"|(?<![^\s,;:'\"\[*?|])(?P<c>[A-Za-z]|\d\d?)(?P<mark> ?\)|[.:](?!\d\b(?<=\d..))|、| [-–] )"
+    r"(?P<round>(?<!\b[Pfg])\((?=\w\w?\)))(?P<a>[A-Za-z]|\d\d?)\)|(?P<square>\[)(?P<b>[A-Z])\]"
+    r"|(?<![^\s,;:'\"\[*?？|])(?P<c>[A-Za-z]|\d\d?)(?P<mark> ?\)|[.:](?!\d(?<=\d..))|、| [-–] )"
 )
 _ACT_LABELS = "FGHJK"
 _CUE = re.compile(r"\b(?:which|options?|choices?|choose|select|pick)\b", re.IGNORECASE)
@@ -100,16 +100,16 @@ def _read(run: list[re.Match[str]], text: str) -> dict[str, str]:
     ends = [label.start() for label in run[1:]]
     texts = [text[label.end() : end] for label, end in zip(run, ends, strict=False)]
     last, _, after = text[run[-1].end() :].strip().partition("\n")
-    texts = [re.sub(r"(?:[\s,;|-]|\bor\b)+\Z", "", each[:2000]).strip(" \n'\"") for each in [*texts, last.rstrip("]")]]
+    texts = [re.sub(r"(?:['\"], ['\"]|[\s,;|]|\n-|\bor\b){1,20}\Z", "", each[:2000]).strip(" \n'\"") for each in [*texts, last.rstrip("]")]]
     in_lines = all(map(_starts_line, run[1:]))
     has_cue = bool(_CUE.search(text))
     if not all(texts) or sum(bool(_TASK.match(each)) for each in texts) * 2 >= len(texts) + has_cue:
         return {}
     if _name(run[0]).isupper():
-        is_listed = in_lines or (len(run) > 2 and not run[0]["mark"]) or len(run) > 3 or has_cue
+        is_listed = (in_lines and (len(run) > 2 or run[0]["mark"] != ":")) or (len(run) > 2 and not run[0]["mark"]) or len(run) > 3 or has_cue
         is_listed |= max(map(len, texts)) < 12
     elif _name(run[0]).isalpha():
-        is_listed = has_cue or (len(run) > 3 and max(map(len, texts)) < 60)
+        is_listed = has_cue or (len(run) > 2 and max(map(len, texts)) < (60 if len(run) > 3 else 15))
     else:
         is_listed = "?" not in after + last and (
             has_cue or (len(run) > 2 and text[: run[0].start()].strip()[-1:] == "?")

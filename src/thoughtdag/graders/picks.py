@@ -16,7 +16,7 @@ _MOST_PICKS = 60
 _NAME = r"(?:[A-Z]|\d\d?)(?![\w])"
 _MENTION = re.compile(
     rf"\b(?i:options?|choices?|answer|alternative|letter)[*_ :]{{1,6}}(?=[(\[]?[*_]*{_NAME}|\([a-z]\))"
-    r"|(?<![\w)\]}])(?=\([A-Z]\)|\*\*\(?[A-Z](?:[).:]|\*\*| [-–—] ))|选项? ?(?=[A-Z])"
+    r"|(?<![\w)\]}])(?=\([A-Z]\)|\*\*\(?[A-Z](?:[).:]|\*\*| [-–—] | \())|选项? ?(?=[A-Z])"
 )
 _CHOSEN = re.compile(
     r"\b(?:(?:I|we)(?:['’](?:d|ll|m)| \w+){0,2} (?:pick|choose|select|go with|going with|opt for|say|vote for|lean towards?)"
@@ -34,7 +34,7 @@ _PRAISED = re.compile(
 )
 _LINK = re.compile(
     r"(?:correspond\w* (?:\w+ )?to|match\w*|is|are|namely|i\.e\.,?|gives?|in|as|with|to|leaves|so|thus|hence|therefore"
-    r"|[(→⇒–—]|arrow)[\s,:*(]*(?:the )?(?:answer )?\Z",
+    r"|[(→⇒–—]|arrow|\d(?= ?\Z))[\s,:*(]*(?:the )?(?:answer )?\Z",
     re.IGNORECASE,
 )
 _REJECTION = re.compile(
@@ -46,7 +46,8 @@ _DENIED = re.compile(r"(?:\bnot|n['’]t|rather than|instead of)(?: be)?[ *(]*(?
 _SUPPOSED = re.compile(r"\b(?:if|unless|whether|suppose|might think|tempting)\b[^.,]*\Z", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])[.!?。][*]*(?:\s|\Z)|(?<=[ (*][A-Z])\.\s(?=[A-Z][a-z]* [a-z]|Option)|\n")
 _OTHER_GUESS = re.compile(r"[\s*.,(]*(?:or|maybe|perhaps|(?:but )?it (?:could|might) (?:also )?be)\b", re.IGNORECASE)
-_COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals|get|choose|pick)\b|[=≈]|\\approx):? *")
+_TICK = re.compile(r"[✅✔✓]|(?:[-–—:(→.]|\bis) ?[*]*[Cc]orrect\b(?! (?:only|if|but|in|that))")
+_COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals|get|choose|pick|leaves)\b|it['’]s|[=≈]|\\approx):? *")
 
 
 class Weight(IntEnum):
@@ -106,7 +107,7 @@ def _declared(text: str, declaration: Declaration, options: Options) -> Iterator
 
 def _names_in(stated: str, options: Options) -> tuple[str, ...] | None:
     """The labels in a declaration: at its start, as in `B) 12`, or beside the option's text, as in `12 (option B)`."""
-    if len(stated) > 5 and re.match(r"\W*[A-Za-z]\b", stated) and (label := option_named(stated, options)):
+    if len(stated) > 5 and re.search(r"\b[A-Za-z]\b", stated[:12]) and (label := option_named(stated, options)):
         return (label,)  # E. coli
     if labels := opening_labels(stated, options):
         return labels.names
@@ -164,12 +165,15 @@ def _mentioned(text: str, options: Options) -> Iterator[Pick]:
         is_new = len(set(listed)) == 1 or last.names in listed[:-1] or re.search(r"(?:is|be|:)\W*\Z", lines[-2])
         if is_new and not _REJECTION.search(lines[-1][last.end :][:40]):
             yield Pick(len(text) - len(lines[-1]), Weight.VALUE, last.names)
+    ticked = {labels.names for line in lines[-200:] if _is_ticked(line) and (labels := _line_label(line, options))}
+    if len(ticked) == 1 < len(set(listed)):
+        yield Pick(0, Weight.VALUE, ticked.pop())
     tied = [(mention, labels) for mention, labels in kept if _is_tied(mention)]
     closing = [(mention, labels) for mention, labels in tied if text.count("\n", mention.start()) < 3]
     for group in (closing, tied, kept if len({labels.names for _, labels in mentions}) == 1 else []):
         if len({labels.names for _, labels in group}) == 1:
             mention, labels = group[-1]
-            if group is closing or group is tied or mention[0] or len(text) - mention.start() < 300:
+            if group is closing or group is tied or (_is_finished(text) and (mention[0] or len(text) - mention.start() < 300)):
                 yield Pick(mention.start(), Weight.CHOSEN if group is closing else Weight.MENTION, labels.names)
             return
 
@@ -179,7 +183,17 @@ def _line_label(line: str, options: Options) -> Labels | None:
     if not re.match(r"[\W_]*(?:Option )?(?:[A-Za-z]|\d\d?\W*\Z|[A-J]+\W*\Z)", line) or line.lstrip().startswith("|"):
         return None
     labels = opening_labels(line, options)
-    return labels if labels and not re.match(r" (?:and|for|with|as|so|but)\b", line[labels.end :]) else None
+    if not labels or re.match(r" (?:is|would|does|fails|cannot)\b", rest := line[labels.end :]):
+        return None
+    return labels if line[labels.end - 1] in ")*" or not re.match(r" (?!because|since)[a-z]", rest) else None
+
+
+def _is_ticked(line: str) -> bool:
+    return bool(_TICK.search(line)) and not re.search(r"(?i)\b(?:not|incorrect|false)\b|n['’]t|❌", line)
+
+
+def _is_finished(text: str) -> bool:
+    return bool(re.search(r"[.!。*\])$]\Z", text[-1:]))
 
 
 def _stands_apart(text: str, lines: list[str]) -> bool:
@@ -190,7 +204,7 @@ def _stands_apart(text: str, lines: list[str]) -> bool:
 def _mentions(text: str, options: Options) -> Iterator[tuple[re.Match[str], Labels]]:
     end = 0
     for mention in list(_MENTION.finditer(text))[-_MOST_PICKS:]:
-        if mention.end() >= end and (labels := opening_labels(text, options, start=mention.end(), in_prose=True)):
+        if mention.end() >= end and (labels := opening_labels(text, options, start=mention.start())):
             end = labels.end
             if text[end : end + 1] != "-":  # (R)-limonene
                 yield mention, labels
@@ -225,7 +239,7 @@ def _concluded(text: str, options: Options) -> tuple[str, ...]:
     sentences = [each for each in _SENTENCE_END.split(text[-600:]) if re.search(r"\w", each)]
     if not sentences or _REJECTION.search(last := sentences[-1]) or text.endswith("?"):
         return ()
-    if len(sentences) > 1 and not re.search(r"[.!*\]$]\s*\Z", text[-5:]):
+    if len(sentences) > 1 and not _is_finished(text):
         return ()
     for copula in list(_COPULA.finditer(last))[-4:]:
         rest = last[copula.end() :]

@@ -27,7 +27,7 @@ _EXPLANATION = re.compile(
     r",? (?:because|since)\b|, (?:as|which|so|it|not|given|the (?:\w+ )+?(?:is|was|has))\b| [-–—] |—|[;:] | \((?!or\b)|\"[,}]"
 )
 _FILLER = re.compile(r"\A(?:(?:probably|likely|clearly|therefore|definitely|simply|indeed|actually),? )+", re.I)
-_COPULA = re.compile(r"\b(?:is|are|was|were|be|as|it['’]s|under|say)\b:? ")
+_COPULA = re.compile(r"\b(?:is|are|was|were|be|as|[Ii]t['’]s|under|say)\b:? ")
 _DOUBT = re.compile(r"\b(?:not|no|non|never|neither|nor|or|\w+nt(?<=[sd]nt)|cannot|maybe|perhaps)\b")
 _FUNCTION_WORDS = frozenset("the a an is are was were of to in it that because by with for".split())  # noqa: SIM905
 
@@ -80,7 +80,7 @@ def same_words(gold: str, answer: str) -> bool | None:
         return None
     if one in other:
         return None if not _DOUBT.search(other.replace(one, " ")) and (len(given) > 3 or gold[0].isupper()) else False
-    return None if other in one and gold.istitle() else False
+    return None if other in one and gold.istitle() and " " in gold else False
 
 
 def _bare(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -125,6 +125,10 @@ def _unless_hedged(truth: re.Match[str]) -> str | None:
     )
 
 
+def _is_sure(clause: str) -> bool:
+    return not _DOUBT.search(" ".join(words_of(clause))) and not re.search(r"(?i)\b(?:if|whether)\b|\?", clause)
+
+
 def _words(reply: str, golds: list[str]) -> str | None:
     """The declared answer, else a line or the end of a sentence that is a gold one, else the reply."""
 
@@ -139,7 +143,7 @@ def _words(reply: str, golds: list[str]) -> str | None:
         return None
     if declared or len(sentences) == 1 or isinstance(reply, Stated):
         places = sentences[:1]
-    elif sum(len(each.split()) < 4 for each in sentences) > 1 or CORRECTION.search(text):
+    elif sum(len(each.split()) < 3 for each in sentences) > 1 or CORRECTION.search(text):
         places = []  # a list of labels is no answer
     else:
         places = [sentences[-1], *([sentences[0]] if len(sentences[0].split()) < 4 else [])]
@@ -148,8 +152,9 @@ def _words(reply: str, golds: list[str]) -> str | None:
     for place in places:
         head, *rest = _EXPLANATION.split(place := _FILLER.sub("", place), maxsplit=1)
         candidates = [place] if rest and re.match(r"(?i)\W*(?:or|maybe|perhaps)\b", rest[0]) else [place, head]
-        if not _DOUBT.search(" ".join(words_of(head))) and not re.search(r"(?i)\b(?:if|whether)\b|\?", head):
-            candidates += [head[copula.end() :] for copula in list(_COPULA.finditer(head))[-3:]]
+        candidates += [head[each.end() :] for each in list(_COPULA.finditer(head))[-3:] if _is_sure(head[: each.end()])]
+        if _is_sure(head):
+            candidates += re.findall(r"\A(.+?) (?:is|was) the (?!wrong|least|opposite)", head)
             candidates += re.findall(r"\*\*([^*]+)\*\*", head) if head.count("**") == 2 else []
         if found := next(filter(is_gold, map(trimmed, candidates)), None):
             return found

@@ -3,7 +3,7 @@
 import re
 
 from thoughtdag.maths.comparing import is_value, same_value
-from thoughtdag.maths.declarations import CORRECTION, MOST_CHARACTERS, Declaration, declarations
+from thoughtdag.maths.declarations import CORRECTION, Declaration, declarations
 from thoughtdag.maths.notation import BOUND, NEGATION, trimmed
 from thoughtdag.maths.numerals import plain_characters
 from thoughtdag.maths.results import last_result
@@ -14,7 +14,7 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _END_OF_SENTENCE = re.compile(r"(?<![.\d][.])(?<!\.)(?<!\bRs)(?<![ap]\.m)(?<!\bsq)\.[*\"]*(?:\s|$)|[。！？]|\?|\n")
-_EXCLAMATION = re.compile(r"(?<=[\w*$)%])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
+_EXCLAMATION = re.compile(r"(?<=[\w*$%])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
 _EXPLANATION = re.compile(
     r"(?:[:;,]| [-–]|(?<=[\d*$a-z]) ?\(|\s*—)\s*(?!(?:and|or|sqrt|sin|cos|tan|log|ln|pi)\b)(?=[^\W\d_]{2}|[Ia] [a-z]|\Z)"
     r"|\s*—| (?:because|since|which|as|so|i\.e|when|where|if|after|given|not|and (?:that|this|it|I|we))\b"
@@ -27,10 +27,11 @@ _OTHER_GUESS = re.compile(
     re.IGNORECASE,
 )
 _DENIED = re.compile(rf"(?:(?:\bnot|n['’]t)(?: be| equal to)?|answer is (?P<bound>{BOUND}))[\s$*\\(]*\Z", re.IGNORECASE)
+_NAME_OF_BOX = re.compile(r"\b([a-z]) ?= ?\\boxed")
 _DISOWNED = re.compile(r"[\s$*\\)]*(?:is|was|would be) (?:wrong|incorrect|not (?:right|correct|the answer))")
 _NEGATION = re.compile(rf"(?:{NEGATION})(?![a-z]) ?", re.IGNORECASE)
 _APPROXIMATE = re.compile(r"≈|\\approx|about|approx|roughly", re.IGNORECASE)
-_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}[ ,]|\n|[Ѐ-ӿ぀-鿿가-힣]")
+_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|['’]s )|\n|[Ѐ-ӿ぀-鿿가-힣]")
 
 
 def find_answer(text: str) -> str | None:
@@ -61,7 +62,7 @@ def find_value(text: str, *, factorials: bool = False) -> str | None:
         return declared
     if found and found[0].form == "label":
         return None
-    bare = trimmed(text)
+    bare = trimmed(_EXCLAMATION.sub(".", text) if "**" in text and not factorials else text)
     if not _PROSE.search(bare) or is_value(bare):
         return bare or None
     first, _, below = text.strip().partition("\n")
@@ -93,6 +94,9 @@ def first_sentence(text: str) -> str:
 def _boxed(text: str, box: Declaration) -> str:
     first, *others = box.texts
     value = first if all(same_value(first, other) for other in others) else box.text
+    names = _NAME_OF_BOX.findall(text, max(0, box.start - 10), box.end) if others else []
+    if len(set(names)) == len(names) == len(box.texts):
+        value = ", ".join(f"{name} = {each}" for name, each in zip(names, box.texts, strict=True))
     if denied := _DENIED.search(text[max(0, box.start - 50) : box.start]):
         return f"{denied['bound'] or 'not'} {value}"
     return f"not {value}" if _DISOWNED.match(text, box.end) else _with_other_guess(value, text, box.end)
@@ -109,7 +113,7 @@ def _stated(text: str, declaration: Declaration, box: Declaration | None, factor
     if "\n" not in line and (value := _opening_value(_FILLER.sub("", sentence))):
         at = text.find(value, declaration.start, declaration.end)
         return _with_other_guess(value, text, at + len(value)) if at >= 0 else value
-    if box and (declaration.form == "phrase" or box.text in line):
+    if box and (declaration.form == "phrase" or re.search(rf"(?<![\d.]){re.escape(box.text)}(?!\.?\d)", line)):
         return None
     if declaration.form == "phrase" and not re.match(r"that\b|the\b|a total", line):
         return None
@@ -119,6 +123,7 @@ def _stated(text: str, declaration: Declaration, box: Declaration | None, factor
 def _opening_value(sentence: str) -> str | None:
     """The value that a sentence opens with, without the explanation after it."""
     sentence = re.sub(r",? (?:or )?(?:maybe|perhaps|possibly) ", " or ", sentence)
+    sentence = re.sub(r" if [^,;]*[,;] (?:otherwise|else|or|and) (?=-?\d)", " or ", sentence)
     cut = next((each for each in _EXPLANATION.finditer(sentence) if _is_balanced(sentence[: each.start()])), None)
     value = trimmed(sentence[: cut.start()] if cut and cut.start() else sentence)
     first, *others = re.split(r",? or ", value)
@@ -145,5 +150,5 @@ def _with_other_guess(value: str, text: str, end: int) -> str:
 
 def compare_answers(gold: str, answer: str) -> bool | None:
     """Whether two texts state the same mathematical answer, or None if that cannot be decided."""
-    left, right = (find_value(text) or trimmed(text[:MOST_CHARACTERS]) for text in (gold, answer))
+    left, right = find_value(gold), find_value(answer)
     return same_value(left, right) if left and right else None

@@ -18,6 +18,12 @@ _FLOAT = re.compile(r"-?(?=[\d.]{16,20}\Z)\d+\.\d{9,}")
 _CLOCK = re.compile(r"(\d{1,9}(?::\d{1,9})+|\d\d?(?=[ap]\.?m))(?:([ap])\.?m\.?)?")
 _DRESSING = re.compile(r"\\(?:text(?:bf)?|mathrm|mbox|left|right)\b|\\[ ,;!]|[\s$]")
 _WORDS = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*")
+_PROSE = re.compile(
+    r"(?<![\\\w])(?i:is|are|was|it|the|so|we|he|she|has|get|be|yes|no)(?: |,|\Z|['’]s)"
+    r"|\A(?!sqrt|sin|cos|tan|log|ln|exp|pi)[A-Za-z][a-z]+,? [\w$]"
+)
+_SYLLABLE = re.compile(r"\b(?!sin|cos|tan|log|exp|and)(?=[a-z]*[aeiou])[A-Za-z][a-z]{2}")
+_NO_NUMBER = re.compile(r"\A[^\d\\]*[^\W\d]{3}[^\d\\]*\Z|\A[^=]*(?:[<>≤≥≠]|\\[lg]eq?\b)|\A\d\d?:\d\d|\d or \d")
 _APPROXIMATELY = re.compile(r"≈|\\approx\b")
 
 
@@ -31,6 +37,8 @@ def same_value(gold: str, answer: str, problem: str = "") -> bool | None:
         return first == second or _is_float_of(gold, first, second) or _is_float_of(answer, second, first)
     if re.fullmatch(r"-?\d+,\d\d?", answer) and answer.replace(",", ".") == gold:
         return True
+    if first is not None and (thousands := re.fullmatch(r"\$?(\d{1,9}(?:\.\d{1,3})?)[kK]", answer)):
+        return first == Fraction(thousands[1]) * 1000
     return any_of(_same_form(left, right, problem) for left in _forms(gold) for right in _forms(answer))
 
 
@@ -69,9 +77,9 @@ _shape = lru_cache(maxsize=4096)(shape_of)
 
 
 def _has_words(form: str) -> bool:
-    """The grammar would take "it is 5" for a product of letters."""
+    """The grammar would take "it is 5" and "ant bee" for products of letters."""
     outside = re.sub(r"\\text\{[^{}]*\}", "", form)
-    return bool(re.search(r"(?i)(?<![\\\w])(?:is|are|was|it|the|so|we|he|she|has|get|be|yes|no)(?: |,|\Z)", outside))
+    return bool(_PROSE.search(outside) or (not re.search(r"[\d\\^_+*/(-]", outside) and _SYLLABLE.search(outside)))
 
 
 def _same_form(left: str, right: str, problem: str) -> bool | None:
@@ -79,11 +87,23 @@ def _same_form(left: str, right: str, problem: str) -> bool | None:
         return verdict
     shapes = _shape(left), _shape(right)
     if shapes[0] is None or shapes[1] is None:
-        return None
+        return False if plain_number(left) is not None and _NO_NUMBER.search(right) else None
     for text, equation, value in ((right, shapes[1], shapes[0]), (left, shapes[0], shapes[1])):
         if isinstance(equation, Relation) and _gives(equation, value):
             return _is_asked_for(text, equation, problem)
-    return same_shape(shapes[0], shapes[1])
+    verdict = same_shape(shapes[0], shapes[1])
+    return _same_but_for_case(left, right) if verdict is False else verdict
+
+
+def _same_but_for_case(left: str, right: str) -> bool | None:
+    """A constant of integration may be `c` or `C`. Whether `p` is `P` cannot be told."""
+    mine, theirs = (set(re.findall("[A-Za-z]", re.sub(r"\\[A-Za-z]+", "", text))) for text in (left, right))
+    swapped = {letter for letter in theirs - mine if letter.swapcase() in mine - theirs}
+    if not swapped:
+        return False
+    renamed = re.sub(r"\\[A-Za-z]+|.", lambda part: part[0].swapcase() if part[0] in swapped else part[0], right)
+    shapes = _shape(left), _shape(renamed)
+    return bool(shapes[0] and shapes[1] and same_shape(shapes[0], shapes[1])) and (swapped <= {"c", "C"} or None)
 
 
 def _gives(equation: Relation, value: Shape) -> bool:

@@ -19,7 +19,7 @@ _MARKER = re.compile(
     (?P<tag><(?:final_)?answer>|\[ANSWER\]|<\|begin_of_box\|>)
     |(?P<hashes>(?<!\#)\#\#\#\#(?!\#))
     |(?P<turn>(?-i:A:))
-    |(?<![a-z])(?:answers?|(?:(?<=correct\ )|(?<=right\ )|(?<=best\ )|(?<=final\ ))(?:choices?|options?|results?|letter))
+    |(?<![a-z])(?:answers?|ans(?=\.?:)\.?|(?:(?<=correct\ )|(?<=right\ )|(?<=best\ )|(?<=final\ ))(?:choices?|options?|results?|letter))
       (?:(?P<label>(?:\ ?\([^()\n]{{1,40}}\))?{_EMPHASIS}(?:[:：→⇒]|=(?!=)|[-–—]\ ))
         |(?P<heading>[*_.\ ]*$)
         |{_EMPHASIS}(?:\ (?:to|for|among|from|of)\ (?:[\w'’]+\ ){{0,4}}?\w+|\ (?:choice|option|here|then|now))?
@@ -28,7 +28,7 @@ _MARKER = re.compile(
             |(?=isn['’]t|can(?:not|['’]t)\ be)))
     |(?P<foreign>\b(?:{_FOREIGN})(?:\ (?:final\w*|correc?te?a?|corret+a|akhir|benar|đúng))?
       {_EMPHASIS}(?:[:：]|\ (?:{_FOREIGN_VERB})\b|[-–—]\ )
-      |(?:答案|答え|正解|정답|답){_EMPHASIS}(?:应该?|應該?)?[是为為はが은:：]|答[:：]|[故应][选選]))""",
+      |(?:答案|答え|正解|정답|답){_EMPHASIS}(?:应该?|應該?)?(?:[是为為はが은:：]|(?=不是))|答[:：]|[故应][选選]))""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _HEADING = re.compile(r"\W*(?:\d\W+)?(?:(?:the|my|short|correct|best) )*|.*final ", re.IGNORECASE)
@@ -40,11 +40,19 @@ _NOT_MINE = re.compile(
 _CONDITION = re.compile(
     r"\b(?:if|unless|suppose|supposing|otherwise|whether|some (?:might|may|would)|one might)\b[^.!?\n]*\Z", re.I
 )
+_DISBELIEF = re.compile(r"(?:(?:not|n['’]t) (?:think|believe|say|true)|doubt|is false)(?: that)? the (?:\w+ )?\Z")
+_JSON_VALUE = re.compile(r'"([^"]+)"(?= *(?:[,}]|$))|([-+.\w]+)(?= *(?:[,}]|$))')
 _NUMERIC = re.compile(r" *(?!\d+[.)]\d* +\W*[A-Za-z])[-$\d\\]")
 _LEAD = re.compile(r"(?:\n[ \t]*(?:[>•]|[-*] |#+ )|[\s:：]|[*_]{1,3}(?=[\s:：])|(?<=\S)\}|</\w{1,6}>)*")
 _BLOCK = re.compile(r"\\\[(.*?)\\\]|\$\$(.*?)\$\$|```\w*\n(.*?)```", re.DOTALL)
 _NEXT_BULLET = re.compile(r"\n[ \t]*[-*•] +(.*)")
 _END_TAG = re.compile(r"</(?:final_)?answer>|\[/ANSWER\]|<\|end_of_box\|>", re.IGNORECASE)
+_BETWEEN_TAGS = re.compile(r"\s*</answer>\s*<answer>\s*")
+_AMENDMENT = re.compile(
+    r"\b(?:wait|actually|no|sorry|oops|correction|wrong)[,:;.!]+ (?:it is|it['’]s|it (?:should|must) be|I meant?|make that)"
+    r" (?:actually )?([^\n]{1,40})\s*\Z",
+    re.IGNORECASE,
+)
 
 _BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox|framebox)\s*\{)|\\boxed +(?P<bare>-?\d[\d./]*|[A-Z]\b)|\\.|[{}]")
 _PLACEHOLDER = re.compile(
@@ -54,9 +62,10 @@ _ANSWER_WORDS = re.compile(r"(?:the )?(?:final )?answer(?: is)?(?=[\W_]*\Z)", re
 _LAYOUT = re.compile(r"\\(?:text|q?quad)|\b[A-Za-z](?:_\S{1,4})? ?=|\\?\b[a-z]\)|[\W\d_]")
 _ALTERNATIVES = re.compile(
     r"(?:and|or|either|maybe|perhaps|possibly|probably|alternatively|also|else|but|it|is|its|theanswer|could|might|may|be"
-    r"|option|choice|和|或者?)*+",
+    r"|option|choice|guess|candidate|possibility|和|或者?)*+",
     re.IGNORECASE,
 )
+_HEDGE = re.compile(r"\b(?:or|maybe|perhaps|possibly|(?:could|might|may) (?:also )?be)\b[^.=\d]{0,40}\Z", re.IGNORECASE)
 _CONJUNCTION = re.compile(r"\b(?:and|or|while)\b")
 _MOVES_ON = re.compile(
     r"[.!?](?:\s|\Z)|\n\n|\b(?:so|thus|hence|therefore|then|which|giv\w+|answer|total|sum|product|final\w*|about"
@@ -91,7 +100,12 @@ def declarations(text: str) -> list[Declaration]:
         if _is_marker(marker, before) and (found := _after(marker)):
             is_conditional = found.form == "phrase" and _CONDITION.search(before)
             (conditional if is_conditional else firm).append(found)
-    return sorted(firm or conditional, key=lambda each: (each.start, each.form == "box"), reverse=True)
+    found = sorted(firm or conditional, key=lambda each: (each.start, each.form == "box"), reverse=True)
+    if len(found) > 1 and _BETWEEN_TAGS.fullmatch(text, found[1].end, found[0].start):
+        found[:2] = [found[1]._replace(texts=tuple(dict.fromkeys(found[1].texts + found[0].texts)), end=found[0].end)]
+    if found and (amended := _AMENDMENT.search(text, max(found[0].start, len(text) - 200))):
+        found.insert(0, Declaration((amended[1],), *amended.span(1), "phrase"))
+    return found
 
 
 def _is_marker(marker: re.Match[str], before: str) -> bool:
@@ -129,6 +143,10 @@ def _after(marker: re.Match[str]) -> Declaration | None:
     is_label = any(marker[name] is not None for name in ("tag", "hashes", "turn", "label", "heading"))
     is_label |= marker[0].endswith((":", "："))
     stated = stated.strip()
+    if quoted := marker[0].lower().startswith('answer"') and _JSON_VALUE.match(stated):
+        stated = quoted[1] or quoted[2]
+    if _DISBELIEF.search(text, max(0, marker.start() - 40), marker.start()):
+        stated = f"not {stated}"
     return Declaration((stated,), start, start + length, "label" if is_label else "phrase") if stated else None
 
 
@@ -178,4 +196,6 @@ def _are_side_by_side(text: str, one: Declaration, other: Declaration) -> bool:
     words = _LAYOUT.sub("", gap)
     if not words:  # displayed equations, one after another, are a derivation
         return not ("\n" in gap and "=" in one.text and re.search(r"\\\]|\$\$", gap))
-    return bool(_ALTERNATIVES.fullmatch(words) or (_CONJUNCTION.search(gap) and not _MOVES_ON.search(gap)))
+    if _ALTERNATIVES.fullmatch(words) or _HEDGE.search(gap):
+        return True
+    return bool(_CONJUNCTION.search(gap) and not _MOVES_ON.search(gap))

@@ -7,7 +7,7 @@ from thoughtdag.maths.grammar.spellings import SIGNS
 from thoughtdag.maths.numerals import in_digits, plain_characters, plain_numbers
 
 _BOUNDS = {
-    "≠": r"not(?: equal to)?|isn['’]t|can(?:not|['’]t) be|never|anything but|other than|different from|≠|\\neq?\b|!=",
+    "≠": r"not(?: equal to)?|isn['’]t|can(?:not|['’]t) be|never|anything (?:but|except)|far from|不是|other than|different from|≠|\\neq?\b|!=",
     "≤": r"at most|no more than|up to|less than or equal to|≤|<=|\\leq?(?![a-z])",
     "≥": r"at least|no (?:less|fewer) than|(?:greater|more) than or equal to|≥|>=|\\geq?(?![a-z])",
     "<": r"(?:less|fewer|smaller|lower) than|under|below|almost|nearly|<|\\lt\b",
@@ -48,6 +48,15 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         (r"(?s)\\begin\{(?:array\} ?\{[lcr| ]*|(?:small|B)?matrix)\}", r"\\begin{pmatrix}"),
         (r"\\end\{(?:array|(?:small|B)?matrix)\}", r"\\end{pmatrix}"),
         (r"(?s)\A\| ?\\begin\{pmatrix\}(.*)\\end\{pmatrix\} ?\|\Z", r"\\begin{vmatrix}\1\\end{vmatrix}"),
+        (r"\\\\\[\d\w*\]", r"\\\\"),
+        (r"\A\[(\[[^][]+\](?:, ?\[[^][]+\])+)\]\Z", lambda rows: _matrix(rows[1])),
+        (r"\{([^{}]+)\\over\b([^{}]+)\}|\A([^{}]+)\\over\b([^{}]+)\Z", r"\\frac{\1\3}{\2\4}"),
+        (r"\\?\b(sin|cos|tan)h ?(?:\(([^()]+)\)|(\w)\b)", lambda call: _hyperbolic(call[1], call[2] or call[3])),
+        (r"(?<=[)\]]) ?U ?(?=[(\[])", r"\\cup "),
+        (r" ?或者? ?| \| (?=-?[\d.]+\Z)", " or "),
+        (r"(?<=\d) ?[和、] ?", ", "),
+        (r"(?<=\d)(?:\^\{?)?(?:st|nd|rd|th)\}?\Z", ""),
+        (r"\A<([\d.]+)>\Z|\A'([^']+)'\Z|\A(\d+)\.\.\.\Z", r"\1\2\3"),
         (r"\\langle|⟨", "("),
         (r"\\rangle|⟩", ")"),
         (r"\^\{?\\prime\}?", "'"),
@@ -100,6 +109,16 @@ def normalised(answer: str) -> str:
     for sign, bound in _OPENING_BOUNDS:
         text = bound.sub(f"x {sign} ", text)
     return _with_one_unit(_with_items_apart(text))
+
+
+def _matrix(rows: str) -> str:
+    cells = (row.replace(",", "&") for row in re.findall(r"\[([^][]+)\]", rows))
+    return "\\begin{pmatrix}" + "\\\\".join(cells) + "\\end{pmatrix}"
+
+
+def _hyperbolic(name: str, argument: str) -> str:
+    odd, even = (f"(e^{{{argument}}} {sign} e^{{-({argument})}})" for sign in "-+")
+    return f"({even if name == 'cos' else odd} / {even if name == 'tan' else 2})"
 
 
 def _with_items_apart(text: str) -> str:

@@ -13,7 +13,7 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 
 _WORD, _SCALE = "|".join(_VALUES), "|".join(_SCALES)
 _IN_WORDS = re.compile(
-    rf"\b(?P<whole>(?:{_WORD})\b(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?|(?<=ty)[ -](?:{_WORD})\b){{0,9}})"
+    rf"\b(?!one of)(?P<whole>(?:{_WORD})\b(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?|(?<=ty)[ -](?:{_WORD})\b){{0,9}})"
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half> and a half))?",
     re.IGNORECASE,
 )

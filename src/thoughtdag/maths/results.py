@@ -2,11 +2,12 @@
 
 import re
 
+from thoughtdag.maths.comparing import is_value
 from thoughtdag.maths.declarations import MOST_CHARACTERS
 from thoughtdag.maths.grammar.statements import Statement, statements
 from thoughtdag.maths.grammar.tokens import NUMERAL
 from thoughtdag.maths.grammar.trees import Symbol
-from thoughtdag.maths.notation import BOUND
+from thoughtdag.maths.notation import BOUND, trimmed
 from thoughtdag.maths.numerals import in_digits, plain_numbers
 
 _PLAIN_NUMBER = re.compile(rf"-?\$?{NUMERAL}")
@@ -20,10 +21,14 @@ _COPULA = re.compile(
 )
 _QUALIFIER = re.compile(
     rf"(?:(?<![a-z])(?:{BOUND})(?: be| equal)?|n['’]t(?: be| equal)?|between \S+ and"
-    r"|\$?\d[\d.,]*(?: [a-z]+)?,? (?:or|or maybe|or perhaps|maybe|perhaps)) [$\\( *]*\Z",
+    r"|\$?\d[\d.,]*(?: [a-z]+)?,? (?:or|or maybe|or perhaps|maybe|perhaps|or it \w+ be)|\d+, \d+,) [$\\( *]*\Z",
     re.IGNORECASE,
 )
 _REQUIREMENT = re.compile(r"\b(?:needs?|must|requires?|ha(?:s|ve) to|takes?|can|should)\b.*(?:at least|at most|up to)")
+_ENDING = re.compile(r".*\b(?P<verb>is|are|[Ss]o|[Tt]hus|[Hh]ence|[Tt]herefore|get|gives)[,:]? (?P<value>.+)\Z")
+_ITEM = re.compile(r"(?:[a-z](?:_\S+)? ?= ?)?(?:[^\sA-Za-z=]|\\[a-z]+)+")
+_FORMULA = re.compile(r"[^\d=]+|[^=]*[a-z]\^[^=]*=[^=]*[a-z][^=]*")
+_REJECTED = re.compile(r"[$*\\)]* (?:is|was) (?:not (?:the answer|right|correct)|wrong|incorrect)")
 _SUFFIX = re.compile(r" (?:hundred|thousand|million|billion|dozen|or (?:more|less|fewer))\b")
 
 
@@ -33,10 +38,25 @@ def last_result(text: str) -> str | None:
     above, newline, last = text.rpartition("\n")
     if not re.search(r"\d", last) and _SPOKEN_RESULT.search(spoken := in_digits(last)) and not re.search(r"\d", above):
         text = above + newline + spoken
+    if (whole := _compound_result(last)) is not None:
+        return whole
     for paragraph in reversed(text.split("\n\n")):
         if re.search(r"[\dπ¼-¾]|\\pi", paragraph) and (result := _result(plain_numbers(paragraph))):
             return result
     return None
+
+
+def _compound_result(line: str) -> str | None:
+    """A list, ratio or formula that ends a sentence, which its last number would misstate."""
+    if not (ending := _ENDING.search(line[-300:])):
+        return None
+    value = trimmed(ending["value"])
+    bare = re.sub(r"\$|\\[()]|\*\*", "", value)
+    items = re.split(r",? (?:and|or) |, ", bare)
+    is_list = len(items) > 1 and all(_ITEM.fullmatch(item) for item in items)
+    is_list &= ending["verb"] == "are" or " or " in bare or all("=" in item for item in items)
+    is_formula = value != ending["value"].strip(" .") and _FORMULA.fullmatch(bare)
+    return bare if (is_list or is_formula or re.fullmatch(r"\d+ : \d+", bare)) and is_value(bare) else None
 
 
 def _result(text: str) -> str | None:
@@ -68,8 +88,10 @@ def _qualified(value: str | None, text: str, start: int, end: int) -> str | None
         return None
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
     if (qualifier := _QUALIFIER.search(before)) and not _REQUIREMENT.search(before):
-        words = qualifier[0].rstrip("$\\( *")
+        words = re.sub(r"or it \w+ be", "or", qualifier[0].rstrip("$\\( *"))
         value = f"{'not' if re.match(r'(?i)not|n.t', words) else words} {value}"
+    if _REJECTED.match(text, end):
+        return f"not {value}"
     return value + suffix[0] if (suffix := _SUFFIX.match(text, end)) else value
 
 

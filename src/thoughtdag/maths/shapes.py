@@ -16,7 +16,6 @@ MOST_ITEMS = 60
 INFINITY = Apply("∞")
 _FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 _TRAILING_WORDS = re.compile(r"(?<=[\d}$)]) ?([A-Za-z]+)((?:[ /][A-Za-z]+){0,6})(\^[23]|[²³]|)\Z")
-_CHOICE = re.compile(r"\A\\text(?:bf)?\{ ?\(?([A-Z])\)? ?\}\Z")
 _NOT_UNITS = re.compile(r"pi|sqrt|ln|log|sin|cos|tan")
 
 
@@ -49,9 +48,8 @@ Shape: TypeAlias = Quantity | Relation | Several
 
 def shape_of(text: str) -> Shape | None:
     """None if the text is not wholly mathematics."""
-    text = _CHOICE.sub(r"\1", text)
     if (words := _TRAILING_WORDS.search(text[-80:])) and _is_unit(words[1], spaced=words[0][0] == " "):
-        text = f"{text.removesuffix(words[0])}\\text{{{words[1]}{words[2]}}}{words[3]}"
+        text = f"{text.removesuffix(words[0])}\\text{{{words[1]}{words[2].replace('/', ' per ')}}}{words[3]}"
     tokens = [token for token in tokenize(text, in_formula=True) if token.text != "\\quad"]
     pieces, _ = split(interpreted(tokens), lambda token: token.text in (",", ";", "and", "or", "∪"))
     if len(pieces) > MOST_ITEMS:
@@ -66,7 +64,7 @@ def shape_of(text: str) -> Shape | None:
 
 def _is_unit(word: str, *, spaced: bool) -> bool:
     if len(word) == 1:
-        return spaced and word in "mgLsh"
+        return spaced and word in "mgLshJKNVW"
     return not _NOT_UNITS.fullmatch(word) and (units.is_measure(word) or (spaced and len(word) > 2))
 
 
