@@ -173,7 +173,10 @@ def test_the_letter_i_is_not_the_pronoun(reply, answer):
 @pytest.mark.parametrize(
     ("reply", "correct"),
     [
-        *((reply, True) for reply in ("A, C", "Answer: C and A", "AC", r"\boxed{AC}", "Answer: (A), (C)", "Answer: A C")),
+        *(
+            (reply, True)
+            for reply in ("A, C", "Answer: C and A", "AC", r"\boxed{AC}", "Answer: (A), (C)", "Answer: A C")
+        ),
         (r"\boxed{A} and \boxed{C}", True),
         ("Options A and C are correct.", True),
         ("The correct options are **A** and **C**.", True),

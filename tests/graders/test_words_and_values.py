@@ -52,7 +52,14 @@ TEXT = [
     ("It fails because the lock is held by the parent.", None, "The parent still has the lock."),
 ]
 PYTHON = [
-    ("'a b'", True, '"a b"', "The output is `'a b'`.", "assert f(1) == 'a b'", "[ANSWER]\nassert f(1) == 'a b'\n[/ANSWER]"),
+    (
+        "'a b'",
+        True,
+        '"a b"',
+        "The output is `'a b'`.",
+        "assert f(1) == 'a b'",
+        "[ANSWER]\nassert f(1) == 'a b'\n[/ANSWER]",
+    ),
     ("'a b'", False, "'a  b'", "'A b'", "'a b '", "'a b", "It is not 'a b'", "'a' + ' b'"),
     ("'Answer: 1'", True, "'Answer: 1'"),
     ("[1, 2, 3]", True, "[1,2,3]", "```python\n[1, 2, 3]\n```", "Answer:\n[\n 1,\n 2, 3\n]", r"\boxed{[1, 2, 3]}"),
@@ -195,7 +202,21 @@ def test_published_cases_by_both_paths():
 
 PIECES = [
     *(r"\boxed{", r"\text{", r"\frac", r"\approx", "Answer:", "The answer is ", "<answer>", "####", " or ", "not "),
-    *("option ", "(A) ", "(B) ", "A. ", "yes", "one ", "**", "```", " m", " per ", "12", "0", *"ABCx{}[]()$'\",.:=/^!-\n "),
+    *(
+        "option ",
+        "(A) ",
+        "(B) ",
+        "A. ",
+        "yes",
+        "one ",
+        "**",
+        "```",
+        " m",
+        " per ",
+        "12",
+        "0",
+        *"ABCx{}[]()$'\",.:=/^!-\n ",
+    ),
 ]
 noise = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=14).map("".join)
 

@@ -23,13 +23,15 @@ _KINDS = {"math": math, "choice": choice, "text": text, "python": python}
 
 _LETTERS = re.compile(r"\(?[A-K]\)?(?:(?:, ?|,? and )\(?[A-K]\)?)*\.?|\(?[a-d]\)?|\([a-j]\)|(?=..)A?B?C?D?E?")
 _CODE_NAME = re.compile(
-    r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*|N/A|[A-Z](?:\+\+|#)"
+    r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*"
+    r"|N/A|[A-Z](?:\+\+|#)"
 )
 _PRODUCT = re.compile(r"[b-df-hj-np-tv-z]{2,3}|ab|abc|ac|ax|pi")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|exp)[^\W\d_]{3,}|\A[^\W\d_]{2}\Z|[぀-鿿]")
 _SENTENCE = re.compile(r"\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} \S+ \S|=")
 _CODE = re.compile(
-    r"^[ \t]*(?:def \w+\(|class \w+[:(]|import \w+$|from [\w.]+ import |function \w*\(|#include|(?:const|let|var) \w+ = "
+    r"^[ \t]*(?:def \w+\(|class \w+[:(]|import \w+$|from [\w.]+ import |function \w*\(|#include|(?:const"
+    r"|let|var) \w+ = "
     r"|SELECT .* FROM |return\b|print\(|for \w+ in .*:$|lambda\b.*:)|^```\w",
     re.MULTILINE,
 )
@@ -40,7 +42,9 @@ _ASKS_FOR_QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _CONCLUDES = re.compile(r"(?:=|≈|\b(?:is|are|equals))\s*[$*\\(]*-?\d[\d.,/]*\S*(?: [a-z]+){0,4}\W*\Z")
-_CALCULATION = re.compile(r"\d\S* ?(?:[-+*/×÷x]|\\times|\\cdot) ?\S*\d[^=\n]{0,40}=|\b(?:[Ss]o|[Tt]hus|[Hh]ence|[Tt]herefore),? \W*[a-z] ?=")
+_CALCULATION = re.compile(
+    r"\d\S* ?(?:[-+*/×÷x]|\\times|\\cdot) ?\S*\d[^=\n]{0,40}=|\b(?:[Ss]o|[Tt]hus|[Hh]ence|[Tt]herefore),? \W*[a-z] ?="
+)
 
 
 def auto(output: Any, row: Row) -> Grade:
@@ -99,7 +103,7 @@ def _holds_value(gold: str, declared: str | None) -> bool:
     value = find_value(gold)
     if not value or not declared:
         return bool(value and re.search(r"\d\S*(?: \S+){0,6}\s*\Z", gold[-200:]))
-    return declared.lstrip("$").startswith(value.lstrip("$")) or bool(_SENTENCE.search(declared + "."))
+    return _opens_with(declared, value) or bool(_SENTENCE.search(declared + "."))
 
 
 def is_code(text: str) -> bool:
@@ -120,18 +124,17 @@ def _kind_of_reply(output: Any, problem: str) -> str:
         return "text"
     reply = reply_text(output)
     prose = re.sub(r"(?s)```.*?(?:```|\Z)", "", reply)
-    if _CODE.search(reply) and (_CODE.match(reply.lstrip()) and prose == reply or not declarations(prose)):
+    if is_code(reply) and ((_CODE.match(reply.lstrip()) and prose == reply) or not declarations(prose)):
         return "code" if isinstance(output, str) else "text"
     is_asked = bool(_ASKS_FOR_QUANTITY.search(problem[-2000:]))
     if declared := declared_words(reply):
-        value = find_value(reply)
-        return (
-            "math"
-            if value
-            and (is_asked or plain_text(value).strip("$")[:8] in declared[:24].split(" is ")[0][: len(value) + 3])
-            else "text"
-        )
+        return "math" if (value := find_value(reply)) and (is_asked or _opens_with(declared, value)) else "text"
     last = re.split(r"(?<=[.!?])\s+(?=[A-Z])", reply.strip()[-400:])[-1]
     if is_value(trimmed(reply)) or (is_asked and (re.search(r"\d", last) or not re.search(r"\d", reply))):
         return "math"
     return "math" if _CONCLUDES.search(last) and _CALCULATION.search(reply[-2000:]) else "text"
+
+
+def _opens_with(declared: str, value: str) -> bool:
+    start = trimmed(plain_text(value)).strip("$")[:8]
+    return start in declared[: len(start) + 3]

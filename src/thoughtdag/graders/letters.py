@@ -7,20 +7,26 @@ from thoughtdag.graders.options import Options
 
 _FILLER = (
     r"(?:the|most|likely|probably|therefore|thus|clearly|indeed|definitely|actually|still|then|simply|either|both|maybe"
-    r"|I (?:think|believe)(?: it is| it's)?|perhaps|letter|options?|choices?|answer|statements?|alternative|number|la|opci[oó]n|die|l'option|вариант|选项)"
+    r"|I (?:think|believe)(?: it is| it's)?|perhaps|letter|options?|choices?|answer|statements?"
+    r"|alternative|sequence|structure|letra|number|la|opci[oó]n|die|l'option|вариант|选项)"
 )
 _OPENING = re.compile(rf"(?:[\s*_`\"'“‘$>#✅✔→:,{{•]|- |\[(?=\")|\\\[|\\boxed|{_FILLER}(?![a-z]))*+", re.IGNORECASE)
 _LABEL = re.compile(
     r"(?P<open>[(\[<])?[*_ \"']*(?P<name>[A-Za-z]|\d\d?)(?![A-Za-z\d])[*_`\"'”’$}]*(?P<close> ?[)\]>])?[*_]*"
 )
 _JOIN = re.compile(
-    r" ?(?:[,;/&+、和] ?(?:and |or )?|\(?(?:and|or|und|oder|或)\b ?|,? ?(?:but |though )?(?:it )?(?:could|might) (?:also )?be )"
+    r" ?(?:[,;/&+、和] ?(?:and |or )?|\(?(?:and|or|und|oder|或)\b ?|,? ?(?:but |though )?(?:it )?(?:could"
+    r"|might) (?:also )?be )"
     r"(?:(?:maybe|perhaps|possibly) )?(?:(?:option|choice) )?",
     re.IGNORECASE,
 )
 _AFTER_A_LABEL = re.compile(
     r"\s*\Z|[.:,;!?](?![\w])|[.:](?=[A-Z\d])|\s*[–—→⇒。\n✅✔(]\s?(?<![\w][(])| -+ |\s*\\\]|</|[぀-鿿가-힣]"
-    r"| (?:because|since|as|which|is (?:the )?(?:correct|right|best|answer|true)|with|based|given|here|for|due|only|and|but|so)\b"
+    r"| (?:because|since|as|which|is (?:the )?(?:correct|right|best|answer|true)|with|based|given|here"
+    r"|for|due|only|and|but|so)\b"
+)
+_OPTION_TEXT = (
+    r" [*]*(?:[A-Z\d\\]|(?!(?:[a-z]*s|are|or|can|cannot|will|would|could|must|should|may|might|to|in)\b)[a-z])"
 )
 _HEDGE = re.compile(r"\bor\b|\boder\b|/|或|could|might|maybe|perhaps", re.IGNORECASE)
 _OWN_TEXT = re.compile(r"\.?[^\n.;]{1,60}?(?=,? (?:or|and) \(?[A-Z][).] |, \(?[A-Z]\) )")
@@ -96,4 +102,8 @@ def _is_label(label: re.Match[str], options: Options, is_announced: bool, *, alo
     if rest[:1] != " " or name.islower() or is_announced:
         return rest[:1] == " " and is_announced
     opens_an_option = any(text.startswith(name + rest[:4]) for text in options.values())  # B cells
-    return name.isalpha() and not opens_an_option and bool(re.match(r" [*]*[A-Z\d\\]", rest))
+    return (
+        name.isalpha()
+        and not opens_an_option
+        and bool(re.match(r" [*]*[A-Z\d\\]" if name in "AI" else _OPTION_TEXT, rest))
+    )

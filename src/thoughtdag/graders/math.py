@@ -1,5 +1,6 @@
 """The grader for numbers, formulas, sets and intervals."""
 
+import re
 from functools import lru_cache, partial
 from typing import Any
 
@@ -22,4 +23,4 @@ def math(output: Any, row: Row) -> Grade:
 @lru_cache(maxsize=1024)
 def gold_value(text: str) -> str:
     """A bare value as it is, and a sentence's or a worked solution's answer."""
-    return find_value(text) or find_answer(text) or text
+    return find_value(text, factorials=not re.search(r"[a-z]{2} ", text)) or find_answer(text) or text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain, count
 from string import ascii_uppercase
 from typing import TypeAlias
 
@@ -22,6 +23,7 @@ _LABEL = re.compile(
 )
 _ACT_LABELS = "FGHJK"
 _CUE = re.compile(r"\b(?:which|options?|choices?|choose|select|pick)\b", re.IGNORECASE)
+_QUESTION = re.compile(r"(?:\?|\b(?:options|choices|(?:choose|select|pick|which)\b[^.\n]*)[:.]?)\s*\Z", re.IGNORECASE)
 _TASK = re.compile(r"(?:find|what|how|show|prove|compute|calculate|determine|explain|why|give|write|sketch)\b", re.I)
 
 
@@ -32,7 +34,7 @@ def options_of(row: Row) -> Options:
         choices = choices.get("text") or list(choices.values())
     if not choices or not isinstance(choices, list | tuple):
         return _in_problem(row["problem"][-_LONGEST_PROBLEM:])
-    labels = ascii_uppercase if len(choices) <= len(ascii_uppercase) else map(str, range(1, len(choices) + 1))
+    labels = chain(ascii_uppercase, map(str, count(1)))
     options = {label: written(choice).strip() for label, choice in zip(labels, choices, strict=False)}
     return _without_own_labels(options)
 
@@ -100,20 +102,29 @@ def _read(run: list[re.Match[str]], text: str) -> dict[str, str]:
     ends = [label.start() for label in run[1:]]
     texts = [text[label.end() : end] for label, end in zip(run, ends, strict=False)]
     last, _, after = text[run[-1].end() :].strip().partition("\n")
-    texts = [re.sub(r"(?:['\"], ['\"]|[\s,;|]|\n-|\bor\b){1,20}\Z", "", each[:2000]).strip(" \n'\"") for each in [*texts, last.rstrip("]")]]
+    texts = [
+        re.sub(r"(?:['\"], ['\"]|[\s,;|]|\n-|\bor\b){1,20}\Z", "", each[:2000]).strip(" \n'\"")
+        for each in [*texts, last.rstrip("]")]
+    ]
     in_lines = all(map(_starts_line, run[1:]))
     has_cue = bool(_CUE.search(text))
-    if not all(texts) or sum(bool(_TASK.match(each)) for each in texts) * 2 >= len(texts) + has_cue:
+    tasks = sum(bool(_TASK.match(each)) or "? " in each + " " for each in texts)
+    in_brackets = not run[0]["round"] and any(each.count("(") > each.count(")") + each.count("]") for each in texts)
+    if not all(texts) or (tasks > 1 and tasks * 2 >= len(texts) + has_cue) or (in_brackets and not in_lines):
         return {}
     if _name(run[0]).isupper():
-        is_listed = (in_lines and (len(run) > 2 or run[0]["mark"] != ":")) or (len(run) > 2 and not run[0]["mark"]) or len(run) > 3 or has_cue
+        is_listed = (
+            (in_lines and (len(run) > 2 or run[0]["mark"] != ":"))
+            or (len(run) > 2 and not run[0]["mark"])
+            or len(run) > 3
+            or has_cue
+        )
         is_listed |= max(map(len, texts)) < 12
     elif _name(run[0]).isalpha():
         is_listed = has_cue or (len(run) > 2 and max(map(len, texts)) < (60 if len(run) > 3 else 15))
     else:
-        is_listed = "?" not in after + last and (
-            has_cue or (len(run) > 2 and text[: run[0].start()].strip()[-1:] == "?")
-        )
+        is_asked = _QUESTION.search(text[max(0, run[0].start() - 200) : run[0].start()])
+        is_listed = bool(is_asked) and "?" not in after + last
     return {_name(label).upper(): each for label, each in zip(run, texts, strict=True)} if is_listed else {}
 
 

@@ -12,6 +12,7 @@ from thoughtdag.graders.values import answer_field, plain_value
 from thoughtdag.maths.declarations import declarations
 
 MOST_CHARACTERS = 100_000
+_LONGEST_LINE = 5000
 
 _FENCE = re.compile(r"```[\w+]*\n(.*?)```", re.DOTALL)
 _RESULT = re.compile(r"==|->|→|\b(?:returns?|is|be|outputs?|prints?|result|gives|get|evaluates to)\b:?|: ", re.I)
@@ -94,6 +95,8 @@ def _in(text: str) -> Literal | None:
 def _candidates(text: str) -> Iterator[str]:
     yield text
     line = text.rpartition("\n")[2]
+    if len(line) > _LONGEST_LINE:
+        return
     if re.match(r"\s+return\b|def |[\"']", line) and not re.match(r"([\"']).*\1(?:\.|,? (?:because|since))", line):
         return  # a program, or a string that was cut off
     for start in (0, *(cue.end() for cue in list(_RESULT.finditer(line))[:8])):

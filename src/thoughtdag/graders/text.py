@@ -8,23 +8,27 @@ from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
 from thoughtdag.graders.markup import plain_text, words_of
 from thoughtdag.graders.values import reply_text
-from thoughtdag.maths.declarations import CORRECTION, declarations
+from thoughtdag.maths.boxes import CORRECTION
+from thoughtdag.maths.declarations import MOST_CHARACTERS, declarations
 from thoughtdag.maths.notation import trimmed
 
 _TRUTHS = dict.fromkeys(("yes", "true", "yeah", "yep"), True) | dict.fromkeys(("no", "false", "nope"), False)
 _TRUTH = re.compile(
-    rf"[\W_]*({'|'.join(_TRUTHS)})(?:[*_\"']*(?:[ \t]*(?:[\n.,;:!(–—]|- |\Z))| (?=(?:it|I|because|since|they|there)\b))",
+    rf"[\W_]*({'|'.join(_TRUTHS)})(?:[*_\"']*(?:[ \t]*(?:[\n.,;:!(–—]|- |\Z))| (?=(?:it|I|because|since"
+    rf"|they|there)\b))",
     re.IGNORECASE,
 )
 _CLOSING_TRUTH = re.compile(r"(?:\b(?:is|so|thus|hence|therefore|say)|[:,])[ *\"]+(yes|no|true|false)\W*\Z", re.I)
 _FIELD = re.compile(
-    r"(?:^\W{0,4}|\")(?:final )?(?:label|category|class|classification|sentiment|intent|verdict|decision|prediction)"
+    r"(?:^[-*#> ]{0,4}|\")(?:final )?(?:label|category|class|classification|sentiment|intent|verdict"
+    r"|decision|prediction)"
     r"[*\"]*:[* ]*(\S.*)",
     re.IGNORECASE | re.MULTILINE,
 )
 _END_OF_SENTENCE = re.compile(r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Jr|Mt|vs))(?<!Mrs)[.!。][*\"']*(?:\s+|\Z)|\n+")
 _EXPLANATION = re.compile(
-    r",? (?:because|since)\b|, (?:as|which|so|it|not|given|the (?:\w+ )+?(?:is|was|has))\b| [-–—] |—|[;:] | \((?!or\b)|\"[,}]"
+    r",? (?:because|since)\b|, (?:as|which|so|it|not|given|the (?:\w+ )+?(?:is|was|has))\b| [-–—] |—"
+    r"|[;:] | \((?!or\b)|\"[,}]"
 )
 _FILLER = re.compile(r"\A(?:(?:probably|likely|clearly|therefore|definitely|simply|indeed|actually),? )+", re.I)
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|as|[Ii]t['’]s|under|say)\b:? ")
@@ -58,16 +62,20 @@ def gold_words(gold: str) -> str:
 def declared_words(reply: str) -> str | None:
     """All of the last answer that a reply declares."""
     found = declarations(reply)
-    sure = [each for each in found if each.form != "phrase" or CORRECTION.search(reply, 0, each.start)]
     if not found:
         return None
+    corrected = correction.start() if len(found) > 1 and (correction := CORRECTION.search(reply)) else len(reply)
+    sure = [each for each in found if each.form != "phrase" or each.start > corrected]
     last = (sure or found)[0]
+    last = next(each for each in found if each.start < last.end)  # "Final Answer: The answer is ..."
     stated = plain_text(last.text)
     return trimmed(_END_OF_SENTENCE.split(stated)[0] if last.form == "phrase" else stated) or None
 
 
 def same_words(gold: str, answer: str) -> bool | None:
     """Undecided where one holds the other, or the gold answer is a sentence, which has many wordings."""
+    if len(answer) > 4 * len(gold) + MOST_CHARACTERS:
+        return None if gold.casefold() in answer.casefold() else False
     wanted, given = words_of(gold), words_of(answer)
     if not wanted or not given:
         return gold.strip() == answer.strip()

@@ -2,26 +2,30 @@
 
 import re
 
-from thoughtdag.maths.comparing import is_value, same_value
-from thoughtdag.maths.declarations import CORRECTION, Declaration, declarations
+from thoughtdag.maths.boxes import CORRECTION
+from thoughtdag.maths.comparing import is_value, plain_number, same_value
+from thoughtdag.maths.declarations import Declaration, declarations
 from thoughtdag.maths.notation import BOUND, NEGATION, trimmed
 from thoughtdag.maths.numerals import plain_characters
 from thoughtdag.maths.results import last_result
 
 _FILLER = re.compile(
-    r"\A(?:[*_ ]*(?:probably|likely|most likely|maybe|perhaps|therefore|thus|indeed|simply|just|exactly|clearly|actually"
+    r"\A(?:[*_ ]*(?:probably|likely|most likely|maybe|perhaps|therefore|thus|indeed|simply|just|exactly"
+    r"|clearly|actually"
     r"|definitely|certainly|obviously|still|also|either|equal to|then|of course|I think|around)\b,?)+ *",
     re.IGNORECASE,
 )
 _END_OF_SENTENCE = re.compile(r"(?<![.\d][.])(?<!\.)(?<!\bRs)(?<![ap]\.m)(?<!\bsq)\.[*\"]*(?:\s|$)|[。！？]|\?|\n")
 _EXCLAMATION = re.compile(r"(?<=[\w*$%])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
 _EXPLANATION = re.compile(
-    r"(?:[:;,]| [-–]|(?<=[\d*$a-z]) ?\(|\s*—)\s*(?!(?:and|or|sqrt|sin|cos|tan|log|ln|pi)\b)(?=[^\W\d_]{2}|[Ia] [a-z]|\Z)"
+    r"(?:[:;,]| [-–]|(?<=[\d*$a-z]) ?\(|\s*—)\s*(?!(?:and|or|sqrt|sin|cos|tan|log|ln|pi)\b)(?=[^\W\d_]{2}"
+    r"|[Ia] [a-z]|\Z)"
     r"|\s*—| (?:because|since|which|as|so|i\.e|when|where|if|after|given|not|and (?:that|this|it|I|we))\b"
-    r"|(?:(?<=\d)|(?<=[a-z]{3})|(?<=\*))(?: \(|[:;] (?=[^=]*=|\d+ [a-z]{3}))|\",|\"\s*\}| ?[\U0001f300-\U0001faff✅✓✔]|</"
+    r"|(?:(?<=\d)|(?<=[a-z]{3})|(?<=\*))(?: \(|[:;] (?=[^=]*=|\d+ [a-z]{3}))|\",|\"\s*\}"
+    r"| ?[\U0001f300-\U0001faff✅✓✔]|</"
 )
 _OTHER_GUESS = re.compile(
-    r"[\s.,;$*(\\)\]?]*(?:(?:but|though|although|it|the answer|is|I guess)\s+)*"
+    r"[\s.,;$*(\\)\]?]*(?:(?:but|though|although|it|the answer|is|I guess|not sure,?)\s+)*"
     r"(?:(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)(?: it is| it's| even)?,?\s+)+"
     r"[$*\\( ]*(?P<guess>-?\d[\d/]*(?:[.,]\d+)?\\?%?)[$*\\) ]*(?:[.,?!](?!\d)|\n|\Z|too|instead)",
     re.IGNORECASE,
@@ -31,7 +35,8 @@ _NAME_OF_BOX = re.compile(r"\b([a-z]) ?= ?\\boxed")
 _DISOWNED = re.compile(r"[\s$*\\)]*(?:is|was|would be) (?:wrong|incorrect|not (?:right|correct|the answer))")
 _NEGATION = re.compile(rf"(?:{NEGATION})(?![a-z]) ?", re.IGNORECASE)
 _APPROXIMATE = re.compile(r"≈|\\approx|about|approx|roughly", re.IGNORECASE)
-_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|['’]s )|\n|[Ѐ-ӿ぀-鿿가-힣]")
+_EXCLAIMED = re.compile(r"\*\*!|!\*\*|\A\s*(?:[2-9]\d|\d{3,})!\s*\Z")  # a bare 5! is 120
+_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|! |['’]s )|\n|[Ѐ-ӿ぀-鿿가-힣]")
 
 
 def find_answer(text: str) -> str | None:
@@ -62,7 +67,7 @@ def find_value(text: str, *, factorials: bool = False) -> str | None:
         return declared
     if found and found[0].form == "label":
         return None
-    bare = trimmed(_EXCLAMATION.sub(".", text) if "**" in text and not factorials else text)
+    bare = trimmed(_EXCLAMATION.sub(".", text) if _EXCLAIMED.search(text[-40:]) and not factorials else text)
     if not _PROSE.search(bare) or is_value(bare):
         return bare or None
     first, _, below = text.strip().partition("\n")
@@ -74,6 +79,7 @@ def find_value(text: str, *, factorials: bool = False) -> str | None:
 def declared_value(text: str, found: list[Declaration], *, factorials: bool = False) -> str | None:
     """The last of a text's declarations that holds a value, unless the text goes on to deny it."""
     denials: list[str] = []
+    value: str | None
     for at, declaration in enumerate(found):
         if declaration.form == "box":
             value = _boxed(text, declaration)
@@ -105,6 +111,8 @@ def _boxed(text: str, box: Declaration) -> str:
 def _stated(text: str, declaration: Declaration, box: Declaration | None, factorials: bool) -> str | None:
     """The value after a marker. Where it only repeats an earlier box in words or rounds it, the box stands."""
     line = declaration.text
+    if plain_number(line) is not None:
+        return _with_other_guess(line, text, declaration.end)
     if re.match(r".{0,400}?\\(?:boxed|fbox)", line) and box:
         return None
     sentence = first_sentence(line if factorials else _EXCLAMATION.sub(".", line))

@@ -88,6 +88,8 @@ class _Comparison:
         return None if self.trees(apply("()", *(item.trees[0] for item in items)), other.trees[0]) else False
 
     def quantities(self, left: Quantity, right: Quantity) -> bool | None:
+        if units.name_other_things(left.unit, right.unit):
+            return False
         sizes = units.size(left.unit), units.size(right.unit)
         scales = [units.SCALES.get(units.head(each.unit), 1) for each in (left, right)]
         if sizes[0] and sizes[1]:
@@ -102,8 +104,6 @@ class _Comparison:
             return self.trees(_times(left, scales[0]), _times(right, scales[1])) or (
                 None if self.trees(left.trees[0], right.trees[0]) else False
             )
-        if units.name_other_things(left.unit, right.unit):
-            return False
         if (verdict := self.trees(left.trees[0], right.trees[0])) is not False or (
             left.marks and left.marks == right.marks
         ):

@@ -7,7 +7,8 @@ from thoughtdag.maths.grammar.spellings import SIGNS
 from thoughtdag.maths.numerals import in_digits, plain_characters, plain_numbers
 
 _BOUNDS = {
-    "≠": r"not(?: equal to)?|isn['’]t|can(?:not|['’]t) be|never|anything (?:but|except)|far from|不是|other than|different from|≠|\\neq?\b|!=",
+    "≠": r"not(?: equal to)?|isn['’]t|can(?:not|['’]t) be|never|anything (?:but|except)|far from|不是|other than"
+    r"|different from|≠|\\neq?\b|!=",
     "≤": r"at most|no more than|up to|less than or equal to|≤|<=|\\leq?(?![a-z])",
     "≥": r"at least|no (?:less|fewer) than|(?:greater|more) than or equal to|≥|>=|\\geq?(?![a-z])",
     "<": r"(?:less|fewer|smaller|lower) than|under|below|almost|nearly|<|\\lt\b",
@@ -22,7 +23,8 @@ _WRAPPED = re.compile(r"\$\$?([^$]+)\$\$?|\\\(((?:(?!\\\)).)+)\\\)|\\\[((?:(?!\\
 _TEXT = r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|operatorname) ?"
 _POWER = r"(?:\^\{?-?\d\}?|[⁻¹²³]+)"
 _UNIT = re.compile(
-    rf"(?<=[\d}})iπ])(?: |\\ )*((?:(?:\\mu ?)?{_TEXT}\{{(?:[A-Za-zμ°Å /.·]|\\cdot|{_POWER})+\}}{_POWER}?(?:[ /]|\\cdot)*+)++"
+    rf"(?<=[\d}})iπ])(?: |\\ )*((?:(?:\\mu ?)?{_TEXT}\{{(?:[A-Za-zμ°Å /.·]|\\cdot"
+    rf"|{_POWER})+\}}{_POWER}?(?:[ /]|\\cdot)*+)++"
     r"|\\Omega|Ω)\Z"
 )
 _GLUED = re.compile(r"\\(leq|geq|le|ge|pi|omega|theta|alpha|beta|lambda|sigma|tau|cdot|times|sin|cos|ln)([a-gi-z])\b")
@@ -57,6 +59,8 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         (r"(?<=\d) ?[和、] ?", ", "),
         (r"(?<=\d)(?:\^\{?)?(?:st|nd|rd|th)\}?\Z", ""),
         (r"\A<([\d.]+)>\Z|\A'([^']+)'\Z|\A(\d+)\.\.\.\Z", r"\1\2\3"),
+        (r"\A\](?=[^][]*,)", "("),
+        (r"(?<=[^][ ,]) ?\[\Z", ")"),
         (r"\\langle|⟨", "("),
         (r"\\rangle|⟩", ")"),
         (r"\^\{?\\prime\}?", "'"),
@@ -90,8 +94,8 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
 
 def trimmed(text: str) -> str:
     """Without the emphasis, delimiters and full stop around it."""
-    text = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", text).strip(' \t\r\n*`"“”✅')
-    text = (text if text.endswith("...") else text.removesuffix(".")).strip(' *_`"“”。')
+    text = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", text).strip(' \t\r\n*`"“”«»✅')
+    text = (text if text.endswith("...") else text.removesuffix(".")).strip(' *_`"“”«»。')
     wrapped = _WRAPPED.fullmatch(text)
     return (wrapped[1] or wrapped[2] or wrapped[3]).strip().removesuffix(".").strip() if wrapped else text
 

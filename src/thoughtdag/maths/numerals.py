@@ -13,14 +13,26 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 
 _WORD, _SCALE = "|".join(_VALUES), "|".join(_SCALES)
 _IN_WORDS = re.compile(
-    rf"\b(?!one of)(?P<whole>(?:{_WORD})\b(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?|(?<=ty)[ -](?:{_WORD})\b){{0,9}})"
+    rf"\b(?!one of)(?P<whole>(?:{_WORD})\b(?:[ -](?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?"
+    rf"|(?<=ty)[ -](?:{_WORD})\b){{0,9}})"
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b|(?P<half> and a half))?",
     re.IGNORECASE,
 )
-_CHARACTERS = FULL_WIDTH | str.maketrans(
-    "\u00a0\u2009\u202f\u2007\u3000‑‒，（）：；٠١٢٣٤٥٦٧٨٩०१२३४५६७८९", "     --,():;01234567890123456789", "\ufeff\u200b"
+_CHINESE = re.compile(
+    r"\A(?:([一二两三四五六七八九])百)?零?(?:([一二三四五六七八九])?(十))?([一二两三四五六七八九])?(?!\A)\Z"
 )
-_GROUPED = re.compile(r"(?<![\d.,/^_])(?<!\d )[1-9]\d{0,2}(?:(?: |\\[ ;:]|['’~])\d{3}){1,9}(?!\d| \d|/)")
+_EUROPEAN = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(?:\.\d{3}){1,9},\d\d?|(?:\.\d{3}){2,9})(?![\d,]|\.\d)")
+_WIDE_LETTERS = {ord("Ａ") + at: ord("A") + at for at in range(26)}
+_CHARACTERS = (
+    FULL_WIDTH
+    | _WIDE_LETTERS
+    | str.maketrans(
+        "\u00a0\u2009\u202f\u2007\u3000‑‒，（）：；٠١٢٣٤٥٦٧٨٩०१२३४५६७८९",
+        "     --,():;01234567890123456789",
+        "\ufeff\u200b",
+    )
+)
+_GROUPED = re.compile(r"(?<![\d.,/^_])(?<!\d )[1-9]\d{0,2}(?:(?: |\\[ ;:]|['’~_])\d{3}){1,9}(?!\d| \d|/)")
 _LAKHS = re.compile(r"(?<![\d,])\d{1,2}(?:,\d0|,0\d){1,3},\d00(?![\d,])")
 _SIGN = re.compile(r"(?<![\d)%] )\b(?:negative|minus) (?=\$?\d|\\frac)|[负負](?=\d)", re.IGNORECASE)
 
@@ -34,11 +46,17 @@ def plain_numbers(text: str) -> str:
     """`12 500` as `12500`, and `negative 8` as `-8`."""
     for grouped in (_GROUPED, _LAKHS):
         text = grouped.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    text = _EUROPEAN.sub(lambda number: number[0].replace(".", "").replace(",", "."), text)
     return _SIGN.sub("-", text)
 
 
 def in_digits(text: str) -> str:
     """`twenty-one` as `21`, and `two thirds` as `2/3`."""
+    if chinese := _CHINESE.match(text):
+        hundreds, tens, units = (
+            "一二三四五六七八九".find((each or "-").replace("两", "二")) + 1 for each in chinese.group(1, 2, 4)
+        )
+        return str(100 * hundreds + 10 * (tens or bool(chinese[3])) + units)
     return _IN_WORDS.sub(_digits, text)
 
 

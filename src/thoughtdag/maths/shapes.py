@@ -9,7 +9,7 @@ from thoughtdag.maths.grammar.parser import readings
 from thoughtdag.maths.grammar.prose import interpreted
 from thoughtdag.maths.grammar.statements import split
 from thoughtdag.maths.grammar.tokens import Token, tokenize
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, apply, both_signs, operator_of, parts
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, apply, both_signs, operator_of, parts, symbols
 
 MOST_ITEMS = 60
 
@@ -81,6 +81,9 @@ def _item(tokens: list[Token]) -> Shape | None:
     trees = [side[0] for side in sides]
     if interval := _interval(trees, relations):
         return Quantity((interval,))
+    if relations == ["≠"] and isinstance(trees[0], Symbol) and not symbols(trees[1]):
+        ends = (apply("negative", INFINITY), trees[1]), (trees[1], INFINITY)
+        return Several(tuple(Quantity((apply("()", *each),)) for each in ends))
     if len(relations) > 1:
         return None
     if relations[0] in ">≥":

@@ -20,6 +20,8 @@ SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "million": 1
 VARIABLE = frozenset({"day", "week", "month", "year", "quarter", "dime", "nickel", "cent", "ton", "cup", "degree"})
 _OTHER_SCALES = {"pair": Fraction(2), "percent": Fraction(1, 100), "half": Fraction(1, 2)}
 
+_NO_THINGS = {*SCALES, *"$ th unit units per a an each of the in total left more square sq cubic ^ + 2 3".split()}  # noqa: SIM905
+
 _MEASURES = {
     name: (kind, names.split()[0], [Fraction(size) for size in sizes.split(",")])
     for kind, units in enumerate(_KINDS)
@@ -59,11 +61,20 @@ def rate(unit: str) -> Fraction | None:
 
 
 def name_other_things(one: str, other: str) -> bool:
-    """As `stars` and `bugs` do. `J` may be short for `joules`, and `units` may be any."""
-    left, right = ({_singular(word) for word in unit.split()} - {"$", "th", "unit", *SCALES} for unit in (one, other))
-    return bool(left and right) and not any(
-        mine[:3] == theirs[:3] or (mine[:1] == theirs[:1] and min(len(mine), len(theirs)) < 3)
-        for mine, theirs in product(left, right)
+    """As `stars` and `bugs` do, or `day shipping` and `day billing`. `J` may be short for `joules`."""
+    left, right = ([_singular(word) for word in unit.split() if word not in _NO_THINGS] for unit in (one, other))
+    if size(one) and size(other):
+        left, right = ([word for word in words if not is_measure(word)] for words in (left, right))
+    shared = [word for word in left if any(_may_be_one(word, theirs) for theirs in right)]
+    return bool(left and right) and (not shared or len(shared) < len(left) == len(right))
+
+
+def _may_be_one(word: str, other: str) -> bool:
+    return (
+        other.startswith(word[:5])
+        or word.startswith(other[:5])
+        or word[:-1] + "ie" == other
+        or other[:-1] + "ie" == word
     )
 
 
