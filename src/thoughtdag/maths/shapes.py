@@ -9,14 +9,13 @@ from thoughtdag.maths.grammar.parser import readings
 from thoughtdag.maths.grammar.prose import interpreted
 from thoughtdag.maths.grammar.statements import split
 from thoughtdag.maths.grammar.tokens import Token, tokenize
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, apply, both_signs, operator_of, parts
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, apply, both_signs, operator_of, parts, symbols
 
 MOST_ITEMS = 60
 
 INFINITY = Apply("∞")
 _FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
 _TRAILING_WORDS = re.compile(r"(?<=[\d}$)]) ?([A-Za-z]+)((?:[ /][A-Za-z]+){0,6})(\^[23]|[²³]|)\Z")
-_CHOICE = re.compile(r"\A\\text(?:bf)?\{ ?\(?([A-Z])\)? ?\}\Z")
 _NOT_UNITS = re.compile(r"pi|sqrt|ln|log|sin|cos|tan")
 
 
@@ -49,9 +48,8 @@ Shape: TypeAlias = Quantity | Relation | Several
 
 def shape_of(text: str) -> Shape | None:
     """None if the text is not wholly mathematics."""
-    text = _CHOICE.sub(r"\1", text)
     if (words := _TRAILING_WORDS.search(text[-80:])) and _is_unit(words[1], spaced=words[0][0] == " "):
-        text = f"{text.removesuffix(words[0])}\\text{{{words[1]}{words[2]}}}{words[3]}"
+        text = f"{text.removesuffix(words[0])}\\text{{{words[1]}{words[2].replace('/', ' per ')}}}{words[3]}"
     tokens = [token for token in tokenize(text, in_formula=True) if token.text != "\\quad"]
     pieces, _ = split(interpreted(tokens), lambda token: token.text in (",", ";", "and", "or", "∪"))
     if len(pieces) > MOST_ITEMS:
@@ -66,7 +64,7 @@ def shape_of(text: str) -> Shape | None:
 
 def _is_unit(word: str, *, spaced: bool) -> bool:
     if len(word) == 1:
-        return spaced and word in "mgLsh"
+        return spaced and word in "mgLshJKNVW"
     return not _NOT_UNITS.fullmatch(word) and (units.is_measure(word) or (spaced and len(word) > 2))
 
 
@@ -83,6 +81,9 @@ def _item(tokens: list[Token]) -> Shape | None:
     trees = [side[0] for side in sides]
     if interval := _interval(trees, relations):
         return Quantity((interval,))
+    if relations == ["≠"] and isinstance(trees[0], Symbol) and not symbols(trees[1]):
+        ends = (apply("negative", INFINITY), trees[1]), (trees[1], INFINITY)
+        return Several(tuple(Quantity((apply("()", *each),)) for each in ends))
     if len(relations) > 1:
         return None
     if relations[0] in ">≥":
