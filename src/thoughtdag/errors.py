@@ -29,6 +29,10 @@ class GraphError(InputError):
     """A node, a mark or a document would break the graph's rules."""
 
 
+class NoIdentity(InputError):
+    """A value cannot be part of a key, since nothing says what it is in another process."""
+
+
 class StoreError(ThoughtdagError):
     """The store cannot be opened, read or written."""
 
@@ -57,6 +61,13 @@ class PromptTooLong(ModelError):
 
 class EmptyPool(ThoughtdagError):
     """A candidate was needed, and none was left."""
+
+
+class Declined(ModelError, EmptyPool):
+    """The model refused to answer one prompt, which leaves no candidate. The message has its words."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, of_one_request=True)
 
 
 class Refused(ThoughtdagError):

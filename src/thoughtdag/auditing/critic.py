@@ -14,13 +14,14 @@ from thoughtdag.auditing.checking import statements_of
 from thoughtdag.auditing.support import is_summary, support_of
 from thoughtdag.auditing.traces import TraceAudit
 from thoughtdag.errors import EmptyPool, PromptTooLong
+from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graph import Json, Node, Opinion, Step
 from thoughtdag.graph.findings import finding
-from thoughtdag.runtime.runs import Run, open_run
+from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import counted, shorten
@@ -39,17 +40,23 @@ class Judgement(BaseModel):
     Judgement,
     system="You check one step of a solution. Take the earlier steps as given. Say why in one sentence, then decide.",
     temperature=0.0,
-    max_tokens=2048,
 )
 def judge_step(question: str) -> str:
     return question
+
+
+async def _was_unedited(old: Run) -> bool:
+    return False  # version 0.1 capped the critic's tokens
+
+
+_DEFINITION = Definition(definition_of([judge_step]), _was_unedited)
 
 
 async def criticise(
     audits: Iterator[TraceAudit], take: Callable[[TraceAudit], None], title: str, identity: Json, settings: Settings
 ) -> tuple[str, Usage]:
     """Pass each audit on, in order, with the critic's opinions. Returns the run's id and what it spent."""
-    async with open_run("audit", title, identity, settings) as run:
+    async with open_run("audit", title, identity, settings, definition=_DEFINITION) as run:
         critic, reading = _Critic(run), threading.Lock()
 
         def following() -> TraceAudit | None:

@@ -1,7 +1,7 @@
 """The root command, and the one place where an error becomes a message and an exit status."""
 
 import importlib
-import io
+import itertools
 import os
 import pkgutil
 import sys
@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from thoughtdag.cli import commands
-from thoughtdag.cli.output import print_json, tell
+from thoughtdag.cli.output import outliving_its_reader, print_json, store_flag, tell
 from thoughtdag.cli.parsing import Group, example
 from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
@@ -57,15 +57,10 @@ def root(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    sys.stdout, sys.stderr = outliving_its_reader(sys.stdout), outliving_its_reader(sys.stderr)
     try:
         status = _dispatch([*arguments, "--help"] if arguments in ([], ["plan"], ["process"]) else arguments)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
     except KeyboardInterrupt:
         status = _fail(arguments, "Interrupted. What was recorded is kept; run again to resume.", INTERRUPTED)
     except ThoughtdagError as error:
@@ -97,5 +92,10 @@ def _fail(arguments: list[str], message: str, status: int, details: dict[str, An
     else:
         tell(message if status > 2 else f"Error: {message}")
         if status == Paused.exit_status and (run := (details or {}).get("run")) and run not in message:
-            tell(f"To see how far it has come: thoughtdag view {run}")
+            tell(f"To see how far it has come: thoughtdag view {run}{store_flag(_store_in(arguments))}")
     return status
+
+
+def _store_in(arguments: list[str]) -> str | None:
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--store=") else [word])]
+    return next((value for flag, value in reversed(list(itertools.pairwise(words))) if flag == "--store"), None)

@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Annotated, Any
 
 import typer
@@ -46,6 +47,14 @@ def _run_flags(
     max_requests: Annotated[int | None, _option("Pause the run after so many requests.", min=0, metavar="N")] = None,
     max_tokens: Annotated[int | None, _option("Pause the run after so many tokens.", min=0, metavar="N")] = None,
     timeout: Annotated[float | None, _option("Wait so long for one reply.", metavar="SECONDS")] = None,
+    patience: Annotated[
+        float | None,
+        _option(
+            "Wait so long in all between one request's retries. Default: 30, or 300 where the server names the time.",
+            min=0,
+            metavar="SECONDS",
+        ),
+    ] = None,
     offline: Annotated[bool, _option("Use the journal only, and call no model.", "--offline")] = False,
 ) -> None: ...
 
@@ -72,6 +81,6 @@ def text_or_input(given: str) -> str:
 
 def parse_json(flag: str, text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_int=lambda digits: int(Decimal(digits)))  # int() refuses 4,300 digits
     except (ValueError, RecursionError) as error:
         raise InputError(f"{flag} is not JSON: {error}. Text needs quotes, as in '\"text\"'.") from error

@@ -1,8 +1,12 @@
 """What commands print. Agents call some of them often, so plain lines load no library."""
 
+import errno
+import io
 import json
+import os
+import re
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from thoughtdag.text import counted, printable
 
@@ -10,6 +14,41 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from thoughtdag.runtime.usage import Usage
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if not (isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)):
+                raise
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), self.fileno())
+        return len(data)
+
+
+def outliving_its_reader(stream: TextIO) -> TextIO:
+    """A standard stream that drops what comes after its reader, such as `head`, has left. The work goes on."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    stream.reconfigure(errors="replace")
+    if stream not in (sys.__stdout__, sys.__stderr__) or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(
+        pipe, stream.encoding, "replace", line_buffering=stream.line_buffering or stream.write_through
+    )
+
+
+def store_flag(store: object) -> str:
+    """For a command that we suggest: the --store that was given, if any. A password is not repeated."""
+    from thoughtdag.runtime.commands import join_command
+
+    if not store:
+        return ""
+    has_password = re.search(r"://[^/]*:[^/]*@|[?&]password=", str(store))
+    return " --store URL" if has_password else f" {join_command('--store', str(store))}"
 
 
 def print_json(document: Any) -> None:

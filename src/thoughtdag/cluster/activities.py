@@ -17,6 +17,7 @@ from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError, d
 from thoughtdag.evals.attempts import Contest
 from thoughtdag.evals.problems import Problem
 from thoughtdag.evals.reports import REPORT, Terms
+from thoughtdag.evals.running import MOST_FAILURES_IN_A_ROW, FailureStreak
 from thoughtdag.events import Listener
 from thoughtdag.models.base import Model
 from thoughtdag.runtime.limits import Slots
@@ -36,6 +37,7 @@ class Activities:
         self._slots = Slots(concurrency)
         self._models: dict[str, Model] = {}
         self._contest: Callable[[Terms, float], Contest] = functools.lru_cache(maxsize=16)(_contest)
+        self._streak: Callable[[str, float, int], FailureStreak] = functools.lru_cache(maxsize=16)(_streak)
 
     def all(self) -> list[Callable[..., Any]]:
         return [self.solve, self.report, self.advance]
@@ -56,7 +58,8 @@ class Activities:
             contest = self._contest(order.terms, info.updated)
             settings = Settings(**order.options() | {"listener": self._listener})
             async with join_run(self.store, run, f"problem {number}", settings) as part:
-                await contest.attempts(part, number, Problem(**stored[key]))
+                attempts = await contest.attempts(part, number, Problem(**stored[key]))
+            self._streak(run, info.updated, order.size).add(attempts)
             return True
         return False
 
@@ -65,7 +68,12 @@ class Activities:
         def write() -> None:
             info, order = find_run(self.store, run), self._order(run)
             assert order.terms is not None
-            tally = tally_of(self.store, run, self._contest(order.terms, info.updated), order.size)
+            contest, streak = self._contest(order.terms, info.updated), FailureStreak(order.size)
+            # Workers that shared a small eval have each seen too few of its failures to stop it.
+            for number in range(min(order.size, MOST_FAILURES_IN_A_ROW)):
+                if attempts := contest.stored(self.store, run, number):
+                    streak.add(attempts)
+            tally = tally_of(self.store, run, contest, order.size)
             report = tally.report(run, info.model, order.terms, info.spent, time.time() - info.created)
             self.store.save_result(run, REPORT, report.to_json())
             self.store.set_status(run, "completed")
@@ -123,3 +131,8 @@ class Activities:
 def _contest(terms: Terms, submitted: float) -> Contest:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
     return Contest(terms.task, terms.strategies, terms.samples)
+
+
+def _streak(run: str, submitted: float, problems: int) -> FailureStreak:
+    """This worker's own, for each submission of a run."""
+    return FailureStreak(problems)

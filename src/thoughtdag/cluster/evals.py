@@ -18,7 +18,7 @@ from thoughtdag.evals.attempts import Contest
 from thoughtdag.evals.reports import KIND, EvalReport, Tally
 from thoughtdag.evals.running import EvalOptions, Setup, prepared
 from thoughtdag.models import open_model
-from thoughtdag.runtime.runs import find_run, run_id
+from thoughtdag.runtime.runs import edition_of, find_run, run_id
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
@@ -61,7 +61,8 @@ def tally_of(store: Store, run: str, contest: Contest, size: int, since: float =
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
     model, contest, size = open_model(settings.model, settings.listener), setup.contest, setup.problems.size
     order = Order.of(model.name, settings, setup.terms, size)
-    client, run = await temporal.connect(), run_id(KIND, setup.identity, model, settings.seed)
+    client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings.seed)
+    run = (await edition_of(store, family, setup.definition, model, settings)).run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
     tally = tally_of(store, run, contest, size, since) if before.status == "completed" else None

@@ -9,7 +9,7 @@ from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.store import Store
 
 FORMAT = "thoughtdag.order"
-VERSION = 1
+VERSION = 2
 _NAME = "order"
 
 
@@ -23,7 +23,8 @@ class Order:
     max_tokens: int | None
     offline: bool
     timeout: float | None
-    patience: float
+    patience: float | None
+    """Never None in version 1."""
     terms: Terms | None = None
     size: int = 0
     """An eval's number of problems."""

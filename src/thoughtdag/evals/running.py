@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from thoughtdag.errors import InputError, ModelError
-from thoughtdag.evals.attempts import Contest
+from thoughtdag.evals.attempts import Attempt, Contest
 from thoughtdag.evals.datasets import DataSet
 from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Problem, read_problems
 from thoughtdag.evals.reports import KIND, REPORT, EvalReport, Tally, Terms
+from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.thoughts import at_least_one
 from thoughtdag.graph import Json
-from thoughtdag.runtime.runs import Run, open_run
+from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.strategies.registry import Builder
 from thoughtdag.strategies.tasks import MATH
@@ -46,7 +47,7 @@ async def aevaluate(
 ) -> EvalReport:
     """`evaluate`, on the current event loop."""
     with prepared(data, strategies, options) as (setup, settings):
-        async with open_run(KIND, setup.title, setup.identity, settings) as run:
+        async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
             tally = await _work_through(run, setup.contest, setup.problems)
             report = tally.report(run.id, run.sampler.model.name, setup.terms, run.sampler.usage, setup.seconds())
             await run.save(REPORT, report.to_json())
@@ -66,6 +67,13 @@ class Setup:
     @property
     def identity(self) -> Json:
         return [self.problems.digest, self.terms.task, self.terms.strategies, self.terms.samples]
+
+    @property
+    def definition(self) -> Definition:
+        async def is_unedited(old: Run) -> bool:
+            return "atoms" not in self.contest.strategies  # version 0.1 capped its tokens
+
+        return Definition(definition_of(self.contest.strategies.values()), is_unedited)
 
     def seconds(self) -> float:
         return time.monotonic() - self.started
@@ -99,21 +107,31 @@ def prepared(
         yield Setup(f"{', '.join(terms.strategies)} on {data}", terms, contest, problems, started), settings
 
 
+class FailureStreak:
+    """Counts the problems in a row on which every attempt failed."""
+
+    def __init__(self, problems: int) -> None:
+        self._most, self._count = min(MOST_FAILURES_IN_A_ROW, problems), 0
+
+    def add(self, attempts: Sequence[Attempt]) -> None:
+        """Raises ModelError when they are too many."""
+        self._count = self._count + 1 if all(attempt.failure for attempt in attempts) else 0
+        if self._count >= self._most:
+            raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0].failure}")
+
+
 async def _work_through(run: Run, contest: Contest, problems: DataSet) -> Tally:
     tally = Tally(list(contest.strategies), contest.samples)
-    failed_in_a_row = 0
+    streak = FailureStreak(problems.size)
 
     def show_progress() -> None:
         run.settings.listener.progress(tally.so_far(run.journal.spent), tally.problems, problems.size)
 
     async def work(numbered: tuple[int, Problem]) -> None:
-        nonlocal failed_in_a_row
         attempts = await contest.attempts(run, *numbered)
         tally.add(attempts)
         show_progress()
-        failed_in_a_row = failed_in_a_row + 1 if all(attempt.failure for attempt in attempts) else 0
-        if failed_in_a_row >= min(MOST_FAILURES_IN_A_ROW, problems.size):
-            raise ModelError(f"Every attempt at the last {failed_in_a_row} problems failed: {attempts[0].failure}")
+        streak.add(attempts)
 
     # Enough problems at once to keep every slot busy, and no more, so that they end steadily and memory stays flat.
     at_once = 1 + math.ceil(2 * run.sampler.concurrency / (len(contest.strategies) * contest.samples))

@@ -1,4 +1,4 @@
-"""Jobs that need no model: inputs, functions, side effects, and flows."""
+"""Jobs that need no model: inputs, functions, and flows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.jobs import Job, Many, One, Outcome, edges_from, pooled, values_of
-from thoughtdag.graph import Computed, Edge, Effect, Given, Json
-from thoughtdag.graph.values import as_json, digest
-from thoughtdag.models.function import name_of, parameters_of
-from thoughtdag.runtime.store import Entry
+from thoughtdag.graph import Computed, Edge, Given, Json
+from thoughtdag.graph.values import as_json, released_json
+from thoughtdag.models.function import name_of
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
@@ -21,7 +20,10 @@ class Give(Job):
     inputs = ()
 
     def describe(self) -> Json:
-        return ["given", as_json(self.value)]
+        return ["given", released_json(self.value)]
+
+    def values(self) -> Sequence[object]:
+        return (self.value,)
 
     def perform(self, run: "Evaluation", inputs: list[Any]) -> One:
         return One(self.value, run.add(Given(as_json(self.value))))
@@ -55,32 +57,6 @@ class Compute(Job):
 
 
 @dataclass(eq=False)
-class Perform(Job):
-    function: Callable[..., Any]
-    inputs: Sequence[Job]
-    scope: str
-
-    def describe(self) -> Json:
-        return [name_of(self.function), "perform", self.scope]
-
-    async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> One:
-        name, values, journal = name_of(self.function), values_of(inputs), run.run.journal
-        full_name = getattr(self.function, "__qualname__", name)
-        key = digest("effect", run.run.id, run.scope, self.scope, full_name, as_json(values))
-        async with run.lock(key):
-            if not (recorded := await journal.read([key])):
-                await journal.hold()
-                # The last holder may have finished it between our look and our lease.
-                recorded = await journal.read([key]) or await run.to_its_end(self._record(run, key, values))
-        return One(recorded[key], run.add(Effect(name, recorded[key]), edges_from(inputs, "perform")))
-
-    async def _record(self, run: "Evaluation", key: str, values: list[Any]) -> dict[str, Json]:
-        extra = {"idempotency_key": key} if "idempotency_key" in parameters_of(self.function) else {}
-        value = as_json(await run.call(self.function, *values, **extra))
-        return dict(await run.run.journal.write([Entry(key, "effect", value)]))
-
-
-@dataclass(eq=False)
 class Expand(Job):
     """Runs the body of a flow, and then whatever that body built."""
 
@@ -90,12 +66,20 @@ class Expand(Job):
     constants: object = None
     captured: Sequence[Job] = ()
     """The thoughts that the body closed over. It does not wait for them, but they tell one run from another."""
+    builder: object = None
+    """The user's function that the body calls."""
 
     def sources(self) -> Sequence[Job]:
         return [*self.inputs, *(job for job in self.captured if not isinstance(job, Known))]
 
     def describe(self) -> Json:
-        return [self.name, "flow", as_json(self.constants)]
+        return [self.name, "flow", released_json(self.constants)]
+
+    def builders(self) -> Sequence[object]:
+        return (self.builder, self.constants)
+
+    def values(self) -> Sequence[object]:
+        return (self.constants,)
 
     async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Outcome:
         return await run.outcome(self.body(inputs))

@@ -5,17 +5,20 @@ import contextlib
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
-from weakref import WeakValueDictionary
 
 from thoughtdag import threads
 from thoughtdag.errors import LeaseError, StoreError
+from thoughtdag.flows.definitions import definition_of
+from thoughtdag.flows.effects import Perform
 from thoughtdag.flows.jobs import Job, Many, Outcome
 from thoughtdag.graph import Content, Edge, Graph, Json, Mark, Node, Trace
+from thoughtdag.graph.traits import Traits
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Request
 from thoughtdag.notebooks import Displayed
+from thoughtdag.runtime.effects import Call
 from thoughtdag.runtime.records import MAIN, Record
-from thoughtdag.runtime.runs import Run, open_run
+from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.sampler import Ledger
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.scheduler import Scheduler
@@ -52,10 +55,11 @@ class Evaluation:
     def __init__(self, run: Run, scope: tuple[str, ...] = ()) -> None:
         self.run, self.scope = run, scope
         self.ledger = Ledger()
+        self.traits: dict[Job, Traits] = {}
+        """Of each function with side effects, as it was when its job was scheduled."""
         self._graph = Graph()
         self._outputs: tuple[str, ...] = ()
-        self._scheduler: Scheduler[Job, Outcome] = Scheduler(_inputs_of, self._perform)
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._scheduler: Scheduler[Job, Outcome] = Scheduler(self._inputs_of, self._perform)
         self._functions = asyncio.Semaphore(_MOST_FUNCTIONS)
         self._effects: list[asyncio.Task[Any]] = []
 
@@ -96,28 +100,43 @@ class Evaluation:
     async def outcome(self, job: Job) -> Outcome:
         return await self._scheduler.result(job)
 
-    async def draw(self, request: Request, indices: Sequence[int], scope: tuple[str, ...]) -> list[str]:
-        return await self.run.sampler.draw(request, indices, self.scope + scope, self.ledger)
+    async def draw(self, request: Request, indices: Sequence[int], scope: tuple[str, ...], sent: Request) -> list[str]:
+        return await self.run.sampler.draw(request, indices, self.scope + scope, self.ledger, sent)
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call a user's function beside the others, without starting a thread for each of thousands."""
         async with self._functions:
             return await threads.call(function, *args, **kwargs)
 
-    def lock(self, key: str) -> asyncio.Lock:
-        return self._locks.setdefault(key, asyncio.Lock())
+    async def call_within(
+        self, limit: asyncio.Timeout, seconds: float | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
+        """`call`, with a time limit that begins when the function's turn comes."""
+        async with self._functions, limit:
+            limit.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
+            return await threads.call(function, *args, **kwargs)
 
-    async def to_its_end(self, effect: Coroutine[Any, Any, T]) -> T:
-        """Run a side effect so that a failure elsewhere cannot come between doing it and recording it."""
-        self._effects.append(task := asyncio.create_task(effect))
-        return await asyncio.shield(task)
+    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> Json:
+        """What the journal holds for a call. If that is nothing, `make` is given its key, to make and record it."""
+        journal, key = self.run.journal, await self.run.effects.key_of(call)
+        async with self.run.effects.lock(f"making {key}"):
+            if not (recorded := await journal.read([key])):
+                await journal.hold()
+                # The last holder may have finished it between our look and our lease.
+                recorded = await journal.read([key])
+            if recorded:
+                return recorded[key]
+            # A task of its own, so that a failure elsewhere cannot come between doing it and recording it.
+            self._effects.append(task := asyncio.create_task(make(key)))
+            return await asyncio.shield(task)
+
+    def _inputs_of(self, job: Job) -> Sequence[Job]:
+        if type(job) is Perform and job not in self.traits:
+            self.traits[job] = self.run.effects.expect(job.function)
+        return job.inputs
 
     def _perform(self, job: Job, inputs: list[Outcome]) -> Outcome | Awaitable[Outcome]:
         return job.perform(self, inputs)
-
-
-def _inputs_of(job: Job) -> Sequence[Job]:
-    return job.inputs
 
 
 async def run_job(
@@ -132,8 +151,17 @@ async def run_job(
 
     `about` is what the caller knows to tell this run from others, beyond what the flow's shape shows.
     """
-    identity, name = _identify(goal)
-    async with open_run(kind, title or name, [identity, about], settings) as run:
+    identity, name, definition = _identify(goal)
+
+    async def is_unedited(old: Run) -> bool:
+        from thoughtdag.flows import rehearsal
+
+        return await rehearsal.is_unedited(
+            goal, old, await threads.in_thread(lambda: old.journal.store.result(old.id, MAIN))
+        )
+
+    defined = Definition(definition, is_unedited)
+    async with open_run(kind, title or name, [identity, about], settings, definition=defined) as run:
         evaluation = Evaluation(run)
         try:
             value = await evaluation.value_of(goal)
@@ -149,8 +177,8 @@ async def run_job(
     return Result(value, record.graph, run.sampler.usage, run.id, record.cost, record.outputs, record.samples)
 
 
-def _identify(goal: Job) -> tuple[Json, str]:
-    """A description of the whole flow as it was built, and the name of its last prompt or function."""
+def _identify(goal: Job) -> tuple[Json, str, str]:
+    """The shape of the whole flow as it was built, the name of its last prompt or function, and its definition."""
     numbers, jobs = {goal: 0}, [goal]
     described: list[list[Json]] = []
     for job in jobs:  # grows as it is walked
@@ -160,4 +188,6 @@ def _identify(goal: Job) -> tuple[Json, str]:
                 jobs.append(source)
         described.append([job.describe(), [numbers[source] for source in job.sources()]])
     names = (what[0] for what, _ in described if what[1:2] in (["flow"], ["generate"], ["aggregate"], ["refine"]))
-    return described, next(names, described[0][0][0])
+    builders = {id(each): each for job in jobs for each in job.builders()}
+    definition = definition_of(builders.values(), [each for job in jobs for each in job.values()])
+    return described, next(names, described[0][0][0]), definition

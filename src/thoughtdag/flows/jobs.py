@@ -66,6 +66,14 @@ class Job(ABC):
         """Every job that this one was built from, whether or not it waits for all of them."""
         return self.inputs
 
+    def builders(self) -> Sequence[object]:
+        """The prompts that it asks, and the functions that may ask others."""
+        return ()
+
+    def values(self) -> Sequence[object]:
+        """The user's values in it, which `describe` may not show in full."""
+        return ()
+
     def waves(self) -> Sequence["Job"]:
         """For a pool: smaller pools that make it up, in the order in which to try them."""
         return [self]

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.computing import Known
-from thoughtdag.flows.drawing import Draw
 from thoughtdag.flows.jobs import Job, Many, One, Outcome, values_of
 from thoughtdag.flows.prompts import Prompt
+from thoughtdag.flows.sampling import Draw
 from thoughtdag.graph import Json, Score, Validity
 from thoughtdag.models.function import name_of
 from thoughtdag.text import counted
@@ -34,6 +34,9 @@ class _EachCandidate(Job):
     @property
     def name(self) -> str:
         return self.judge.name if isinstance(self.judge, Prompt) else name_of(self.judge)
+
+    def builders(self) -> Sequence[object]:
+        return [each for each in (self.judge, getattr(self, "repair", None)) if isinstance(each, Prompt)]
 
     def waves(self) -> Sequence[Job]:
         if not self._waves:

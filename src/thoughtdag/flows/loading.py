@@ -11,7 +11,7 @@ from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import Pool, Thought, jobs_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
-from thoughtdag.graph.values import as_json
+from thoughtdag.graph.values import released_json
 from thoughtdag.plugins import load
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.threads import run_sync
@@ -29,10 +29,12 @@ def run_file(reference: str, input: Json = NO_INPUT, **options: Unpack[RunOption
         bound = _bind(found, input)
         thought = found(*bound.args, **bound.kwargs)
         # The flow's shape shows its thought arguments, but the others may leave no sign in it.
-        plain = {name: as_json(value) for name, value in bound.arguments.items() if not isinstance(value, Thought)}
+        plain = {name: value for name, value in bound.arguments.items() if not isinstance(value, Thought)}
     if not isinstance(thought, Thought):
         raise InputError(f"{reference} must be a flow, which returns a thought; it gave a {type(thought).__name__}.")
-    return run_sync(run_job(jobs_of(thought)[0], Settings(**options), title=reference, about=plain or None))
+    return run_sync(
+        run_job(jobs_of(thought)[0], Settings(**options), title=reference, about=released_json(plain) or None)
+    )
 
 
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:

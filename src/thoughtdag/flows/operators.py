@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.computing import Expand, Gather, Give, Known, Perform
-from thoughtdag.flows.drawing import Draw
+from thoughtdag.flows.computing import Expand, Gather, Give, Known
+from thoughtdag.flows.effects import Errors, Perform, RetryPolicy
 from thoughtdag.flows.jobs import Job, Many, Outcome
 from thoughtdag.flows.prompts import Prompt
+from thoughtdag.flows.sampling import Draw
 from thoughtdag.flows.thoughts import Pool, Scored, Thought, at_least_one, captured_by, jobs_of, prompt_of
-from thoughtdag.graph import Json
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -122,12 +122,39 @@ def gather(*thoughts: Thought[Any]) -> Pool[Any]:
     return Pool(Gather(jobs_of(*thoughts)))
 
 
-def perform(function: Callable[..., Any], /, *parents: Thought[Any], scope: str = "") -> Thought[Json]:
-    """Call a function that has side effects, once in a run, and record its result as JSON.
+def perform(
+    function: Callable[..., Any],
+    /,
+    *parents: Thought[Any],
+    scope: str = "",
+    timeout: float | None = None,
+    tries: int = 1,
+    backoff: float = 1.0,
+    retry_on: Errors = Exception,
+) -> Thought[Any]:
+    """Call a function that has side effects, once in a run, and record its result.
 
-    If it names an `idempotency_key` parameter, it gets one that stays the same after a crash.
+    Running the flow again gives the recorded result, as the type that the function is annotated to return, or as JSON.
+
+    Args:
+        function: Gets the parents' values. If it names an `idempotency_key` parameter, it gets one that stays the
+            same over retries and after a crash.
+        parents: The thoughts whose values are its arguments.
+        scope: Makes this another call than one that is otherwise the same.
+        timeout: Seconds for one try, which then fails with TimeoutError.
+        tries: How often to call it before its exception ends the run.
+        backoff: Seconds before the second try. Each later wait is twice as long.
+        retry_on: The exceptions that are worth another try.
+
+    Raises:
+        InputError: When the flow runs, if two of its calls cannot be told apart.
+
+    Example:
+        >>> perform(len, given("abc"), timeout=5, tries=3).run(store=":memory:").value
+        3
     """
-    return Thought(Perform(function, jobs_of(*parents), str(scope)))
+    policy = RetryPolicy(timeout, at_least_one(tries, "tries"), backoff, retry_on)
+    return Thought(Perform(function, jobs_of(*parents), str(scope), policy))
 
 
 def flow(body: Callable[P, Thought[R]], /) -> Callable[P, Thought[R]]:
@@ -151,7 +178,7 @@ def flow(body: Callable[P, Thought[R]], /) -> Callable[P, Thought[R]]:
                 )
             return built._job
 
-        return Thought(Expand(body.__name__, build, jobs_of(*thoughts), constants, captured_by(body)))
+        return Thought(Expand(body.__name__, build, jobs_of(*thoughts), constants, captured_by(body), body))
 
     return delayed
 

@@ -7,7 +7,9 @@ from typing import Any, Generic, Protocol, TypedDict, TypeVar, TypeVarTuple, Unp
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.replies import ReplyType, schema_of
+from thoughtdag.flows.stability import with_ordered_sets
 from thoughtdag.graph import Json, Message
+from thoughtdag.graph.values import as_json, unwrapped
 from thoughtdag.models.base import Request
 from thoughtdag.models.function import name_of
 
@@ -46,6 +48,8 @@ class Prompt(Generic[R, *Ts]):
     tries: int = 3
 
     def __post_init__(self) -> None:
+        for name in ("temperature", "max_tokens", "tries"):
+            object.__setattr__(self, name, unwrapped(getattr(self, name)))
         if self.tries < 1:
             raise InputError(f"tries must be at least 1, not {self.tries}.")
 
@@ -57,9 +61,18 @@ class Prompt(Generic[R, *Ts]):
         return name_of(self.render)
 
     def request(self, *values: *Ts) -> Request:
-        text = self.render(*values)
+        text = self.render(*with_ordered_sets(values))
         if not isinstance(text, str):
             raise InputError(f"The prompt {self.name} must return its text, not {type(text).__name__}.")
+        return self._asking(text)
+
+    def settings(self) -> Json:
+        """All that it sends apart from its text."""
+        return as_json(
+            vars(self._asking("")) | {"temperature": None if self.temperature is None else float(self.temperature)}
+        )
+
+    def _asking(self, text: str) -> Request:
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
         messages = (*self._opening, Message("user", text))
         return Request(messages, self._schema, self.grammar, self.temperature, self.max_tokens, stop)
@@ -96,7 +109,8 @@ def prompt(
 
     The returned text is sent as it is, as the last user message. Any type but `str` is asked for as JSON
     and validated, unless `parse` reads it from plain text; `parse` raises ValueError to refuse a reply.
-    A refused or cut-off reply is asked for again, up to `tries` times in all.
+    A reply that is refused is asked for again with the reason, and one that is cut off with more room, up to `tries`
+    times in all.
     """
     reply_type: ReplyType[Any] = ReplyType(reply, parse)
     return lambda render: Prompt(render, reply_type, **options)

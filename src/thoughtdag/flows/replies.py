@@ -4,9 +4,11 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeVar
+from decimal import Decimal
+from typing import Any, Generic, TypeVar, cast
 
 from thoughtdag.errors import InputError
+from thoughtdag.flows.stability import with_ordered_sets
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
 from thoughtdag.inputs import latex_json
@@ -14,6 +16,9 @@ from thoughtdag.inputs import latex_json
 R = TypeVar("R")
 
 _FENCE = re.compile(r"^```\w*\s*|\s*```$")
+
+# JSON's readers refuse so many digits. The upper bound keeps the conversion, which is quadratic, quick.
+_HUGE_INTEGER = re.compile(r'(?:\{\s*"value"\s*:\s*)?"?(-?\d{4000,100000})"?\s*\}?')
 
 
 class ReplyType(Generic[R]):
@@ -31,7 +36,7 @@ class ReplyType(Generic[R]):
         """The value in a reply. Raises ValueError, with the reason, if there is none."""
         if not text.strip():
             raise ValueError("the reply was empty")
-        value: R = self._parse(text)
+        value: R = with_ordered_sets(self._parse(text))
         return value
 
     def _describe(self, kind: Any) -> None:
@@ -42,6 +47,7 @@ class ReplyType(Generic[R]):
             schema = schema_of(kind)
         except PydanticUserError as error:
             raise InputError(f"A reply of type {kind} cannot be read from JSON. Pass parse= to @prompt.") from error
+        self._is_integer = kind is int
         self._wrapped = schema.get("type") != "object"
         if self._wrapped:  # OpenAI takes only an object at the root
             shared = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
@@ -51,6 +57,8 @@ class ReplyType(Generic[R]):
         self.instruction = f"Reply with JSON only, matching this schema: {json.dumps(schema, ensure_ascii=False)}"
 
     def _from_json(self, text: str) -> R:
+        if self._is_integer and (digits := _HUGE_INTEGER.fullmatch(text.strip())):
+            return cast(R, int(Decimal(digits[1])))
         problems = []
         for data in _readings(text):
             wrapped = self._wrapped and isinstance(data, dict) and "value" in data

@@ -12,6 +12,7 @@ from thoughtdag.flows.evaluation import Result, run_job
 from thoughtdag.flows.jobs import Job, Many, Outcome
 from thoughtdag.flows.judging import Scoring, Validating
 from thoughtdag.flows.prompts import Prompt
+from thoughtdag.graph.values import unwrapped
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.threads import run_sync
@@ -166,7 +167,7 @@ class Pool(Thought[list[T]]):
             built = [build(Thought(Known(member))) for member in pool.members]
             return Gather(jobs_of(*built)) if built else Known(pool)
 
-        return Pool(Expand(name_of(build), body, [self._job], captured=captured_by(build)))
+        return Pool(Expand(name_of(build), body, [self._job], captured=captured_by(build), builder=build))
 
     def __iter__(self) -> Iterator[Thought[T]]:
         """The candidates of a flow's argument, inside that flow."""
@@ -218,6 +219,7 @@ def prompt_of(prompt: object) -> Prompt[Any, *tuple[Any, ...]]:
 
 
 def at_least_one(number: int, name: str) -> int:
+    number = unwrapped(number)
     if not isinstance(number, int) or number < 1:
         raise InputError(f"{name} must be a whole number from 1, not {number!r}.")
     return number

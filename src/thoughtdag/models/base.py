@@ -36,12 +36,14 @@ class Completion:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """The samples that one request gave: at least one, and perhaps fewer than were asked for."""
+    """The samples that one request gave, which may be fewer than were asked for. With none, it has a failure."""
 
     completions: tuple[Completion, ...]
     input_tokens: int
     output_tokens: int
     estimated: bool = False
+    failure: Exception | None = None
+    """Why a choice is left out: a TryAgain or a ModelError. Its tokens are counted all the same."""
 
 
 class TryAgain(Exception):
@@ -72,6 +74,8 @@ class Model(ABC):
         self.name = name
         self.identity = identity
         """Part of every sample's key. It never holds a secret."""
+        self.details = ""
+        """A digest of what else makes it this model, where `identity` does not say all."""
         self.listener = listener
         self.limits: dict[str, Json] = {}
         """What has been learnt about the server. The runtime records it, and restores it on resuming."""

@@ -1,11 +1,13 @@
 """The chat-completions wire format, which servers and the embedded model share."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from thoughtdag.graph import Json
 from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, OnText, Reply, Request, TryAgain, estimate_tokens
+from thoughtdag.models.endings import CUT_OFF, WHOLE, failure_of
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_BYTES_A_TOKEN = 8  # well above any tokenizer's average, so a count below this has left text out
@@ -49,13 +51,18 @@ class _Choice:
     text: str = ""
     reasoning: str = ""
     finish: str | None = None
+    refusal: str = ""
+    error: Json = None
 
 
 class ReplyBuilder:
     """Collects a whole response, or the chunks of a streamed one."""
 
-    def __init__(self, request: Request, n: int, on_text: OnText) -> None:
-        self._request, self._n, self._on_text = request, n, on_text
+    def __init__(
+        self, model: str, request: Request, n: int, on_text: OnText, hide: Callable[[Json], Json] = lambda error: error
+    ) -> None:
+        """`hide` takes secrets out of an error. A reply is never edited."""
+        self._model, self._request, self._n, self._on_text, self._hide = model, request, n, on_text, hide
         self._choices: dict[int, _Choice] = {}
         self._usages: list[dict[str, Json]] = []
 
@@ -79,7 +86,11 @@ class ReplyBuilder:
         piece = _text_of(part.get("content"))
         choice.text += piece
         choice.reasoning += _text_of(part.get("reasoning_content") or part.get("reasoning"))
-        choice.finish = entry.get("finish_reason") or choice.finish or (None if streamed else "stop")
+        choice.refusal += _text_of(part.get("refusal")) + _refusal_in(part.get("content"))
+        choice.error = choice.error or self._hide(entry.get("error"))
+        # A stream's closing "stop" does not undo an earlier ending.
+        if (finish := entry.get("finish_reason")) and (choice.finish is None or choice.finish in WHOLE):
+            choice.finish = str(finish).lower()
         if streamed and piece:
             self._on_text(index, piece)
 
@@ -88,33 +99,50 @@ class ReplyBuilder:
         choices = [self._choices[index] for index in sorted(self._choices)]
         if not choices:
             raise TryAgain("the response had no choices", attempts=3)
-        if not ended and any(choice.finish is None for choice in choices):
+        if not ended and any(choice.finish is None and not choice.error for choice in choices):
             raise TryAgain("the stream broke off")
-        completions = []
+        completions, failures = [], []
         for choice in choices:
-            thought, text, *_ = split_thinking(choice.text)
-            completions.append(Completion(text, choice.reasoning or thought, choice.finish == "length"))
-        return Reply(tuple(completions), *self._tokens([choice.reasoning + choice.text for choice in choices]))
+            if failure := failure_of(self._model, choice.finish, choice.refusal, choice.error):
+                failures.append(failure)
+                continue
+            parts = split_thinking(choice.text)
+            is_cut_off = choice.finish in CUT_OFF or parts.unfinished
+            completions.append(Completion(parts.reply, choice.reasoning or parts.thinking, is_cut_off))
+        tokens = self._tokens([choice.reasoning + choice.text for choice in choices])
+        return Reply(tuple(completions), *tokens, next(iter(failures), None))
 
     def _tokens(self, texts: list[str]) -> tuple[int, int, bool]:
         usage = self._usages[-1] if self._usages else {}
-        read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        read, written = usage.get("prompt_tokens"), _written(usage)
         guess = sum(map(estimate_tokens, texts))
         if not isinstance(read, int) or not isinstance(written, int) or read + written <= 0:
             return self._request.estimate_tokens(), guess, True
         if len(texts) == 1:
             return read, written, False
         if len(self._usages) == len(texts):  # llama.cpp streams one count for each choice
-            return read, sum(each.get("completion_tokens") or 0 for each in self._usages), False
-        if _counts_one_choice(usage, texts):
+            return read, sum(_written(each) or 0 for each in self._usages), False
+        if _counts_one_choice(written, texts):
             return read, max(written * len(texts), guess), True
         return read, written, False
 
 
-def _counts_one_choice(usage: dict[str, Json], texts: list[str]) -> bool:
+def _written(usage: dict[str, Json]) -> int | None:
+    """Gemini and xAI leave thinking out of `completion_tokens`, and bill it: it shows only in the total."""
+    read, written, total = (usage.get(f"{name}_tokens") for name in ("prompt", "completion", "total"))
+    counts = [written, total - read if isinstance(total, int) and isinstance(read, int) and total > read else None]
+    return max((count for count in counts if isinstance(count, int)), default=None)
+
+
+def _counts_one_choice(written: int, texts: list[str]) -> bool:
     size = sum(len(text.encode(errors="replace")) for text in texts)
     least = max(sum(len(text.split()) for text in texts), size // _MOST_BYTES_A_TOKEN)
-    return bool(usage["completion_tokens"] < least)
+    return written < least
+
+
+def _refusal_in(content: Json) -> str:
+    parts = content if isinstance(content, list) else ()
+    return "".join(_text_of(part.get("refusal")) for part in parts if isinstance(part, dict))
 
 
 def _text_of(content: Json) -> str:

@@ -74,7 +74,7 @@ class EmbeddedModel(Model):
         if request.grammar is not None:
             body["grammar"] = request.grammar
             body.pop("response_format", None)
-        builder = ReplyBuilder(request, n, on_text)
+        builder = ReplyBuilder(self.name, request, n, on_text)
         abandoned = threading.Event()
         room = 2 * request.estimate_tokens() + n * body["max_tokens"]
         try:

@@ -10,7 +10,9 @@ from typing import Any
 
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.graph.values import as_json, digest
+from thoughtdag.graph.bytecode import code_digest
+from thoughtdag.graph.traits import traits_of
+from thoughtdag.graph.values import as_json, digest, released_json
 from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, Model, OnText, Reply, Request, estimate_tokens
 from thoughtdag.threads import call
@@ -25,6 +27,7 @@ class FunctionModel(Model):
         name = getattr(function, "model_name", None)
         identity = name or f"{name_of(function)}#{digest(fingerprint(function), length=12)}"
         super().__init__(f"function:{name or name_of(function)}", f"function:{identity}", listener)
+        self.details = "" if name else _details(function)
         self.limits["n"] = 1
         self._function = function
         self._wants = {"messages", "schema", "seed"}.intersection(parameters_of(function)[1:])
@@ -35,8 +38,9 @@ class FunctionModel(Model):
             extras["messages"] = as_json(request.messages)
         result = await call(self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants})
         written = result if isinstance(result, str) else json.dumps(as_json(result))
-        reasoning, text, *_ = split_thinking(written)
-        return Reply((Completion(text, reasoning),), request.estimate_tokens(), estimate_tokens(written), True)
+        parts = split_thinking(written)
+        completion = Completion(parts.reply, parts.thinking, parts.unfinished)
+        return Reply((completion,), request.estimate_tokens(), estimate_tokens(written), True)
 
 
 def name_of(function: object) -> str:
@@ -52,8 +56,16 @@ def parameters_of(function: Callable[..., Any]) -> list[str]:
         return []
 
 
+def _details(function: object) -> str:
+    """What `fingerprint` misses: code under decorators, defaults, a partial's keywords, an object's settings."""
+    traits = traits_of(function)
+    if len(traits.code) < 2 and not traits.constants and not traits.settings and inspect.isroutine(function):
+        return ""
+    return digest([code_digest(code) for code in traits.code], traits.constants, traits.settings, length=12)
+
+
 def fingerprint(function: object) -> Json:
-    """What tells two functions of one name apart: their code, and the constants that they closed over."""
+    """A function's code and the constants that it closed over. Stored keys depend on it, so it must never change."""
     if isinstance(function, functools.partial):
         return [fingerprint(function.func), _constants(*function.args, *function.keywords.values())]
     if inspect.ismethod(function):
@@ -71,9 +83,9 @@ def fingerprint(function: object) -> Json:
 
 
 def _code(code: CodeType) -> Json:
-    constants = [_code(each) if isinstance(each, CodeType) else as_json(each) for each in code.co_consts]
+    constants = [_code(each) if isinstance(each, CodeType) else released_json(each) for each in code.co_consts]
     return [code.co_code.hex(), list(code.co_names), constants]
 
 
 def _constants(*values: object) -> Json:
-    return [as_json(value) for value in values if isinstance(value, str | int | float | tuple | frozenset)]
+    return [released_json(value) for value in values if isinstance(value, str | int | float | tuple | frozenset)]

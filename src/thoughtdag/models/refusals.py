@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -21,6 +22,17 @@ _NO_QUOTA = re.compile(
     r"|billing_hard_limit|quota (is |has been )?exhausted",
     re.IGNORECASE,
 )
+FILTERED = re.compile(
+    r"content[ _](filter|policy|management|moderation)|ResponsibleAI|\bsafety\b|moderation|flagged|usage polic"
+    r"|prohibited_content|recitation|blocklist|guardrail|data_inspection",
+    re.IGNORECASE,
+)
+_STATED_WAIT = re.compile(
+    r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(?:(\d+)m(?=\d))?(\d+(?:\.\d+)?) ?(ms|s|sec|seconds?)\b",
+    re.IGNORECASE,
+)
+_DAILY_QUOTA = re.compile(r"quotaId\W+\w*PerDay")  # Gemini names a short wait for these too
+_PLAIN_LABELS = re.compile(r"none|4\d\d|error|\w*(?:invalid|bad_?request|validation|unsupported)\w*", re.IGNORECASE)
 # Each parameter that we can do without, and the words in which servers complain of it.
 _COMPLAINTS = {
     "stream_options": r"stream_options|include_usage",
@@ -44,25 +56,37 @@ class Refusal:
     """The error's `code` and `type`."""
     parameter: str | None = None
     retry_after: float | None = None
+    is_daily: bool = False
 
     @classmethod
-    def read(cls, status: int, body: Json, retry_after: str | None = None) -> "Refusal":
+    def read(cls, status: int, body: Json, headers: Mapping[str, str] | None = None) -> "Refusal":
         error = _unwrap(body)
-        wait = _seconds(retry_after)
+        whole = error if isinstance(error, str) else json.dumps(error)
+        wait = _wait_in_headers(headers or {})
+        wait = _wait_in_body(whole) if wait is None else wait
         if not isinstance(error, dict):
             return cls(status, shorten(str(error or "no reason given"), 400), retry_after=wait)
-        message = shorten(str(error.get("message") or error.get("msg") or json.dumps(error)), 400)
+        message = shorten(str(error.get("message") or error.get("msg") or whole), 400)
         if status < 400:  # an error inside a successful response
             status = error["code"] if isinstance(error.get("code"), int) and error["code"] >= 400 else 500
         location = error.get("loc")
         parameter = location[-1] if isinstance(location, list) and location else error.get("param")
         labels = f"{error.get('code')} {error.get('type')}"
-        return cls(status, message, labels, str(parameter) if parameter else None, wait)
+        return cls(
+            status, message, labels, str(parameter) if parameter else None, wait, bool(_DAILY_QUOTA.search(whole))
+        )
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it refuses the request's form, and does not say what is wrong with it."""
+        names_cause = self.parameter or self._too_long() or self._filtered() or _NO_QUOTA.search(self.message)
+        is_plain = all(_PLAIN_LABELS.fullmatch(label) for label in self.labels.split())
+        return self.status in (400, 422) and is_plain and not names_cause
 
     def blamed(self, body: dict[str, Json]) -> str | None:
         """The parameter in `body` that the server objects to, if it names one that can go."""
         unsupported = self.status >= 500 and re.search("support|allowed|implemented", self.message)
-        if not (self.status in (400, 422) or unsupported) or self._too_long():
+        if not (self.status in (400, 422) or unsupported) or self._too_long() or self._filtered():
             return None
         sent = [name for name in _COMPLAINTS if name in body]
         if self.parameter in sent:
@@ -82,6 +106,8 @@ class Refusal:
                 f"The prompt is too long for the context of {model} ({said}). "
                 "Shorten it, or use a model with a larger context."
             )
+        if self.is_daily:
+            return ModelError(f"Today's quota for {model} is used up ({said}). Run again tomorrow to resume.")
         if self.status == 402 or (self.retry_after is None and _NO_QUOTA.search(self.message + self.labels)):
             return ModelError(f"The quota for {model} is used up ({said}). Add credit, then run again to resume.")
         if self.status in (408, 409, 425, 429) or self.status >= 500:
@@ -91,7 +117,11 @@ class Refusal:
             403: " Check that the key may use this model.",
             404: " Check the model's name and the server's address.",
         }.get(self.status, "")
+        advice = "" if self._filtered() else advice
         return ModelError(f"The server refused the request for {model} ({said}).{advice}", of_one_request=not advice)
+
+    def _filtered(self) -> bool:
+        return bool(FILTERED.search(f"{self.message} {self.labels}"))
 
     def _too_long(self) -> bool:
         return self.status == 413 or (self.status != 429 and bool(_TOO_LONG.search(self.message + self.labels)))
@@ -106,6 +136,18 @@ def _unwrap(body: Json) -> Json:
             body = inner
         else:
             return body
+
+
+def _wait_in_headers(headers: Mapping[str, str]) -> float | None:
+    milliseconds = _seconds(headers.get("retry-after-ms"))
+    return milliseconds / 1000 if milliseconds else _seconds(headers.get("retry-after"))
+
+
+def _wait_in_body(text: str) -> float | None:
+    """The longest that it names: Gemini's `retryDelay` is rounded down, and its message is not."""
+    found = _STATED_WAIT.findall(text[:20_000])
+    waits = [60 * int(minutes or 0) + float(count) / (1000 if unit == "ms" else 1) for minutes, count, unit in found]
+    return max(waits, default=None)
 
 
 def _seconds(retry_after: str | None) -> float | None:

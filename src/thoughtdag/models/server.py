@@ -3,9 +3,9 @@
 import json
 import os
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from thoughtdag.errors import InputError, ModelError
+from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models.base import Adapted, Model, OnText, Reply, Request, TryAgain
@@ -20,6 +20,7 @@ _OPENAI = "https://api.openai.com/v1"
 _OLLAMA_PORT = 11434
 _STAND_INS = {"max_tokens": "max_completion_tokens", "response_format": "json_object"}
 _SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would garble ordinary words
+_OWN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
 def openai_model(name: str, listener: Listener) -> Model:
@@ -31,14 +32,15 @@ def ollama_model(name: str, listener: Listener) -> Model:
     host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") or "127.0.0.1"
     if "://" not in host:
         host = f"http://{host}" if host.rpartition(":")[2].isdigit() else f"http://{host}:{_OLLAMA_PORT}"
-    model = ServerModel(f"ollama:{name}", host.removesuffix("/v1") + "/v1", "", listener)
+    model = ServerModel(f"ollama:{name}", host.removesuffix("/v1") + "/v1", "", listener, is_openai=False)
     model.limits["n"] = 1
     model.concurrency = 4  # Ollama queues what it cannot run, and the wait would count against the timeout
     return model
 
 
 class ServerModel(Model):
-    def __init__(self, name: str, url: str, key: str, listener: Listener) -> None:
+    def __init__(self, name: str, url: str, key: str, listener: Listener, *, is_openai: bool = True) -> None:
+        """Only with `is_openai` does the server get the headers that OPENAI_ variables ask for."""
         try:
             parts = urlsplit(url)
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -46,11 +48,18 @@ class ServerModel(Model):
             valid = False
         if not valid:
             raise InputError(f"The server address for {name} must look like http://HOST:PORT/v1.")
-        self._url, self._key = url, key
+        # The client would put its path after the query, so it gets the address in two parts.
+        self._url, self._key = parts._replace(query="", fragment="").geturl(), key
+        self._query = dict(parse_qsl(parts.query, keep_blank_values=True))
+        self._headers = None if is_openai else _OWN_HEADERS | ({"authorization"} if parts.username else set())
         self._address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
-        self._secrets = [s for s in (key, parts.password, parts.query) if s and len(s) >= _SHORTEST_SECRET]
+        in_query = [value for name, value in self._query.items() if name != "api-version"]
+        self._secrets = [s for s in (key, parts.password, *in_query) if s and len(s) >= _SHORTEST_SECRET]
         self._client: AsyncOpenAI | None = None
         self._has_answered = False
+        self._most_accepted = 1
+        self._trials: set[int] = set()
+        """The seeds of the calls that were refused for no stated reason, and are tried again for one sample."""
         super().__init__(name, f"{name}@{self._address}", listener)
 
     async def start(self) -> None:
@@ -67,8 +76,13 @@ class ServerModel(Model):
             api_key=self._key or "none",
             max_retries=0,  # each attempt is the runtime's to count and record
             timeout=openai.Timeout(None, connect=10),
-            http_client=openai.DefaultAioHttpClient(),
+            default_query=self._query,
+            http_client=openai.DefaultAioHttpClient(event_hooks={"request": [self._drop_foreign_headers]}),
         )
+
+    async def _drop_foreign_headers(self, request: Any) -> None:
+        for name in set(request.headers) - self._headers if self._headers else ():
+            del request.headers[name]
 
     async def close(self) -> None:
         if self._client is not None:
@@ -80,32 +94,39 @@ class ServerModel(Model):
         import openai
 
         assert self._client is not None
-        body = self._within_limits(chat_body(request, n, seed))
+        asked = 1 if seed in self._trials else n
+        self._trials.discard(seed)
+        body = self._within_limits(chat_body(request, asked, seed))
         try:
             response = await self._client.post(
                 "/chat/completions", body=body, cast_to=httpx2.Response, stream="stream" in body
             )
             try:
-                reply = await self._read(response, body, ReplyBuilder(request, n, on_text))
+                reply = await self._read(response, body, ReplyBuilder(self.name, request, asked, on_text, self._hide))
             finally:
                 await response.aclose()
         except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after")
-            raise self._react(error.status_code, self._parse(error.response.text), body, wait) from None
+            refusal = Refusal.read(error.status_code, self._hide(_parse(error.response.text)), error.response.headers)
+            if refusal.is_bare and asked > self._most_accepted and not refusal.blamed(body):
+                # The likeliest cause is n, but only the same request's success without it shows that.
+                self._trials.add(seed)
+                raise Adapted(refusal.message) from None
+            raise self._react(refusal, body) from None
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise self._connection_failure(error) from None
         self._has_answered = True
-        if len(reply.completions) < n:
+        self._most_accepted = max(self._most_accepted, asked)
+        if len(reply.completions) < n and not reply.failure:
             self._learn("n", len(reply.completions))
         return reply
 
     async def _read(self, response: Any, body: dict[str, Json], builder: ReplyBuilder) -> Reply:
         def add(text: str) -> None:
-            chunk = self._parse(text)
+            chunk = _parse(text)
             if not isinstance(chunk, dict):
-                raise TryAgain(f"{self._address} did not answer in JSON: {shorten(str(chunk))}", attempts=3)
+                raise TryAgain(f"{self._address} did not answer in JSON: {shorten(str(self._hide(chunk)))}", attempts=3)
             if chunk.get("error"):
-                raise self._react(response.status_code, chunk, body)
+                raise self._react(Refusal.read(response.status_code, self._hide(chunk)), body)
             builder.add(chunk)
 
         if "event-stream" not in response.headers.get("content-type", ""):
@@ -123,17 +144,15 @@ class ServerModel(Model):
                         add(payload)
         return builder.reply(ended=ended)
 
-    def _parse(self, text: str) -> Json:
-        text = self._hide_secrets(text)
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            return text
-
-    def _hide_secrets(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
-        return text
+    def _hide(self, error: Json) -> Json:
+        """An error without the secrets that it quotes."""
+        if isinstance(error, dict):
+            return {name: self._hide(part) for name, part in error.items()}
+        if isinstance(error, list):
+            return [self._hide(part) for part in error]
+        for secret in self._secrets if isinstance(error, str) else ():
+            error = error.replace(secret, "[hidden]")
+        return error
 
     def _within_limits(self, body: dict[str, Json]) -> dict[str, Json]:
         body["model"] = self.name.partition(":")[2]
@@ -149,14 +168,10 @@ class ServerModel(Model):
             if name == "n" or self.limits.get(name, "json_object") == "json_object"
         }
 
-    def _react(self, status: int, error: Json, body: dict[str, Json], wait: str | None = None) -> Exception:
-        refusal = Refusal.read(status, error, wait)
+    def _react(self, refusal: Refusal, body: dict[str, Json]) -> Exception:
         match refusal.blamed(body):
             case None:
-                failure = refusal.failure(self.name)
-                if type(failure) is ModelError and refusal.status in (400, 422) and "n" in body:
-                    return self._react(status, {"param": "n"}, body)  # the likeliest cause of a bare refusal
-                return failure
+                return refusal.failure(self.name)
             case "n":
                 self._learn("n", refusal.most_samples(body["n"]))
             case "response_format" if body["response_format"]["type"] == "json_object":
@@ -182,10 +197,17 @@ class ServerModel(Model):
         causes = [error]
         while (cause := causes[-1].__cause__) is not None:
             causes.append(cause)
-        detail = self._hide_secrets(next(str(cause) for cause in reversed(causes) if str(cause) or cause is error))
+        detail = self._hide(next(str(cause) for cause in reversed(causes) if str(cause) or cause is error))
         if not any("Connector" in type(c).__name__ or "ConnectTimeout" in type(c).__name__ for c in causes):
             return TryAgain(f"the connection to {self._address} was dropped ({detail})")
         # A server that never answered is most likely not there, while one that did may be restarting.
         return TryAgain(
             f"cannot reach {self._address} ({detail})", attempts=None if self._has_answered else 3, unreachable=True
         )
+
+
+def _parse(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

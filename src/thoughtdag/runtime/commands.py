@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -53,6 +54,32 @@ class Finished:
         else:
             how = f"exited with status {self.status}" + (f" ({self.signal_name})" if self.signal_name else "")
         return f"{how}: {self.last_words}" if self.last_words else how
+
+
+def split_command(line: str) -> list[str]:
+    """The arguments in a command line, by this system's rules. Raises ValueError if its quotes do not match."""
+    if sys.platform == "win32":
+        import mslex
+
+        return mslex.split(line, like_cmd=False)
+    return shlex.split(line)
+
+
+def join_command(*arguments: str) -> str:
+    """A command line for a person to paste into this system's shell."""
+    if sys.platform == "win32":
+        import mslex
+
+        return " ".join(map(mslex.quote, arguments))
+    return shlex.join(arguments)
+
+
+def in_shell(line: str) -> Sequence[str]:
+    """What to give `run_command` for the system's shell to run a command line."""
+    if sys.platform == "win32":
+        # One string, which is passed on as it is: a list would get backslashes before quotes, unknown to cmd.
+        return f'"{os.environ.get("COMSPEC", "cmd.exe")}" /d /s /c "{line}"'
+    return ["/bin/sh", "-c", line]
 
 
 async def run_command(

@@ -1,6 +1,7 @@
 """The shared store: PostgreSQL, in a schema of its own."""
 
 import atexit
+import contextlib
 import os
 import threading
 import time
@@ -12,23 +13,25 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from thoughtdag.errors import StoreError
-from thoughtdag.runtime.sql import Query, SqlStore, migrations
+from thoughtdag.runtime.sql import OLDEST_READABLE, Query, SqlStore, migrations
 from thoughtdag.text import shorten
 
 T = TypeVar("T")
 
 MIGRATIONS = migrations(serial="BIGINT GENERATED ALWAYS AS IDENTITY", ordered='COLLATE "C"')
 CONNECTIONS = 4
-"""The most that one process opens."""
+"""The most that one process opens for its queries. One more holds its claims, unless it is a worker."""
 PATIENCE = 60.0
 """Seconds for which a server that has gone away is waited for, with paid replies in hand."""
 _MIGRATION_LOCK = int.from_bytes(b"TDAG")
 _CONNECTING = {"autocommit": True, "connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 
 _pools: dict[str, ConnectionPool[Any]] = {}
+_locks: dict[str, "_AdvisoryLocks"] = {}
 _opening = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pools.clear)
+    os.register_at_fork(after_in_child=_locks.clear)
 
 
 class PostgresStore(SqlStore):
@@ -53,6 +56,13 @@ class PostgresStore(SqlStore):
                 )
                 atexit.register(pool.close)
             self._pool = _pools[url]
+            self._locks = _locks.setdefault(url, _AdvisoryLocks(url))
+
+    def claim(self, number: int) -> bool:
+        return self._locks.call("pg_try_advisory_lock", number)
+
+    def release(self, number: int) -> None:
+        self._locks.call("pg_advisory_unlock", number)
 
     def close(self) -> None:
         pass
@@ -85,7 +95,8 @@ class PostgresStore(SqlStore):
             with psycopg.connect(url, **_CONNECTING) as connection:  # type: ignore[arg-type]
                 _prepare(connection)
                 query = _through(connection)
-                if self._version(query) == len(MIGRATIONS):
+                version = self._version(query)
+                if version == len(MIGRATIONS) or (version >= OLDEST_READABLE and _is_read_only(query)):
                     return
                 # Taken outside the transaction, which then sees all that the lock's last holder made.
                 query("SELECT pg_advisory_lock(?)", _MIGRATION_LOCK)
@@ -111,6 +122,28 @@ class PostgresStore(SqlStore):
     def _explain(self, error: psycopg.Error) -> StoreError:
         reason = shorten(str(error).partition("\n")[0], 300).rstrip(".")
         return StoreError(f"The store {self.location} cannot be used: {reason}. Check the server and --store.")
+
+
+class _AdvisoryLocks:
+    """On a connection of their own, since they last as long as the session that took them."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._using = threading.Lock()
+        self._connection: psycopg.Connection[Any] | None = None
+
+    def call(self, function: str, number: int) -> bool:
+        with self._using, contextlib.suppress(psycopg.Error):
+            if self._connection is None or self._connection.closed:
+                self._connection = psycopg.connect(self._url, **_CONNECTING)  # type: ignore[arg-type]
+                atexit.register(self._connection.close)
+            return bool(_through(self._connection)(f"SELECT {function}(?::int, ?::int)", _MIGRATION_LOCK, number)[0][0])
+        return True  # the journal's own next query says what is wrong with the server
+
+
+def _is_read_only(query: Query) -> bool:
+    sql = "SELECT current_setting('transaction_read_only') = 'on' OR NOT has_table_privilege('entries', 'INSERT')"
+    return bool(query(sql)[0][0])
 
 
 def _prepare(connection: psycopg.Connection[Any]) -> None:

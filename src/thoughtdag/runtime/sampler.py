@@ -1,7 +1,6 @@
 """Samples by key: from the journal where they are recorded, else from the model, and then into the journal."""
 
 import asyncio
-import random
 import time
 import uuid
 from collections.abc import Awaitable, Mapping, Sequence
@@ -12,17 +11,17 @@ from thoughtdag.errors import ModelError, Paused, StoreError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Adapted, Model, Reply, Request, TryAgain
+from thoughtdag.runtime.claims import Claims
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.limits import Budget, Slots
-from thoughtdag.runtime.samples import Sample, question_key, sample_key, samples_of, server_seed
+from thoughtdag.runtime.retries import Backoff, will_wait
+from thoughtdag.runtime.samples import Sample, question_key, respelled, sample_key, samples_of, server_seed
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.store import Entry
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import counted
 from thoughtdag.threads import in_thread, together
 
 FIRST_WAIT = 0.25
-_LONGEST_WAIT = 15.0
 _MOST_ADAPTATIONS = 20
 
 
@@ -48,24 +47,34 @@ class Sampler:
         self.model = model
         self.concurrency = settings.concurrency or model.concurrency
         self.usage = Usage()
+        self.drawn: set[str] = set()
+        """The keys of the empty samples that came in this invocation, and not from the journal."""
         self._journal, self._settings = journal, settings
+        self._claims = Claims(journal, settings.listener, settings.timeout or model.timeout)
+        self._announced = 0.0
         self._slots = slots or Slots(self.concurrency)
         self._budget = Budget(journal, settings.max_requests, settings.max_tokens)
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._in_flight: set[asyncio.Task[None]] = set()
         self._starting: asyncio.Task[None] | None = None
 
-    async def draw(self, request: Request, indices: Sequence[int], scope: tuple[str, ...], ledger: Ledger) -> list[str]:
-        """Put these samples of a request into the ledger, and return their keys."""
-        question = question_key(self.model.identity, request, self._settings.seed, scope)
-        keys = [sample_key(question, index) for index in indices]
+    async def draw(
+        self, request: Request, indices: Sequence[int], scope: tuple[str, ...], ledger: Ledger, sent: Request
+    ) -> list[str]:
+        """Put these samples of a request into the ledger, and return their keys. `sent` is what a retry makes of it."""
+        forms = filter(None, [request, respelled(request)])
+        questions = [question_key(self.model.identity, form, self._settings.seed, scope) for form in forms]
+        keys = [sample_key(questions[0], index) for index in indices]
         # Whoever asks the same question second finds the first one's samples recorded.
-        async with self._asking.setdefault(question, asyncio.Lock()):
-            recorded = await self._journal.read([key for key in keys if key not in ledger.samples])
-            if recorded:
-                ledger.samples |= {key: self._decode(value) for key, value in recorded.items()}
-                self._count(ledger, Usage(replayed=len(recorded)))
-            await self._fetch(request, keys, ledger)
+        async with self._asking.setdefault(min(questions), asyncio.Lock()):
+            await self._replay(keys, ledger)
+            for question in questions[1:]:
+                others = {
+                    k: sample_key(question, i) for k, i in zip(keys, indices, strict=True) if k not in ledger.samples
+                }
+                await self._replay(list(others.values()), ledger)
+                keys = [others[key] if others.get(key) in ledger.samples else key for key in keys]
+            await self._fetch(sent, keys, ledger)
         return keys
 
     async def finish(self, *, abandon: bool) -> None:
@@ -78,6 +87,13 @@ class Sampler:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await self._claims.close()
+
+    async def _replay(self, keys: Sequence[str], ledger: Ledger) -> bool:
+        if recorded := await self._journal.read([key for key in keys if key not in ledger.samples]):
+            ledger.samples |= {key: self._decode(value) for key, value in recorded.items()}
+            self._count(ledger, Usage(replayed=len(recorded)))
+        return bool(recorded)
 
     async def _fetch(self, request: Request, keys: Sequence[str], ledger: Ledger) -> None:
         missing = [key for key in keys if key not in ledger.samples]
@@ -91,8 +107,7 @@ class Sampler:
 
     async def _persist(self, call: _Call) -> None:
         """Make a call, and try again for as long as that may help."""
-        failures = adaptations = 0
-        waited = 0.0
+        adaptations, backoff = 0, Backoff(self.model.name, FIRST_WAIT, self._settings.patience)
         while True:
             try:
                 await self._send(call)
@@ -101,43 +116,43 @@ class Sampler:
                 if adaptations > _MOST_ADAPTATIONS:
                     raise ModelError(f"{self.model.name} refuses every form of the request: {refusal}") from None
             except TryAgain as failure:
-                failures += 1
-                wait = min(FIRST_WAIT * 2 ** min(failures - 1, 10), _LONGEST_WAIT) * random.uniform(0.5, 1.5)
-                wait = max(wait, failure.after or 0)
-                waited += wait
-                if waited > self._settings.patience or failures >= (failure.attempts or failures + 1):
-                    asked = f", and asked us to wait {failure.after:,.0f} s" if failure.after else ""
-                    raise ModelError(
-                        f"Gave up on {self.model.name} after {counted(failures, 'attempt')}: {failure}{asked}. "
-                        "Check the server, then run again to resume.",
-                        of_one_request=not failure.unreachable,
-                    ) from None
-                if failures == 2:
-                    self._settings.listener.notice(f"{self.model.name}: {failure}; trying again.")
+                wait = backoff.wait_after(failure)
+                self._announce(failure, wait, backoff.failures)
                 await asyncio.sleep(wait)
             else:
                 break
-        if call.keys[-1] not in call.ledger.samples:  # the server left some out
-            await self._fetch(call.request, call.keys, call.ledger)
+        await self._fetch(call.request, call.keys, call.ledger)  # those that the server left out
+
+    def _announce(self, failure: TryAgain, wait: float, failures: int) -> None:
+        if (failure.after or 0) >= 1:
+            if (now := time.monotonic()) > self._announced:  # once for all the requests that wait together
+                self._announced = now + wait - 0.5
+                self._settings.listener.notice(f"{self.model.name}: {failure}; waiting {wait:,.0f} s, as it asks.")
+        elif failures == 2:
+            self._settings.listener.notice(f"{self.model.name}: {failure}; trying again.")
 
     async def _send(self, call: _Call) -> None:
-        """One attempt, once there is room for it, unless the call has meanwhile proved too large to send."""
-        await self._slots.acquire()
+        """One attempt, once there is room for it, unless the call has meanwhile proved too large or been made."""
+        await self._claims.take(call.keys[0], self._slots)
         try:
-            if len(call.keys) > self.model.batch_size(len(call.keys)):
-                self._slots.release()
+            if len(call.keys) > self.model.batch_size(len(call.keys)) or await self._replay(call.keys, call.ledger):
+                self._let_go(call)
                 return
             self._budget.check()  # first, so that a spent budget loads no model
             await self._started()
             await self._journal.confirm()
             await self._budget.reserve(call.request, len(call.keys))
         except BaseException:
-            self._slots.release()
+            self._let_go(call)
             raise
         attempt = asyncio.create_task(self._attempt(call))
         self._in_flight.add(attempt)
         attempt.add_done_callback(self._landed)
         await asyncio.shield(attempt)
+
+    def _let_go(self, call: _Call) -> None:
+        self._claims.release(call.keys[0])
+        self._slots.release()
 
     def _landed(self, attempt: asyncio.Task[None]) -> None:
         self._in_flight.discard(attempt)
@@ -152,16 +167,12 @@ class Sampler:
             finally:
                 self._budget.settle(call.request, len(call.keys))
             learnt = [] if self.model.limits == limits else [self._limits_entry()]
-            if isinstance(outcome, Reply):
-                await self._record(call, outcome, started, learnt)
-            else:
-                # Logged under a key of its own, so that it is never replayed.
-                failure = {"samples": list(call.keys), "reason": str(outcome), "at": started}
-                await self._write(call, [Entry(uuid.uuid4().hex, "failure", failure), *learnt], Usage(requests=1))
-                raise outcome
+            await self._record(call, outcome, started, learnt)
+            if outcome.failure and not outcome.completions:
+                raise outcome.failure
         finally:
             # Only now: a crash must never find more unrecorded replies than the limit on concurrency.
-            self._slots.release()
+            self._let_go(call)
 
     async def _started(self) -> None:
         if self._starting is None:
@@ -177,7 +188,7 @@ class Sampler:
                 self.model.limits |= entry.value["limits"]
         await self.model.start()
 
-    async def _ask(self, call: _Call) -> Reply | ModelError | TryAgain | Adapted:
+    async def _ask(self, call: _Call) -> Reply:
         listener, seconds = self._settings.listener, self._settings.timeout or self.model.timeout
         sent_at, streamed = asyncio.get_running_loop().time(), set()
 
@@ -196,25 +207,30 @@ class Sampler:
             if not streamed:
                 for position, completion in enumerate(reply.completions):
                     on_text(position, completion.text)
-        except TryAgain as failure:
-            wait = failure.after if (failure.after or 0) <= self._settings.patience else None
-            self._slots.overloaded(sent_at, wait)
-            return failure
-        except (ModelError, Adapted) as failure:
-            return failure
+        except (TryAgain, ModelError, Adapted) as failure:
+            reply = Reply((), 0, 0, failure=failure)
         finally:
             for position in streamed:
                 listener.finished(call.keys[position])
-        self._slots.succeeded()
+        if isinstance(reply.failure, TryAgain):
+            after = reply.failure.after
+            self._slots.overloaded(sent_at, after if after and will_wait(after, self._settings.patience) else None)
+        elif reply.completions:
+            self._slots.succeeded()
         return reply
 
     async def _record(self, call: _Call, reply: Reply, started: float, learnt: list[Entry]) -> None:
         samples = samples_of(reply, started, time.time() - started)
         entries = [Entry(key, "sample", sample.to_json()) for key, sample in zip(call.keys, samples, strict=False)]
         spent = Usage(1, len(samples), reply.input_tokens, reply.output_tokens)
+        if reply.failure:  # under a key of its own, so that it is never replayed
+            failure = {"samples": list(call.keys[len(samples) :]), "reason": str(reply.failure), "at": started}
+            learnt = [Entry(uuid.uuid4().hex, "failure", failure), *learnt]
         stored = await self._write(call, entries + learnt, spent)
         # If another process recorded a key first, its sample stands.
         for entry, ours in zip(entries, samples, strict=True):
+            if not ours.text.strip():
+                self.drawn.add(entry.key)
             won = stored[entry.key] is entry.value
             call.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
 

@@ -1,7 +1,7 @@
 """A sample, and the key that says what it is."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
@@ -34,6 +34,13 @@ def question_key(model: str, request: Request, seed: int, scope: tuple[str, ...]
     return digest("sample", model, settings, seed, scope)
 
 
+def respelled(request: Request) -> Request | None:
+    """The same request under another key: a temperature of 0 and one of 0.0 are written differently."""
+    if (temperature := request.temperature) is None or not float(temperature).is_integer():
+        return None
+    return replace(request, temperature=float(temperature) if isinstance(temperature, int) else int(temperature))
+
+
 def sample_key(question: str, index: int) -> str:
     return f"{question}.{index}"
 
@@ -44,6 +51,8 @@ def server_seed(key: str) -> int:
 
 
 def samples_of(reply: Reply, started: float, seconds: float) -> list[Sample]:
+    if not reply.completions:
+        return []
     inputs = _shares(reply.input_tokens, [1] * len(reply.completions))
     outputs = _shares(reply.output_tokens, [1 + len(c.text) + len(c.reasoning) for c in reply.completions])
     return [

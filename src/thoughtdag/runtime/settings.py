@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
+from thoughtdag.graph.values import unwrapped
 from thoughtdag.models import ModelChoice
 from thoughtdag.runtime.store import StoreChoice
 
@@ -20,7 +21,7 @@ class RunOptions(TypedDict, total=False):
     max_tokens: int | None
     offline: bool
     timeout: float | None
-    patience: float
+    patience: float | None
     listener: Listener
 
 
@@ -34,10 +35,12 @@ class Settings:
     max_tokens: int | None = None
     offline: bool = False
     timeout: float | None = None
-    patience: float = 30.0
+    patience: float | None = None
     listener: Listener = field(default_factory=Listener)
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, unwrapped(value))
         least = {"concurrency": 1, "max_requests": 0, "max_tokens": 0, "patience": 0, "timeout": 0.001}
         for name, bound in least.items():
             if (value := getattr(self, name)) is not None and not value >= bound:

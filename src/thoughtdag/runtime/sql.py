@@ -7,11 +7,14 @@ from typing import Any, Protocol, TypeVar
 
 from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.graph import Json
+from thoughtdag.runtime.packing import packed, unpacked
 from thoughtdag.runtime.store import Entry, Lease, RunInfo, Written, has_ended
 from thoughtdag.runtime.usage import Usage
 
 T = TypeVar("T")
 
+OLDEST_READABLE = 1
+"""A store of this version can be read as it is, where it cannot be written to and so not migrated."""
 _PAGE = 100
 _SPENT = "requests, samples, input_tokens, output_tokens"
 
@@ -38,6 +41,8 @@ def migrations(*, serial: str, ordered: str) -> list[list[str]]:
                 PRIMARY KEY (run, part)
             )""",
         ],
+        # No table changes, but version 1 would misread what they hold: packed records, and effects under noted keys.
+        [],
     ]
 
 
@@ -127,15 +132,15 @@ class SqlStore(ABC):
 
     def save_result(self, run: str, name: str, value: Json, lease: Lease | None = None) -> None:
         sql = "INSERT INTO results VALUES (?, ?, ?) ON CONFLICT (run, name) DO UPDATE SET value = excluded.value"
-        self._change(lease, sql, run, name, json.dumps(value))
+        self._change(lease, sql, run, name, json.dumps(packed(value)))
 
     def result(self, run: str, name: str) -> Json:
         rows = self._query("SELECT value FROM results WHERE run = ? AND name = ?", run, name)
-        return self._decode(rows[0][0]) if rows else None
+        return unpacked(self._decode(rows[0][0])) if rows else None
 
     def results(self, run: str) -> Iterator[tuple[str, Json]]:
         sql = "SELECT name, value FROM results WHERE run = ? AND name > ? ORDER BY 1"
-        return ((name, self._decode(value)) for name, value in self._pages(sql, run, after=""))
+        return ((name, unpacked(self._decode(value))) for name, value in self._pages(sql, run, after=""))
 
     def acquire(self, run: str, holder: str, seconds: float, part: str = "", turn: int = 0) -> Lease:
         def work(query: Query) -> Lease:

@@ -1,6 +1,7 @@
 """The default store: one SQLite file, with a write-ahead log and full sync."""
 
 import contextlib
+import os
 import sqlite3
 import threading
 import time
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from thoughtdag.errors import StoreError
-from thoughtdag.runtime.sql import Query, SqlStore, migrations
+from thoughtdag.runtime.locks import FileLocks
+from thoughtdag.runtime.sql import OLDEST_READABLE, Query, SqlStore, migrations
 
 T = TypeVar("T")
 
@@ -35,6 +37,8 @@ class SqliteStore(SqlStore):
 
     def __init__(self, location: str) -> None:
         self.location = location
+        self._is_read_only = location != IN_MEMORY and _is_read_only(location)
+        self._locks = None if location == IN_MEMORY else FileLocks(f"{os.path.realpath(location)}-calls")
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
             raise StoreError(f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs 3.35 or later.")
         try:
@@ -52,7 +56,16 @@ class SqliteStore(SqlStore):
         except OSError as error:
             raise StoreError(f"Cannot create the store {location}: {error.strerror}.") from error
 
+    def claim(self, number: int) -> bool:
+        return self._locks is None or self._locks.claim(number)
+
+    def release(self, number: int) -> None:
+        if self._locks:
+            self._locks.release(number)
+
     def close(self) -> None:
+        if self._locks:
+            self._locks.close()
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._writer.close()
@@ -73,7 +86,14 @@ class SqliteStore(SqlStore):
             raise self._explain(error) from error
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.location, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        target = self.location
+        if self._is_read_only:
+            # To read through a log, SQLite must make files beside it. Without a log, the file is all there is.
+            mode = "mode=ro" if Path(f"{target}-wal").exists() else "immutable=1"
+            target = f"{Path(target).resolve().as_uri()}?{mode}"
+        return sqlite3.connect(
+            target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=self._is_read_only
+        )
 
     def _version(self, query: Query) -> int:
         ((application, version, tables),) = query(
@@ -94,7 +114,7 @@ class SqliteStore(SqlStore):
 
         version = self._version(self._query)  # first, so that a file that is not ours stays untouched
         self._writer.execute("PRAGMA synchronous = FULL")
-        if version < len(MIGRATIONS):
+        if version < (OLDEST_READABLE if self._is_read_only else len(MIGRATIONS)):
             self._use_write_ahead_log()
             self._transact(upgrade)
 
@@ -114,3 +134,9 @@ class SqliteStore(SqlStore):
         family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         trouble = _TROUBLES.get(family, f"is damaged or cannot be used ({error})")
         return StoreError(f"The store {self.location} {trouble}.")
+
+
+def _is_read_only(location: str) -> bool:
+    path, effective = Path(os.path.realpath(location)), os.access in os.supports_effective_ids
+    is_writable = all(os.access(each, os.W_OK, effective_ids=effective) for each in (path, path.parent))
+    return os.path.isfile(path) and not is_writable  # noqa: PTH113

@@ -111,6 +111,11 @@ class Store(Protocol):
     def confirm(self, lease: Lease) -> Usage:
         """Make sure, without writing, that the lease is still ours. Returns what the run has spent."""
 
+    def claim(self, number: int) -> bool:
+        """Take a lock that ends with this process, unless another process has it. It never waits or raises."""
+
+    def release(self, number: int) -> None: ...
+
     def news(self, kind: str) -> dict[str, int]:
         """The runs written to outside any turn, such as by an approval, each with a count for `clear_news`."""
 
@@ -152,10 +157,11 @@ def this_process() -> str:
 def has_ended(process: str) -> bool:
     """Whether a process is known to be gone. Of one on another machine, nothing is known."""
     host, _, pid = process.rpartition(":")
-    if host != socket.gethostname() or os.name != "posix":
+    if host != socket.gethostname() or not pid.isdigit():
         return False
+    import psutil
+
     try:
-        os.kill(int(pid), 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)

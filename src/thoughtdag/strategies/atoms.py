@@ -11,7 +11,17 @@ from thoughtdag.flows.thoughts import Thought
 from thoughtdag.graph import Trace
 from thoughtdag.maths import check_step, find_answer
 from thoughtdag.plans import Plan, progress
-from thoughtdag.strategies.atoms_plan import FINAL, WHOLE, Attempts, Question, plan_of, replayed, sequence, trace_of
+from thoughtdag.strategies.atoms_plan import (
+    FINAL,
+    WHOLE,
+    Attempts,
+    Question,
+    plan_of,
+    replayed,
+    sequence,
+    trace_of,
+    with_fallbacks,
+)
 from thoughtdag.strategies.cot import ENDING
 
 MOST_QUESTIONS = 6
@@ -34,7 +44,6 @@ _QUESTIONS = (
     'the earlier questions that one needs, from 1. "otherwise" is another way to ask it, or null.',
     examples=[(_PROBLEM, _QUESTIONS)],
     temperature=0.5,
-    max_tokens=600,
 )
 def split(problem: str) -> str:
     return problem
@@ -63,7 +72,7 @@ _STEP = (_asking(_PROBLEM, [_ROLLS], "How many rolls are left after she keeps 8?
 _END = (_asking(_PROBLEM, [_LEFT], "What is the answer?"), "She has 64 + 30 = 94 pieces to sell. The answer is 94.")
 
 
-@prompt(str, parse=_sound, system=_BRIEFLY, examples=[_STEP], temperature=0.5, max_tokens=300, tries=2)
+@prompt(str, parse=_sound, system=_BRIEFLY, examples=[_STEP], temperature=0.5, tries=2)
 def answer(problem: str, known: list[str], question: str) -> str:
     return _asking(problem, known, question)
 
@@ -74,7 +83,6 @@ def answer(problem: str, known: list[str], question: str) -> str:
     system=_BRIEFLY,
     examples=[_END],
     temperature=0.5,
-    max_tokens=300,
     tries=2,
 )
 def conclude(problem: str, known: list[str], question: str) -> str:
@@ -104,7 +112,7 @@ def work_through(questions: Thought[list[Question]], problem: Thought[str]) -> T
         ended[id] = attempt(plan, id, problem, gather(start, *(ended[each] for each in earlier)).map(_merged))
 
     def as_trace(attempts: Attempts) -> Trace:
-        return trace_of(replayed(plan, attempts))
+        return with_fallbacks(trace_of(replayed(plan, attempts)), attempts)
 
     return ended[WHOLE].map(as_trace)
 

@@ -1,10 +1,11 @@
 """The plan behind the `atoms` strategy: made from a model's questions, worked by the rules, and read as a trace."""
 
+from dataclasses import replace
 from typing import TypeAlias
 
 from pydantic import BaseModel
 
-from thoughtdag.graph import Edge, Graph, Node, Step, Trace
+from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
 from thoughtdag.maths import find_answer
 from thoughtdag.plans import Part, Plan, progress, rules
 
@@ -75,3 +76,12 @@ def trace_of(plan: Plan) -> Trace:
     answer = find_answer(plan.bindings[resolved[-1]].summary)
     final = graph.add(Node(str(len(graph) + 1), Step(f"The answer is {answer}."), (Edge(numbers[resolved[-1]]),)))
     return Trace(graph, "atoms", True, final.id, answer, plan.goal)
+
+
+def with_fallbacks(trace: Trace, attempts: Attempts) -> Trace:
+    """The trace, with a finding for each question that was given up, and one if the split itself was."""
+    said = [f"The question {id} got no usable reply" for id, summary in attempts.items() if summary is None]
+    if WHOLE in attempts:
+        why = "its questions did not lead to an answer" if said else "the model gave no usable split"
+        said.append(f"The problem was answered whole, since {why}")
+    return replace(trace, findings=tuple(Finding("fallback", "warning", message) for message in said))

@@ -1,0 +1,76 @@
+"""Claims on the calls in flight, so that processes that share a store do not pay for one call twice."""
+
+import asyncio
+import hashlib
+import time
+
+from thoughtdag.events import Listener
+from thoughtdag.runtime.journal import Journal
+from thoughtdag.runtime.limits import Slots
+from thoughtdag.runtime.turns import current_turn
+from thoughtdag.threads import in_thread
+
+_LONGEST_WAIT = 600.0
+"""For a model with no timeout. A process that is suspended keeps its claims, and must not stop the others for ever."""
+_FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
+
+
+class Claims:
+    """A claim only saves money: if two make a call all the same, the first write stands."""
+
+    def __init__(self, journal: Journal, listener: Listener, timeout: float | None) -> None:
+        self._store, self._listener, self._patience = journal.store, listener, timeout or _LONGEST_WAIT
+        self._is_needed = current_turn.get() is None  # a worker's queue hands each piece of work to one worker
+        self._held: set[str] = set()
+        self._releases: set[asyncio.Future[None]] = set()
+        self._has_waited = False
+
+    async def take(self, key: str, slots: Slots) -> None:
+        """Take a slot and the claim on a call. While another process has the claim, the slot is free for others."""
+        pause, deadline = _FIRST_LOOK, None
+        while True:
+            await slots.acquire()
+            try:
+                if await self._claim(key) or (deadline and time.monotonic() > deadline):
+                    return
+            except BaseException:
+                self.release(key)
+                slots.release()
+                raise
+            slots.release()
+            if not self._has_waited:
+                self._has_waited = True
+                self._listener.notice("Another process is asking the same questions; sharing its replies.")
+            deadline = deadline or time.monotonic() + self._patience
+            await asyncio.sleep(pause := min(2 * pause, _SLOWEST_LOOK))
+
+    def release(self, key: str) -> None:
+        if key not in self._held:
+            return
+        self._held.remove(key)
+        if self._store.reads_are_instant:
+            self._store.release(_number(key))
+        else:
+            self._releases.add(task := asyncio.ensure_future(in_thread(lambda: self._store.release(_number(key)))))
+            task.add_done_callback(self._releases.discard)
+
+    async def close(self) -> None:
+        for key in list(self._held):
+            self.release(key)
+        await asyncio.gather(*self._releases)
+
+    async def _claim(self, key: str) -> bool:
+        if not self._is_needed:
+            return True
+        store, number = self._store, _number(key)
+        self._held.add(key)  # first, so that it is released if we are cancelled on the way
+        if not (
+            is_ours := store.claim(number) if store.reads_are_instant else await in_thread(lambda: store.claim(number))
+        ):
+            self._held.discard(key)
+        return is_ours
+
+
+def _number(key: str) -> int:
+    """31 bits, which every file system can lock at. Two keys with one number merely take turns."""
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4]) >> 1

@@ -1,0 +1,35 @@
+"""A record as the store keeps it: each message once, however many samples were asked with it."""
+
+from thoughtdag.graph import Json, codec
+
+FORMAT = "thoughtdag.packed"
+VERSION = 1
+
+
+def packed(result: Json) -> Json:
+    """The result itself, unless it has a graph in which a message is repeated."""
+    graph = result.get("graph") if isinstance(result, dict) else None
+    if not isinstance(graph, dict) or graph.get("format") != codec.FORMAT:
+        return result
+    numbers: dict[tuple[str, str], int] = {}
+    nodes, uses = [], 0
+    for node in graph["nodes"]:
+        if messages := node.get("messages"):
+            uses += len(messages)
+            node = node | {"messages": [numbers.setdefault((m["role"], m["content"]), len(numbers)) for m in messages]}
+        nodes.append(node)
+    if uses == len(numbers):
+        return result
+    record = result | {"graph": graph | {"nodes": nodes}}
+    return {"format": FORMAT, "version": VERSION, "messages": list(numbers), "record": record}
+
+
+def unpacked(stored: Json) -> Json:
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        return stored
+    codec.check_format(stored, FORMAT, VERSION)
+    messages = [{"role": role, "content": content} for role, content in stored["messages"]]
+    for node in stored["record"]["graph"]["nodes"]:
+        if "messages" in node:
+            node["messages"] = [messages[number] for number in node["messages"]]
+    return stored["record"]
