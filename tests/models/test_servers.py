@@ -1,18 +1,17 @@
 """Servers that call themselves OpenAI-compatible, as they really behave."""
 
-import json
 import socket
 import threading
 import time
 from pathlib import Path
 
 import pytest
-from support.server import DROP, Response, completion, error, question
+from support.scripted import Heard
+from support.server import DROP, Response, completion, delta, error, events, question
 
 from thoughtdag import (
     EmptyPool,
     InputError,
-    Listener,
     ModelError,
     Paused,
     PromptTooLong,
@@ -32,17 +31,6 @@ def ask(topic):
 @prompt(list[int], max_tokens=50, temperature=0.3)
 def listing(topic):
     return topic
-
-
-class Heard(Listener):
-    def __init__(self, streams=False):
-        self.streams, self.notices, self.pieces = streams, [], []
-
-    def notice(self, message):
-        self.notices.append(message)
-
-    def text(self, sample, piece):
-        self.pieces.append(piece)
 
 
 def one(**options):
@@ -254,15 +242,6 @@ def test_ollama_gets_one_sample_a_request_and_no_key(server, monkeypatch):
     assert len(generate(ask, given("x"), n=2).run(model="ollama:llama3.2:1b").value) == 2
     assert [(body["model"], body.get("n")) for body in server.requests] == [("llama3.2:1b", None)] * 2
     assert "secret" not in str(server.headers[0])
-
-
-def events(*chunks, done=True):
-    lines = [f"data: {json.dumps(chunk, ensure_ascii=False)}\r\n\r\n" for chunk in chunks]
-    return Response("".join(lines) + "data: [DONE]\n\n" * done, headers={"Content-Type": "text/event-stream"})
-
-
-def delta(text, finish=None):
-    return {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": finish}]}
 
 
 def test_a_stream_is_heard_in_pieces_and_a_broken_one_is_asked_again(server):

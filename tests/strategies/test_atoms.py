@@ -2,8 +2,11 @@ import asyncio
 import json
 
 import pytest
+from support.scripted import Heard
+from support.server import completion, question
 
 from thoughtdag import EmptyPool, given
+from thoughtdag.auditing.critic import judge_step
 from thoughtdag.strategies.atoms import atoms
 
 PROBLEM = "Ann has 3 bags of 4 pears and 2 boxes of 5 figs. She eats 1 pear. How much fruit is left?"
@@ -66,6 +69,27 @@ def test_a_false_answer_gives_way_to_the_alternative():
 )
 def test_a_split_that_fails_gives_way_to_the_whole_problem(changes):
     assert solved(changes)[0] == [(WHOLE, ()), ("The answer is 21.", ("1",))]
+
+
+def test_every_fallback_is_said():
+    heard = Heard()
+    trace = atoms(given(PROBLEM)).run(model=lambda text: WHOLE, listener=heard).value
+    assert [(each.code, each.message) for each in trace.findings] == [
+        ("fallback", "The problem was answered whole, since the model gave no usable split")
+    ]
+    assert "The prompt split gave up" in heard.notices[0]
+
+
+def test_a_model_that_thinks_has_room_to(server):
+    def respond(body):
+        if body.get("max_tokens", 10**6) < 5000:
+            return completion("", finish="length", reasoning_content="Hmm.")
+        return REPLIES[question(body).rpartition("Question: ")[2]]
+
+    server.respond = respond
+    trace = atoms(given(PROBLEM)).run().value
+    assert (len(trace.graph), trace.findings, len(server.requests)) == (5, (), 5)
+    assert judge_step.max_tokens is None
 
 
 def test_with_no_approach_left_the_failure_is_clear():

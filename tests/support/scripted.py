@@ -3,6 +3,8 @@
 import json
 import re
 
+from thoughtdag import Listener
+
 
 def replying(*replies):
     """A model that gives these replies in turn and then repeats the last. `asked` keeps its prompts."""
@@ -39,3 +41,16 @@ def always_right(text):
     if "intersection" in text:
         return sorted(set(lists[0]) & set(lists[1]))
     return sorted(number for each in lists for number in each)
+
+
+class Heard(Listener):
+    """Keeps what a run says."""
+
+    def __init__(self, streams=False):
+        self.streams, self.notices, self.pieces = streams, [], []
+
+    def notice(self, message):
+        self.notices.append(message)
+
+    def text(self, sample, piece):
+        self.pieces.append(piece)

@@ -33,6 +33,15 @@ def completion(*texts, finish="stop", usage=True, **message):
     return Response({"choices": choices} | ({"usage": counts} if counts else {}))
 
 
+def events(*chunks, done=True):
+    lines = [f"data: {json.dumps(chunk, ensure_ascii=False)}\r\n\r\n" for chunk in chunks]
+    return Response("".join(lines) + "data: [DONE]\n\n" * done, headers={"Content-Type": "text/event-stream"})
+
+
+def delta(text, finish=None):
+    return {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": finish}]}
+
+
 def question(body):
     return body["messages"][-1]["content"]
 
@@ -42,7 +51,7 @@ class Server:
 
     def __init__(self):
         self.respond = lambda body: f"reply to {question(body)}"
-        self.requests, self.headers = [], []
+        self.requests, self.headers, self.paths = [], [], []
         self.active = self.most_active = 0
         self._lock = threading.Lock()
         self._http = _Http(("127.0.0.1", 0), _Handler)
@@ -88,6 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.owner.paths.append(self.path)
         response = self.server.owner.handle(body, self.headers)
         if response is DROP:
             self.close_connection = True

@@ -26,6 +26,7 @@ class PromptOptions(TypedDict, total=False):
     schema: object
     grammar: str | None
     tries: int
+    feedback: bool | None
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Prompt(Generic[R, *Ts]):
     """A type, or a JSON schema, for the server to keep to, where `parse` reads the reply."""
     grammar: str | None = None
     tries: int = 3
+    feedback: bool | None = None
+    """Whether a retry is told what was wrong. By default it is, unless `parse` reads the reply."""
 
     def __post_init__(self) -> None:
         for name in ("temperature", "max_tokens", "tries"):
@@ -109,8 +112,8 @@ def prompt(
 
     The returned text is sent as it is, as the last user message. Any type but `str` is asked for as JSON
     and validated, unless `parse` reads it from plain text; `parse` raises ValueError to refuse a reply.
-    A reply that is refused is asked for again with the reason, and one that is cut off with more room, up to `tries`
-    times in all.
+    A refused reply is asked for again, up to `tries` times in all: with more room if it was cut off, and with the
+    reason if it failed validation. `feedback=True` passes on the reasons of `parse` too.
     """
     reply_type: ReplyType[Any] = ReplyType(reply, parse)
     return lambda render: Prompt(render, reply_type, **options)

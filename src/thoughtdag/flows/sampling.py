@@ -137,7 +137,8 @@ class _Attempts:
     def _retry(self, sent: Request, sample: Sample, reason: str) -> Request:
         if sample.cut_off:
             return replace(sent, max_tokens=_raised_cap(sent.max_tokens, sample))
-        if not sample.text.strip():
+        prompt = self._draw.prompt
+        if not sample.text.strip() or not (prompt.reply.schema if prompt.feedback is None else prompt.feedback):
             return sent
         # In the last message, not in turns of its own: a function as the model may see no other.
         *opening, question = self._request.messages

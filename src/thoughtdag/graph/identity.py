@@ -80,7 +80,7 @@ def state_of(value: object) -> dict[str, Any] | None:
         return None
     try:
         # Python's own test for hidden state: it refuses to copy such an object by its attributes.
-        items, pairs = object.__reduce_ex__(value, 2)[3:]
+        items, pairs = tuple(object.__reduce_ex__(value, 2))[3:]
         state = object.__getstate__(value)
     except Exception:
         return None
