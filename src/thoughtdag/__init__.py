@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from thoughtdag.auditing import TraceAudit
     from thoughtdag.auditing.comparison import Comparison, compare
+    from thoughtdag.auditing.inspect_scorer import inspect_scorer
     from thoughtdag.auditing.reports import AuditReport, audit
-    from thoughtdag.auditing.reward import Reward
+    from thoughtdag.auditing.rewards import Reward, closeness_reward, compute_score, correctness_reward, refuted_reward
     from thoughtdag.errors import (
         EmptyPool,
         GraphError,
@@ -34,8 +35,9 @@ if TYPE_CHECKING:
     from thoughtdag.flows.thoughts import Pool, Scored, Thought
     from thoughtdag.formats import read_reply
     from thoughtdag.formats.diagram import DiagramValidator
+    from thoughtdag.graders import Grade, compare_answers, grade
     from thoughtdag.graph import Finding, Graph, Trace
-    from thoughtdag.maths import StepCheck, check_step, check_steps, compare_answers, find_answer
+    from thoughtdag.maths import StepCheck, check_step, check_steps, find_answer
     from thoughtdag.readers.base import Generation, Log
     from thoughtdag.readers.sources import read_traces
     from thoughtdag.runtime.runs import runs
@@ -50,7 +52,8 @@ _HOMES = {
     "auditing": "TraceAudit",
     "auditing.comparison": "Comparison compare",
     "auditing.reports": "AuditReport audit",
-    "auditing.reward": "Reward",
+    "auditing.inspect_scorer": "inspect_scorer",
+    "auditing.rewards": "Reward closeness_reward compute_score correctness_reward refuted_reward",
     "errors": "EmptyPool GraphError InputError LeaseError ModelError Paused PromptTooLong Refused StoreError "
     "ThoughtdagError",
     "evals.annotating": "Annotation annotate",
@@ -64,8 +67,9 @@ _HOMES = {
     "flows.thoughts": "Pool Scored Thought",
     "formats": "read_reply",
     "formats.diagram": "DiagramValidator",
+    "graders": "Grade compare_answers grade",
     "graph": "Finding Graph Trace",
-    "maths": "StepCheck check_step check_steps compare_answers find_answer",
+    "maths": "StepCheck check_step check_steps find_answer",
     "readers.base": "Generation Log",
     "readers.sources": "read_traces",
     "runtime.runs": "runs",
@@ -87,6 +91,7 @@ __all__ = [
     "EvalReport",
     "Finding",
     "Generation",
+    "Grade",
     "Graph",
     "GraphError",
     "InputError",
@@ -119,8 +124,11 @@ __all__ = [
     "audit",
     "check_step",
     "check_steps",
+    "closeness_reward",
     "compare",
     "compare_answers",
+    "compute_score",
+    "correctness_reward",
     "evaluate",
     "export",
     "find_answer",
@@ -128,11 +136,14 @@ __all__ = [
     "gather",
     "generate",
     "given",
+    "grade",
+    "inspect_scorer",
     "perform",
     "prompt",
     "read_reply",
     "read_traces",
     "refine",
+    "refuted_reward",
     "run_file",
     "runs",
     "solve",

@@ -33,12 +33,13 @@ import sys
 from inspect_ai import Task, eval
 from inspect_ai.dataset import FieldSpec, json_dataset
 from inspect_ai.scorer import match
+from thoughtdag import inspect_scorer
 
 samples = json_dataset("sums.jsonl", FieldSpec(input="question", target="answer"))
-task = Task(samples, scorer=match(numeric=True), epochs=2)
+task = Task(samples, scorer=[match(numeric=True), inspect_scorer()], epochs=2)
 for format in ("eval", "json"):
     (log,) = eval(task, model="openai-api/local/tiny", log_dir=format, log_format=format, display="none")
-    print(log.results.scores[0].metrics["accuracy"].value)
+    print(*(score.metrics["accuracy"].value for score in log.results.scores))
 """
 
 
@@ -80,10 +81,10 @@ def test_lm_eval(run, server):
 
 def test_inspect(run):
     Path("task.py").write_text(INSPECT)
-    accuracies = run("inspect_ai", "task.py").split()[-2:]
-    for format, accuracy in zip(("eval", "json"), accuracies, strict=True):
+    accuracies = [line.split() for line in run("inspect_ai", "task.py").splitlines()[-2:]]
+    for format, (accuracy, by_our_scorer) in zip(("eval", "json"), accuracies, strict=True):
         report = audit(format)
         summary, first = report.summary, report.traces[0]
         assert (summary.traces, summary.problems, summary.disagreements) == (8, 4, 0)
-        assert summary.recorded_pass_at_1 == summary.pass_at_1.value == float(accuracy) == 0.75
+        assert summary.recorded_pass_at_1 == summary.pass_at_1.value == float(accuracy) == float(by_our_scorer) == 0.75
         assert (first.trace.output.thinking, first.tokens) == ("Hm.", 9)

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.pairs import Grades, Pair, pair_of
 from thoughtdag.auditing.pool import Auditor, audits_of
 from thoughtdag.auditing.progress import with_progress
 from thoughtdag.auditing.summary import Summary, Tally
-from thoughtdag.auditing.traces import Method
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
@@ -93,11 +93,16 @@ def compare(
         raise InputError("There is nothing to compare. Give files, folders or runs.")
     names = [os.fspath(source) for source in sources]
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
-    auditor = Auditor(reading, golds, Method(grader, check_steps), Facts.of)
+    method = Method(grader, check_steps)
+    if settings.model is not None and not method.asks_a_model:
+        raise InputError("A comparison needs no model. To have one grade the answers, give --grader model.")
     all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]
     sides: dict[_Key, tuple[Tally, Grades]] = {}
     for number, entries in enumerate(all_entries):
-        with contextlib.closing(audits_of(entries, auditor, jobs)) as all_facts:
+        with (
+            method.opened(settings, names[number], [[names[number]], format, dict(reading.fields)]) as opened,
+            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, Facts.of), jobs)) as all_facts,
+        ):
             for key, facts in _by_system(with_progress(all_facts, entries, settings.listener), names, number):
                 if key not in sides:
                     if len(sides) == MOST_SYSTEMS:

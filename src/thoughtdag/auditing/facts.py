@@ -68,7 +68,7 @@ class Facts(NamedTuple):
             trace.gold,
             correct,
             audit.outcome,
-            audit.grader + " (a model's opinion)" * audit.graded_by_model,
+            audit.grader_named,
             dataclasses.replace(output, reply="", thinking=""),
             audit.closeness,
             not audit.well_formed,

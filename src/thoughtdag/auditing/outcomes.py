@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from thoughtdag.formats import plain
-from thoughtdag.formats.answers import stated_answer
-from thoughtdag.graders import Grade, Grader, Row, grade
+from thoughtdag.formats.answers import grade_trace, row_of
+from thoughtdag.graders import Grade, Grader, grade
 from thoughtdag.graders.registry import GRADERS
 from thoughtdag.graph import Output, Trace
 from thoughtdag.inputs.replies import marks_an_answer
-from thoughtdag.maths import find_answer
 from thoughtdag.thinking.loops import loop_start
 
 Outcome: TypeAlias = Literal[
@@ -28,14 +27,17 @@ class Result(NamedTuple):
     grade: Grade
 
 
-def result_of(trace: Trace, grader: Grader) -> Result:
-    """A trace that did not finish has no answer, whatever numbers it holds. A malformed one is never correct."""
+def result_of(trace: Trace, grader: Grader, value: object = None) -> Result:
+    """A trace that did not finish has no answer, whatever numbers it holds. A malformed one is never correct.
+
+    `value` is a strategy's typed result, which is then graded in place of the text.
+    """
     row, output = row_of(trace), trace.output
-    is_graded = row["gold"] is not None or grader not in GRADERS.values()
+    is_graded = row["gold"] is not None or not needs_gold(grader)
     lost = Grade(None, False if is_graded else None)
     if output and (ending := _early_end(output)) and (trace.well_formed or ending == "failed"):
         return Result(ending, lost)
-    found = _grade(trace, row, grader)
+    found = grade_trace(trace, row, grader) if value is None else grade(value, row, grader)
     if not trace.well_formed:
         return Result("malformed", replace(found, correct=lost.correct if found.correct is None else False))
     if output and found.grader in ("math", "choice") and trace.format == plain.FORMAT and _breaks_off(output):
@@ -48,23 +50,6 @@ def result_of(trace: Trace, grader: Grader) -> Result:
         return Result("undecided", found)
     no_answer = found.answer is None and (grader in GRADERS.values() or not trace.graph)
     return Result("correct" if found.correct else "no-answer" if no_answer else "wrong", found)
-
-
-def row_of(trace: Trace) -> Row:
-    """What a grader sees. It gets the gold answer as the file gave it, unless another has been put in its place."""
-    given = trace.row.get("gold")
-    gold = given if given is not None and stated_answer(given) == trace.gold else trace.gold
-    return {**trace.row, "problem": trace.problem, "gold": gold, "choices": trace.row.get("choices") or []}
-
-
-def _grade(trace: Trace, row: Row, grader: Grader) -> Grade:
-    steps = "\n".join(step.text for step in trace.steps().values())
-    reply = trace.output.reply if trace.output else steps
-    if trace.format != plain.FORMAT:
-        return grade(reply if trace.answer is not None else "", row, grader, stated=trace.answer)
-    # The reader's own guess at the answer knew nothing of the gold one's kind.
-    is_a_guess = trace.answer is None or trace.answer == find_answer(steps) or trace.answer == find_answer(reply)
-    return grade(reply, row, grader, stated=None if is_a_guess else trace.answer)
 
 
 def _early_end(output: Output) -> Outcome | None:
@@ -82,3 +67,8 @@ def _breaks_off(output: Output) -> bool:
     reply = output.reply
     is_long = output.ending is None and output.characters >= _LONG_REPLY and len(reply) >= _LONG_REPLY / 5
     return is_long and not _AN_END.search(reply[-40:]) and not marks_an_answer(reply[-_LONG_REPLY:])
+
+
+def needs_gold(grader: Grader) -> bool:
+    """A user's grader may go by other columns, such as a task's tests."""
+    return grader in GRADERS.values() or getattr(grader, "needs_gold", False)

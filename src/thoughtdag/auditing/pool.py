@@ -9,12 +9,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_args
 
 from thoughtdag.auditing.facts import Facts
-from thoughtdag.auditing.traces import Method, TraceAudit, audit_trace
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.traces import TraceAudit, audit_trace
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Content, Edge, Finding, Mark, Node, Trace
 from thoughtdag.readers.fields import Reading
@@ -52,6 +53,10 @@ def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Genera
     """`jobs` is the most processes to use, or None for one a core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
+    if run := auditor.method.run:  # the time goes on waiting for a model
+        threads = ThreadPoolExecutor(at_once := run.sampler.concurrency)
+        yield from _in_order(threads, auditor.of, ([entry] for entry in entries), at_once)
+        return
     jobs = (jobs or cores()) if auditor.method.can_be_sent else 1
     remaining, started = iter(entries), time.monotonic()
     for entry in remaining:
@@ -81,19 +86,26 @@ def _batches(remaining: Iterator[Entry], entries: Entries) -> Iterator[list[Entr
 def _in_workers(batches: Iterator[list[Entry]], auditor: Auditor[T], jobs: int) -> Iterator[T]:
     # Not forked: the progress bar has a thread, and so may whoever called us.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (auditor,))
-    pending: collections.deque[Future[list[T]]] = collections.deque()
     try:
-        for batch in batches:
-            pending.append(pool.submit(_work, batch))
-            if len(pending) > 4 * jobs:  # so that memory does not grow with the input
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        yield from _in_order(pool, _work, batches, jobs)
     except BrokenExecutor as error:
         raise ThoughtdagError(
             "A worker process ended early. It may have run out of memory, or a script may lack "
             '`if __name__ == "__main__":`. Try again with one job (--jobs 1).'
         ) from error
+
+
+def _in_order(
+    pool: Executor, work: Callable[[list[Entry]], list[T]], batches: Iterator[list[Entry]], size: int
+) -> Iterator[T]:
+    pending: collections.deque[Future[list[T]]] = collections.deque()
+    try:
+        for batch in batches:
+            pending.append(pool.submit(work, batch))
+            if len(pending) > 4 * size:  # so that memory does not grow with the input
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 

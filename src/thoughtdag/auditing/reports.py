@@ -8,10 +8,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.pool import Auditor, audits_of, with_facts
 from thoughtdag.auditing.progress import with_progress
 from thoughtdag.auditing.summary import Summary, Tally
-from thoughtdag.auditing.traces import Method, TraceAudit
+from thoughtdag.auditing.traces import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json, Trace
@@ -39,7 +40,7 @@ class AuditReport(Displayed):
     """In the input's order. Empty if only the summary was asked for."""
     summary: Summary
     run: str | None = None
-    """The critic's run, if there was a critic."""
+    """The run of the critic, or of the model that graded, if there was one."""
     usage: Usage | None = None
     files: list[FileReport] = field(default_factory=list)
     """How each file was read."""
@@ -84,8 +85,11 @@ def audit(
         4
     """
     settings, reading, method = Settings(**options), Reading(format, fields or {}), Method(grader)
-    if critic is None and settings.model is not None:
-        raise InputError("An audit needs no model. To have one judge the unchecked steps, name it with --critic.")
+    if critic is None and settings.model is not None and not method.asks_a_model:
+        raise InputError(
+            "An audit needs no model. To have one judge the unchecked steps, name it with --critic; "
+            "to have one grade the answers, give --grader model."
+        )
     if [*sources, answers].count("-") > 1:
         raise InputError("Standard input can be read only once.")
     entries = Entries(sources, reading, settings.store, skip=answers)
@@ -93,10 +97,19 @@ def audit(
     kept: list[TraceAudit] = []
     tally = Tally(across_files=entries.several)
 
+    names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
+    identity, run, usage = [names, format, dict(reading.fields)], None, None
+
     @contextlib.contextmanager
     def results(wanted: Callable[[TraceAudit, str], T]) -> Iterator[Iterator[T]]:
-        with contextlib.closing(audits_of(entries, Auditor(reading, golds, method, wanted), jobs)) as found:
+        nonlocal run, usage
+        with (
+            method.opened(settings, " ".join(names), identity) as opened,
+            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, wanted), jobs)) as found,
+        ):
             yield with_progress(found, entries, settings.listener)
+            if opened.run and run is None:
+                run, usage = opened.run.id, opened.run.sampler.usage
 
     def take(audited: TraceAudit, facts: Facts) -> None:
         tally.add(facts)
@@ -105,12 +118,10 @@ def audit(
         if each:
             each(audited)
 
-    run = usage = None
     if critic is not None:
         from thoughtdag.auditing.critic import criticise
 
-        names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
-        identity, systems = [names, format, dict(reading.fields)], collections.deque[str]()
+        systems = collections.deque[str]()
         with results(with_facts) as pairs:
             audits = (systems.append(facts.groups.get("file", "")) or audited for audited, facts in pairs)  # type: ignore[func-returns-value]
             reviewing = criticise(

@@ -204,8 +204,9 @@ class Tally:
             }
             for by, tallies in self._groups.items()
         }
-        repeats = "SELECT id, count(*) - 1 AS more FROM trace GROUP BY problem HAVING more"
-        ((example, repeated),) = self._ids.rows(f"SELECT id, total(more) FROM ({repeats})")
+        by_id = "SELECT id, count(*) - 1 AS more FROM trace GROUP BY problem HAVING more"
+        ((example, repeated),) = self._ids.rows(f"SELECT id, total(more) FROM ({by_id})")
+        repeats = f"Repeated ids: {repeated:,.0f}, such as {example}. If they are not more samples, remove them."
         return Summary(
             **vars(whole),
             mean_closeness=self._closeness / self._with_closeness if self._with_closeness else None,
@@ -218,7 +219,7 @@ class Tally:
             only_recorded=self._only_recorded,
             disagreeing=self._disagreeing,
             repeated_ids=int(repeated),
-            warnings=_warnings(whole, self._counts["graded"], int(repeated), example),
+            warnings=score_warnings(whole.outcomes, self._counts["graded"]) + [repeats] * bool(repeated),
         )
 
 
@@ -227,22 +228,18 @@ def _disagrees(facts: Facts) -> bool:
     return recorded is not None and facts.correct is not None and facts.correct != (recorded >= 1)
 
 
-def _warnings(whole: Group, graded: int, repeated: int, example: str) -> list[str]:
+def score_warnings(outcomes: dict[str, int], graded: int) -> list[str]:
+    """Where one in twenty or more count as incorrect without being known to be."""
     warnings = []
     for outcome, what, advice in (
         ("undecided", "answers are undecided", "Choose a grader that suits them with --grader."),
         ("failed", "requests failed", "They say nothing of the model."),
     ):
-        if graded and (count := whole.outcomes[outcome]) / graded >= 0.05:
+        if graded and (count := outcomes[outcome]) / graded >= 0.05:
             warnings.append(
                 f"The score cannot be trusted: {count:,} of {graded:,} {what}, and count as incorrect, so the truth "
                 f"may be up to {100 * min(1, count / graded):.0f} points higher. {advice}"
             )
-    if repeated:
-        warnings.append(
-            f"Repeated ids: {repeated:,}, such as {example}. Each is counted as a trace of its own. "
-            "If they are not more samples, remove them."
-        )
     return warnings
 
 

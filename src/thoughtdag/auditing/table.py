@@ -10,7 +10,7 @@ COLUMNS = (
     *("id", "problem_id", "source", "line", "format", "model", "difficulty", "strategy", "well_formed"),
     *("answer", "gold", "correct", "class", "closeness", "closed", "unused", "refuted", "tainted", "doubted"),
     *(field.name for field in dataclasses.fields(Shape)),
-    *("findings", "outcome", "recorded", "grader", "characters", "tokens", "thinking_characters", "task"),
+    *("findings", "outcome", "recorded", "grader", "score", "characters", "tokens", "thinking_characters", "task"),
 )
 
 

@@ -1,6 +1,5 @@
 """The audit of one trace: its closeness, what the step check makes of each step, and whether its answer is right."""
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,10 +7,10 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.auditing.checking import check_trace, statements_of
 from thoughtdag.auditing.citations import citation_findings
+from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import Outcome, result_of
 from thoughtdag.auditing.support import Shape, closeness_of, count_edges, count_paths, review_of, shape_of, support_of
 from thoughtdag.auditing.table import flat_row
-from thoughtdag.graders import Grader, GraderChoice, find_grader
 from thoughtdag.graph import Finding, Graph, Json, Opinion, Replaced, Trace, Verdict, codec
 from thoughtdag.graph.findings import finding
 from thoughtdag.maths import StepCheck
@@ -48,6 +47,12 @@ class TraceAudit(Displayed):
     grader: str = ""
     """The grader that looked for the answer. For `auto`, the one that it picked."""
     graded_by_model: bool = False
+    score: float | None = None
+    """From 0 to 1, where the grader gave a number."""
+
+    @property
+    def grader_named(self) -> str:
+        return self.grader + " (a model's opinion)" * self.graded_by_model
 
     @property
     def recorded(self) -> bool | None:
@@ -122,6 +127,7 @@ class TraceAudit(Displayed):
             "outcome": self.outcome,
             "grader": self.grader or None,
             "graded_by_model": self.graded_by_model,
+            "score": self.score,
             "recorded": self.recorded,
             "characters": self.characters,
             "thinking_characters": len(trace.output.thinking) if trace.output else 0,
@@ -142,34 +148,12 @@ class TraceAudit(Displayed):
         return flat_row(self.to_json(), self.trace.row)
 
 
-@dataclass(frozen=True)
-class Method:
-    """How to audit. With names and not functions in it, another process can be given it."""
-
-    grader: GraderChoice = "auto"
-    check_steps: bool = True
-
-    def __post_init__(self) -> None:
-        self.found_grader  # noqa: B018 (a wrong name stops the work before it starts)
-
-    @functools.cached_property
-    def found_grader(self) -> Grader:
-        return find_grader(self.grader)
-
-    @property
-    def can_be_sent(self) -> bool:
-        return isinstance(self.grader, str)
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Method, (self.grader, self.check_steps)
-
-
-def audit_trace(trace: Trace, method: Method | None = None) -> TraceAudit:
-    """Check each step, and grade the answer. No model is involved."""
+def audit_trace(trace: Trace, method: Method | None = None, value: object = None) -> TraceAudit:
+    """Check each step, and grade the answer, or else a strategy's typed `value`."""
     method = method or Method()
     support = support_of(trace.graph)
     checks = check_trace(trace, support) if method.check_steps else {}
-    outcome, found = result_of(trace, method.found_grader)
+    outcome, found = result_of(trace, method.found_grader, value)
     trace = replace(trace, answer=found.answer)
     refuted = tuple(id for id, check in checks.items() if check.status == "refuted")
     derivation = frozenset(() if trace.final is None else {trace.final, *support.ancestors(trace.final)})
@@ -194,6 +178,7 @@ def audit_trace(trace: Trace, method: Method | None = None) -> TraceAudit:
         outcome,
         found.grader,
         found.by_model,
+        found.score,
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from thoughtdag.auditing.metrics import SHARE, ByProblem, Estimate, bootstrap
-from thoughtdag.maths import compare_answers
+from thoughtdag.graders import same_answer
 
 _RIGHT = -1
 _MOST_SUBSETS = 2000
@@ -123,7 +123,7 @@ def _classes(ballots: Sequence[Ballot]) -> list[int | None]:
 
     @functools.cache
     def number(answer: str) -> int:
-        same = (at for at, rival in enumerate(rivals[:_MOST_RIVALS]) if compare_answers(rival, answer))
+        same = (at for at, rival in enumerate(rivals[:_MOST_RIVALS]) if same_answer(rival, answer, {}))
         if (at := next(same, len(rivals))) == len(rivals):
             rivals.append(answer)
         return at

@@ -33,7 +33,7 @@ FieldNames = Annotated[
 
 Answers = Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers, by problem id.")]
 GraderName = Annotated[
-    str, typer.Option(metavar="NAME", help="auto, math, choice, text, python, or your own as FILE.py:NAME.")
+    str, typer.Option(metavar="NAME", help="auto, math, choice, text, python, model, or your own as FILE.py:NAME.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]

@@ -75,7 +75,7 @@ class Activities:
                     streak.add(attempts)
             tally = tally_of(self.store, run, contest, order.size)
             report = tally.report(run, info.model, order.terms, info.spent, time.time() - info.created)
-            self.store.save_result(run, REPORT, report.to_json())
+            self.store.save_result(run, REPORT, report.to_stored())
             self.store.set_status(run, "completed")
 
         with self._turn(), self._stopping(run):
@@ -130,7 +130,7 @@ class Activities:
 
 def _contest(terms: Terms, submitted: float) -> Contest:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
-    return Contest(terms.task, terms.strategies, terms.samples)
+    return Contest(terms.task, terms.strategies, terms.samples, terms.grader)
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:

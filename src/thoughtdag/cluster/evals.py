@@ -3,18 +3,19 @@
 import asyncio
 import contextlib
 import itertools
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
+from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, located, shared_store
 from thoughtdag.cluster.following import follow
 from thoughtdag.cluster.orders import Order
 from thoughtdag.errors import InputError, Paused, ThoughtdagError
 from thoughtdag.evals.attempts import Contest
+from thoughtdag.evals.problems import Data
 from thoughtdag.evals.reports import KIND, EvalReport, Tally
 from thoughtdag.evals.running import EvalOptions, Setup, prepared
 from thoughtdag.models import open_model
@@ -29,7 +30,7 @@ _PROBLEMS_A_WRITE = 200
 
 
 def evaluate(
-    data: str | os.PathLike[str],
+    data: Data,
     strategies: Sequence[str] = (),
     *,
     temporal: str | Temporal,
@@ -38,6 +39,8 @@ def evaluate(
     """`thoughtdag.evaluate` on the workers. They go on if this process ends, and the same call attaches again."""
     if not all(isinstance(strategy, str) for strategy in strategies):
         raise InputError("A function cannot be sent to workers as a strategy. Name it, as in FILE.py:NAME.")
+    if not (method := Method(options.get("grader", "auto"))).can_be_sent or method.asks_a_model:
+        raise InputError("A function or a model cannot be the grader on workers. Name one, as in FILE.py:NAME.")
     with (
         prepared(data, strategies, options) as (setup, settings),
         contextlib.closing(open_store(shared_store(settings.store))) as store,
@@ -67,7 +70,12 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
     since = time.time()
     tally = tally_of(store, run, contest, size, since) if before.status == "completed" else None
     # A user's own strategy may have changed since, and a failed attempt deserves another.
-    if tally is None or tally.failures or tally.problems < size or any(":" in name for name in contest.strategies):
+    if (
+        tally is None
+        or tally.failures
+        or tally.problems < size
+        or any(":" in name for name in (*contest.strategies, setup.terms.grader))
+    ):
         store.begin(RunInfo(run, KIND, shorten(setup.title, 200), model.name))
         _store_problems(store, run, setup)
         order.place(store, run)

@@ -1,25 +1,30 @@
 """One strategy's attempt at one problem: run it, grade it, and keep its record."""
 
-import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from thoughtdag.auditing import audit_trace
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.outcomes import Outcome
 from thoughtdag.errors import EmptyPool, InputError, LeaseError, ModelError, Paused, StoreError, describe_exception
 from thoughtdag.evals.problems import Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
-from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
+from thoughtdag.strategies.registry import Builder, applied, find_builder, is_text, name_of_strategy, read_result
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
 from thoughtdag.strategies.tasks.grading import Graded, grade_of, graded
-from thoughtdag.threads import together
+from thoughtdag.text import shorten
+from thoughtdag.threads import call, together
+
+_LONGEST_ANSWER = 200
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,24 @@ class Attempt:
     ended: float = 0.0
     usage: Usage = field(default_factory=Usage)
     cost: Cost = field(default_factory=Cost)
+    outcome: Outcome | None = None
+    answer: str | None = None
+    gold: str | None = None
+    grader: str = ""
 
 
 class Contest:
     """Strategies, and how often each tries each problem."""
 
-    def __init__(self, task: str, strategies: Sequence[str | Builder], samples: int) -> None:
+    def __init__(
+        self, task: str, strategies: Sequence[str | Builder], samples: int, grader: GraderChoice = "auto"
+    ) -> None:
         self.task = None if task == MATH else find_task(task)
-        self.samples = samples
+        self.samples, self.method = samples, Method(grader)
+        if self.task and grader != "auto":
+            raise InputError(f"The task {task} counts errors by itself, and takes no grader.")
         self.strategies = {
-            name_of_strategy(each): task_strategy(self.task, each) if self.task else find_strategy(each)
+            name_of_strategy(each): task_strategy(self.task, each) if self.task else find_builder(each)
             for each in strategies
         }
         if len(self.strategies) < max(1, len(strategies)):
@@ -76,10 +89,11 @@ class Contest:
     async def _attempt(self, run: Run, number: int, problem: Problem, strategy: str, sample: int) -> Attempt:
         # The strategy is not in the scope: two that ask the same question share the draw, which pairs them closely.
         evaluation = Evaluation(run, (f"replicate {sample}",) if sample else ())
-        attempt, value = Attempt(strategy, problem.id), None
+        attempt, value, reason = Attempt(strategy, problem.id), None, None
         try:
             build, input = self.strategies[strategy], given(problem.input)
-            value = await evaluation.value_of(*jobs_of(graded(self.task, build, input) if self.task else build(input)))
+            goal = graded(self.task, build, input) if self.task else applied(build, input, given(problem.row))
+            value = await evaluation.value_of(*jobs_of(goal))
         except EmptyPool as error:
             attempt = replace(attempt, malformed=True)
             reason = str(error)
@@ -92,7 +106,8 @@ class Contest:
         if self.task:
             attempt = self._with_errors(attempt, problem, None if value is None else grade_of(value))
         else:
-            trace = value or Trace(Graph(), "plain", False, findings=(Finding("no-answer", "error", reason),))
+            failed = Trace(Graph(), "plain", False, findings=(Finding("no-answer", "error", reason or ""),))
+            trace = read_result("" if value is None else value) if reason is None else failed
             trace = replace(
                 trace,
                 id=f"{problem.id}/{strategy}/{sample + 1}",
@@ -100,8 +115,16 @@ class Contest:
                 problem=problem.input,
                 gold=problem.gold,
                 labels=trace.labels | problem.labels | {"strategy": strategy},
+                row=problem.row,
             )
-            attempt = await asyncio.to_thread(_with_audit, attempt, trace)
+            typed = None if isinstance(value, Trace) or is_text(value) else value
+            attempt, trace = await call(_with_audit, attempt, trace, self.method, typed)
+        if reason is not None:
+            samples = evaluation.ledger.samples.values()
+            is_cut_off = bool(samples) and all(each.cut_off for each in samples)
+            attempt = replace(
+                attempt, outcome="failed" if attempt.failure else "unfinished" if is_cut_off else "malformed"
+            )
         record = evaluation.record(trace)
         attempt = _with_spending(attempt, record, evaluation.ledger.usage)
         await run.save(self._name(number, strategy, sample), record.to_json() | {"attempt": asdict(attempt)})
@@ -112,7 +135,8 @@ class Contest:
         errors = self.task.errors(value.answer if value else self.task.empty, problem.input, problem.gold)
         correct = None if errors is None else value is not None and errors == 0
         score = value.score if value else 0.0 if self.task.is_judged else None
-        return replace(attempt, errors=errors, correct=correct, score=score)
+        outcome: Outcome | None = None if correct is None else "correct" if correct else "wrong"
+        return replace(attempt, errors=errors, correct=correct, score=score, outcome=outcome)
 
 
 def stops_everything(error: Exception) -> bool:
@@ -122,16 +146,22 @@ def stops_everything(error: Exception) -> bool:
     return isinstance(error, Paused | StoreError | LeaseError | InputError)
 
 
-def _with_audit(attempt: Attempt, trace: Trace) -> Attempt:
-    audit = audit_trace(trace)
+def _with_audit(attempt: Attempt, trace: Trace, method: Method, value: object) -> tuple[Attempt, Trace]:
+    audit = audit_trace(trace, method, value)
     statuses = set(map(audit.status, audit.derivation))
-    return replace(
+    attempt = replace(
         attempt,
-        correct=None if trace.gold is None else bool(audit.correct) and audit.well_formed,
+        correct=False if audit.outcome == "undecided" else audit.correct,
         closeness=audit.closeness,
         malformed=not audit.well_formed and attempt.failure is None,
         verified=audit.well_formed and "verified" in statuses and "refuted" not in statuses,
+        score=audit.score,
+        outcome=audit.outcome,
+        answer=audit.trace.answer and shorten(audit.trace.answer, _LONGEST_ANSWER),
+        gold=trace.gold and shorten(trace.gold, _LONGEST_ANSWER),
+        grader=audit.grader_named,
     )
+    return attempt, replace(trace, answer=audit.trace.answer)
 
 
 def _with_spending(attempt: Attempt, record: Record, usage: Usage) -> Attempt:

@@ -12,7 +12,8 @@ _MOST_NAMED = 20
 
 
 class DataSet:
-    def __init__(self, name: str, rows: Iterable[Problem | Skipped], limit: int | None) -> None:
+    def __init__(self, name: str, rows: Iterable[Problem | Skipped], limit: int | None, whole_rows: bool) -> None:
+        """`whole_rows` says that the other columns matter too, to a strategy or to the grader."""
         self.size = self.skipped = self.without_gold = 0
         self.warnings: list[str] = []
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -24,9 +25,9 @@ class DataSet:
                     if self.skipped <= _MOST_NAMED:
                         self.warnings.append(f"{name}, line {row.line}: {row.reason}")
                     continue
-                line = json.dumps(vars(row)).encode() + b"\n"
-                contents.update(line)
-                self._file.write(line)
+                named = {name: value for name, value in vars(row).items() if whole_rows or name != "row"}
+                contents.update(json.dumps(named).encode() + b"\n")
+                self._file.write(json.dumps(vars(row)).encode() + b"\n")
                 self.size += 1
                 self.without_gold += row.gold is None
                 if self.size == limit:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 
 from thoughtdag.auditing.metrics import ByProblem, Estimate, Metrics, Scores, bootstrap
+from thoughtdag.auditing.outcomes import OUTCOMES
+from thoughtdag.errors import Paused
 from thoughtdag.evals.attempts import Attempt
-from thoughtdag.graph import Json
+from thoughtdag.graph import Json, codec
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.usage import Cost, Usage
 
@@ -30,6 +32,7 @@ class Terms:
     seed: int
     price: tuple[float, float] | None
     skipped: int
+    grader: str = "auto"
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class StrategyResult:
     errors: Estimate | None
     """For the tasks: the mean errors in an answer."""
     score: Estimate | None
-    """For `merge`: the model's mean mark out of ten."""
+    """For `merge`, the model's mean mark out of ten; else the mean of a grader that gives numbers."""
     malformed: int
     """Attempts that ended in no readable, well-formed answer."""
     unparsable: int
@@ -58,6 +61,10 @@ class StrategyResult:
     seconds: float
     """The mean time for which an attempt had a request in flight."""
     dollars: float | None
+    outcomes: dict[str, int]
+    """As in an audit."""
+    graders: dict[str, int]
+    """How many attempts each grader decided."""
 
     def to_json(self) -> Json:
         scores = self.scores
@@ -71,6 +78,7 @@ class StrategyResult:
         plain = {name: value for name, value in asdict(self).items() if name not in ("scores", "errors", "score")}
         return plain | {
             "problems": scores.problems,
+            "undecided": self.outcomes["undecided"],
             **{name: each and each.value for name, each in estimates.items()},
             "pass_at_k": {str(k): each.value for k, each in scores.pass_at_k.items()},
             "intervals": {name: [each.low, each.high] for name, each in estimates.items() if each},
@@ -90,6 +98,21 @@ class Difference:
     high: float
 
 
+@dataclass(frozen=True, slots=True)
+class RowResult:
+    """One attempt at one row. Its answer and the gold one are cut at 200 characters."""
+
+    id: str
+    strategy: str
+    sample: int
+    answer: str | None
+    gold: str | None
+    correct: bool | None
+    outcome: str | None
+    score: float | None
+    errors: int | None
+
+
 @dataclass(frozen=True)
 class EvalReport(Displayed):
     """What `evaluate` found."""
@@ -105,6 +128,12 @@ class EvalReport(Displayed):
     """Rows of the data that could not be read."""
     usage: Usage
     seconds: float
+    rows: list[RowResult] = field(default_factory=list)
+    """In the order of the data."""
+
+    def to_stored(self) -> Json:
+        """Without the rows, since the run keeps each attempt."""
+        return replace(self, rows=[]).to_json()
 
     def to_json(self) -> Json:
         return {
@@ -114,7 +143,17 @@ class EvalReport(Displayed):
             "results": [result.to_json() for result in self.results],
             "differences": [asdict(difference) for difference in self.differences],
             "usage": asdict(self.usage),
+            "rows": [codec.encode(row) for row in self.rows],
         }
+
+
+class EvalPaused(Paused):
+    """An eval paused. `report` covers the problems that were finished."""
+
+    def __init__(self, pause: Paused, report: EvalReport) -> None:
+        super().__init__(str(pause))
+        self.report = report
+        self.details = pause.details | {name: report.to_json()[name] for name in ("results", "rows")}
 
 
 @dataclass
@@ -122,6 +161,8 @@ class _Totals:
     metrics: Metrics = field(default_factory=Metrics)
     means: ByProblem = field(default_factory=lambda: ByProblem("errors", "score"))
     counts: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[str | None] = field(default_factory=Counter)
+    graders: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0.0
@@ -141,6 +182,9 @@ class _Totals:
             verified_but_wrong=verified and not attempt.correct,
             estimated=attempt.estimated,
         )
+        # An attempt that version 0.1 stored has no outcome.
+        self.outcomes[attempt.outcome or {True: "correct", False: "wrong", None: None}[attempt.correct]] += 1
+        self.graders.update([attempt.grader] if attempt.grader and attempt.correct is not None else [])
         self.usage += attempt.usage
         self.cost += attempt.cost
         self.seconds += attempt.seconds
@@ -153,10 +197,18 @@ class Tally:
         self._totals = {strategy: _Totals() for strategy in strategies}
         self._samples = samples
         self._gaps: dict[tuple[str, str, str], Counter[float]] = {}
+        self._rows: dict[int, list[RowResult]] = {}
         self.problems = 0
         self.failures: list[str] = []
 
-    def add(self, attempts: Sequence[Attempt]) -> None:
+    def add(self, attempts: Sequence[Attempt], number: int | None = None) -> None:
+        """`number` is the problem's place in the data. By default it is the next."""
+        self._rows[self.problems if number is None else number] = [
+            RowResult(
+                a.problem, a.strategy, at % self._samples + 1, a.answer, a.gold, a.correct, a.outcome, a.score, a.errors
+            )
+            for at, a in enumerate(attempts)
+        ]
         self.problems += 1
         for attempt in attempts:
             self._totals[attempt.strategy].add(str(self.problems), attempt)
@@ -180,7 +232,10 @@ class Tally:
     def report(self, run: str, model: str, terms: Terms, usage: Usage, seconds: float) -> EvalReport:
         results = [self._result(strategy, totals, terms.seed, terms.price) for strategy, totals in self._totals.items()]
         differences = self._differences(terms.seed)
-        return EvalReport(run, terms.task, model, results, differences, self.failures, terms.skipped, usage, seconds)
+        rows = [row for number in sorted(self._rows) for row in self._rows[number]]
+        return EvalReport(
+            run, terms.task, model, results, differences, self.failures, terms.skipped, usage, seconds, rows
+        )
 
     def _differences(self, seed: int) -> list[Difference]:
         order = list(self._totals)
@@ -210,4 +265,6 @@ class Tally:
             bool(counts["estimated"]),
             totals.seconds / max(1, counts["attempts"]),
             price and (cost.input_tokens * price[0] + cost.output_tokens * price[1]) / 1e6,
+            {outcome: totals.outcomes[outcome] for outcome in OUTCOMES},
+            dict(totals.graders),
         )

@@ -5,20 +5,23 @@ import math
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
-from thoughtdag.errors import InputError, ModelError
+from thoughtdag.auditing import outcomes
+from thoughtdag.errors import InputError, ModelError, Paused
 from thoughtdag.evals.attempts import Attempt, Contest
 from thoughtdag.evals.datasets import DataSet
-from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Problem, read_problems
-from thoughtdag.evals.reports import KIND, REPORT, EvalReport, Tally, Terms
+from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Data, Problem, read_problems
+from thoughtdag.evals.reports import KIND, REPORT, EvalPaused, EvalReport, Tally, Terms
 from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.thoughts import at_least_one
+from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
+from thoughtdag.models.function import name_of
 from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.strategies.registry import Builder
+from thoughtdag.strategies.registry import Builder, row_place
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.text import counted
 from thoughtdag.threads import for_each, run_sync
@@ -29,29 +32,51 @@ MOST_FAILURES_IN_A_ROW = 25
 
 class EvalOptions(RunOptions, total=False):
     task: str
+    grader: GraderChoice
     samples: int
     limit: int | None
     price: tuple[float, float] | None
     fields: Mapping[str, str | Sequence[str]] | None
 
 
-def evaluate(
-    data: str | os.PathLike[str], strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]
-) -> EvalReport:
-    """Run strategies on the problems in a file, and compare them. The same call again resumes it."""
+def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
+    """Run strategies on a data set, and compare them. The same call again resumes it.
+
+    Args:
+        data: A file, or the rows themselves: any iterable of dicts, texts or models, or a data frame.
+        strategies: Names, or functions from the problem's thought to a thought of any value.
+            A parameter that is named `row` gets the thought of the whole row.
+        options: Those of a run, and `grader`, `samples`, `limit`, `fields`, `task` and `price`.
+
+    Raises:
+        Paused: At a budget. Its `report` covers the problems that were finished, if any were.
+
+    Example:
+        >>> report = evaluate([{"question": "6 * 7?", "answer": 42}], ["cot"], model=lambda text: "It is 42.")
+        >>> report.rows[0].outcome
+        'correct'
+    """
     return run_sync(aevaluate(data, strategies, **options))
 
 
-async def aevaluate(
-    data: str | os.PathLike[str], strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]
-) -> EvalReport:
+async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
     """`evaluate`, on the current event loop."""
     with prepared(data, strategies, options) as (setup, settings):
-        async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
-            tally = await _work_through(run, setup.contest, setup.problems)
-            report = tally.report(run.id, run.sampler.model.name, setup.terms, run.sampler.usage, setup.seconds())
-            await run.save(REPORT, report.to_json())
-    return report
+        contest, tally = setup.contest, Tally(list(setup.contest.strategies), setup.contest.samples)
+
+        def report() -> EvalReport:
+            return tally.report(run.id, run.sampler.model.name, setup.terms, run.sampler.usage, setup.seconds())
+
+        try:
+            async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
+                with contest.method.opened(settings, f"the answers of {run.id}", run.id) as contest.method:
+                    await _work_through(run, contest, setup.problems, tally)
+                await run.save(REPORT, (whole := report()).to_stored())
+        except Paused as pause:
+            if tally.problems:
+                raise EvalPaused(pause, report()) from None
+            raise
+    return whole
 
 
 @dataclass(frozen=True)
@@ -66,7 +91,8 @@ class Setup:
 
     @property
     def identity(self) -> Json:
-        return [self.problems.digest, self.terms.task, self.terms.strategies, self.terms.samples]
+        grader = [self.terms.grader] * (self.terms.grader != "auto")
+        return [self.problems.digest, self.terms.task, self.terms.strategies, self.terms.samples, *grader]
 
     @property
     def definition(self) -> Definition:
@@ -80,31 +106,45 @@ class Setup:
 
 
 @contextlib.contextmanager
-def prepared(
-    data: str | os.PathLike[str], strategies: Sequence[str | Builder], options: EvalOptions
-) -> Iterator[tuple[Setup, Settings]]:
-    started, data = time.monotonic(), os.fspath(data)
+def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptions) -> Iterator[tuple[Setup, Settings]]:
+    started, name = time.monotonic(), os.fspath(data) if isinstance(data, str | os.PathLike) else "the rows"
+    grader = options.pop("grader", "auto")
     task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
     limit, price = options.pop("limit", None), options.pop("price", None)
     columns = Columns.named(options.pop("fields", None) or {})
     settings = Settings(**options)  # type: ignore[misc]
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
-    contest = Contest(task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples)
+    contest = Contest(
+        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, grader
+    )
+    places = [] if contest.task else list(map(row_place, contest.strategies.values()))
+    columns = replace(columns, needs_problem=set(places) != {0})
+    needs_gold = contest.method.asks_a_model or outcomes.needs_gold(contest.method.found_grader)
+    whole_rows = not needs_gold or any(place is not None for place in places)
     if price and not all(0 <= each < math.inf for each in price):
         raise InputError("A price is two amounts from zero up: for a million tokens in, and a million out.")
-    limit = RANDOM_PROBLEMS if limit is None and data.startswith("random:") else limit
+    limit = RANDOM_PROBLEMS if limit is None and name.startswith("random:") else limit
     rows = read_problems(data, contest.task, columns, settings.seed, settings.listener.notice)
-    with contextlib.closing(DataSet(data, rows, limit if limit is None else at_least_one(limit, "limit"))) as problems:
+    limit = limit if limit is None else at_least_one(limit, "limit")
+    with contextlib.closing(DataSet(name, rows, limit, whole_rows)) as problems:
         for warning in problems.warnings:
             settings.listener.notice(f"Skipped {warning}")
-        if problems.without_gold and (contest.task is None or contest.task.gold_columns):
+        if problems.without_gold and needs_gold and (contest.task is None or contest.task.gold_columns):
             settings.listener.notice(
-                f"{data} has no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
+                f"{name}: no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
                 "which will not be graded. If its field has an unusual name, give --field gold=NAME."
             )
-        terms = Terms(task, tuple(contest.strategies), samples, settings.seed, price, problems.skipped)
-        yield Setup(f"{', '.join(terms.strategies)} on {data}", terms, contest, problems, started), settings
+        terms = Terms(
+            task,
+            tuple(contest.strategies),
+            samples,
+            settings.seed,
+            price,
+            problems.skipped,
+            grader if isinstance(grader, str) else name_of(grader),
+        )
+        yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, contest, problems, started), settings
 
 
 class FailureStreak:
@@ -120,8 +160,7 @@ class FailureStreak:
             raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0].failure}")
 
 
-async def _work_through(run: Run, contest: Contest, problems: DataSet) -> Tally:
-    tally = Tally(list(contest.strategies), contest.samples)
+async def _work_through(run: Run, contest: Contest, problems: DataSet, tally: Tally) -> None:
     streak = FailureStreak(problems.size)
 
     def show_progress() -> None:
@@ -129,7 +168,7 @@ async def _work_through(run: Run, contest: Contest, problems: DataSet) -> Tally:
 
     async def work(numbered: tuple[int, Problem]) -> None:
         attempts = await contest.attempts(run, *numbered)
-        tally.add(attempts)
+        tally.add(attempts, numbered[0])
         show_progress()
         streak.add(attempts)
 
@@ -137,4 +176,3 @@ async def _work_through(run: Run, contest: Contest, problems: DataSet) -> Tally:
     at_once = 1 + math.ceil(2 * run.sampler.concurrency / (len(contest.strategies) * contest.samples))
     show_progress()
     await for_each(enumerate(problems), work, at_once=at_once)
-    return tally

@@ -1,19 +1,53 @@
-"""Answers as files give them: a bare value, a sentence, or a whole worked solution."""
+"""A trace's answer, as the graders find it."""
 
-import re
+from dataclasses import replace
 
-from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
+from thoughtdag.formats import plain
+from thoughtdag.graders import Grade, Grader, Row, grade, shown_gold
+from thoughtdag.graders.registry import GRADERS
+from thoughtdag.graph import Json, Replaced, Trace
+from thoughtdag.graph.labels import text_of
 from thoughtdag.maths import find_answer
-
-_MARKED = re.compile(r"\\boxed|####|^A:|\banswer\b", re.IGNORECASE | re.MULTILINE)
-_SENTENCE = re.compile(r"(?<![\\{])\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} ")
 
 
 def stated_answer(value: Json) -> str | None:
-    if value is None:
-        return None
-    if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
-        value = value[0]
-    text = as_text(value).strip()
-    return (find_answer(text) if _MARKED.search(text) or _SENTENCE.search(text) else None) or text or None
+    """An answer as a field gives it: a bare value, a sentence, or a whole worked solution."""
+    return None if value is None else shown_gold({"gold": value})
+
+
+def with_gold(trace: Trace, gold: Json) -> Trace:
+    """With a gold answer as a file gives it, such as an option's index or a worked solution."""
+    if gold is None:
+        return trace
+    row = trace.row | {"gold": gold}
+    return replace(trace, row=row, gold=shown_gold(row | {"problem": trace.problem}))
+
+
+def row_of(trace: Trace) -> Row:
+    """What a grader sees. It gets the gold answer as the file gave it, unless another has been put in its place."""
+    row = {"choices": [], **trace.row, "problem": trace.problem}
+    return row if row.get("gold") is not None and shown_gold(row) == trace.gold else row | {"gold": trace.gold}
+
+
+def answered(trace: Trace) -> Trace:
+    """With the answer that the default grader finds. An output that did not finish has none."""
+    if trace.output and trace.output.ending in ("cut-off", "failed"):
+        return replace(trace, answer=None)
+    return replace(trace, answer=grade_trace(trace, row_of(trace), GRADERS["auto"]).answer)
+
+
+def grade_trace(trace: Trace, row: Row, grader: Grader) -> Grade:
+    """An answer that the trace has already is taken as stated, unless it was only a guess from its text."""
+    current = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
+    is_as_written = trace.output is not None and len(current) == len(trace.steps())
+    reply = trace.output.reply if trace.output and is_as_written else "\n".join(current)
+    if grader not in GRADERS.values():
+        return grade(reply, row, grader, stated=trace.answer)
+    if trace.format not in (plain.FORMAT, "checked"):
+        reply = "" if trace.final is None else text_of(trace.graph[trace.final].content)
+    found = grade(reply, row, grader)
+    if trace.answer in (None, found.answer, reply.strip()):
+        return found
+    # A guess knew nothing of the gold answer's kind, or of the problem's options.
+    is_a_guess = trace.answer == find_answer(reply) or trace.answer == grade(reply, {}).answer
+    return found if is_a_guess else grade(reply, row, grader, stated=trace.answer)

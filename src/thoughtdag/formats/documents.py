@@ -25,8 +25,11 @@ def trace_in(document: Json) -> Trace:
     codec.check_format(document, records.FORMAT, records.VERSION)
     if document.get("trace") is not None:
         samples = codec.decode(dict[str, Sample], document.get("samples") or {})
-        failed = isinstance(attempt := document.get("attempt"), dict) and bool(attempt.get("failure"))
-        return with_samples(Trace.from_json(document["trace"]), samples, failed=failed)
+        attempt = document["attempt"] if isinstance(document.get("attempt"), dict) else {}
+        trace = with_samples(Trace.from_json(document["trace"]), samples, failed=bool(attempt.get("failure")))
+        if trace.output and isinstance(correct := attempt.get("correct"), bool):  # by whatever grader the eval had
+            return replace(trace, output=replace(trace.output, recorded=float(correct)))
+        return trace
     record = records.Record.from_json(document)
     final = next((id for id in record.outputs if id in record.graph), None)
     return Trace(record.graph, CALLS, True, final, id="")

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
 from thoughtdag.graph.findings import finding
-from thoughtdag.maths import find_answer
 
 FORMAT = "plain"
 FOLLOWS = "follows"
@@ -37,14 +36,14 @@ def read_text(text: str, at: int | None = None) -> Trace:
 
 
 def read_steps(steps: Sequence[str], lines: Sequence[int | None] = (), at: int | None = None) -> Trace:
-    """Each step follows the one before, which says nothing about what it uses."""
+    """Each step follows the one before, which says nothing about what it uses. The answer is left to a grader."""
     if not any(map(str.strip, steps)):
         return Trace(Graph(), FORMAT, False, findings=(finding("no-steps", "The solution is empty.", line=at),))
     graph = Graph(
         Node(str(number), Step(text, line=line), (Edge(str(number - 1), FOLLOWS),) if number > 1 else ())
         for number, (text, line) in enumerate(zip(steps, lines or [at] * len(steps), strict=True), 1)
     )
-    return Trace(graph, FORMAT, False, str(len(steps)), find_answer("\n".join(steps)))
+    return Trace(graph, FORMAT, False, str(len(steps)))
 
 
 def _split(text: str) -> list[tuple[int, str]]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from thoughtdag.formats import dag_math, diagram, plain
+from thoughtdag.formats.answers import answered
 from thoughtdag.graph import Output, Trace
 from thoughtdag.graph.traces import Ending
 from thoughtdag.inputs.replies import split_thinking
@@ -12,7 +13,7 @@ READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_tex
 
 def read_reply(text: str) -> Trace:
     """The trace in a reply: DAG-MATH, a Diagram of Thought or a plain solution. Its faults are its findings."""
-    return read_output(text)
+    return answered(read_output(text))
 
 
 def read_output(text: str, format: str | None = None, at: int | None = None, *, opened: bool = False) -> Trace:

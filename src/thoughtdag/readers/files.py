@@ -2,17 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.formats import plain
 from thoughtdag.formats.replies import format_of
-from thoughtdag.graph import Json
 from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.json_rows import unwrapped
 from thoughtdag.inputs.records import layout_of, rows_of
-from thoughtdag.inputs.replies import marks_an_answer, split_thinking
 from thoughtdag.inputs.rows import Fields, Row
 from thoughtdag.plugins import find_plugin, installed_plugins
 from thoughtdag.readers import generic
@@ -21,9 +18,7 @@ from thoughtdag.readers.fields import TRACE_FORMATS, Reading
 from thoughtdag.readers.folders import is_report, is_text_report
 from thoughtdag.readers.logs import READERS
 from thoughtdag.readers.step_rows import grouped
-
-_LOOK_AHEAD = 64
-_ENDING = 200
+from thoughtdag.readers.templates import with_open_thinking
 
 
 def readers_for(reading: Reading) -> dict[str, Reader]:
@@ -68,7 +63,7 @@ class FileReader:
                 report, path, (each for row in log.as_written() for each in unwrapped(row, columns)), self._others
             )
             found = self._by_a_reader(log, report)
-        yield from _with_open_thinking(self._by_fields(log, report) if found is None else found, log)
+        yield from with_open_thinking(self._by_fields(log, report) if found is None else found, log.note)
 
     def _of_text(self, file: InputFile, report: FileReport) -> Iterator[Generation]:
         if not (text := file.read()).strip():
@@ -132,30 +127,3 @@ def _guarded(name: str, reader: Reader, log: Log) -> Iterator[Generation]:
             f"{log.name} cannot be read as {name}: {describe_exception(error)}. "
             "To read it by its fields, give --field solution=NAME."
         ) from error
-
-
-def _with_open_thinking(found: Iterable[Generation | Row], log: Log) -> Iterator[Generation | Row]:
-    """Where a model's outputs close their thinking and never open it, one with no tag at all is still thinking."""
-    models: set[str] = set()
-    rest = iter(found)
-    while batch := list(itertools.islice(rest, _LOOK_AHEAD)):
-        texts = [(each, each.text) for each in batch if isinstance(each, Generation) and isinstance(each.text, str)]
-        for each, text in texts:
-            if _model(each) not in models and split_thinking(text).opened_in_prompt:
-                models.add(_model(each))
-                log.note("The chat template opens the thinking, so an output that never closes it is unfinished.")
-        for item in batch:
-            is_open = isinstance(item, Generation) and _model(item) in models and not _has_ended(item)
-            yield replace(item, opened=True) if is_open and isinstance(item, Generation) else item
-
-
-def _model(written: Generation) -> str:
-    return str(written.labels.get("model"))
-
-
-def _has_ended(written: Generation) -> bool:
-    """A model may also answer at once, with no thinking."""
-    text: Json = written.text
-    if not isinstance(text, str) or len(text) < _ENDING or written.stop == "stop":
-        return True
-    return marks_an_answer(text.rstrip()[-_ENDING:].rpartition("\n\n")[2]) and text.rstrip()[-1] in ".}$])*"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats.answers import stated_answer
+from thoughtdag.formats.answers import stated_answer, with_gold
 from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.files import FilePath
@@ -73,10 +73,12 @@ class GoldAnswers:
             answer = self.by_id.get(trace.id) or self.by_id.get(PurePath(trace.source).stem)
         if answer is None:
             return trace
-        trace = replace(trace, problem=trace.problem or answer["problem"])
-        if answer["gold"] is None:
-            return trace
-        return replace(trace, gold=stated_answer(answer["gold"]), row=answer | trace.row | {"gold": answer["gold"]})
+        described = replace(trace, problem=trace.problem or answer["problem"])
+        return (
+            described
+            if answer["gold"] is None
+            else with_gold(replace(described, row=answer | trace.row), answer["gold"])
+        )
 
 
 def problem_key(problem: str) -> str:

@@ -40,6 +40,9 @@ def problem_in(prompt: Json) -> str:
 
 
 def is_open(prompt: Json) -> bool:
+    """Whether a prompt's text, or a chat's unfinished assistant turn, ends by opening the thinking."""
+    if isinstance(prompt, list) and prompt and _role(prompt[-1]) == "assistant":
+        prompt = _parts(prompt[-1])[0]
     return isinstance(prompt, str) and opens_thinking(prompt)
 
 

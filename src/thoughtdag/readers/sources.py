@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from thoughtdag.errors import InputError
+from thoughtdag.formats.answers import answered
 from thoughtdag.graph import Trace
 from thoughtdag.inputs.files import FilePath, open_input
 from thoughtdag.inputs.rows import Fields, Row, identifier
@@ -40,7 +41,7 @@ def read_traces(
         '19'
     """
     reading = Reading(format, fields or {})
-    return (entry.trace(reading) for entry in Entries(sources, reading, store))
+    return (answered(entry.trace(reading)) for entry in Entries(sources, reading, store))
 
 
 class Entries:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from thoughtdag.errors import GraphError
 from thoughtdag.formats import dag_math, diagram, documents, graph_of_thoughts, plain, replies
-from thoughtdag.formats.answers import stated_answer
+from thoughtdag.formats.answers import stated_answer, with_gold
 from thoughtdag.graph import Graph, Json, Output, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.labels import as_text, text_of
@@ -102,7 +102,7 @@ def _of_text(text: str, written: Generation, format: str | None) -> Trace:
     if written.earlier and trace.output and trace.format == plain.FORMAT:
         turns = (plain.read_text(turn).steps().values() for turn in (written.earlier, trace.output.reply))
         whole = plain.read_steps([step.text for steps in turns for step in steps], at=written.line)
-        return replace(whole, answer=trace.answer, output=trace.output)
+        return replace(whole, output=trace.output)
     return trace
 
 
@@ -156,18 +156,17 @@ def _described(trace: Trace, written: Generation) -> Trace:
     id, problem_id = identifier(written.id), identifier(written.problem_id)
     if id is None and problem_id is not None:
         id = "/".join(filter(None, [problem_id, identifier(written.labels.get("sample_id"))]))
-    given = {"gold": written.gold, "choices": list(written.choices) or None}
-    return replace(
+    described = replace(
         trace,
         answer=stated_answer(written.answer) or trace.answer,
         problem=written.problem or trace.problem,
         id=id or "",
         problem_id=problem_id or trace.problem_id,
-        gold=stated_answer(written.gold) or trace.gold,
         findings=(*written.findings, *trace.findings),
         labels={name: value for name, value in written.labels.items() if value is not None} | trace.labels,
-        row={**written.row, **{name: value for name, value in given.items() if value is not None}},
+        row={**written.row, **({"choices": list(written.choices)} if written.choices else {})},
     )
+    return with_gold(described, written.gold)
 
 
 def _with_fields(written: Generation, fields: Fields, reading: Reading) -> Generation:

@@ -1,15 +1,23 @@
 """Grouping traces by their answers."""
 
+from dataclasses import replace
+
+from thoughtdag import graders
+from thoughtdag.formats.answers import answered
 from thoughtdag.graph import Trace
-from thoughtdag.maths import compare_answers
 
 
 def answer_of(trace: Trace) -> str | None:
     return trace.answer
 
 
+def with_problem(trace: Trace, problem: str) -> Trace:
+    """The problem may change the answer: where it has options, that is an option's letter."""
+    return answered(replace(trace, problem=problem))
+
+
 def same_answer(one: str, other: str) -> bool:
-    return one == other or compare_answers(one, other) is True
+    return graders.same_answer(one, other, {})
 
 
 def support(trace: Trace, others: list[Trace]) -> int:

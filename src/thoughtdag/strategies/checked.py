@@ -12,7 +12,8 @@ from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
-from thoughtdag.strategies.agreement import lead_of, support
+from thoughtdag.maths import find_answer
+from thoughtdag.strategies.agreement import lead_of, support, with_problem
 from thoughtdag.strategies.links import linked
 from thoughtdag.strategies.repairs import Fault, first_fault, with_repair
 
@@ -43,7 +44,7 @@ def read_draft(reply: str) -> Trace:
     draft = linked(read_reply(reply))
     if errors := [finding.message for finding in draft.findings if finding.severity == "error"]:
         raise ValueError(errors[0])
-    if draft.answer is None:
+    if draft.answer is None and find_answer(reply) is None:
         raise ValueError("it states no answer")
     return draft
 
@@ -99,10 +100,6 @@ def standing(draft: Trace, drafts: list[Trace]) -> float:
 
 def with_agreement(draft: Trace, drafts: list[Trace]) -> Trace:
     return replace(draft, labels=draft.labels | {"drafts": len(drafts), "agreeing": support(draft, drafts)})
-
-
-def with_problem(draft: Trace, problem: str) -> Trace:
-    return replace(draft, problem=problem)
 
 
 @flow

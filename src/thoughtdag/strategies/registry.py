@@ -1,18 +1,25 @@
 """Strategies by name: built in, from an installed package, or from a user's file."""
 
+import functools
 import importlib
 import inspect
 import json
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from enum import Enum
 from typing import Any, TypeAlias
 
 from thoughtdag import plugins
 from thoughtdag.errors import InputError
 from thoughtdag.flows.thoughts import Thought
 from thoughtdag.formats import read_reply
+from thoughtdag.formats.plain import read_steps
+from thoughtdag.graders import grade
 from thoughtdag.graph import Trace
-from thoughtdag.models.function import name_of
+from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.values import as_json
+from thoughtdag.models.function import name_of, parameters_of
 
 Strategy: TypeAlias = Callable[[Thought[str]], Thought[Trace]]
 Builder: TypeAlias = Callable[..., Thought[Any]]
@@ -22,15 +29,35 @@ _SETTINGS = re.compile(r"(?:@\w+=[^@/\\]*)*$")
 
 
 def find_strategy(choice: str | Builder) -> Strategy:
-    """A strategy for problems in words. One of a user's own may give its reasoning as text."""
+    """A strategy for one problem in words, which comes to a trace."""
+    build = find_builder(choice)
+    if isinstance(choice, str) and split_settings(choice)[0] in BUILT_IN:
+        return build
+    return lambda problem: applied(build, problem, problem.map(as_row)).map(read_result)
+
+
+def find_builder(choice: str | Builder) -> Builder:
+    """The function itself, with its settings. One of a user's own may come to any value."""
     if callable(choice):
-        build = choice
-    else:
-        name, settings = split_settings(choice)
-        build = configured(choice, built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
-        if name in BUILT_IN:
-            return build
-    return lambda problem: built(build, problem).map(read_result)
+        return choice
+    name, settings = split_settings(choice)
+    return configured(choice, built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
+
+
+def row_place(build: Builder) -> int | None:
+    """The position of the parameter that is named `row`, if the strategy has one."""
+    parameters = parameters_of(build)
+    return parameters.index("row") if "row" in parameters else None
+
+
+def applied(build: Builder, problem: Thought[Any], row: Thought[Any]) -> Thought[Any]:
+    """A strategy takes the problem, the `row` that holds it, or both."""
+    place = row_place(build)
+    return built(functools.partial(build, row=row) if place else build, row if place == 0 else problem)
+
+
+def as_row(problem: str) -> dict[str, Any]:
+    return {"problem": problem, "choices": []}
 
 
 def name_of_strategy(choice: str | Builder) -> str:
@@ -62,7 +89,7 @@ def configured(choice: str, build: Builder, settings: dict[str, Any]) -> Builder
         kind = type(defaults[name])
         if kind in (int, bool) and (type(value) is not kind or value < 0):
             raise InputError(f"{choice}: {name} must be {'true or false' if kind is bool else 'a whole number'}.")
-    return lambda *thoughts: build(*thoughts, **settings)
+    return functools.partial(build, **settings) if settings else build
 
 
 def built(build: Builder, input: Thought[Any]) -> Thought[Any]:
@@ -73,9 +100,16 @@ def built(build: Builder, input: Thought[Any]) -> Thought[Any]:
 
 
 def read_result(result: object) -> Trace:
-    if not isinstance(result, Trace | str | int | float):
-        raise InputError(f"A strategy must come to text, a number or a Trace, not a {type(result).__name__}.")
-    return result if isinstance(result, Trace) else read_reply(str(result))
+    """Any other value than text is a trace of one step, which states it."""
+    if isinstance(result, Trace):
+        return result
+    if is_text(result):
+        return read_reply(str(result))
+    return replace(read_steps([as_text(as_json(result))]), answer=grade(result, {}).answer or as_text(as_json(result)))
+
+
+def is_text(value: object) -> bool:
+    return isinstance(value, str) and not isinstance(value, Enum)
 
 
 def built_in(name: str) -> Builder:

@@ -5,8 +5,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from thoughtdag.auditing import audit_trace
+from thoughtdag.formats.answers import answered
 from thoughtdag.graph import Edge, Node, Replaced, Step, Trace, Verdict
-from thoughtdag.maths import Number, calculations, check_step, find_answer, numbers
+from thoughtdag.maths import Number, calculations, check_step, numbers
 from thoughtdag.strategies.links import results_of
 
 MOST_REVISIONS = 3
@@ -59,7 +60,7 @@ def with_repair(trace: Trace, fault: Fault, text: str) -> Trace:
     graph.add(Node(id, Step(text, revision=old.revision + 1), edges))
     graph.mark(Replaced(fault.step, id))
     if fault.step == trace.final:
-        return replace(trace, graph=graph, final=id, answer=find_answer(text))
+        return answered(replace(trace, graph=graph, final=id, answer=None))
     return replace(trace, graph=graph)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought
+from thoughtdag.formats.answers import answered
 from thoughtdag.formats.plain import read_steps
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.steps import concludes, one_step, rating, refutation, so_far
@@ -89,4 +90,4 @@ def is_whole(path: Path) -> bool:
 
 
 def as_trace(path: Path) -> Trace:
-    return read_steps(list(path.steps))
+    return answered(read_steps(list(path.steps)))

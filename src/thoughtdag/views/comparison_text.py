@@ -19,11 +19,12 @@ _PAIRED_BY = {"id": "their ids", "text": "their text", "order": "their order, fo
 
 def comparison_parts(comparison: Comparison) -> Iterator[RenderableType]:
     systems = {system.name: system.summary for system in comparison.systems}
+    graded = {"Graded by": ", ".join(dict.fromkeys(name for each in systems.values() for name in each.graders))}
     yield from (files_read(comparison.files), "")
     if len(comparison.pairs) == 1:
-        yield from (inert(verdict(comparison.pairs[0]), "bold"), labelled(_about(comparison.pairs[0])))
+        yield from (inert(verdict(comparison.pairs[0]), "bold"), labelled(_about(comparison.pairs[0]) | graded))
     else:
-        yield from _pairs_table(comparison.pairs)
+        yield from (*_pairs_table(comparison.pairs), labelled(graded))
     yield from ("", _scores_table(comparison))
     names = list(systems)
     for first in range(0, len(names), _SIDE_BY_SIDE):

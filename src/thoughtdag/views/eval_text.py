@@ -7,6 +7,8 @@ from rich import box
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 
+from thoughtdag.auditing.outcomes import OUTCOMES
+from thoughtdag.auditing.summary import score_warnings
 from thoughtdag.text import counted
 from thoughtdag.views.shares import percent
 from thoughtdag.views.terminal import inert
@@ -32,21 +34,26 @@ class EvalView:
         table.add_column(overflow="fold")
         for result in results:
             table.add_column(inert(result.strategy), justify="right", overflow="fold")
-        for label, cell in _rows(results[0]):
+        for label, cell in _rows(results[0], report.task):
             if any(cells := [cell(result) for result in results]):
                 table.add_row(label, *(each or "–" for each in cells))
         yield table
         for difference in report.differences:
-            if difference.metric != "pass_at_1" or report.task == "math":
+            if (difference.metric == "pass_at_1") == (report.task == "math"):
                 yield inert(_sentence(difference))
         yield inert("Intervals are 95%, from a bootstrap over problems; differences are paired.", "dim")
+        if graders := ", ".join(dict.fromkeys(name for result in results for name in result.graders)):
+            yield inert(f"Graded by {graders}.", "dim")
+        for result in results:
+            doubts = score_warnings(result.outcomes, sum(result.outcomes.values()))
+            yield from (inert(f"{result.strategy}: {doubt}", "yellow") for doubt in doubts)
         if report.skipped:
             yield inert(f"Left out {counted(report.skipped, 'row')} that could not be read.", "yellow")
         for failure in report.failures:
             yield inert(f"Failed: {failure}", "red")
 
 
-def _rows(first: "StrategyResult") -> Iterator[tuple[str, Callable[["StrategyResult"], str]]]:
+def _rows(first: "StrategyResult", task: str) -> Iterator[tuple[str, Callable[["StrategyResult"], str]]]:
     def each(result: "StrategyResult", total: float) -> float:
         return total / result.scores.traces
 
@@ -56,13 +63,21 @@ def _rows(first: "StrategyResult") -> Iterator[tuple[str, Callable[["StrategyRes
     def at_k(k: int) -> Callable[["StrategyResult"], str]:
         return lambda r: percent(r.scores.pass_at_k.get(k), 0)
 
+    def count(outcome: str) -> Callable[["StrategyResult"], str]:
+        return lambda r: f"{r.outcomes[outcome]:,}" if r.outcomes[outcome] else ""
+
     yield "errors", lambda r: _number(r.errors)
-    yield "mark out of 10", lambda r: _number(r.score)
+    yield (
+        ("mean score", lambda r: percent(r.score, 0))
+        if task == "math"
+        else ("mark out of 10", lambda r: _number(r.score))
+    )
     yield "pass@1", lambda r: percent(r.scores.pass_at_1, 0)
     yield from ((f"pass@{k}", at_k(k)) for k in first.scores.pass_at_k)
     yield "PRR", lambda r: percent(r.scores.prr, 0)
     yield "AUC", lambda r: percent(r.scores.auc, 0)
     yield "verified, yet wrong", lambda r: f"{r.verified_but_wrong:,} of {r.verified:,}" if r.verified else ""
+    yield from ((outcome.replace("-", " "), count(outcome)) for outcome in OUTCOMES[1:6] if task == "math")
     yield "malformed answers", lambda r: f"{r.malformed:,}"
     yield "unparsable samples", lambda r: f"{r.unparsable:,}" if r.unparsable else ""
     yield "failed", lambda r: f"{r.failed:,}" if r.failed else ""

@@ -9,10 +9,12 @@ from thoughtdag.auditing.traces import audit_trace
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.formats import documents, drawings
+from thoughtdag.formats.answers import answered
 from thoughtdag.formats.dag_math_writer import facts_of, to_dag_math
 from thoughtdag.formats.diagram_writer import to_diagram
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.inputs import latex_json
+from thoughtdag.readers.base import Generation
 from thoughtdag.readers.fields import Reading
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.readers.traces import UNKNOWN
@@ -81,6 +83,7 @@ def _items(entries: Entries, reading: Reading, id: str | None, calls: bool, list
     malformed, first = 0, ""
     for entry in entries:
         trace = entry.trace(reading)
+        trace = answered(trace) if isinstance(entry.content, Generation) else trace
         if id not in (None, trace.id):
             continue
         document = entry.document if trace.format != UNKNOWN else None

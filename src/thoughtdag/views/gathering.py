@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from thoughtdag.auditing import TraceAudit, comparison
+from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.pool import Auditor, audits_of
 from thoughtdag.auditing.reports import AuditReport
-from thoughtdag.auditing.traces import Method
 from thoughtdag.errors import InputError
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.evals.reports import EvalReport

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.traces import Method
+from thoughtdag.auditing.method import Method
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Finding, Graph, Step, Task, Trace, Turn
 from thoughtdag.runtime.records import Record

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from thoughtdag.auditing.traces import Method
+from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.graders import GraderChoice

@@ -40,7 +40,7 @@ def audit(
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
     jobs: Jobs = None,
-    model: Annotated[str | None, typer.Option(hidden=True)] = None,  # only to be refused, in favour of --critic
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model of --grader model.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
@@ -92,7 +92,7 @@ def audit(
         if target != "-":
             output.finish(report)
     if report.usage and not as_json and target != "-":
-        show("", f"The critic spent {spending(report.usage, time.monotonic() - started)}.")
+        show("", f"The {'critic' if critic else 'grader'} spent {spending(report.usage, time.monotonic() - started)}.")
     raise typer.Exit(1 if report.summary.errors else 0)
 
 

@@ -1,17 +1,22 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Store
+from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show
 from thoughtdag.cli.parsing import App
 from thoughtdag.cli.reading import Answers, FieldNames, Format, GraderName, Jobs, field_names
+
+if TYPE_CHECKING:
+    from thoughtdag.runtime.settings import RunOptions
 
 app = App()
 
 
 @app.with_example("compare base.jsonl tuned.jsonl")
+@with_run_flags
 def compare(
+    options: "RunOptions",
     sources: Annotated[
         list[str],
         typer.Argument(metavar="FILE|FOLDER|RUN...", help="One for each system, or one that holds several models."),
@@ -25,8 +30,6 @@ def compare(
     fields: FieldNames = None,
     check_steps: Annotated[bool, typer.Option("--check-steps", help="Also look for false steps. Slower.")] = False,
     jobs: Jobs = None,
-    store: Store = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the intervals.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Say which model is better, by how much, and what each one's losses are made of. No model is needed."""
@@ -36,7 +39,7 @@ def compare(
 
     if output is not None:
         check_output(output, [*sources, answers], endings=(".html", ".htm"))
-    with watched({"store": store, "seed": seed}) as watching:
+    with watched(options) as watching:
         compared = comparison.compare(
             *sources,
             grader=grader,

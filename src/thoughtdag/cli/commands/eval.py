@@ -8,7 +8,7 @@ import typer
 from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import field_lists
+from thoughtdag.cli.reading import GraderName, field_lists
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,13 +23,15 @@ app = App()
 def evaluate(
     options: "RunOptions",
     data: Annotated[
-        str, typer.Argument(metavar="DATA", help="JSON, JSON Lines, CSV or random:SIZE; - reads standard input.")
+        str,
+        typer.Argument(metavar="DATA", help="JSON, JSON Lines, CSV, Parquet or random:SIZE; - reads standard input."),
     ],
     task: TaskName = "math",
     strategy: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="The strategies to compare. Default: cot,checked; for a task, direct,graph."),
     ] = None,
+    grader: GraderName = "auto",
     samples: Annotated[int, typer.Option(min=1, metavar="K", help="Separate attempts at each problem.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N problems.")] = None,
     price: Annotated[
@@ -40,7 +42,7 @@ def evaluate(
         typer.Option(
             "--field",
             metavar="WHAT=NAME",
-            help="The file's own name for problem, gold or id. Repeat problem for each of its parts.",
+            help="The file's own name for problem, gold, choices or id. Repeat problem for each of its parts.",
         ),
     ] = None,
     temporal: TemporalAddress = None,
@@ -50,6 +52,7 @@ def evaluate(
     """Compare strategies on a data set: accuracy, quality of reasoning, and cost."""
     from thoughtdag.cli.live import watched
     from thoughtdag.evals import running
+    from thoughtdag.evals.reports import EvalPaused
     from thoughtdag.views.eval_text import EvalView
 
     evaluate: Callable[..., EvalReport] = running.evaluate
@@ -57,17 +60,23 @@ def evaluate(
         from thoughtdag import cluster
 
         evaluate = functools.partial(cluster.evaluate, temporal=cluster.Temporal(temporal, queue))
-    with watched(options) as watching:
-        report = evaluate(
-            data,
-            ",".join(strategy or ()),
-            task=task,
-            samples=samples,
-            limit=limit,
-            price=None if price is None else _price(price),
-            fields=field_lists(fields),
-            **watching,
-        )
+    try:
+        with watched(options) as watching:
+            report = evaluate(
+                data,
+                ",".join(strategy or ()),
+                task=task,
+                grader=grader,
+                samples=samples,
+                limit=limit,
+                price=None if price is None else _price(price),
+                fields=field_lists(fields),
+                **watching,
+            )
+    except EvalPaused as pause:
+        if not as_json:
+            show("So far:", EvalView(pause.report))
+        raise
     if as_json:
         print_json(report.to_json())
     else:

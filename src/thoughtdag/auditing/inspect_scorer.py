@@ -1,0 +1,46 @@
+"""Our graders as a scorer for Inspect AI."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.graders import GraderChoice
+from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.messages import of_choice
+from thoughtdag.readers.traces import Entry
+
+
+def inspect_scorer(grader: GraderChoice = "auto") -> Any:
+    """A scorer for Inspect AI, which must be installed. Each score's metadata has the outcome and the refuted steps.
+
+    Args:
+        grader: A grader's name, or a function of the output and the row, which has the sample's metadata.
+
+    Example:
+        >>> Task(dataset, scorer=inspect_scorer())  # doctest: +SKIP
+    """
+    from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, accuracy, scorer, stderr
+
+    method = Method(grader)
+
+    async def score(state: Any, target: Any) -> Any:
+        choice = state.output.choices[0].model_dump() if state.output.choices else {}
+        written = replace(
+            of_choice(choice),
+            problem=state.input_text,
+            gold=[each for each in target.target if each] or None,
+            choices=[each.value for each in sorted(state.choices, key=lambda each: each.original_position)],
+            row=state.metadata,
+            line=1,
+        )
+        audit = await asyncio.to_thread(lambda: audit_trace(Entry(written).trace(Reading()), method))
+        return Score(
+            value=CORRECT if audit.correct else NOANSWER if audit.trace.answer is None else INCORRECT,
+            answer=audit.trace.answer,
+            explanation="\n".join(found.message for found in audit.findings) or None,
+            metadata={"outcome": audit.outcome, "grader": audit.grader, "refuted": list(audit.refuted)},
+        )
+
+    return scorer(metrics=[accuracy(), stderr()], name="thoughtdag")(lambda: score)()

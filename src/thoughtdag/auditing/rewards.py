@@ -1,0 +1,236 @@
+"""Rewards for reinforcement learning and search, in the shapes that TRL and verl take."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.outcomes import needs_gold, result_of
+from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.errors import InputError
+from thoughtdag.graders import GraderChoice
+from thoughtdag.graph import Trace
+from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.values import as_json
+from thoughtdag.inputs.rows import Fields
+from thoughtdag.readers.base import Generation
+from thoughtdag.readers.cells import options_in
+from thoughtdag.readers.fields import USUAL_NAMES, Reading
+from thoughtdag.readers.messages import chat_in, is_open, of_chat, problem_in
+from thoughtdag.readers.templates import with_open_thinking
+from thoughtdag.readers.traces import Entry
+from thoughtdag.runtime.settings import Settings
+from thoughtdag.thinking.loops import loop_start
+
+_GOLD_COLUMNS = (*USUAL_NAMES["gold"], "answer", "solution")
+_LAST_WORDS = 100
+"""Characters after a loop that do not redeem it."""
+
+
+class _Parts(NamedTuple):
+    correctness: float
+    closeness: float
+    refuted: float | None
+    """None where no step could be checked."""
+
+
+@dataclass(frozen=True)
+class Reward:
+    """`correct` × right + `closeness` × right × closeness − `refuted` × the share of steps that are refuted.
+
+    It keeps no state, so threads and processes can share one.
+
+    Args:
+        correct: The weight of a right answer. It must exceed the other two together.
+        closeness: The weight of a right answer's declared graph having no unused step.
+        refuted: The weight of false steps.
+        column: The data set's column of gold answers, if it has an unusual name.
+        grader: A grader's name, or a function of the output and the row.
+        thinking: The chat template opens `<think>`, so a completion that does not close it is unfinished.
+
+    Example:
+        >>> Reward()(["The answer is 24.", "The answer is not 24."], gold=[24, 24])
+        [1.0, 0.0]
+    """
+
+    correct: float = 1.0
+    closeness: float = 0.25
+    refuted: float = 0.25
+    column: str | None = None
+    grader: GraderChoice = "auto"
+    thinking: bool = False
+
+    __name__ = "thoughtdag"  # TRL logs a reward under its function's name
+
+    def __post_init__(self) -> None:
+        if not all(math.isfinite(weight) and weight >= 0 for weight in (self.correct, self.closeness, self.refuted)):
+            raise InputError("A reward's weights must be finite, and none may be negative.")
+        if self.correct <= self.closeness + self.refuted:
+            raise InputError("correct must outweigh closeness + refuted, or a wrong answer could outscore a right one.")
+        self._method  # noqa: B018 (a wrong name stops the training before it starts)
+
+    def __call__(
+        self, completions: Sequence[Any], gold: Sequence[Any] | None = None, **columns: Any
+    ) -> list[float | None]:
+        """One reward for each completion, a string or a list of chat messages. None where its gold one is missing."""
+        return [
+            each
+            and self.correct * each.correctness + self.closeness * each.closeness - self.refuted * (each.refuted or 0)
+            for each in self._measure(completions, gold, columns, bool(self.closeness or self.refuted))
+        ]
+
+    def score(self, completion: str, gold: object, problem: str = "") -> float | None:
+        """The reward of one completion. `problem` may be the whole prompt."""
+        return self([completion], prompts=[problem], **{self.column or "gold": [gold]})[0]
+
+    def parts(self) -> list["RewardPart"]:
+        """Correctness, closeness and refuted steps as three functions, for the trainer to weigh and to log."""
+        return [RewardPart(self, name) for name in ("correctness", "closeness", "refuted")]
+
+    @cached_property
+    def _method(self) -> Method:
+        return Method(self.grader)
+
+    def _measure(
+        self, completions: Sequence[Any], gold: Sequence[Any] | None, columns: Mapping[str, Any], steps: bool
+    ) -> list[_Parts | None]:
+        written = self._generations(completions, gold, columns)
+        traces = [Entry(each).trace(Reading()) for each in with_open_thinking(written)]
+        with self._method.opened(Settings(), "rewards", "rewards") as method:
+            found = [_parts_of(trace, method, steps) for trace in traces]
+        # Showing no work must not beat showing it with a slip, so it costs what the prompt's worst completion pays.
+        worst: defaultdict[str, float] = defaultdict(float)
+        for trace, each in zip(traces, found, strict=True):
+            worst[trace.problem] = max(worst[trace.problem], (each and trace.problem and each.refuted) or 0)
+        return [
+            each._replace(refuted=worst[trace.problem]) if each and each.refuted is None else each
+            for trace, each in zip(traces, found, strict=True)
+        ]
+
+    def _generations(
+        self, completions: Sequence[Any], gold: Sequence[Any] | None, columns: Mapping[str, Any]
+    ) -> list[Generation]:
+        names = (self.column,) if self.column else _GOLD_COLUMNS
+        golds = Fields(columns, gold=gold).find(*names)
+        if golds is None and (self._method.asks_a_model or needs_gold(self._method.found_grader)):
+            raise InputError(f"There are no gold answers. Pass {' or '.join(names[:2])}=, or name them with column=.")
+        size = len(completions)
+        if isinstance(completions, str) or isinstance(golds, str) or (golds is not None and len(golds) != size):
+            raise InputError("Give a list of completions, and a list with one gold answer for each.")
+        lists = {name: list(each) for name, each in columns.items() if _is_a_column(each, size)}
+        found = []
+        for at, (completion, answer) in enumerate(
+            zip(completions, [None] * size if golds is None else golds, strict=True)
+        ):
+            row = Fields({name: each[at] for name, each in lists.items()})
+            chat, prompt = chat_in(completion), row.get("prompts")
+            written = of_chat(chat) if chat else Generation(as_text(completion or ""))
+            found.append(
+                replace(
+                    written,
+                    problem=problem_in(prompt),
+                    gold=None if answer != answer else as_json(answer),  # NaN is an empty cell
+                    choices=options_in(row.find("choices", "options")),
+                    opened=self.thinking or is_open(prompt),
+                    row=row,
+                    line=at + 1,
+                )
+            )
+        return found
+
+
+@dataclass(frozen=True)
+class RewardPart:
+    """One part of a reward, unweighted: correctness and closeness are from 0 to 1, and refuted from −1 to 0."""
+
+    reward: Reward
+    part: str
+
+    @property
+    def __name__(self) -> str:
+        return f"thoughtdag_{self.part}"
+
+    def __call__(
+        self, completions: Sequence[Any], gold: Sequence[Any] | None = None, **columns: Any
+    ) -> list[float | None]:
+        sign = -1 if self.part == "refuted" else 1
+        measured = self.reward._measure(completions, gold, columns, steps=self.part != "correctness")
+        return [each and 0.0 + sign * getattr(each, self.part) for each in measured]
+
+
+def correctness_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
+    """1 for a right answer, else 0; None without a gold one. For TRL's `reward_funcs`.
+
+    Example:
+        >>> correctness_reward(["It is 4.", "It is 4."], answer=["4", None])
+        [1.0, None]
+    """
+    return RewardPart(Reward(), "correctness")(completions, **columns)
+
+
+def closeness_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
+    """The closeness of a right answer's declared graph, else 0. For TRL's `reward_funcs`."""
+    return RewardPart(Reward(), "closeness")(completions, **columns)
+
+
+def refuted_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
+    """Minus the share of steps that are refuted. For TRL's `reward_funcs`."""
+    return RewardPart(Reward(), "refuted")(completions, **columns)
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    grader: GraderChoice = "auto",
+    thinking: bool = False,
+    **others: Any,
+) -> float:
+    """1 for a right answer, else 0, with the signature of verl's custom reward function.
+
+    Args:
+        data_source: The grader sees it in the row.
+        solution_str: The model's output.
+        ground_truth: The gold answer. verl has no way to skip a row, so without one the score is 0.
+        extra_info: The row's other columns. Its `question` or `problem` gives any options.
+        grader: As for `Reward`, from verl's `reward_kwargs`.
+        thinking: The same.
+        others: What else verl passes, which is not used.
+
+    Example:
+        >>> compute_score("gsm8k", "So it is 18.", "18")
+        1.0
+    """
+    row = Fields(extra_info or {}, data_source=data_source)
+    gold = Fields(ground_truth).find("ground_truth", "target") if isinstance(ground_truth, dict) else None
+    row |= {"prompts": row.find(*USUAL_NAMES["problem"]), "gold": ground_truth if gold is None else gold}
+    correctness = RewardPart(Reward(grader=grader, thinking=thinking), "correctness")
+    return correctness([solution_str], **{name: [value] for name, value in row.items()})[0] or 0.0
+
+
+def _is_a_column(value: object, size: int) -> bool:
+    return isinstance(value, list | tuple) and len(value) == size
+
+
+def _parts_of(trace: Trace, method: Method, steps: bool) -> _Parts | None:
+    # Unlike the audit, this credits a right answer in a malformed trace.
+    outcome, grade = result_of(replace(trace, findings=()), method.found_grader)
+    if grade.correct is None and outcome != "undecided":
+        return None
+    right = float(bool(grade.correct)) if grade.score is None else grade.score
+    if trace.output and loop_start(trace.output.reply[:-_LAST_WORDS]) is not None:
+        right = 0.0
+    if not steps:
+        return _Parts(right, 0.0, 0.0)
+    audit = audit_trace(trace, replace(method, grader="text", run=None))  # it has been graded
+    statuses = {id: audit.status(id) for id in trace.steps()}
+    # A graph of one step is closed by definition. Credit needs a step that could be checked, and then used.
+    is_derived = any(status != "unchecked" and trace.graph.children(id) for id, status in statuses.items())
+    closeness = (audit.closeness or 0.0) if audit.well_formed and is_derived and right == 1 else 0.0
+    shows_work = audit.refuted or "verified" in statuses.values()
+    return _Parts(right, closeness, len(audit.refuted) / max(len(audit.refuted), len(statuses)) if shows_work else None)
