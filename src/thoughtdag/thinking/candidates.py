@@ -1,0 +1,163 @@
+"""The places where thinking puts forward an answer to the problem."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from thoughtdag.graders import Row, grade
+from thoughtdag.thinking.chinese import glossed
+from thoughtdag.thinking.questions import Question, question_of, topics
+from thoughtdag.thinking.values import LONGEST, is_constant, is_whole, same_answer, value_of
+
+_ANSWER_WORD = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|####|答案|选")
+_ANSWER = re.compile(
+    r"\b(?:[Aa]nswer|(?:correct|right|best) (?:option|choice))\**"
+    r"(?: +(?:to (?:the|this) (?:problem|question)|here|would|should|must|might|could|will|may|seems to|has to|still|maybe))*"
+    r"(?: +(?:is|be|are|remains|as)\b| *[:=]|(?= +[\d$\\(A-J])|(?<=\*\*)\n)\**|(?<!#)####(?= ?-?[\d,.]+\s*\Z)"
+)
+_SUPPOSED = re.compile(r"\b(?:if|whether|unless|suppose|think|sure)(?<!I think)(?<!i think)(?<!m sure)(?: that)?(?: the)? +\Z", re.I)
+_LETTER = r"(?:\\text\w*\{|[\s:*$(]|\\\(|option|choice)*+([A-J])(?![\w'])(?! ?[=+/^(-]| (?!and\b|is\b|because|since|as\b)[a-z])"
+_OPTION = re.compile(_LETTER)
+_CHOICE = re.compile(
+    rf"(?:go with|choose|pick|选|corresponds to|matches|which is|that's|[Ss]o it's)(?= ){_LETTER}|选{_LETTER}"
+    r"|\b(?:[Oo]ption|[Cc]hoice) +\(?([A-J])\)? +(?:is +|must be +|seems +)?(?:the )?(?:correct|right|best|answer)"
+)
+_LISTED_OPTIONS = re.compile(r"\bA[).:].*?\bB[).:]", re.DOTALL)
+_NAME = re.compile(r"[\s:*\"]*((?i:yes|no|true|false)|[A-Z][a-z]+(?: [A-Z][a-z]+){0,2})[*\"]* ?(?:[.,?!]|\Z)")
+_CONCLUDING = re.compile(r"\W*(?:so|therefore|thus|hence|then|in conclusion)\b", re.IGNORECASE)
+_PARTIAL = re.compile(r"\b(?:if|when|case|each|per|for|not|here|suppose|this|these|those|first|second|need|let|whether)\b", re.I)
+_COPULA = re.compile(r"=|\b(?:is|are|be|equals|gives|get|total|to)\b:?(?= *[-\d$\\(√]| *\n)|:")
+_DIGITS = re.compile(r"\d+")
+_LAST_CLAUSE = 160
+
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """An answer that the thinking puts forward."""
+
+    step: int
+    answer: str
+    stated: bool = True
+    """The step itself shows that this is an answer. If not, it only reaches a value that is given as one later."""
+
+
+def candidates_of(steps: Sequence[str], row: Row, final: str | None) -> list[Candidate]:
+    """The answers in some thinking, in order, and at most one for a step. The gold answer plays no part.
+
+    Args:
+        steps: The steps of the thinking.
+        row: The record's columns. `problem` and `choices` say what an answer looks like.
+        final: The reply's answer, if there is one. An equal candidate is given in the same spelling.
+
+    Example:
+        >>> steps = ["So m + n = 25 + 8 = 33. ", "Check: 8 * 3 = 24. ", "The answer is 33."]
+        >>> [(each.step, each.answer) for each in candidates_of(steps, {"problem": "Find $m+n$."}, "33")]
+        [(0, '33'), (2, '33')]
+    """
+    row = {**row, "gold": None}
+    problem = str(row.get("problem") or "")
+    question = question_of(problem)
+    has_options = bool(row.get("choices") or _LISTED_OPTIONS.search(problem[-2000:]))
+
+    @cache
+    def spelled(answer: str) -> str:
+        return final if final is not None and same_answer(answer, final, row) else answer
+
+    @cache  # a trace that loops has few distinct steps
+    def stated_in(step: str) -> str | None:
+        return _marked(step, question, row, has_options) or _asked_for(step, question)
+
+    stated = {number: spelled(answer) for number, step in enumerate(steps) if (answer := stated_in(step))}
+    found = {number: Candidate(number, answer) for number, answer in stated.items()}
+    firsts = {answer: number for number, answer in reversed(stated.items())}
+    if final is not None:
+        firsts.setdefault(final, len(steps))
+    for number, answer in _reached(steps, firsts, problem):
+        found.setdefault(number, Candidate(number, answer, stated=False))
+    return [found[number] for number in sorted(found)]
+
+
+def _marked(step: str, question: Question, row: Row, has_options: bool) -> str | None:
+    """What the step calls the answer, unless it goes on from there to what was asked for."""
+    if not (_ANSWER_WORD.search(step) or has_options):
+        return None
+    if "\\boxed" in step and "\\boxed{}" not in step:
+        return grade(step, row).answer
+    text = glossed(step)
+    for marker in reversed(list(_ANSWER.finditer(text))):
+        if _SUPPOSED.search(text, max(0, marker.start() - 24), marker.start()):
+            continue
+        if has_options and (option := _OPTION.match(text, marker.end())):
+            return option[1]
+        if name := _NAME.match(text, marker.end()):
+            return name[1]
+        rest = text[marker.end() : marker.end() + LONGEST]
+        if (value := value_of(rest)) and (is_whole(value) or not question.whole):
+            return _asked_for(rest, question) or value
+    if has_options and (choice := _CHOICE.search(text)):
+        return choice[choice.lastindex or 0]
+    return None
+
+
+def _asked_for(step: str, question: Question) -> str | None:
+    """The value that the step gives to the formula, or to the thing, that the problem asks for."""
+    value = None
+    if question.formula:
+        text = glossed(step)
+        for match in question.formula.finditer(text):
+            before = text[max(0, match.start() - _LAST_CLAUSE) : match.start()]
+            # A lone letter takes many values on the way, so only a conclusion about it counts.
+            is_letter = sum(map(str.isalnum, match[0].removesuffix("is"))) == 1
+            if not _PARTIAL.search(before) and (not is_letter or _CONCLUDING.match(text)):
+                value = value_of(text[match.end() : match.end() + LONGEST])
+    elif question.subject and _CONCLUDING.match(text := glossed(step)) and (copula := _COPULA.search(text)):
+        subject = text[: copula.end()]
+        rest = text[copula.end() : copula.end() + LONGEST]
+        needed = question.subject & {"maxim", "minim"}
+        shared = question.subject & topics(subject)
+        is_named = len(shared) > 1 or (shared == question.subject != {"numbe"} and len(subject) < 40)
+        if is_named and needed <= shared and not _PARTIAL.search(subject):
+            value = value_of(rest)
+    return value if value and is_constant(value) and (is_whole(value) or not question.whole) else None
+
+
+def _reached(steps: Sequence[str], firsts: dict[str, int], problem: str) -> Iterator[tuple[int, str]]:
+    """The steps whose result is a value that is first stated as an answer later, at the step that `firsts` gives."""
+    given = set(re.findall(r"\d+(?:\.\d+)?", problem))
+    answers = {_plain(answer): answer for answer in firsts}
+    endings = {digits[-1] for answer in answers if (digits := _DIGITS.findall(answer))}
+    earliest = dict(firsts)
+    for number in reversed(range(max(firsts.values(), default=0))):
+        step = steps[number]
+        if endings.isdisjoint(_DIGITS.findall(step, len(step) - _LAST_CLAUSE)[-3:]):
+            continue
+        value = _plain(_result(glossed(step[-LONGEST:])) or "")
+        if (answer := answers.get(value)) and 0 < earliest[answer] - number <= _reach(value, given):
+            earliest[answer] = number
+            yield number, answer
+
+
+def _reach(value: str, given: set[str]) -> float:
+    """The most steps from one use of a value to the next. A small or given number soon turns up by chance."""
+    if value in given or len(value) == 1:
+        return 2
+    if len(value) == 2 and value.isdecimal():
+        return 12 if int(value) <= 20 else 50
+    return math.inf
+
+
+def _result(text: str) -> str | None:
+    """The value of the last clause that has one."""
+    for copula in reversed(list(_COPULA.finditer(text))):
+        if value := value_of(text[copula.end() :]):
+            return value
+    return None
+
+
+def _plain(value: str) -> str:
+    """One spelling for LaTeX and for plain text, as far as that takes no parsing."""
+    value = re.sub(r"\\?sqrt", "√", value).replace("\\pi", "π").replace("}{", "/")
+    return re.sub(r"\\[dt]?frac|[\s{}()*]", "", value)

@@ -1,0 +1,176 @@
+"""Thinking as a row of episodes: attempts, checks and changes of approach."""
+
+import bisect
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+from thoughtdag.errors import InputError
+from thoughtdag.thinking.candidates import Candidate
+from thoughtdag.thinking.kinds import Kind
+from thoughtdag.thinking.titles import title_of
+from thoughtdag.thinking.turns import Turn, turn_of
+
+EpisodeKind: TypeAlias = Literal["opening", "attempt", "check", "change", "closing"]
+
+SHORTEST = 3
+"""The fewest steps from one turn to the next."""
+MOST = 36
+"""In a long trace, turns are at least this share of its steps apart, so that the outline stays short."""
+
+_VALUE = re.compile(r"[=≈] ?([^=≈\n,;，。]{3,60}?)(?=[=≈\n,;，。]|\.(?!\d)| [a-z]{2}|\Z)")
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """Steps in a row that serve one purpose."""
+
+    kind: EpisodeKind
+    """An attempt begins or resumes the work. A change is an attempt by another approach."""
+    first: int
+    last: int
+    abandoned: bool
+    """The thinking turned to another approach, and shows no sign of using this one."""
+    title: str
+
+
+def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequence[Candidate]) -> list[Episode]:
+    """An outline that covers the steps in order, with no gap.
+
+    Args:
+        steps: The steps of the thinking.
+        kinds: From `kinds_of`.
+        candidates: From `candidates_of`.
+
+    Example:
+        >>> steps = ["Add the areas. ", "4 + 8 = 12. ", "The answer is 12. ", "Let me verify by subtraction. ", "12 - 8 = 4."]
+        >>> kinds = ["planning", "reasoning", "conclusion", "planning", "reasoning"]
+        >>> [(each.kind, each.first, each.title) for each in episodes_of(steps, kinds, [Candidate(2, "12")])]
+        [('attempt', 0, 'Add the areas'), ('check', 3, 'Verify by subtraction')]
+    """
+    if len(steps) != len(kinds):
+        raise InputError(f"There are {len(steps)} steps and {len(kinds)} kinds. Give one kind for each step.")
+    if not steps:
+        return []
+    turns = [*map(turn_of, steps, kinds)]
+    starts = _starts(steps, kinds, turns, candidates)
+    spans = [(starts[first], range(first, end)) for first, end in pairwise([*sorted(starts), len(steps)])]
+    abandoned = _abandoned(steps, turns, candidates, spans)
+    return [
+        Episode(kind, span[0], span[-1], span in abandoned, title_of(steps[span.start : span.stop], kinds[span.start : span.stop]))
+        for kind, span in spans
+    ]
+
+
+def _starts(
+    steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], candidates: Sequence[Candidate]
+) -> dict[int, EpisodeKind]:
+    """The first step and the kind of each episode."""
+    shortest = max(SHORTEST, len(steps) // MOST)
+    settled = _settled(candidates, len(steps))
+    work = _start_of_work(kinds)
+    closing = _start_of_closing(kinds, candidates, settled)
+    starts: dict[int, EpisodeKind] = {0: "opening"} | {work: "attempt"}
+    taken = [work]
+    for _, step, kind in sorted(_boundaries(steps, kinds, turns, settled, shortest)):
+        place = bisect.bisect(taken, step)
+        neighbours = taken[max(0, place - 1) : place + 1]
+        if work < step < closing - 1 and all(abs(step - other) >= shortest for other in neighbours):
+            taken.insert(place, step)
+            starts[step] = kind
+    for start, end in pairwise([*taken, closing]):
+        # Before there is an answer, a check is an interruption, and the work goes on after it.
+        if starts[start] == "check" and start <= settled:
+            resumed = _end_of_check(steps, kinds, turns, range(start, min(end, settled + 1)))
+            if resumed is not None:
+                starts[resumed] = "attempt"
+    if work < closing < len(steps):
+        starts[closing] = "closing"
+    return starts
+
+
+def _boundaries(
+    steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], settled: int, shortest: int
+) -> list[tuple[int, int, EpisodeKind]]:
+    """Each step that may start an episode, with its rank: where two are too near, the lower rank wins."""
+    found: list[tuple[int, int, EpisodeKind]] = []
+    checked = False
+    for step, turn in enumerate(turns):
+        if turn is None or turn == "impasse":
+            continue
+        opens_paragraph = not steps[step - 1].endswith((" ", "。"))
+        if step > settled:
+            # Whatever follows the last answer, by any approach, only tests it.
+            if turn != "onward" and (turn in ("check", "change") or opens_paragraph):
+                found.append((0 if not checked else 2 if turn == "check" else 4, step, "check"))
+                checked = True
+        elif turn == "check":
+            end = _end_of_check(steps, kinds, turns, range(step, min(step + shortest, settled + 1)))
+            if end is None:
+                found.append((3, step, "check"))
+        elif turn == "change" or (turn == "alternative" and "impasse" in turns[max(0, step - 3) : step]):
+            found.append((1, step, "change"))
+        elif turn == "alternative" and opens_paragraph and kinds[step] == "planning":
+            found.append((4, step, "change"))
+    return found
+
+
+def _settled(candidates: Sequence[Candidate], count: int) -> int:
+    """The step at which the last answer was first reached, or the last step."""
+    return next((each.step for each in candidates if each.answer == candidates[-1].answer), count - 1)
+
+
+def _start_of_work(kinds: Sequence[Kind]) -> int:
+    """After the steps that restate the problem, if there are a few."""
+    first = next((step for step, kind in enumerate(kinds) if kind in ("reasoning", "fact", "example", "conclusion")), 0)
+    restated = [step for step in range(first) if kinds[step] == "restatement"]
+    return restated[-1] + 1 if len(restated) > 1 else 0
+
+
+def _start_of_closing(kinds: Sequence[Kind], candidates: Sequence[Candidate], settled: int) -> int:
+    """The last steps, where they only give again an answer that was reached before."""
+    start = len(kinds)
+    answers = {each.step for each in candidates if each.step > settled + SHORTEST}
+    for step in range(len(kinds) - 1, settled, -1):
+        if step in answers:
+            start = step
+        elif start - step > 2:
+            break
+    return start
+
+
+def _end_of_check(steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], span: range) -> int | None:
+    """The first step that moves on, or the first paragraph after a verdict."""
+    for step in span[2:]:
+        after_verdict = kinds[step - 1] == "reflection" and steps[step - 1].endswith("\n") and turns[step - 1] is None
+        if turns[step] == "onward" or (after_verdict and turns[step] is None and kinds[step] != "reflection"):
+            return step
+    return None
+
+
+def _abandoned(
+    steps: Sequence[str],
+    turns: Sequence[Turn | None],
+    candidates: Sequence[Candidate],
+    spans: Sequence[tuple[EpisodeKind, range]],
+) -> set[range]:
+    """The attempts that a change follows, if they end in an impasse or a dropped answer, or their values never return."""
+    attempts = [(kind, span) for kind, span in spans if kind in ("attempt", "change")]
+    left = [(span, after.start) for (_, span), (kind, after) in pairwise(attempts) if kind == "change"]
+    if not left:
+        return set()
+    values = [{"".join(value.split()) for value in _VALUE.findall(step)} if "=" in step else set() for step in steps]
+    last_use = {value: step for step, found in enumerate(values) for value in found}
+    abandoned, seen, done = set(), set[str](), 0
+    for span, change in left:
+        seen.update(*values[done : span.start])
+        done = span.start
+        own = set[str]().union(*values[span.start : span.stop]) - seen
+        reused = sum(last_use[value] >= change for value in own)
+        answers = {each.answer for each in candidates if each.step in span}
+        gave_up = "impasse" in turns[max(span.start, change - 4) : change + 1] or bool(answers)
+        if reused <= (len(own) // 4 if gave_up else 0) and not (answers and candidates[-1].answer in answers):
+            abandoned.add(span)
+    return abandoned

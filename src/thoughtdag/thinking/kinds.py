@@ -1,0 +1,25 @@
+"""The kind of each step, in ReasoningFlow's eight kinds."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, get_args
+
+Kind: TypeAlias = Literal[
+    "planning", "fact", "reasoning", "restatement", "assumption", "example", "reflection", "conclusion"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+def kinds_of(steps: Sequence[str]) -> list[Kind]:
+    """The likeliest kind of each step, by its words, its form and the steps around it.
+
+    Args:
+        steps: All the steps of some thinking or of a solution, in order, in English or Chinese.
+
+    Example:
+        >>> kinds_of(["Let me compute the area. ", "So the area is 3 * 4 = 12. ", "Hmm, that seems right."])
+        ['planning', 'reasoning', 'reflection']
+    """
+    from thoughtdag.thinking.coefficients import shipped
+    from thoughtdag.thinking.kind_model import predict_kinds
+
+    return [KINDS[kind] for kind in predict_kinds(shipped(), steps)] if steps else []

@@ -1,0 +1,52 @@
+"""The words by which thinking turns: to a check, to another approach, or back to its work."""
+
+import re
+from typing import Literal, TypeAlias
+
+from thoughtdag.thinking.chinese import glossed
+from thoughtdag.thinking.kinds import Kind
+
+Turn: TypeAlias = Literal["check", "change", "alternative", "doubt", "impasse", "onward"]
+"""An alternative may be only a passing thought, and a doubt may lead to a check. A change is announced as one."""
+
+_READ = 200
+_WAY = r"(?:approach|way|method|strategy|idea|angle|route|tack|perspective|thought)"
+_CHECK = re.compile(
+    r"\b(?:double[- ]?check|cross[- ]?(?:check|verify)|sanity|re-?(?:check|verify|examine|calculate|compute|count)"
+    r"|to be (?:sure|safe|thorough|certain)|make sure (?:that )?(?:i|we|there|this|that|it)\b|just to (?:check|confirm|make sure)"
+    r"|(?:verify|confirm|verification|validate)\b|check(?:ing)?\b(?! *:? *(?:for|which|the next|case)\b)"
+    r"|(?:go|run) (?:through|over) .{0,30}again|did i (?:miss|make))"
+)
+_CHANGE = re.compile(
+    rf"\b(?:(?:another|different|alternative|alternate|better|simpler|easier|smarter|new) (?:\w+ )?{_WAY}"
+    r"|start (?:over|again|afresh)|from scratch|step back|differently|rethink|reconsider|try something else|try again)"
+)
+_ALTERNATIVE = re.compile(r"\W*(?:(?:but|or|wait|hmm|so)\W+)*(?:alternatively|instead\b|or (?:maybe|perhaps)|back to)")
+_DOUBT = re.compile(r"\W*(?:(?:but|however|hmm)\W+)?(?:wait|hold on|hang on)|\W*(?:but|however)\W+(?:is|are|could|what if)\b")
+_IMPASSE = re.compile(
+    r"\b(?:complicated|messy|too (?:complex|hard|tedious|difficult|involved|time)|tedious|stuck|dead end|in circles|nowhere"
+    r"|(?:not|n't) (?:seem to |really )?(?:work|help|lead|useful|right\b)|not sure how|(?:is|was|be) (?:wrong|incorrect|flawed))"
+)
+_ONWARD = re.compile(r"\W*(?:(?:so|okay|ok|alright|good|great)\W+)?(?:now|next|moving on|finally|anyway|continuing|proceeding)\b")
+
+
+def turn_of(step: str, kind: Kind) -> Turn | None:
+    """By the start of the step. Only a step that plans or reflects announces anything.
+
+    Example:
+        >>> turn_of("Let me double-check that sum.", "planning")
+        'check'
+    """
+    text = glossed(step[:_READ]).lower().replace("’", "'")
+    if kind in ("planning", "reflection"):
+        if kind == "planning" and _CHECK.search(text):
+            return "check"
+        if _CHANGE.search(text):
+            return "change"
+        if not _ALTERNATIVE.match(text) and _IMPASSE.search(text):
+            return "impasse"
+    if _ALTERNATIVE.match(text):
+        return "alternative"
+    if _DOUBT.match(text):
+        return "doubt"
+    return "onward" if _ONWARD.match(text) else None
