@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, TypeAlias
@@ -18,7 +18,9 @@ EpisodeKind: TypeAlias = Literal["opening", "attempt", "check", "change", "closi
 SHORTEST = 3
 """The fewest steps from one turn to the next."""
 MOST = 36
-"""In a long trace, turns are at least this share of its steps apart, so that the outline stays short."""
+"""A long trace has at most about so many turns, which keeps its outline short."""
+LONGEST_CHECK = 20
+"""The most steps of a check that interrupts the work."""
 
 _VALUE = re.compile(r"[=≈] ?([^=≈\n,;，。]{3,60}?)(?=[=≈\n,;，。]|\.(?!\d)| [a-z]{2}|\Z)")
 
@@ -74,17 +76,17 @@ def _starts(
     closing = _start_of_closing(kinds, candidates, settled)
     starts: dict[int, EpisodeKind] = {0: "opening"} | {work: "attempt"}
     taken = [work]
-    for _, step, kind in sorted(_boundaries(steps, kinds, turns, settled, shortest)):
+    for _, step, kind, room in sorted(_boundaries(steps, kinds, turns, settled, shortest)):
         place = bisect.bisect(taken, step)
         neighbours = taken[max(0, place - 1) : place + 1]
-        if work < step < closing - 1 and all(abs(step - other) >= shortest for other in neighbours):
+        if work < step < closing - 1 and all(abs(step - other) >= room for other in neighbours):
             taken.insert(place, step)
             starts[step] = kind
     for start, end in pairwise([*taken, closing]):
         # Before there is an answer, a check is an interruption, and the work goes on after it.
-        if starts[start] == "check" and start <= settled:
-            resumed = _end_of_check(steps, kinds, turns, range(start, min(end, settled + 1)))
-            if resumed is not None:
+        if starts[start] == "check" and start < settled:
+            resumed = _end_of_check(steps, kinds, turns, start)
+            if resumed <= min(end - SHORTEST, settled):
                 starts[resumed] = "attempt"
     if work < closing < len(steps):
         starts[closing] = "closing"
@@ -93,28 +95,31 @@ def _starts(
 
 def _boundaries(
     steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], settled: int, shortest: int
-) -> list[tuple[int, int, EpisodeKind]]:
-    """Each step that may start an episode, with its rank: where two are too near, the lower rank wins."""
-    found: list[tuple[int, int, EpisodeKind]] = []
+) -> Iterator[tuple[int, int, EpisodeKind, int]]:
+    """The rank, step and kind of each possible start, and the steps that it needs on either side. Low ranks go first."""
     checked = False
+    passages = set()
     for step, turn in enumerate(turns):
-        if turn is None or turn == "impasse":
+        # A loop stays one episode.
+        if turn in (None, "impasse") or (passage := tuple(steps[step : step + SHORTEST])) in passages:
             continue
+        passages.add(passage)
         opens_paragraph = not steps[step - 1].endswith((" ", "。"))
         if step > settled:
             # Whatever follows the last answer, by any approach, only tests it.
-            if turn != "onward" and (turn in ("check", "change") or opens_paragraph):
-                found.append((0 if not checked else 2 if turn == "check" else 4, step, "check"))
+            if turn in ("check", "change") or (turn != "onward" and opens_paragraph):
+                rank = 0 if not checked else 2 if turn in ("check", "change") else 4
+                yield rank, step, "check", 1 if not checked else shortest if rank == 2 else 3 * shortest
                 checked = True
         elif turn == "check":
-            end = _end_of_check(steps, kinds, turns, range(step, min(step + shortest, settled + 1)))
-            if end is None:
-                found.append((3, step, "check"))
+            if _end_of_check(steps, kinds, turns, step) - step >= max(SHORTEST, shortest // 2):
+                yield 3, step, "check", shortest
         elif turn == "change" or (turn == "alternative" and "impasse" in turns[max(0, step - 3) : step]):
-            found.append((1, step, "change"))
+            yield 1, step, "change", shortest
         elif turn == "alternative" and opens_paragraph and kinds[step] == "planning":
-            found.append((4, step, "change"))
-    return found
+            yield 4, step, "change", 2 * shortest
+        elif turn == "onward" and kinds[step] == "planning":
+            yield 5, step, "attempt", max(2 * shortest, LONGEST_CHECK)
 
 
 def _settled(candidates: Sequence[Candidate], count: int) -> int:
@@ -141,13 +146,14 @@ def _start_of_closing(kinds: Sequence[Kind], candidates: Sequence[Candidate], se
     return start
 
 
-def _end_of_check(steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], span: range) -> int | None:
-    """The first step that moves on, or the first paragraph after a verdict."""
-    for step in span[2:]:
+def _end_of_check(steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], start: int) -> int:
+    """The first step that moves on, or follows a verdict. Failing that, the first that plans something else."""
+    span = range(start + 2, min(start + LONGEST_CHECK, len(steps)))
+    for step in span:
         after_verdict = kinds[step - 1] == "reflection" and steps[step - 1].endswith("\n") and turns[step - 1] is None
-        if turns[step] == "onward" or (after_verdict and turns[step] is None and kinds[step] != "reflection"):
+        if turns[step] in ("onward", "change") or (after_verdict and turns[step] is None and kinds[step] != "reflection"):
             return step
-    return None
+    return next((step for step in span[2:] if kinds[step] == "planning" and turns[step] != "check"), span.stop)
 
 
 def _abandoned(
@@ -163,14 +169,16 @@ def _abandoned(
         return set()
     values = [{"".join(value.split()) for value in _VALUE.findall(step)} if "=" in step else set() for step in steps]
     last_use = {value: step for step, found in enumerate(values) for value in found}
+    answered = {each.step: each.answer for each in candidates}
     abandoned, seen, done = set(), set[str](), 0
     for span, change in left:
         seen.update(*values[done : span.start])
         done = span.start
         own = set[str]().union(*values[span.start : span.stop]) - seen
         reused = sum(last_use[value] >= change for value in own)
-        answers = {each.answer for each in candidates if each.step in span}
+        answers = {answered[step] for step in span if step in answered}
         gave_up = "impasse" in turns[max(span.start, change - 4) : change + 1] or bool(answers)
-        if reused <= (len(own) // 4 if gave_up else 0) and not (answers and candidates[-1].answer in answers):
+        unused = reused <= len(own) // 4 if gave_up else len(own) >= 5 and not reused
+        if unused and not (answers and candidates[-1].answer in answers):
             abandoned.add(span)
     return abandoned

@@ -12,17 +12,18 @@ WIDTH = 72
 _FILLER = re.compile(
     r"(?:[\s#*,.:，。：—-]|(?:okay|ok|alright|so|but|wait(?: a \w+)?|hmm+|well|now|then|however|alternatively|maybe|perhaps|actually"
     r"|first|next|therefore|thus|just|also|again|hold on|let me|let['’]s|let us|(?:i|we) (?:need to|should|can|could|will|have to)"
-    r"|need to|try to)\b(?!['’])|好的|嗯|不过|但是|或者|可能|也许|或许|现在|首先|接下来|因此|所以|那么|让我们?|我们?(?:需要|可以|应该)|需要)*+",
+    r"|need to|try to)\b(?!['’])|好的|嗯|不过|但是|或者|可能(?![的性])|也许|或许|现在|首先|接下来|因此|所以|那么|让我们?|我们?(?:需要|可以|应该)|需要)*+",
     re.IGNORECASE,
 )
 _EMPTY = re.compile(
-    r"\b(?:(?:double-)?check|verify|confirm|think|try|see|make|sure|another|different|alternative|better|approach|way|method|again"
+    r"\b(?:(?:double-)?check|verify|confirm|think|try|see|make|sure|another|different|alternative|better|smarter|alternatively|recompute|approach|way|method|again"
     r"|once|more|about|this|that|there|there's|the|problem|steps?|calculations?|use|using|consider|need|correct|mistakes?|any"
     r"|\w{1,3})\b|另一?[种个]|方法|方式|思路|检查|验证|确认|再次?|仔细|一遍|一下|是否|正确|这个|问题|考虑|尝试|重新|有没有|其他|\W",
     re.IGNORECASE,
 )
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uff60]")
 _READ = 300
+_OPENING = 6
 
 
 def title_of(steps: Sequence[str], kinds: Sequence[Kind]) -> str:
@@ -32,10 +33,10 @@ def title_of(steps: Sequence[str], kinds: Sequence[Kind]) -> str:
         >>> title_of(["Hmm, let me try another way. ", "Maybe use polar coordinates."], ["planning", "planning"])
         'Use polar coordinates'
     """
-    texts = [_without_filler(step) for step in steps[:5]]
+    texts = [_without_filler(step) for step in steps[:_OPENING]]
     telling = [(kind, text) for kind, text in zip(kinds, texts, strict=False) if len(_EMPTY.sub("", text)) >= 6]
     plans = [text for kind, text in telling[:2] if kind == "planning"]
-    choices = [*plans, *(text for _, text in telling), *texts, *(" ".join(step[:_READ].split()) for step in steps[:5])]
+    choices = [*plans, *(text for _, text in telling), *texts, *(" ".join(step[:_READ].split()) for step in steps[:_OPENING])]
     return _shortened(next(filter(None, choices), ""))
 
 
@@ -46,7 +47,7 @@ def _without_filler(step: str) -> str:
     # A minus sign or a decimal point belongs to its number.
     start -= start > 0 and text[start - 1] in "-." and text[start - 1 : start + 1] != ". "
     text = text[start:].rstrip(" .:,。：，")
-    return text[0].upper() + text[1:] if re.match(r"(?!sin|cos|tan|log|sqrt)[a-z]{2,} ", text) else text
+    return text[0].upper() + text[1:] if re.match(r"(?!(?:sin|cos|tan|log|sqrt|[a-z]{2})\b)[a-z']+(?:[ :,]|\Z)|(?:if|in|we|it|to|is) ", text) else text
 
 
 def _shortened(text: str) -> str:

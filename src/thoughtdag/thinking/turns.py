@@ -22,6 +22,7 @@ _CHANGE = re.compile(
     r"|start (?:over|again|afresh)|from scratch|step back|differently|rethink|reconsider|try something else|try again)"
 )
 _ALTERNATIVE = re.compile(r"\W*(?:(?:but|or|wait|hmm|so)\W+)*(?:alternatively|instead\b|or (?:maybe|perhaps)|back to)")
+_METHOD = re.compile(r"\b(?:us(?:e|ing)|try|consider|think|let|apply|express|substitut|parametri|model|set up|look|write|work)")
 _DOUBT = re.compile(r"\W*(?:(?:but|however|hmm)\W+)?(?:wait|hold on|hang on)|\W*(?:but|however)\W+(?:is|are|could|what if)\b")
 _IMPASSE = re.compile(
     r"\b(?:complicated|messy|too (?:complex|hard|tedious|difficult|involved|time)|tedious|stuck|dead end|in circles|nowhere"
@@ -46,7 +47,7 @@ def turn_of(step: str, kind: Kind) -> Turn | None:
         if not _ALTERNATIVE.match(text) and _IMPASSE.search(text):
             return "impasse"
     if _ALTERNATIVE.match(text):
-        return "alternative"
+        return "alternative" if _METHOD.search(text) else "doubt"
     if _DOUBT.match(text):
         return "doubt"
     return "onward" if _ONWARD.match(text) else None
