@@ -69,7 +69,7 @@ def common_phrases(graphs: Sequence[Labelled]) -> Array:
 
 
 def fit_links(coefficients: Coefficients, graphs: Sequence[Labelled], pairs: Sequence[Pairs]) -> Coefficients:
-    """Small networks differ much by their seed, so several are averaged into one wider network."""
+    """Small networks differ much by their seed, so two are averaged into one wider network."""
     rows = np.vstack([np.hstack([p.rows, p.step_rows[p.children], p.step_rows[p.parents]]) for p in pairs])
     linked, weights = [], []
     for graph, each in zip(graphs, pairs, strict=True):
@@ -78,7 +78,7 @@ def fit_links(coefficients: Coefficients, graphs: Sequence[Labelled], pairs: Seq
         weights += [1 if graph.source == "model-labelled" else 2] * len(each.rows)
     mean, scale = rows.mean(axis=0), np.sqrt(rows.std(axis=0)) + 0.05
     rows = (rows - mean) / scale
-    networks = [fit_network(rows, np.array(linked), np.array(weights, np.float32), seed) for seed in range(3)]
+    networks = [fit_network(rows, np.array(linked), np.array(weights, np.float32), seed) for seed in range(2)]
     first = np.hstack([network.coefs_[0] for network in networks]) / scale[:, None]
     bias = np.hstack([network.intercepts_[0] for network in networks]) - mean @ first
     second = np.vstack([*(network.coefs_[1] for network in networks), sum(n.intercepts_[1] for n in networks)])

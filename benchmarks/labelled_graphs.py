@@ -90,6 +90,11 @@ def report(title: str, predictions: Sequence[Predicted]) -> None:
         chains = [({(n - 1, n) for n in range(1, len(each.parents))}, each.graph.edges) for each in group]
         ours = [closeness(each.edges, each.graph.steps) for each in group]
         theirs = [closeness(each.graph.edges, each.graph.steps) for each in group]
-        correlation, error = statistics.correlation(ranks(ours), ranks(theirs)), np.abs(np.subtract(ours, theirs)).mean()
+        correlation, error = (
+            statistics.correlation(ranks(ours), ranks(theirs)),
+            np.abs(np.subtract(ours, theirs)).mean(),
+        )
         kinds = f"{statistics.mean(right):.1%}" if right else ""
-        print(f"  {name:22} {len(group):6} {kinds:>6} {f1:11.3f} {agreement(chains)[2]:12.3f}  {correlation:.2f}, {error:.3f}")
+        print(
+            f"  {name:22} {len(group):6} {kinds:>6} {f1:11.3f} {agreement(chains)[2]:12.3f}  {correlation:.2f}, {error:.3f}"
+        )

@@ -70,7 +70,9 @@ def report_boundaries(source: str, graphs: Sequence[Labelled]) -> None:
                     counts[level, name, side] += len(these)
                     counts[level, name, f"{side} met"] += sum(not those.isdisjoint((n - 1, n, n + 1)) for n in these)
     for level, name in sorted({key[:2] for key in counts}):
-        found, labelled = (f"{counts[level, name, f'{s} met']} of {counts[level, name, s]}" for s in ("found", "labelled"))
+        found, labelled = (
+            f"{counts[level, name, f'{s} met']} of {counts[level, name, s]}" for s in ("found", "labelled")
+        )
         print(f"  {level}, {name}: {found} found, and {labelled} labelled, are within a step of the other")
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 # An inline formula is told from two prices by what stands beside its dollar signs.
 _TIGHT = r"(?<!\d\$)(?=\S)(?:[^$\n]|\n(?![^\S\n]*\n)){1,400}+(?<![\s=(*+/×-])\$(?![\d<]|\.\d)"
-_PADDED = r"(?<!\d\$)(?<!\d \$) (?![\d,.]+ [A-Za-z]{2}[^$\\]*\$)[^$\n]{1,400}+(?<=[^\s=+] )\$(?!\d| \d+[^$\n]*(?:\n|\Z))"
+_PADDED = (
+    r"(?<!\d\$)(?<!\d \$) (?![\d,.]+ [A-Za-z]{2}[^$\\]*\$)[^$\n]{1,400}+(?<=[^\s=+] )\$(?!\d| \d+[^$\n]*(?:\n|\Z))"
+)
 _OPENING = re.compile(
     r"\$\$|\\[\[(\\$]|\\begin\{\w+\*?\}"
     rf"|\$(?P<inline>{_TIGHT}|{_PADDED})"

@@ -44,8 +44,12 @@ def shifted(rows: Array, by: int) -> Array:
 def product(rows: Array, matrix: Array) -> Array:
     """`rows @ matrix`, a few rows at a time: on more, BLAS starts threads that cost more CPU than they save."""
     whole = len(rows) // _BATCH * _BATCH
-    batches = rows[:whole].reshape(-1, _BATCH, len(matrix)) @ matrix
-    return np.concatenate([batches.reshape(whole, matrix.shape[1]), rows[whole:] @ matrix])
+    result = np.empty((len(rows), matrix.shape[1]), np.float32)
+    np.matmul(
+        rows[:whole].reshape(-1, _BATCH, len(matrix)), matrix, result[:whole].reshape(-1, _BATCH, matrix.shape[1])
+    )
+    np.matmul(rows[whole:], matrix, result[whole:])
+    return result
 
 
 def affine(rows: Array, matrix: Array) -> Array:

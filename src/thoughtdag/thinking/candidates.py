@@ -17,8 +17,15 @@ _ANSWER = re.compile(
     r"(?: +(?:to (?:the|this) (?:problem|question)|here|would|should|must|might|could|will|may|seems to|has to|still|maybe))*"
     r"(?: +(?:is|be|are|remains|as)\b| *[:=]|(?= +[\d$\\(A-J])|(?<=\*\*)\n)\**|(?<!#)####(?= ?-?[\d,.]+\s*\Z)"
 )
-_SUPPOSED = re.compile(r"\b(?:if|whether|unless|suppose|think|sure)(?<!I think)(?<!i think)(?<!m sure)(?: that)?(?: the)? +\Z", re.I)
-_LETTER = r"(?:\\text\w*\{|[\s:*$(]|\\\(|option|choice)*+([A-J])(?![\w'])(?! ?[=+/^(-]| (?!and\b|is\b|because|since|as\b)[a-z])"
+_SUPPOSED = re.compile(
+    r"\b(?:if|whether|unless|suppose|(?:not|n't) (?:think|sure))(?: that)?(?: the)? +\Z"
+    r"|(?:\d case|\b(?:small|simple|this|that)\w* (?:case|example)|\b(?:for|when) [a-z] ?= ?\d+)\b[^.]{0,24}\Z",
+    re.IGNORECASE,
+)
+_LETTER = (
+    r"(?:\\text\w*\{|[\s:*$(]|\\\(|option|choice)*+([A-J])(?![\w'])"
+    r"(?! ?[=+/^-]| (?!(?:is (?:correct|right|the)|because|since|as)\b)[a-z])"
+)
 _OPTION = re.compile(_LETTER)
 _CHOICE = re.compile(
     rf"(?:go with|choose|pick|选|corresponds to|matches|which is|that's|[Ss]o it's)(?= ){_LETTER}|选{_LETTER}"
@@ -27,11 +34,15 @@ _CHOICE = re.compile(
 _LISTED_OPTIONS = re.compile(r"\bA[).:].*?\bB[).:]", re.DOTALL)
 _NAME = re.compile(r"[\s:*\"]*((?i:yes|no|true|false)|[A-Z][a-z]+(?: [A-Z][a-z]+){0,2})[*\"]* ?(?:[.,?!]|\Z)")
 _CONCLUDING = re.compile(r"\W*(?:so|therefore|thus|hence|then|in conclusion)\b", re.IGNORECASE)
-_PARTIAL = re.compile(r"\b(?:if|when|case|each|per|for|not|here|suppose|this|these|those|first|second|need|let|whether)\b", re.I)
+_PARTIAL = re.compile(
+    r"\b(?:if|when|case|each|per|for|not|here|suppose|this|these|those|first|second|need|let|whether|exactly|only)\b",
+    re.I,
+)
 _COPULA = re.compile(r"=|\b(?:is|are|be|equals|gives|get|total|to)\b:?(?= *[-\d$\\(√]| *\n)|:")
+_CLAUSE = re.compile(r", (?:so|and|but|then) ")
+_FURTHER = re.compile(r"[,;] .*(?:= ?|total |is )\d")
 _DIGITS = re.compile(r"\d+")
 _LAST_CLAUSE = 160
-
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +99,7 @@ def _marked(step: str, question: Question, row: Row, has_options: bool) -> str |
         return grade(step, row).answer
     text = glossed(step)
     for marker in reversed(list(_ANSWER.finditer(text))):
-        if _SUPPOSED.search(text, max(0, marker.start() - 24), marker.start()):
+        if _is_supposed(marker):
             continue
         if has_options and (option := _OPTION.match(text, marker.end())):
             return option[1]
@@ -97,9 +108,14 @@ def _marked(step: str, question: Question, row: Row, has_options: bool) -> str |
         rest = text[marker.end() : marker.end() + LONGEST]
         if (value := value_of(rest)) and (is_whole(value) or not question.whole):
             return _asked_for(rest, question) or value
-    if has_options and (choice := _CHOICE.search(text)):
+    if has_options and (choice := _CHOICE.search(text)) and not _is_supposed(choice):
         return choice[choice.lastindex or 0]
     return None
+
+
+def _is_supposed(marker: re.Match[str]) -> bool:
+    """Whether the words before it make this a supposition, or the answer to a smaller case."""
+    return bool(_SUPPOSED.search(marker.string, max(0, marker.start() - 60), marker.start()))
 
 
 def _asked_for(step: str, question: Question) -> str | None:
@@ -114,12 +130,11 @@ def _asked_for(step: str, question: Question) -> str | None:
             if not _PARTIAL.search(before) and (not is_letter or _CONCLUDING.match(text)):
                 value = value_of(text[match.end() : match.end() + LONGEST])
     elif question.subject and _CONCLUDING.match(text := glossed(step)) and (copula := _COPULA.search(text)):
-        subject = text[: copula.end()]
-        rest = text[copula.end() : copula.end() + LONGEST]
-        needed = question.subject & {"maxim", "minim"}
+        before, rest = text[: copula.end()], text[copula.end() : copula.end() + LONGEST]
+        subject = _CLAUSE.split(before)[-1]
         shared = question.subject & topics(subject)
         is_named = len(shared) > 1 or (shared == question.subject != {"numbe"} and len(subject) < 40)
-        if is_named and needed <= shared and not _PARTIAL.search(subject):
+        if is_named and question.needed <= shared and not (_PARTIAL.search(before) or _FURTHER.search(rest)):
             value = value_of(rest)
     return value if value and is_constant(value) and (is_whole(value) or not question.whole) else None
 

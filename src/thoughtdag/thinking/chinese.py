@@ -1,6 +1,7 @@
 """Chinese cue words in English, so that one set of features serves both languages."""
 
 import re
+from functools import lru_cache
 
 _GLOSSARY = """
 好的 okay|嗯 hmm|哦 oh|啊 ah|等等 wait|等一下 wait|不对 wait no|不过 but|但是 but|但 but|然而 however|可是 but
@@ -29,9 +30,10 @@ _GLOSSARY = """
 每个 each|每种 each|那 then|那个 that|认为 think|觉得 think|相信 confident|这 this|是 is|为 is|和 and|且 and|， ,|。 .|？ ?|： :|！ !
 """
 _ENGLISH = {
-    chinese: f" {english} " for chinese, english in (entry.split(" ", 1) for entry in re.split(r"[|\n]", _GLOSSARY.strip()))
+    chinese: f" {english} "
+    for chinese, english in (entry.split(" ", 1) for entry in re.split(r"[|\n]", _GLOSSARY.strip()))
 }
-_CUE = re.compile("|".join(sorted(_ENGLISH, key=len, reverse=True)))
+_CUE = re.compile(f"({'|'.join(sorted(_ENGLISH, key=len, reverse=True))})")
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _ALTERNATIVELY = re.compile(r"\A或者(?=，)")
 
@@ -43,6 +45,11 @@ def glossed(text: str) -> str:
         >>> glossed("让我检查x=2").split()
         ['let', 'me', 'check', 'x=2']
     """
-    if text.isascii() or not _HAN.search(text):
-        return text
-    return _CUE.sub(lambda cue: _ENGLISH[cue[0]], _ALTERNATIVELY.sub("alternatively", text)).replace("  ", " ")
+    return text if text.isascii() or not _HAN.search(text) else _translated(text)
+
+
+@lru_cache(maxsize=4096)  # kinds, answers and episodes each read the same steps
+def _translated(text: str) -> str:
+    pieces = _CUE.split(_ALTERNATIVELY.sub("alternatively", text))
+    pieces[1::2] = map(_ENGLISH.__getitem__, pieces[1::2])
+    return "".join(pieces).replace("  ", " ")

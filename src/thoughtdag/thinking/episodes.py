@@ -61,7 +61,13 @@ def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequenc
     spans = [(starts[first], range(first, end)) for first, end in pairwise([*sorted(starts), len(steps)])]
     abandoned = _abandoned(steps, turns, candidates, spans)
     return [
-        Episode(kind, span[0], span[-1], span in abandoned, title_of(steps[span.start : span.stop], kinds[span.start : span.stop]))
+        Episode(
+            kind,
+            span[0],
+            span[-1],
+            span in abandoned,
+            title_of(steps[span.start : span.stop], kinds[span.start : span.stop]),
+        )
         for kind, span in spans
     ]
 
@@ -151,7 +157,9 @@ def _end_of_check(steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[T
     span = range(start + 2, min(start + LONGEST_CHECK, len(steps)))
     for step in span:
         after_verdict = kinds[step - 1] == "reflection" and steps[step - 1].endswith("\n") and turns[step - 1] is None
-        if turns[step] in ("onward", "change") or (after_verdict and turns[step] is None and kinds[step] != "reflection"):
+        if turns[step] in ("onward", "change") or (
+            after_verdict and turns[step] is None and kinds[step] != "reflection"
+        ):
             return step
     return next((step for step in span[2:] if kinds[step] == "planning" and turns[step] != "check"), span.stop)
 

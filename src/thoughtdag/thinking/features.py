@@ -85,7 +85,9 @@ def _terms(tokens: Tokens) -> Terms:
         (expressions & 0xFFFF_FFFF, starts),
     )
     holders = steps << 1 | ~in_result
-    keys = np.concatenate([(n << 32 | ids[has]) << _STEP_BITS + 1 | holders[has] for n, (ids, has) in enumerate(channels)])
+    keys = np.concatenate(
+        [(n << 32 | ids[has]) << _STEP_BITS + 1 | holders[has] for n, (ids, has) in enumerate(channels)]
+    )
     keys.sort()
     keys = keys[changes(keys >> 1)]
     ids = keys >> _STEP_BITS + 1
@@ -100,26 +102,23 @@ def _forms(steps: tuple[str, ...], tokens: Tokens, terms: Terms) -> Array:
     opening_cues = tally(tokens.steps, tokens.cues, by_cue, run_places(tokens.steps) < 2) > 0
     classes = tally(tokens.steps, tokens.classes, (len(steps), SYMBOL + 2))[:, [WORD, MARK, NUMBER]]
     columns = [
-        np.log1p(np.hstack([[*map(_layout, steps)], sizes, classes], dtype=np.float32)),
+        np.log1p(np.hstack([_layouts(steps), sizes, classes], dtype=np.float32)),
         new / (sizes + 0.5),
         0.5 * cues[:, 1:] + 0.5 * opening_cues[:, 1:],
     ]
     return np.hstack(columns, dtype=np.float32)
 
 
-def _layout(step: str) -> tuple[int, ...]:
-    """The first entry says that the step's line goes on."""
-    text = step.rstrip("* \r\n")
-    return (
-        step.endswith((" ", "。", "？")),
-        text.count("="),
-        text.count("\n"),
-        text.endswith((":", "：")),
-        text.endswith(("?", "？")),
-        text.endswith((",", ";")),
-        text.endswith((".", "。")),
-        text[:1].islower(),
-        text.startswith(("#", "**")),
-        text.startswith(("\\[", "$$")),
-        bool(_ITEM.match(text)),
-    )
+def _layouts(steps: tuple[str, ...]) -> Array:
+    """The first column says that the step's line goes on."""
+    texts = [step.rstrip("* \r\n") for step in steps]
+    counts = [[step.endswith((" ", "。", "？")) for step in steps], *([t.count(mark) for t in texts] for mark in "=\n")]
+    edges = b"".join([_edges(text[:5], text[-1:]) for text in texts])
+    return np.hstack([np.array(counts).T, np.frombuffer(edges, bool).reshape(len(steps), -1)])
+
+
+@lru_cache(maxsize=4096)
+def _edges(start: str, end: str) -> bytes:
+    endings = (end.endswith(marks) for marks in ((":", "："), ("?", "？"), (",", ";"), (".", "。")))
+    openings = (start.startswith(marks) for marks in (("#", "**"), ("\\[", "$$")))
+    return bytes([*endings, *openings, start[:1].islower(), bool(_ITEM.match(start))])

@@ -1,5 +1,6 @@
 """The linear model of kinds: a step's phrases and its context, weighed."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,15 @@ import numpy as np
 from thoughtdag.thinking.arrays import Array, affine, changes, shifted, tally
 from thoughtdag.thinking.coefficients import Coefficients
 from thoughtdag.thinking.features import CHANNELS, Features, features_of, phrases_of
-from thoughtdag.thinking.tokens import ANSWER_CUE
+from thoughtdag.thinking.kinds import KINDS
+from thoughtdag.thinking.tokens import ANSWER_CUE, shortened
+
+_CALCULATION = re.compile(
+    r"\d[^=\n\d]{0,16}?(?:[-+*/×÷^]| x |\\times|\\cdot|\\div|\}\{)[^=\n\d]{0,8}\d[^=\n]{0,40}(?:=|≈|\\approx)[ \\$<]{0,4}-?\d"
+)
+_ANSWER_LINE = re.compile(r"#### ?[-$]?[\d,.]+\s*\Z|\\boxed\{[^}]|^A: ", re.MULTILINE)
+_REASONING, _CONCLUSION = KINDS.index("reasoning"), KINDS.index("conclusion")
+_WITHOUT_WORK = [KINDS.index(kind) for kind in ("planning", "fact", "restatement", "reflection")]
 
 
 def predict_kinds(coefficients: Coefficients, steps: Sequence[str]) -> list[int]:
@@ -17,8 +26,16 @@ def predict_kinds(coefficients: Coefficients, steps: Sequence[str]) -> list[int]
     holders, phrases, weights = known_phrases(features, coefficients.phrases)
     for kind, column in enumerate(coefficients.phrase_kinds.T):
         scores[:, kind] += np.bincount(holders, column[phrases] * weights, len(steps))
-    kinds: list[int] = scores.argmax(axis=1).tolist()
-    return kinds
+    kinds = scores.argmax(axis=1)
+    # A solution's step often plans and calculates at once, as no labelled step does. It counts by its result.
+    terms = features.terms
+    new_results = terms.steps[changes(terms.firsts) & terms.results & (terms.channels == CHANNELS.index("numbers"))]
+    for step in new_results[np.isin(kinds[new_results], _WITHOUT_WORK)].tolist():
+        if _CALCULATION.search(shortened(steps[step])):
+            kinds[step] = _REASONING
+    if _ANSWER_LINE.search(shortened(steps[-1])):
+        kinds[-1] = _CONCLUSION
+    return [*map(int, kinds)]
 
 
 def known_phrases(features: Features, known: Array) -> tuple[Array, Array, Array]:

@@ -16,8 +16,8 @@ def kinds_of(steps: Sequence[str]) -> list[Kind]:
         steps: All the steps of some thinking or of a solution, in order, in English or Chinese.
 
     Example:
-        >>> kinds_of(["Let me compute the area. ", "So the area is 3 * 4 = 12. ", "Hmm, that seems right."])
-        ['planning', 'reasoning', 'reflection']
+        >>> kinds_of(["Let me compute the area. ", "Hmm, that seems hard. ", "The final answer is 12."])
+        ['planning', 'reflection', 'conclusion']
     """
     from thoughtdag.thinking.coefficients import shipped
     from thoughtdag.thinking.kind_model import predict_kinds

@@ -8,11 +8,11 @@ from thoughtdag.thinking.arrays import Array, changes, run_places, tally
 from thoughtdag.thinking.features import CHANNELS, Features, Terms
 from thoughtdag.thinking.kinds import KINDS
 
-NEAR = 8
+NEAR = 7
 """So many steps before a step are always considered."""
-FAR = 6
+FAR = 5
 """Of the steps before those, so many are considered: the ones that share the rarest terms with it."""
-HOLDERS = 4
+HOLDERS = 3
 """A term points to so many of the latest steps that have it, and to the first."""
 
 _CHANNEL_WEIGHTS = np.array([0.5, 1.0, 0.5, 0.7, 2.0])
@@ -43,11 +43,14 @@ def pairs_of(features: Features, kinds: Array) -> Pairs:
     pairs, later, earlier = pairs[kept], later[kept], earlier[kept]
     channels, weights = terms.channels[later], rarity[later]
     is_latest, is_first = earlier == later - 1, earlier == terms.firsts[later]
+    cells, size = pairs * len(CHANNELS) + channels, len(chosen) * len(CHANNELS)
+    from_result = terms.results[earlier]
     shared, *parts = (
-        tally(pairs, channels, (len(chosen), len(CHANNELS)), weights * part).astype(np.float32)
-        for part in (1, is_latest, is_first, terms.results[earlier], terms.results[earlier] & terms.results[later])
+        np.bincount(cells, weights * part, size).astype(np.float32).reshape(-1, len(CHANNELS))
+        for part in (1, is_latest, is_first, from_result, from_result & terms.results[later])
     )
-    totals = tally(terms.steps, terms.channels, (count, len(CHANNELS)), rarity).astype(np.float32) + 0.2
+    scales = 2 / (tally(terms.steps, terms.channels, (count, len(CHANNELS)), rarity).astype(np.float32) + 0.2)
+    of_child = scales.take(children, axis=0)
     of_kind = np.eye(len(KINDS), dtype=np.float32)[kinds]
     own = np.hstack([of_kind, features.forms])
     passed = np.cumsum(np.column_stack([of_kind, own[:, len(KINDS)] == 0]), axis=0, dtype=np.float32)
@@ -55,9 +58,9 @@ def pairs_of(features: Features, kinds: Array) -> Pairs:
     distances = children - parents
     columns = [
         np.log1p(shared),
-        2 * shared / totals[parents],
-        2 * np.hstack([shared, *parts]) / np.tile(totals, 1 + len(parts))[children],
-        np.log1p(passed[children - 1] - passed[parents]),
+        shared * scales.take(parents, axis=0),
+        *(part * of_child for part in (shared, *parts)),
+        np.log1p(passed.take(children - 1, axis=0) - passed.take(parents, axis=0)),
         distances[:, None] == [1, 2, 3],
         np.log(distances),
         openings[children] == openings[parents],
@@ -95,5 +98,5 @@ def _chosen(keys: Array, weights: Array, kinds: Array) -> Array:
     keys, weights = keys[is_far][order], weights[is_far][order]
     starts = np.flatnonzero(changes(keys))
     far = keys[starts]
-    far = far[np.lexsort((-np.add.reduceat(weights, starts).round(6), far // count))]
+    far = far[np.argsort(far // count + 1 / (2 + np.add.reduceat(weights, starts).round(6)), kind="stable")]
     return np.sort(np.concatenate([near, far[run_places(far // count) < FAR]]))

@@ -11,7 +11,7 @@ from thoughtdag.thinking.pairs import Pairs, pairs_of
 
 LIKELY = 0.33
 """The least chance of a link that is kept. F1 is highest at about half of its own value."""
-BLOCK = 2000
+BLOCK = 4000
 """The steps of a longer trace are linked so many at a time, which keeps time linear and memory bounded."""
 REACH = 400
 """A block also sees so many steps before it."""
@@ -33,8 +33,8 @@ def link_chances(coefficients: Coefficients, pairs: Pairs) -> Array:
     weights, width = coefficients.pair_hidden, pairs.rows.shape[1]
     middle = width + pairs.step_rows.shape[1]
     hidden = product(pairs.rows, weights[:width])
-    hidden += product(pairs.step_rows, weights[width:middle])[pairs.children]
-    hidden += affine(pairs.step_rows, weights[middle:])[pairs.parents]
+    hidden += product(pairs.step_rows, weights[width:middle]).take(pairs.children, axis=0)
+    hidden += affine(pairs.step_rows, weights[middle:]).take(pairs.parents, axis=0)
     return logistic(affine(np.maximum(hidden, 0, out=hidden), coefficients.hidden_link)[:, 0])
 
 
@@ -43,7 +43,13 @@ def use_rows(pairs: Pairs, chances: Array) -> Array:
     count = len(pairs.step_rows)
     places = np.arange(count)
     evidence = np.bincount(pairs.parents, -np.log1p(-0.999 * chances), count)
-    links = (np.log(evidence + 0.01), 1 - np.exp(-evidence), _best(pairs, chances), 1 / (count - places), places / count)
+    links = (
+        np.log(evidence + 0.01),
+        1 - np.exp(-evidence),
+        _best(pairs, chances),
+        1 / (count - places),
+        places / count,
+    )
     return np.hstack([np.array(links).T, pairs.step_rows, shifted(pairs.step_rows, 1)], dtype=np.float32)[:-1]
 
 

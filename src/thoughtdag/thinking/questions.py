@@ -26,6 +26,7 @@ _SYNONYMS = {
     **dict.fromkeys(("count", "total", "there"), "number"),
 }
 _EQUALS = r"(?:\$|\\\))? *(?:=|is\b|equals\b)"
+_OPERATIONS = {"maxim", "minim", "sum", "produ", "diffe", "ratio", "proba", "numbe", "avera"}
 _SUPERSCRIPTS = {"^2": "²", "^3": "³"}
 
 
@@ -34,6 +35,8 @@ class Question(NamedTuple):
     """Matches the formula that is asked for, and the `=` after it."""
     subject: frozenset[str]
     """The `topics` of the words that name what is asked for."""
+    needed: frozenset[str]
+    """Those of them that a statement of the answer cannot do without."""
     whole: bool
     """The answer must be a whole number."""
 
@@ -48,25 +51,33 @@ def question_of(problem: str) -> Question:
     problem = glossed(problem)
     requests = list(_ASKING.finditer(problem))
     if not requests:
-        return Question(None, frozenset(), False)
+        return Question(None, frozenset(), frozenset(), False)
     request = problem[requests[-1].end() :][:300]
     if remainder := _REMAINDER.match(request):
         dividend, modulus = _spaced(_DECORATION.sub("", remainder["dividend"])), remainder["modulus"]
         named = rf"{dividend}\)? *(?:\\?b?mod|%) *{modulus}|{modulus}\D{{0,8}}remainder|remainder[^=.]{{0,40}}{modulus}"
-        return Question(re.compile(rf"(?:{named}){_EQUALS}|{dividend} *≡(?=[^.]{{0,80}}mod ?{modulus}\b)"), frozenset(), True)
+        return Question(
+            re.compile(rf"(?:{named}){_EQUALS}|{dividend} *≡(?=[^.]{{0,80}}mod ?{modulus}\b)"),
+            frozenset(),
+            frozenset(),
+            True,
+        )
     start, end = next(formula_spans(request), (-1, -1))
     bare = _BARE_FORMULA.match(request)
     formula = _DECORATION.sub("", request[:end] if start == 0 else bare[0] if bare else "")
     if formula:
         whole = "+" in formula and "integers" in problem and "prime" in problem
-        return Question(re.compile(_spaced(formula) + _EQUALS), frozenset(), whole)
+        return Question(re.compile(_spaced(formula) + _EQUALS), frozenset(), frozenset(), whole)
     subject = ("number " if requests[-1]["count"] else "") + _END_OF_SUBJECT.split(request.lower(), maxsplit=1)[0]
-    return Question(None, frozenset(topics(subject)), bool(_WHOLE.search(subject)))
+    words = frozenset(topics(subject))
+    return Question(None, words, words & _OPERATIONS, bool(_WHOLE.search(subject)))
 
 
 def topics(text: str) -> set[str]:
     """The stems of a text's words, with one stem for words that ask for the same."""
-    return {_SYNONYMS.get(word, word).removesuffix("s")[:5] for word in _WORD.findall(text.lower()) if word not in _IDLE}
+    return {
+        _SYNONYMS.get(word, word).removesuffix("s")[:5] for word in _WORD.findall(text.lower()) if word not in _IDLE
+    }
 
 
 def _spaced(formula: str) -> str:

@@ -38,6 +38,7 @@ def split_steps(text: str) -> list[str]:
         while formula_end <= cut:
             formula_start, formula_end = next(formulas, (len(text), len(text) + 1))
         if word and word.start() < cut and formula_start >= cut and _ends_step(text, starts[-1], gap):
+            # A rule, or the marks of a list's item, belong to the words after them.
             word = _WORD.search(text, cut)
             if word:
                 starts.append(cut)

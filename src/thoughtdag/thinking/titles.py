@@ -18,7 +18,7 @@ _FILLER = re.compile(
 _EMPTY = re.compile(
     r"\b(?:(?:double-)?check|verify|confirm|think|try|see|make|sure|another|different|alternative|better|smarter|alternatively|recompute|approach|way|method|again"
     r"|once|more|about|this|that|there|there's|the|problem|steps?|calculations?|use|using|consider|need|correct|mistakes?|any"
-    r"|\w{1,3})\b|另一?[种个]|方法|方式|思路|检查|验证|确认|再次?|仔细|一遍|一下|是否|正确|这个|问题|考虑|尝试|重新|有没有|其他|\W",
+    r"|answer|[a-z]{1,3})\b|另一?[种个]|方法|方式|思路|检查|验证|确认|再次?|仔细|一遍|一下|是否|正确|这个|问题|考虑|尝试|重新|有没有|其他|\W",
     re.IGNORECASE,
 )
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uff60]")
@@ -34,9 +34,14 @@ def title_of(steps: Sequence[str], kinds: Sequence[Kind]) -> str:
         'Use polar coordinates'
     """
     texts = [_without_filler(step) for step in steps[:_OPENING]]
-    telling = [(kind, text) for kind, text in zip(kinds, texts, strict=False) if len(_EMPTY.sub("", text)) >= 6]
+    telling = [(kind, text) for kind, text in zip(kinds, texts, strict=False) if len(_EMPTY.sub("", text)) >= 5]
     plans = [text for kind, text in telling[:2] if kind == "planning"]
-    choices = [*plans, *(text for _, text in telling), *texts, *(" ".join(step[:_READ].split()) for step in steps[:_OPENING])]
+    choices = [
+        *plans,
+        *(text for _, text in telling),
+        *texts,
+        *(" ".join(step[:_READ].split()) for step in steps[:_OPENING]),
+    ]
     return _shortened(next(filter(None, choices), ""))
 
 
@@ -47,7 +52,11 @@ def _without_filler(step: str) -> str:
     # A minus sign or a decimal point belongs to its number.
     start -= start > 0 and text[start - 1] in "-." and text[start - 1 : start + 1] != ". "
     text = text[start:].rstrip(" .:,。：，")
-    return text[0].upper() + text[1:] if re.match(r"(?!(?:sin|cos|tan|log|sqrt|[a-z]{2})\b)[a-z']+(?:[ :,]|\Z)|(?:if|in|we|it|to|is) ", text) else text
+    return (
+        text[0].upper() + text[1:]
+        if re.match(r"(?!(?:sin|cos|tan|log|sqrt|[a-z]{2})\b)[a-z']+(?:[ :,]|\Z)|(?:if|in|we|it|to|is) ", text)
+        else text
+    )
 
 
 def _shortened(text: str) -> str:

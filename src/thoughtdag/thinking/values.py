@@ -12,9 +12,13 @@ _CLAUSE_END = re.compile(
 )
 _RELATION = re.compile(r"[=≈≡]|\\approx|\\equiv")
 _DELIMITERS = re.compile(r"\\[()\[\]$,;!]|\*\*|\$|\\text\{[^{}]*\}|\^\{?\\circ\}?|°")
-_HEDGE = re.compile(r"\A(?:[\s:]|(?:indeed|still|just|simply|actually|exactly|about|approximately|probably|likely|also|then)\b)+")
+_HEDGE = re.compile(
+    r"\A(?:[\s:]|(?:indeed|still|just|simply|actually|exactly|about|approximately|probably|likely|also|then)\b)+"
+)
 _PROSE = re.compile(r"(?<![A-Za-z\\])(?!sqrt|(?:pi|sin|cos|tan|log|ln)(?![a-z]{2}))[A-Za-z][a-z]+|[\u4e00-\u9fff]")
-_GOES_ON = re.compile(r"(?:or|and|times|plus|minus|divided|multiplied|over|choose|to|less|more|squared|factorial)\b|[乘除加减或]")
+_GOES_ON = re.compile(
+    r"(?:or|and|times|plus|minus|divided|multiplied|over|choose|to|less|more|squared|factorial)\b|[乘除加减或]"
+)
 _VARIABLE = re.compile(r"(?<![A-Za-z\\])(?!sqrt|pi\b)[A-Za-z]|[α-ορ-ω]")
 _WHOLE = re.compile(r"-?\d+")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+")
