@@ -57,7 +57,8 @@ def fit_kinds(graphs: Sequence[Labelled]) -> Coefficients:
     model = LinearSVC(C=0.06, dual=True, tol=0.1, fit_intercept=False, random_state=0)
     model.fit(both, [KINDS.index(kind) for g in graphs for kind in g.kinds], np.where(human, HUMAN_WEIGHT, 1))
     common, particular = np.split(model.coef_.T, 2)
-    phrase_kinds, context_kinds = np.split(common + HUMAN_SCALE * particular, [len(phrases)])
+    # Half of that difference is kept: it is learnt from few traces of one model.
+    phrase_kinds, context_kinds = np.split(common + HUMAN_SCALE * particular / 2, [len(phrases)])
     return UNFITTED._replace(phrases=phrases, phrase_kinds=phrase_kinds, context_kinds=context_kinds)
 
 

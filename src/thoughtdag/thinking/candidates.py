@@ -18,7 +18,7 @@ _ANSWER = re.compile(
     r"(?: +(?:is|be|are|remains|as)\b| *[:=]|(?= +[\d$\\(A-J])|(?<=\*\*)\n)\**|(?<!#)####(?= ?-?[\d,.]+\s*\Z)"
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|unless|suppose|(?:not|n't) (?:think|sure))(?: that)?(?: the)? +\Z"
+    r"\b(?:if|whether|unless|suppose|(?:not|\w+n't) (?:think|sure))(?: that)?(?: the)? +\Z"
     r"|(?:\d case|\b(?:small|simple|this|that)\w* (?:case|example)|\b(?:for|when) [a-z] ?= ?\d+)\b[^.]{0,24}\Z",
     re.IGNORECASE,
 )
