@@ -8,10 +8,11 @@ from itertools import pairwise
 
 from thoughtdag.maths.algebra.evaluation import Evaluator
 from thoughtdag.maths.algebra.values import Undecidable, is_exact
-from thoughtdag.maths.checks.arithmetic import check_values, gives_percent, is_tally
+from thoughtdag.maths.checks.arithmetic import check_values, gives_percent
 from thoughtdag.maths.checks.conventions import Conventions, conventions
 from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.rulings import Fails, Holds
+from thoughtdag.maths.checks.tallies import is_tally
+from thoughtdag.maths.checks.verdicts import Fails, Holds
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.statements import Side, Statement, statements
 from thoughtdag.maths.grammar.tokens import tokenize
@@ -68,8 +69,10 @@ def calculations(text: str) -> list[Calculation]:
 
 
 def _calculation(statement: Statement, evaluator: Evaluator, agreed: Conventions) -> Iterator[Calculation]:
+    positions = {id(side): position for position, side in enumerate(statement.sides)}
+
     def link(left: Side, right: Side) -> Link:
-        return Link(left, "=", right, statement, evaluator, {}, agreed)
+        return Link(left, "=", right, statement, evaluator, {}, agreed, positions[id(left)])
 
     last, sides = statement.sides[-1], _expressions(statement)
     if not sides or not (stated := _stated(last)):

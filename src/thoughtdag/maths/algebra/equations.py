@@ -8,7 +8,7 @@ from fractions import Fraction
 from thoughtdag.maths.algebra.evaluation import Evaluator, sample
 from thoughtdag.maths.algebra.polynomials import common_factor, numerator, roots
 from thoughtdag.maths.algebra.values import Undecidable, Value, equal, multiply, subtract
-from thoughtdag.maths.grammar.statements import Statement
+from thoughtdag.maths.grammar.statements import Side, Statement
 from thoughtdag.maths.grammar.trees import Symbol, Tree, difference, symbols
 
 _ATTEMPTS = 4
@@ -23,6 +23,8 @@ class Equation:
     is_ambiguous: bool = False
     """A side has other readings than this one."""
     has_units: bool = False
+    result: Side | None = field(default=None, compare=False, repr=False)
+    """Where the right side is written."""
     _sampled: list[Value] = field(default_factory=list, init=False, compare=False, repr=False)
 
     def residuals(self, count: int, evaluator: Evaluator) -> list[Value]:
@@ -51,7 +53,7 @@ def equation_of(statement: Statement) -> Equation | None:
         left, right = right, left
     ambiguous = len(left.trees) + len(right.trees) > 2
     text = f"{left.text} = {right.text}"
-    return Equation(left.trees[0], right.trees[0], unknowns, text, ambiguous, bool(left.units or right.units))
+    return Equation(left.trees[0], right.trees[0], unknowns, text, ambiguous, bool(left.units or right.units), right)
 
 
 def counterexample(

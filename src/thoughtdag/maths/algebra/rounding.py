@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from thoughtdag.maths.algebra.evaluation import Evaluator
 from thoughtdag.maths.algebra.values import Value, add, inexact, less, subtract
-from thoughtdag.maths.grammar.trees import Numeral, Tree, lone_numeral, parts, replaced
+from thoughtdag.maths.grammar.trees import Numeral, Tree, lone_numeral, numerals, operator_of, parts, replaced
 
 _MOST_ROUNDED = 12
 
@@ -32,6 +32,10 @@ def slack(tree: Tree, evaluator: Evaluator, known: Mapping[str, Value], *, is_re
     rounded = (
         [result] if result else [part for part in parts(tree) if isinstance(part, Numeral) and looks_rounded(part)]
     )
+    return _movement(tree, rounded, evaluator, known)
+
+
+def _movement(tree: Tree, rounded: list[Numeral], evaluator: Evaluator, known: Mapping[str, Value]) -> Value:
     total, value = Fraction(0), evaluator.value(tree, known)
     for numeral in rounded[:_MOST_ROUNDED]:
         step = last_place(numeral)
@@ -47,6 +51,20 @@ def could_be_rounded(left: Tree, right: Tree, evaluator: Evaluator, known: Mappi
         own = lone_numeral(left)
         allowed = add(allowed, slack(left, evaluator, known, is_result=bool(own and own.places)))
     return less(gap, allowed)
+
+
+def has_rounded_factor(left: Tree, right: Tree, evaluator: Evaluator, known: Mapping[str, Value]) -> bool:
+    """`√8 mc = 2.83 mc`: a decimal on one side stands for a root, a quotient or a constant on the other."""
+    gap = abs(subtract(evaluator.value(left, known), evaluator.value(right, known)))
+    for exact, short in ((left, right), (right, left)):
+        if all(operator_of(part) in ("", "+", "*", "negative") for part in parts(exact)):
+            continue
+        rounded = [each for each in numerals(short) if each.places > 0]
+        if not rounded and operator_of(short) == "*" and "+" not in map(operator_of, parts(short)):
+            rounded = [each for each in numerals(short)[:1] if each.value > 30]
+        if less(gap, _movement(short, rounded, evaluator, known)):
+            return True
+    return False
 
 
 def claims_every_digit(left: Tree, right: Tree) -> bool:

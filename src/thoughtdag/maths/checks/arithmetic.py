@@ -16,9 +16,11 @@ from thoughtdag.maths.algebra.values import (
     shown,
     subtract,
 )
-from thoughtdag.maths.checks.excuses import is_excused, is_label
+from thoughtdag.maths.checks.exemptions import is_exempt
+from thoughtdag.maths.checks.labels import is_label
 from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.rulings import HOLDS, Fails, Loose, Ruling
+from thoughtdag.maths.checks.tallies import is_tally, is_worked_in_parts
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Loose, Ruling, false_value
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.statements import Side, split
 from thoughtdag.maths.grammar.trees import Apply, both_signs, lone_numeral, operator_of
@@ -51,28 +53,16 @@ def _equality(link: Link) -> Ruling:
         return None if link.is_bare else HOLDS
     if is_tally(link, left):
         return Loose(f"{link.text} is a running tally: the two sides are not equal")
-    if is_excused(link, left, right):
+    if is_exempt(link, left, right):
         return None
+    if is_worked_in_parts(link, left, right):
+        return Loose(f"{link.text} works out only a part: the two sides are not equal")
     is_working = not (link.is_first or link.is_last or lone_numeral(link.right.trees[0]))
     if any(token.text == "°" for token in link.right.tokens):  # shown in degrees, like the other side
         left = min(map(link.value, link.left.trees), key=lambda value: inexact(abs(subtract(value, right))))
-    return Fails(_witness(link, left, right), firm=is_working)
-
-
-def is_tally(link: Link, left: Value) -> bool:
-    """`2 + 3 = 5 × 2`: the right side begins with the left one's value, and works on."""
-    first = link.right.trees[0]
-    if link.statement.in_formula and (link.is_last or link.statement.relations[-1] == "≈"):
-        return False
-    if lone_numeral(first) or lone_numeral(link.left.trees[0]) or link.right.tokens[0].text in ("(", "frac"):
-        return False
-    while isinstance(first, Apply) and first.operator in ("+", "*", "^"):
-        first = first.operands[0]
-        if equal(link.value(first), left):
-            return True
-        if (written := lone_numeral(first)) and written.places and within(link.value(first), left, 0.02):
-            return True
-    return False
+    is_calculation = bool(lone_numeral(link.right.trees[0])) and not link.is_bare
+    value = false_value(right, left, link.right)
+    return Fails(_witness(link, left, right), is_working, value, is_calculation)
 
 
 def _witness(link: Link, left: Value, right: Value) -> str:
@@ -107,7 +97,8 @@ def _measures(link: Link) -> Ruling:
     if len(left) == 1 or abs(total - stated) < 1 or within(total, stated, 0.02) or not _are_fixed(link):
         raise Undecidable
     return Fails(
-        f"{link.left.text} is {shown(total, as_decimal=True)} {units.head(link.right.units[0])}, not {link.right.text}"
+        f"{link.left.text} is {shown(total, as_decimal=True)} {units.head(link.right.units[0])}, not {link.right.text}",
+        value=false_value(stated, total, link.right),
     )
 
 
@@ -172,9 +163,12 @@ def _congruence(link: Link) -> Ruling:
     if any(left == right for left, right in residues):
         return HOLDS
     left, right = (shown(Fraction(residue)) for residue in residues[0])
+    value = false_value(Fraction(residues[0][1]), Fraction(residues[0][0]), link.right)
     if right == link.right.text:
-        return Fails(f"modulo {shown(Fraction(modulus))}, {link.left.text} is {left}, not {right}")
-    return Fails(f"modulo {shown(Fraction(modulus))}, {link.left.text} is {left}, but {link.right.text} is {right}")
+        return Fails(f"modulo {shown(Fraction(modulus))}, {link.left.text} is {left}, not {right}", value=value)
+    return Fails(
+        f"modulo {shown(Fraction(modulus))}, {link.left.text} is {left}, but {link.right.text} is {right}", value=value
+    )
 
 
 def _divisibility(link: Link) -> Ruling:

@@ -1,13 +1,15 @@
 """Checks of what is said in words about numbers: "91 is prime", "the remainder when 17 is divided by 5 is 3"."""
 
 import math
+import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from thoughtdag.maths.algebra.evaluation import Evaluator
 from thoughtdag.maths.algebra.values import Undecidable, integer
-from thoughtdag.maths.checks.rulings import HOLDS, Fails, Ruling
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, FalseValue, Ruling, false_value
 from thoughtdag.maths.grammar.statements import Side, Statement, excerpt, plain
 
 _LARGEST = 10**12
@@ -22,10 +24,12 @@ class _Claim:
     wording: re.Pattern[str]
     test: Callable[..., tuple[bool, str]]
     """From the numbers: whether the claim, without any "not", is true, and the fact that settles it."""
+    result: Callable[..., int] | None = None
+    """What the last number should be, from the others."""
 
 
-def _claim(wording: str, test: Callable[..., tuple[bool, str]]) -> _Claim:
-    return _Claim(re.compile((wording + _END).replace("§", _HOLE)), test)
+def _claim(wording: str, test: Callable[..., tuple[bool, str]], result: Callable[..., int] | None = None) -> _Claim:
+    return _Claim(re.compile((wording + _END).replace("§", _HOLE)), test, result)
 
 
 def _smallest_factor(number: int) -> int:
@@ -52,8 +56,11 @@ def _is_multiple(number: int, divisor: int) -> tuple[bool, str]:
     return number % divisor == 0, f"{number} divided by {divisor} leaves {number % divisor}"
 
 
-def _is(name: str, operation: Callable[..., int]) -> Callable[..., tuple[bool, str]]:
-    return lambda *numbers: (operation(*numbers[:-1]) == numbers[-1], f"{name} is {operation(*numbers[:-1])}")
+def _result(wording: str, name: str, operation: Callable[..., int]) -> _Claim:
+    def test(*numbers: int) -> tuple[bool, str]:
+        return operation(*numbers[:-1]) == numbers[-1], f"{name} is {operation(*numbers[:-1])}"
+
+    return _claim(wording, test, operation)
 
 
 def _leaves(number: int, divisor: int, rest: int) -> tuple[bool, str]:
@@ -90,32 +97,40 @@ _CLAIMS = (
     _claim(_IS + r"a (?:perfect square|square number)", _is_square),
     _claim(_IS + r"a perfect cube", _is_cube),
     *(_claim(f"{_IS}a {word}-digit number", _has_digits(count)) for count, word in enumerate(_COUNTS, 1)),
-    _claim(r"sum of (?:the )?digits (?:of|in) § is §", _is("the sum", lambda number: sum(map(int, str(abs(number)))))),
-    _claim(r"(?:units|last|ones) digit of § is §", _is("it", lambda number: abs(number) % 10)),
-    _claim(r"§ divided by § (?:leaves|gives|has) a remainder of §", _leaves),
+    _result(r"sum of (?:the )?digits (?:of|in) § is §", "the sum", lambda number: sum(map(int, str(abs(number))))),
+    _result(r"(?:units|last|ones) digit of § is §", "it", lambda number: abs(number) % 10),
+    _claim(r"§ divided by § (?:leaves|gives|has) a remainder of §", _leaves, operator.mod),
     _claim(_IS + r"(?:an )?even(?: number)?", lambda number: _is_multiple(number, 2)),
     _claim(_IS + r"(?:an )?odd(?: number)?", lambda number: (number % 2 == 1, _is_multiple(number, 2)[1])),
     _claim(_IS + r"(?:(?:evenly )?divisible by|a multiple of) §", _is_multiple),
     _claim(_IS + r"a (?:factor|divisor) of §", lambda divisor, number: _is_multiple(number, divisor)),
     _claim(_CLAUSE + r"§ (?:divides|(?P<no>does not) divide) §", lambda divisor, number: _is_multiple(number, divisor)),
-    _claim(r"remainder (?:when|of) § (?:is )?divided by § is §", _leaves),
+    _claim(r"remainder (?:when|of) § (?:is )?divided by § is §", _leaves, operator.mod),
     _claim(_CLAUSE + r"§ (?:leaves|has|gives) a remainder of § when divided by §", _leaves_over),
     _claim(r"prime factori[sz]ation of § is:? §", _factors_as),
     _claim(r"\bthe (?:positive |prime )?(?:factors|divisors) of § are:? " + _LIST, _are_divisors),
-    _claim(rf"(?:greatest common (?:divisor|factor)|gc[df])(?: \(gc[df]\))? of {_LIST} is §", _is("it", math.gcd)),
-    _claim(rf"(?:least common multiple|lcm)(?: \(lcm\))? of {_LIST} is §", _is("it", math.lcm)),
-    _claim(rf"{_CLAUSE}the sum of {_LIST} is §", _is("the sum", lambda *terms: sum(terms))),
-    _claim(rf"{_CLAUSE}the product of {_LIST} is §", _is("the product", lambda *factors: math.prod(factors))),
+    _result(rf"(?:greatest common (?:divisor|factor)|gc[df])(?: \(gc[df]\))? of {_LIST} is §", "it", math.gcd),
+    _result(rf"(?:least common multiple|lcm)(?: \(lcm\))? of {_LIST} is §", "it", math.lcm),
+    _result(rf"{_CLAUSE}the sum of {_LIST} is §", "the sum", lambda *terms: sum(terms)),
+    _result(rf"{_CLAUSE}the product of {_LIST} is §", "the product", lambda *factors: math.prod(factors)),
 )
 _OPENING = re.compile(rf"\A(?:{_CLAUSE}(?=§|the ))".replace("§", _HOLE))
 _KEYWORD = re.compile(r"prime|square|cube|digit|even|odd|divi|multiple|factor|remainder|gc[df]|lcm|sum of|product of")
 _PREDICATE = re.compile(rf"{_HOLE}[ ,(]*(?:which|is|are|div|does|leaves|has|gives)")
-_REMAINDER = re.compile(r" ?,? ?(?:with )?(?:a )?(?:remainder|rem|r)\.? ?(?:of |is )?(\d{1,12})(?![\d/]|\.\d)")
+_SUBJECT = re.compile(r"[\d}!)²³][ ,()$*\\]*(?:which|is|are|div|does|leaves|has|gives)")
+_REMAINDER = re.compile(
+    r" ?,? ?(?:with )?(?:a )?(?:remainder|rem|r)\.? ?(?:of |is )?(\d{1,12})(?![\d/]|[.,]\d| ?[-−+×*=^] ?[\d(]| +\d)"
+)
+
+
+def may_hold_claims(text: str) -> bool:
+    """A quick test, which most text fails."""
+    return bool(_KEYWORD.search(lower := text.lower()) and _SUBJECT.search(lower))
 
 
 def check_claims(text: str, found: Sequence[Statement], evaluator: Evaluator) -> Iterator[tuple[Statement, Ruling]]:
     """Each ruling, with the statement that is its subject."""
-    if not _KEYWORD.search(text.lower()):
+    if not may_hold_claims(text):
         return
     outline, holes = _outline(text, found)
     if not _PREDICATE.search(outline):
@@ -127,12 +142,19 @@ def check_claims(text: str, found: Sequence[Statement], evaluator: Evaluator) ->
                 sides = [part.sides[-1] for part in parts]
                 if any(part.modulus or set(part.relations) - {"="} for part in parts):
                     continue
-                is_true, fact = claim.test(*(_whole_number(side, evaluator) for side in sides))
+                numbers = [_whole_number(side, evaluator) for side in sides]
+                is_true, fact = claim.test(*numbers)
             except (Undecidable, ZeroDivisionError):
                 continue
             said = _filled(match[0], sides)
             holds = is_true != bool(match.groupdict().get("no"))
-            yield parts[0], HOLDS if holds else Fails(f'"{said}" is false: {fact}')
+            yield parts[0], HOLDS if holds else Fails(f'"{said}" is false: {fact}', value=_value(claim, numbers, sides))
+
+
+def _value(claim: _Claim, numbers: list[int], sides: list[Side]) -> FalseValue | None:
+    if claim.result is None:
+        return None
+    return false_value(Fraction(numbers[-1]), Fraction(claim.result(*numbers[:-1])), sides[-1])
 
 
 def check_remainder(statement: Statement, evaluator: Evaluator) -> Ruling:
@@ -170,7 +192,11 @@ def _filled(wording: str, sides: list[Side]) -> str:
 
 
 def _whole_number(side: Side, evaluator: Evaluator) -> int:
-    if len(side.trees) != 1 or abs(number := integer(evaluator.value(side.trees[0]))) > _LARGEST:
+    if (
+        re.match(r"0\d", side.text)
+        or len(side.trees) != 1
+        or abs(number := integer(evaluator.value(side.trees[0]))) > _LARGEST
+    ):
         raise Undecidable
     evaluator.spend(min(math.isqrt(abs(number)), 10**5) // 30)  # it may be tried for factors
     return number

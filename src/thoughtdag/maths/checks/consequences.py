@@ -1,21 +1,22 @@
 """The checks of an equation against earlier ones: against all that is solved, and against the one that it rewrites."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
 from thoughtdag.maths.algebra.equations import Equation, equation_of
 from thoughtdag.maths.algebra.evaluation import Evaluator
-from thoughtdag.maths.algebra.linear import is_constant, linear_form, value_of, with_equation
+from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
 from thoughtdag.maths.algebra.rounding import could_be_rounded, has_rounded, within
 from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.rulings import HOLDS, Fails, Ruling, at_point
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point, false_value
 from thoughtdag.maths.grammar.trees import Symbol, lone_numeral
 
-_CONVERSIONS = (12, 24, 60, 100, 1000, 3600)
+_CONVERSIONS = (12, 24, 60, 100, 1000, 3600, 10**6, 10**9)
 _ROUNDING = 0.02
 
 
@@ -54,8 +55,12 @@ def check_against_solved(equation: Equation, cue: Cue, knowledge: Knowledge, eva
         not earlier or any(each.is_assignment and each.left == equation.left for each in earlier)
     ):
         return None
+    if cue.is_silent and earlier and earlier[-1].left == equation.left and lone_numeral(earlier[-1].right):
+        return None  # `3s = 200`, `3s = 240`: a list of cases
     if cue.is_silent and isinstance(equation.left, Symbol) and not equation.is_assignment:
         return None  # one more line in a list of lines
+    if _follows_from_one(equation, knowledge, evaluator):
+        return None
     values = knowledge.values
     if equation.symbols <= values.keys():
         return _mismatch(equation, knowledge, values, evaluator)
@@ -64,6 +69,21 @@ def check_against_solved(equation: Equation, cue: Cue, knowledge: Knowledge, eva
     return Fails(
         f"{equation.text} cannot hold: by what is stated before, its sides differ by {shown(abs(value_of(zero)))}"
     )
+
+
+def _follows_from_one(equation: Equation, knowledge: Knowledge, evaluator: Evaluator) -> bool:
+    """Whether it is an earlier equation with stated values put in. Then the contradiction arose before it."""
+    stated: Mapping[str, Form] = {}
+    for each in knowledge.equations:
+        if each.is_assignment and each.left != equation.left:
+            with suppress(Undecidable):
+                stated = {**stated, **dict.fromkeys(each.symbols, linear_form(each.right, {}, evaluator))}
+    for each in knowledge.equations:
+        with suppress(Undecidable):
+            zero = linear_form(each.residual, stated, evaluator)
+            if not is_constant(zero) and not linear_form(equation.residual, with_equation(stated, zero), evaluator):
+                return True
+    return False
 
 
 def _is_linear(equation: Equation, evaluator: Evaluator) -> bool:
@@ -98,7 +118,8 @@ def _check_as_solution(equation: Equation, cue: Cue, knowledge: Knowledge, evalu
         return HOLDS
     if _brackets_a_solution(equation, source, values, evaluator):
         return None
-    return None if cue.uses_more else _mismatch(source, knowledge, values, evaluator)
+    fails = None if cue.uses_more else _mismatch(source, knowledge, values, evaluator)
+    return fails and Fails(fails.witness)  # the values that differ are not this statement's
 
 
 def _brackets_a_solution(
@@ -124,10 +145,13 @@ def _mismatch(
     if knowledge.rounded and (within(left, right, _ROUNDING) or not (left and right)):
         return None
     if equation.has_units and any(
-        within(left * n, right, 0.001) or within(left, right * n, 0.001) for n in _CONVERSIONS
+        within(left * n, right, 0.005) or within(left, right * n, 0.005) for n in _CONVERSIONS
     ):
         return None
     point = {name: values[name] for name in equation.symbols}
+    value = false_value(right, left, equation.result) if equation.result else None
     if equation.is_assignment:
-        return Fails(f"{equation.text} is false: what is stated before gives {at_point(point)}")
-    return Fails(f"{equation.text} is false where {at_point(point)}: the sides are {shown(left)} and {shown(right)}")
+        return Fails(f"{equation.text} is false: what is stated before gives {at_point(point)}", value=value)
+    return Fails(
+        f"{equation.text} is false where {at_point(point)}: the sides are {shown(left)} and {shown(right)}", value=value
+    )

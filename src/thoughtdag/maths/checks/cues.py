@@ -7,7 +7,8 @@ from functools import cached_property
 _REACH = 400
 
 _BRANCHES = re.compile(
-    r"""\b(?:or|cases?|if|suppos\w+|assum\w+|try\w*|test\w*|check\w*|verify\w*|when|(?:an)?other\w*|similarly|likewise
+    r"""\b(?:or|cases?|if|suppos\w+|assum\w+|try\w*|test\w*|check\w*|verify\w*|when|(?:an)?other(?!\ equation)\w*
+            |similarly|likewise
             |alternativ\w+|instead|however|but|consider|example|guess\w*|possib\w+|choos\w+|pick|either|again
             |intercepts?|equation\ of
             |re-?(?:evaluat|examin|calculat|consider|visit)\w*|correct\w*|mistake|adjust\w*|scenario|option)\b

@@ -9,13 +9,14 @@ from contextlib import suppress
 from thoughtdag.maths.algebra.equations import Equation, clash, counterexample, is_combination
 from thoughtdag.maths.algebra.evaluation import sample
 from thoughtdag.maths.algebra.polynomials import numerator
-from thoughtdag.maths.algebra.rounding import claims_every_digit, has_rounded, within
+from thoughtdag.maths.algebra.rounding import claims_every_digit, has_rounded, has_rounded_factor, within
 from thoughtdag.maths.algebra.values import Undecidable, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
 from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.rulings import HOLDS, Fails, Ruling, at_point
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, symbols
+from thoughtdag.maths.checks.prefixes import has_units_as_letters
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, quotient, symbols
 
 
 def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[Equation] | None) -> Ruling:
@@ -30,8 +31,12 @@ def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[E
         return None
     if isinstance(right, Symbol) or _is_conditional(left) or _is_conditional(right):
         return None
+    if has_units_as_letters(link):
+        return None
     equation = Equation(left, right, unknowns, link.text)
     if not _never_meet(link, unknowns):
+        if knowledge.is_partial and not (_is_expansion(link, unknowns) or _differs_by_a_factor(link, unknowns)):
+            return None
         may_be_posed = later is not None and link.is_first
         if may_be_posed and (cue.poses or not (cue.expands or _is_expansion(link, unknowns))):
             return None
@@ -39,6 +44,8 @@ def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[E
             return None
     values = [link.evaluator.value(tree, {**link.known, **point}) for tree in (left, right)]
     if has_rounded(equation.residual) and not claims_every_digit(left, right) and within(values[0], values[1], 0.01):
+        return None
+    if has_rounded_factor(left, right, link.evaluator, {**link.known, **point}):
         return None
     sides = " and ".join(shown(value, as_decimal="." in link.text) for value in values)
     return Fails(
@@ -57,6 +64,13 @@ def _never_meet(link: Link, unknowns: frozenset[str]) -> bool:
         first = next(gaps)
         return bool(first) and all(equal(gap, first) for gap in gaps)
     return False
+
+
+def _differs_by_a_factor(link: Link, unknowns: frozenset[str]) -> bool:
+    """`2x + 3x = 6x` could be an equation only for x = 0."""
+    ratio = quotient(link.left.trees[0], link.right.trees[0])
+    first, *others = (link.evaluator.value(ratio, {**link.known, **sample(unknowns, attempt)}) for attempt in range(4))
+    return all(equal(first, other) for other in others)
 
 
 def _is_conditional(tree: Tree) -> bool:

@@ -34,6 +34,8 @@ class Knowledge:
     words: str = ""
     """What has been said since."""
     earlier_words: str = ""
+    is_partial: bool = False
+    """The text may have said more about the unknowns than is known here."""
 
     @property
     def values(self) -> dict[str, Value]:

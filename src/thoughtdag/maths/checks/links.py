@@ -8,7 +8,7 @@ from thoughtdag.maths.algebra.evaluation import Evaluator, constant
 from thoughtdag.maths.algebra.values import Value
 from thoughtdag.maths.checks.conventions import Conventions
 from thoughtdag.maths.grammar.statements import Side, Statement
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, operator_of, parts
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, numerals, operator_of, parts
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Link:
     known: Mapping[str, Value]
     """The values of `e` and `i`, where they are no variables."""
     conventions: Conventions
+    position: int = 0
+    """Of the relation, in its statement."""
 
     def value(self, tree: Tree) -> Value:
         return self.evaluator.value(tree, self.known) if self.known else self.evaluator.remembered(tree)
@@ -62,6 +64,11 @@ def constants(sides: list[Side], conventions: Conventions) -> dict[str, Value]:
     e, i = Symbol("e"), Symbol("i")
     is_number = {
         "i": not conventions.i_is_index and (i in bases or everything.count(i) > 1 or "e" in names),
-        "e": e in bases and ("i" in names or any(operator_of(part) == "ln" for part in everything)),
+        "e": e in bases
+        and ("i" in names or any(operator_of(part) == "ln" or _is_decimal_power(part) for part in everything)),
     }
     return {name: constant(name) for name in names if is_number[name]}
+
+
+def _is_decimal_power(tree: Tree) -> bool:
+    return isinstance(tree, Apply) and tree.operator == "^" and any(each.places for each in numerals(tree.operands[1]))

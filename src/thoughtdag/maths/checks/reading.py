@@ -1,5 +1,6 @@
 """One step, read from first to last: which check applies to each statement, and what that adds to what is known."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,7 +11,7 @@ from thoughtdag.maths.algebra.equations import Equation, equation_of
 from thoughtdag.maths.algebra.evaluation import Evaluator
 from thoughtdag.maths.algebra.values import Undecidable
 from thoughtdag.maths.checks.arithmetic import check_values
-from thoughtdag.maths.checks.claims import check_claims, check_remainder
+from thoughtdag.maths.checks.claims import check_claims, check_remainder, may_hold_claims
 from thoughtdag.maths.checks.consequences import check_against_solved, check_values_put_in, learned
 from thoughtdag.maths.checks.continuations import resumed, said_equal
 from thoughtdag.maths.checks.conventions import conventions
@@ -19,7 +20,7 @@ from thoughtdag.maths.checks.identities import check_identity
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.links import Link, constants
 from thoughtdag.maths.checks.rewriting import check_condition, check_rewriting
-from thoughtdag.maths.checks.rulings import HOLDS, Ruling
+from thoughtdag.maths.checks.verdicts import HOLDS, Ruling
 from thoughtdag.maths.grammar.statements import Statement, plain, statements
 
 MOST_CHARACTERS = 20_000
@@ -27,6 +28,13 @@ MOST_CHARACTERS = 20_000
 
 _MOST_WORDS = 600
 _EQUATIONS_AHEAD, _STATEMENTS_AHEAD = 4, 30
+
+_RELATION = re.compile(r"[=＝≈≠<>≤≥⩽⩾≡∣∤]|\\(?:approx|simeq|n?mid|equiv|[lg]t|[lgn]eq?|[lg]eqslant)(?![a-z])")
+_DEFINITION = re.compile(r"(?:\A|[,.:$]|\\[(\[]|[a-z]{2} ) *[A-Za-z](?:_\w)? ?=")
+_DIGIT = re.compile(r"\d")
+_EQUAL_IN_WORDS = re.compile(
+    r"equal|[Ss]implif|reduces|[Ee]xpand|evaluates|factor|written|(?:plus|minus|times|by|of|modulo) \S+ is "
+)
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -56,6 +64,8 @@ class Reading:
 
     def rulings(self, inherited: Knowledge, sequel: "Reading | None") -> Iterator[tuple[Statement, Ruling]]:
         """None is the ruling on what looks checkable and is in doubt. Afterwards `knowledge` is complete."""
+        if inherited.is_partial and not _may_be_checkable(self.text):
+            return
         self.knowledge = replace(inherited, conventions=inherited.conventions | conventions(self.text))
         position = 0
         for index, statement in enumerate(self.statements):
@@ -105,7 +115,7 @@ class Reading:
         if equation:
             ruling = self._against_earlier(equation, cue)
             self.knowledge = learned(equation, self.knowledge, self.evaluator)
-        elif not is_alternative:
+        elif not (is_alternative or self.knowledge.is_partial):
             ruling = _attempt(check_condition, statement, cue, self.knowledge, self.evaluator)
         if ruling:
             yield ruling
@@ -124,8 +134,8 @@ class Reading:
     ) -> Iterator[Ruling]:
         """Without `ahead`, the words have said that the sides are the same, so they are no equation to solve."""
         known = constants(statement.sides, self.knowledge.conventions)
-        for left, relation, right in statement.links():
-            link = Link(left, relation, right, statement, self.evaluator, known, self.knowledge.conventions)
+        for at, (left, relation, right) in enumerate(statement.links()):
+            link = Link(left, relation, right, statement, self.evaluator, known, self.knowledge.conventions, at)
             if not (left.trees and right.trees):
                 if left.is_numeric and right.is_numeric:
                     yield None
@@ -140,10 +150,19 @@ class Reading:
 
     def _against_earlier(self, equation: Equation, cue: Cue) -> Ruling:
         doubtful = self.knowledge.conventions.moduli or "i" in equation.symbols
-        for check in (check_rewriting, check_against_solved):
+        checks = (check_against_solved,) if self.knowledge.is_partial else (check_rewriting, check_against_solved)
+        for check in checks:
             if ruling := _attempt(check, equation, cue, self.knowledge, self.evaluator):
                 return None if doubtful and ruling != HOLDS else ruling
         return None
+
+
+def _may_be_checkable(text: str) -> bool:
+    """A quick test for a step that stands alone, since most of thinking is words and lone definitions."""
+    relations = len(_RELATION.findall(text))
+    if relations == 1 and _DEFINITION.search(text):
+        relations = 0
+    return bool(relations or (_DIGIT.search(text) and (_EQUAL_IN_WORDS.search(text) or may_hold_claims(text))))
 
 
 def _attempt(check: Callable[_Arguments, Ruling], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Ruling:

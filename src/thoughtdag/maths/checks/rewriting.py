@@ -11,9 +11,19 @@ from thoughtdag.maths.algebra.rounding import has_rounded
 from thoughtdag.maths.algebra.values import ORDERS, Undecidable, Value, floor, integer, order
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
-from thoughtdag.maths.checks.rulings import HOLDS, Fails, Ruling, at_point
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point
 from thoughtdag.maths.grammar.statements import Statement
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, substituted, symbols
+from thoughtdag.maths.grammar.trees import (
+    Apply,
+    Symbol,
+    Tree,
+    difference,
+    numerals,
+    operator_of,
+    parts,
+    substituted,
+    symbols,
+)
 
 _LARGEST_MODULUS = 400
 
@@ -46,6 +56,10 @@ def _is_rewritten(equation: Equation, source: Equation, cue: Cue, knowledge: Kno
 
 def _refutation(equation: Equation, source: Equation, knowledge: Knowledge, evaluator: Evaluator) -> Fails | None:
     if has_rounded(source.residual) or has_rounded(equation.residual):
+        return None
+    if any(each.places for each in numerals(equation.residual)) and {"root", "π"} & set(
+        map(operator_of, parts(source.residual))
+    ):
         return None
     others = [each for each in knowledge.equations if each.symbols <= equation.symbols]
     if is_combination(equation, others, evaluator):
@@ -94,6 +108,8 @@ def check_condition(statement: Statement, cue: Cue, knowledge: Knowledge, evalua
     """`2x < 8`, so `x < 3`; and `3x ≡ 1 (mod 7)`, so `x ≡ 4 (mod 7)`. A whole number must show it false."""
     source = knowledge.last
     if source is None or cue.branches or not (cue.rewrites or (cue.is_silent and knowledge.rewriting)):
+        return None
+    if statement.after.startswith(" and ") or source.before.endswith(" and "):  # one of a pair of conditions
         return None
     sides = source.sides + statement.sides
     if len(names := frozenset[str]().union(*(side.symbols for side in sides))) != 1 or any(

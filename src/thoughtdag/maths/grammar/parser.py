@@ -168,7 +168,8 @@ class _Parser:
         tree = self.deeper(self.atom)
         for _ in range(4):
             if self.next.kind == "unit" or self.next.text == "$":
-                self.take()
+                if self.take().kind == "unit" and self.next.text == "^":  # of the unit, or of the number?
+                    raise _Unreadable
             elif not (sign := self.accept("^", "!", "%", "°")):
                 break
             elif sign == "^":

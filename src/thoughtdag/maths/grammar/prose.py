@@ -1,11 +1,14 @@
 """What words and punctuation mean to the mathematics around them: operators, units, asides and ends."""
 
+import re
+
 from thoughtdag.maths.grammar.spellings import CLOSING, OPERATORS, Kind
 from thoughtdag.maths.grammar.tokens import Token
 from thoughtdag.maths.units import is_measure
 
 _MOST_UNIT_WORDS = 4
 _ORDINALS = ("st", "nd", "rd", "th")
+_POWER = re.compile(r"(?:[-+] )?\d |[{(] (?:[-+] )?\d (?:/ \d )?[})] ")
 _EDGE = Token("break", "", -1, -1, False)
 
 _SPOKEN: dict[str, tuple[Kind, str]] = {
@@ -150,7 +153,7 @@ def _meaning(read: list[Token], tokens: list[Token], position: int) -> tuple[Tok
         return spoken
     if token.kind == "letter":
         apart = before.end != token.start and not _joins(after) and after.text not in ("(", "_")
-        if token.text in ("a", "A", "I") and not _joins(before) and apart and after.kind in ("word", "number"):
+        if token.text in ("a", "A", "I") and not _joins(before) and apart and _follows_as_a_word(token, after):
             return token._replace(kind="word"), 1
         return token._replace(kind="unit" if token.text in "mgL" and before.kind == "number" and apart else "letter"), 1
     if before.kind != "unit" and ends_operand(before) and (before.kind != "letter" or token.in_formula):
@@ -161,6 +164,10 @@ def _meaning(read: list[Token], tokens: list[Token], position: int) -> tuple[Tok
     if token.in_formula and (_joins(before) or before.text in ("(", "{")):  # \text{cost} as a variable
         return token._replace(kind="letter"), 1
     return token, 1
+
+
+def _follows_as_a_word(token: Token, after: Token) -> bool:
+    return after.kind == "word" or (after.kind == "number" and token.end != after.start)  # a2 is a name
 
 
 def _is_cross(before: Token, token: Token, after: Token) -> bool:
@@ -184,23 +191,37 @@ def _spoken(read: list[Token], tokens: list[Token], position: int) -> tuple[Toke
     return None
 
 
+def _is_symbol(word: Token) -> bool:
+    """Of a unit, like the `mol` of `J·mol`, and unlike the `rate` of `5 hours * rate`."""
+    return len(word.text) <= 3
+
+
+def _spelled(tokens: list[Token]) -> str:
+    return "".join(f"{token.text} " for token in tokens)
+
+
 def _unit(tokens: list[Token], start: int) -> tuple[Token, int] | None:
     """The words from here as a unit, such as `miles per hour`, `inches/day` or `cm^2`."""
     end = start
-    while end - start < 2 * _MOST_UNIT_WORDS:
+    words: list[str] = []
+    while len(words) < 3 * _MOST_UNIT_WORDS:
         token, after = tokens[end], tokens[min(end + 1, len(tokens) - 1)]
+        is_between_words = end > start and after.kind == "word" and token.in_formula == after.in_formula
         if token.kind == "word" and token.text.partition(" ")[0].lower() not in _NEVER_UNITS:
+            words.append(token.text)
             end += 1
-        elif end > start and after.kind == "word" and token.text in ("/", "a") and token.in_formula == after.in_formula:
+        elif is_between_words and (token.text in ("/", "a") or (token.text == "*" and _is_symbol(after))):
+            words += token.text, after.text
             end += 2
-        elif end > start and token.text == "^" and after.text in ("2", "3", "+"):
-            end += 2 + (after.text == "+")
+        elif end > start and token.text == "^" and (power := _POWER.match(_spelled(tokens[end + 1 : end + 7]))):
+            words += "^", re.sub(r"[ {}()+]", "", power[0])
+            end += 1 + power[0].count(" ")
         else:
             break
     if end == start:
         return None
     after = tokens[end]
-    text = " ".join(token.text for token in tokens[start:end])
+    text = " ".join(words)
     unit = tokens[start]._replace(
         kind="unit", text="th" if text in _ORDINALS else text.lower(), end=tokens[end - 1].end
     )

@@ -72,6 +72,7 @@ _SPELLINGS: dict[Kind, dict[str, str]] = {
     },
     "break": {
         **dict.fromkeys(',;:.?"“”#•`—', ""),
+        **dict.fromkeys("，；：。？", ""),
         "⇒": r"\Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow => ⟹ ⇔",
         "→": r"-> \rightarrow \longrightarrow \to",
         "∴": r"\therefore",

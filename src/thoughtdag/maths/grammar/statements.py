@@ -16,6 +16,10 @@ _NEARBY = 80
 _LEADS_IN = re.compile(
     r"(?:\b(?:and|or|so|then|if|for|where|when|since|because|as|but|is|gives|thus|get|have|that)|\W)\Z", re.IGNORECASE
 )
+_HANGING_OPERATOR = re.compile(r"[\w)] ?(?:[+/×·]|(?<= )[-*]) *\Z")
+_SHORT_WORD = re.compile(
+    r"a[nst]|b[ey]|do|i[fnst]|o[fnr]|[st]o|we|add|and|are|but|for|g[eo]t|ha[ds]|its|let|now|say|see|sum|the|use|was"
+)
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _MARKUP = re.compile(r"\\[][()]|\\text(?:bf)?|\\q?quad|\\(?:begin|end)\{[a-z*]+\}|[${}*]")
 
@@ -23,9 +27,10 @@ _MARKUP = re.compile(r"\\[][()]|\\text(?:bf)?|\\q?quad|\\(?:begin|end)\{[a-z*]+\
 _CONTINUES_BEFORE = re.compile(
     r"""(?:\b(?:times|plus|minus|twice|thrice|half|double|triple|than|root|negative|modulo|choose|over|point
                |percent|(?:divided|multiplied|increased|decreased|reduced)\ by|(?:added|raised)\ to
-               |subtracted\ from|sec|log|tan)
+               |subtracted\ from|sec|log|tan|sinh|cosh|tanh)
         |(?:%|\d|\b(?:half|thirds?|quarters?|\w+ths?|percent|roots?|square|cube|digits?|average|mean|remainder|power
-               |reciprocal|inverse|factorial|ceiling|floor|part|value|sine|cosine|log|logarithm|out))
+               |reciprocal|inverse|factorial|ceiling|floor|part|value|sine|cosine|log|logarithm|out
+               |base\ \w+|derivative|integral|sign|degree|norm|magnitude|order|exponent|conjugate|negative|opposite))
          \ of(?:\ the)?)\ *\Z""",
     re.VERBOSE,
 )
@@ -45,11 +50,16 @@ class Side:
     source: str
     whole: bool = True
     """False if the words beside it may be part of it."""
+    dash: Token | None = None
+    """What stands before it and may be a bullet or a minus."""
 
     @cached_property
     def trees(self) -> tuple[Tree, ...]:
         is_readable = self.whole and all(token.kind != "unknown" for token in self.tokens)
-        return readings(self.tokens) if is_readable else ()
+        if not is_readable:
+            return ()
+        trees = readings(self.tokens)
+        return trees + readings([self.dash, *self.tokens]) if trees and self.dash else trees
 
     @cached_property
     def symbols(self) -> frozenset[str]:
@@ -155,6 +165,8 @@ def _statement(text: str, run: list[Token], before: Token | None) -> Statement:
     statement = Statement([Side(piece, text) for piece in pieces], relations, text, run[0].start, run[-1].end)
     if relations:
         _take_modulus(statement)
+        if first is not run[0] and first.text == "-" and len(pieces[0]) > 1:
+            statement.sides[0].dash = first
         statement.sides[0].whole = not _began_earlier(statement, run, before)
         unit = run[-1].text if run[-1].kind == "unit" and run[-1].in_formula else ""
         statement.sides[-1].whole = not _CONTINUES_AFTER.match(unit or statement.after)
@@ -166,9 +178,15 @@ def _began_earlier(statement: Statement, run: list[Token], before: Token | None)
     first = run[0]
     if first.text == "+":
         return True
-    if before is None or before.text == "\n":
+    if before is None:
         return False
+    if before.text == "\n":
+        return bool(_HANGING_OPERATOR.search(statement.source, max(0, before.start - 6), before.start))
     if before.kind == "word":
+        if before.end == first.start and first.text not in ("$", "-"):  # mu0, ab(a + b)
+            return True
+        if first.text in ("(", "[") and len(before.text) <= 3 and not _SHORT_WORD.fullmatch(before.text.lower()):
+            return True
         is_binary = before.end == first.start or statement.source[first.end : first.end + 1] == " "
         if (first.text == "-" and is_binary) or (before.in_formula and not _LEADS_IN.search(before.text)):
             return True

@@ -68,6 +68,10 @@ def parts(tree: Tree) -> Iterator[Tree]:
             pending += reversed(part.operands)
 
 
+def numerals(tree: Tree) -> list[Numeral]:
+    return [part for part in parts(tree) if isinstance(part, Numeral)]
+
+
 def symbols(tree: Tree) -> frozenset[str]:
     if not isinstance(tree, Apply):
         return frozenset((tree.name,) if isinstance(tree, Symbol) else ())

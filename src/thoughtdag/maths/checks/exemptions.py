@@ -3,39 +3,16 @@
 from fractions import Fraction
 
 from thoughtdag.maths import units
-from thoughtdag.maths.algebra.rounding import significant_digits, within
+from thoughtdag.maths.algebra.rounding import has_rounded_factor, significant_digits, within
 from thoughtdag.maths.algebra.values import OPERATIONS, Value, equal, is_exact, multiply, subtract
+from thoughtdag.maths.checks.labels import has_flat_subscripts, is_broken_off, is_label
 from thoughtdag.maths.checks.links import Link
+from thoughtdag.maths.checks.prefixes import differs_by_units
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Tree, lone_numeral, operator_of, parts, whole
 
-_CONNECTIVES = tuple(
-    f"{word} " for word in ("since", "because", "note that", "know that", "therefore", "thus", "hence")
-)
 
-
-def is_excused(link: Link, left: Value, right: Value) -> bool:
-    return any(excuse(link, left, right) for excuse in _EXCUSES)
-
-
-def is_label(link: Link, left: Value, right: Value) -> bool:
-    """The 2 of `Day 2 = 3 * 4`, or of `the cost for 2 = 3 * 4`, belongs to the words before it."""
-    statement = link.statement
-    if not lone_numeral(link.left.trees[0]):
-        return link.is_first and any(unit.startswith("of ") for unit in link.left.units)  # 1/4 of the tank = 20
-    if not link.is_first:
-        return link.is_bare and bool(not statement.in_formula or link.left.units or link.right.units)
-    named = (
-        not statement.in_formula
-        and statement.before.rstrip(" ")[-1:].isalpha()
-        and not statement.before.endswith(_CONNECTIVES)
-    )
-    in_percent = link.right.tokens[-1].text == "%" and not link.is_bare  # 48 = 100% + 20%
-    return (
-        named
-        or in_percent
-        or bool(link.left.units)
-        or (link.is_bare and bool(statement.before.strip() or link.right.units))
-    )
+def is_exempt(link: Link, left: Value, right: Value) -> bool:
+    return any(exemption(link, left, right) for exemption in _EXEMPTIONS)
 
 
 def _changes_unit(link: Link, left: Value, right: Value) -> bool:
@@ -54,6 +31,11 @@ def _changes_unit(link: Link, left: Value, right: Value) -> bool:
         return True
     is_rate = any("/" in unit or "per " in unit for unit in link.left.units)
     return len(before) == 1 and bool(after) and not before & after and not is_rate
+
+
+def _has_lost_its_sign(link: Link, left: Value, right: Value) -> bool:
+    """`— $(3 + 4) = -7$`, where the dash was taken for punctuation."""
+    return link.is_first and link.statement.before.rstrip(" ").endswith(tuple("-−–—")) and equal(left, -right)
 
 
 def _adds_a_percentage(link: Link, left: Value, right: Value) -> bool:
@@ -88,6 +70,8 @@ def _is_estimate(link: Link, left: Value, right: Value) -> bool:
         return False
     if max(map(significant_digits, decimals)) > 12:
         return within(left, right, 1e-9)
+    if not is_exact(left) and has_rounded_factor(link.left.trees[0], link.right.trees[0], link.evaluator, link.known):
+        return True
     is_endless = not is_exact(left) or (left * 10**12).denominator != 1
     return is_endless and any(within(link.value(mine), link.value(theirs), 0.01) for mine, theirs in link.readings())
 
@@ -127,9 +111,13 @@ def _is_another_angle(link: Link, left: Value, right: Value) -> bool:
     return any(operator_of(part).startswith("arc") for part in parts(link.left.trees[0]))
 
 
-_EXCUSES = (
+_EXEMPTIONS = (
     is_label,
+    has_flat_subscripts,
+    is_broken_off,
+    _has_lost_its_sign,
     _changes_unit,
+    differs_by_units,
     _adds_a_percentage,
     _is_in_percent,
     _is_estimate,
