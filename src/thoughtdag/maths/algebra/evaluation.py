@@ -1,8 +1,10 @@
 """The value of a tree, within a budget of work. Work is counted, not timed, so a verdict is the same everywhere."""
 
+import math
 import zlib
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 
 from thoughtdag.maths.algebra.values import (
     FOLDS,
@@ -21,6 +23,7 @@ WORK = 60_000
 """In additions of small fractions: about a fifth of a second."""
 
 _INEXACT_WORK = 20
+_SMALL = 2**60
 _MOST_TERMS = 2000
 _NOTHING: Mapping[str, Value] = {}
 
@@ -37,21 +40,32 @@ class Evaluator:
 
     def value(self, tree: Tree, known: Mapping[str, Value] = _NOTHING) -> Value:
         """Raises Undecidable where there is none."""
-        if isinstance(tree, Numeral):
-            return tree.value
-        if isinstance(tree, Symbol):
-            if tree.name not in known:
+        return _as_value(self._computed(tree, known))
+
+    def _computed(self, tree: Tree, known: Mapping[str, Value]) -> Value:
+        """A whole number stays an int as long as it can: arithmetic on Fractions takes ten times as long."""
+        if not isinstance(tree, Apply):
+            value = tree.value if isinstance(tree, Numeral) else known.get(tree.name)
+            if value is None:
                 raise Undecidable
-            return known[tree.name]
+            if type(value) is not Fraction:
+                return value
+            above, below = value.as_integer_ratio()
+            return above if below == 1 else value
+        operator = tree.operator
         self.spend(len(tree.operands))
-        if tree.operator in ("sum", "prod"):
+        if operator in ("sum", "prod"):
             return self._series(tree, known)
-        if tree.operator in FOLDS:
-            return self._folded(tree.operator, [self.value(operand, known) for operand in tree.operands])
-        if tree.operator not in OPERATIONS:
+        if operator not in FOLDS and operator not in OPERATIONS:
             raise Undecidable
+        operands = [self._computed(operand, known) for operand in tree.operands]
+        if (whole := _of_small_integers(operator, operands)) is not None:
+            return whole
+        values = list(map(_as_value, operands))
+        if operator in FOLDS:
+            return self._folded(operator, values)
         try:
-            return self._paid(OPERATIONS[tree.operator](*[self.value(operand, known) for operand in tree.operands]))
+            return self._paid(OPERATIONS[operator](*values))
         except (ZeroDivisionError, OverflowError):
             raise Undecidable from None
 
@@ -106,6 +120,25 @@ class Evaluator:
         return value
 
 
+def _as_value(computed: Value) -> Value:
+    return Fraction(computed) if type(computed) is int else computed
+
+
+def _of_small_integers(operator: str, operands: list[Value]) -> Value | None:
+    for operand in operands:
+        if type(operand) is not int or not -_SMALL < operand < _SMALL:
+            return None
+    if operator == "+":
+        return sum(operands)
+    if operator == "*" and len(operands) < 8:
+        return math.prod(operands)
+    if operator == "negative":
+        return -operands[0]
+    if operator == "^" and 0 < operands[1] < 8:
+        return operands[0] ** operands[1]
+    return Fraction(1, operands[0]) if operator == "reciprocal" and operands[0] else None
+
+
 def constant(name: str) -> Value:
     """What `e` or `i` is, where it is no variable."""
     return +precise().e if name == "e" else precise().mpc(0, 1)
@@ -113,5 +146,9 @@ def constant(name: str) -> Value:
 
 def sample(names: Iterable[str], attempt: int) -> dict[str, Value]:
     """Positive whole values for variables, which depend only on their names and the attempt."""
-    spread = 9 + 30 * attempt
-    return {name: Fraction(2 + zlib.crc32(f"{attempt}{name}{attempt}".encode()) % spread) for name in names}
+    return {name: _sampled(name, attempt) for name in names}
+
+
+@lru_cache(maxsize=1024)
+def _sampled(name: str, attempt: int) -> Fraction:
+    return Fraction(2 + zlib.crc32(f"{attempt}{name}{attempt}".encode()) % (9 + 30 * attempt))

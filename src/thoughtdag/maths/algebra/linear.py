@@ -16,7 +16,7 @@ Form: TypeAlias = Mapping[str, Value]
 """The coefficient of each unknown, and under CONSTANT the rest. None of them is zero."""
 
 CONSTANT = ""
-_ONE = Fraction(1)
+_ZERO, _ONE, _MINUS_ONE = Fraction(0), Fraction(1), Fraction(-1)
 
 
 def linear_form(tree: Tree, solved: Mapping[str, Form], evaluator: Evaluator) -> Form:
@@ -33,7 +33,7 @@ def linear_form(tree: Tree, solved: Mapping[str, Form], evaluator: Evaluator) ->
     result: Form = {}
     if tree.operator in ("+", "negative"):
         for form in forms:
-            result = _plus(result, form, _ONE if tree.operator == "+" else -_ONE)
+            result = _plus(result, form, _ONE if tree.operator == "+" else _MINUS_ONE)
     elif tree.operator == "*" and len(unknown) == 1:
         result = unknown[0]
         for form in filter(is_constant, forms):
@@ -65,13 +65,14 @@ def is_constant(form: Form) -> bool:
 
 
 def value_of(form: Form) -> Value:
-    return form.get(CONSTANT, Fraction(0))
+    return form.get(CONSTANT, _ZERO)
 
 
 def _plus(form: Form, other: Form, times: Value) -> Form:
     result = dict(form)
     for name, coefficient in other.items():
-        result[name] = total = add(result.get(name, Fraction(0)), multiply(coefficient, times))
+        term = coefficient if times is _ONE else multiply(coefficient, times)
+        result[name] = total = add(result[name], term) if name in result else term
         if bits(total) > _MOST_BITS or len(result) > _MOST_TERMS:
             raise Undecidable
         if not total:

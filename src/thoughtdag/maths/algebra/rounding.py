@@ -57,11 +57,12 @@ def has_rounded_factor(left: Tree, right: Tree, evaluator: Evaluator, known: Map
     """`√8 mc = 2.83 mc`: a decimal on one side stands for a root, a quotient or a constant on the other."""
     gap = abs(subtract(evaluator.value(left, known), evaluator.value(right, known)))
     for exact, short in ((left, right), (right, left)):
-        if all(operator_of(part) in ("", "+", "*", "negative") for part in parts(exact)):
-            continue
-        rounded = [each for each in numerals(short) if each.places > 0]
-        if not rounded and operator_of(short) == "*" and "+" not in map(operator_of, parts(short)):
-            rounded = [each for each in numerals(short)[:1] if each.value > 30]
+        is_one_term = operator_of(short) == "*" and "+" not in map(operator_of, parts(short))
+        may_be_endless = any(operator_of(part) not in ("", "+", "*", "negative") for part in parts(exact))
+        rounded = [each for each in numerals(short) if each.places > 0 and (is_one_term or may_be_endless)]
+        if not rounded and is_one_term and "+" not in map(operator_of, parts(exact)):
+            has_quotient = {"reciprocal", "root", "π"} & set(map(operator_of, parts(exact)))
+            rounded = [each for each in numerals(short)[:1] if each.value > 10 and has_quotient]
         if less(gap, _movement(short, rounded, evaluator, known)):
             return True
     return False

@@ -42,16 +42,20 @@ def is_exact(value: Value) -> bool:
 
 
 def inexact(value: Value) -> Value:
-    return precise().mpf(value.numerator) / value.denominator if is_exact(value) else value
+    if type(value) is not Fraction:
+        return value
+    above, below = value.as_integer_ratio()
+    return precise().mpf(above) if below == 1 else precise().mpf(above) / below
 
 
 def bits(value: Value) -> int:
     if type(value) is Fraction:
         above, below = value.as_integer_ratio()
         return (abs(above) | below).bit_length()
-    if not precise().isfinite(value):
+    size = precise().mag(value) if value else 0
+    if not isinstance(size, int):  # infinite, or no number
         raise Undecidable
-    return abs(int(precise().mag(value))) if value else 0
+    return abs(size)
 
 
 def add(left: Value, right: Value) -> Value:
@@ -69,7 +73,7 @@ def multiply(left: Value, right: Value) -> Value:
     if type(left) is type(right) is Fraction:
         return left * right
     product = inexact(left) * inexact(right)
-    return _denoised(product, product)
+    return product if type(product) is precise().mpf else _denoised(product, product)
 
 
 def _denoised(value: Value, scale: Value) -> Value:

@@ -162,6 +162,8 @@ def _congruence(link: Link) -> Ruling:
     residues = [[link.evaluator.residue(tree, modulus, link.known) for tree in pair] for pair in link.readings()]
     if any(left == right for left, right in residues):
         return HOLDS
+    if not lone_numeral(written.trees[0]) and link.right.text == str(modulus):  # 1000 mod 2^8=256 is 232
+        return None
     left, right = (shown(Fraction(residue)) for residue in residues[0])
     value = false_value(Fraction(residues[0][1]), Fraction(residues[0][0]), link.right)
     if right == link.right.text:

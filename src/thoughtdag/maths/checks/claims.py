@@ -125,7 +125,7 @@ _REMAINDER = re.compile(
 
 def may_hold_claims(text: str) -> bool:
     """A quick test, which most text fails."""
-    return bool(_KEYWORD.search(lower := text.lower()) and _SUBJECT.search(lower))
+    return bool(_SUBJECT.search(text) and _KEYWORD.search(text.lower()))
 
 
 def check_claims(text: str, found: Sequence[Statement], evaluator: Evaluator) -> Iterator[tuple[Statement, Ruling]]:
@@ -159,10 +159,10 @@ def _value(claim: _Claim, numbers: list[int], sides: list[Side]) -> FalseValue |
 
 def check_remainder(statement: Statement, evaluator: Evaluator) -> Ruling:
     """`17 ÷ 5 = 3 remainder 2`."""
-    if statement.relations[-1] != "=" or not (rest := _REMAINDER.match(statement.after)):
-        return None
     division, times = statement.sides[-2:]
     if len(tokens := division.tokens) != 3 or tokens[1].text not in "/÷" or not division.whole:
+        return None
+    if statement.relations[-1] != "=" or not (rest := _REMAINDER.match(statement.after)):
         return None
     sides = Side(tokens[:1], statement.source), Side(tokens[2:], statement.source), times
     number, divisor, quotient = (_whole_number(side, evaluator) for side in sides)

@@ -28,13 +28,13 @@ def learned(equation: Equation, knowledge: Knowledge, evaluator: Evaluator) -> K
     try:
         zero = linear_form(equation.residual, knowledge.solved, evaluator)
         if not is_constant(zero):
-            return replace(knowledge, solved=with_equation(knowledge.solved, zero), rounded=rounded)
+            return knowledge._replace(solved=with_equation(knowledge.solved, zero), rounded=rounded)
     except Undecidable:
-        return replace(knowledge, pending=(*knowledge.pending, equation)[-MOST_EQUATIONS:], rounded=rounded)
+        return knowledge._replace(pending=(*knowledge.pending, equation)[-MOST_EQUATIONS:], rounded=rounded)
     if not zero or not knowledge.solved:
         return knowledge
     if equation.is_assignment and not rounded:  # `x = 2`, then `x = 3`: either may be meant from here on
-        return replace(knowledge.in_a_new_case(), disputed=equation.symbols)
+        return knowledge.in_a_new_case()._replace(disputed=equation.symbols)
     return learned(equation, knowledge.in_a_new_case(), evaluator)
 
 

@@ -17,6 +17,7 @@ _SAME = re.compile(
         (?:,?\ (?:we\ get|we\ have|gives(?:\ us)?))?[ :\n]*""",
     re.VERBOSE,
 )
+_JOINS = re.compile(r"is|simpl|reduc|expand|evalu|factor|equal|writ|calcul|comput|combin", re.IGNORECASE)
 _SUBJECT = re.compile(
     r"(?:\A|[.:,;(\n]|\b(?:since|because|as|that|so|and|then|is|get|have|expression|term|gives))[ \n]*\Z"
 )
@@ -28,6 +29,8 @@ def said_equal(first: Statement, second: Statement) -> Statement | None:
     """`2(x + 1)`, which simplifies to `2x + 1`; `20% of 50` is `12`."""
     left, right = first.sides[-1], second.sides[0]
     if len(left.tokens) < 3 or not 0 < second.start - first.end < 80 or set(first.relations) - {"="} or first.modulus:
+        return None
+    if not _JOINS.search(first.source, first.end, second.start):
         return None
     words = plain(first.source[first.end : second.start])
     if not (_SAME.fullmatch(words) or (words == " is " and _is_spoken(left) and not left.symbols | right.symbols)):
@@ -47,12 +50,13 @@ def resumed(last: Statement | None, statement: Statement, cue: Cue) -> Statement
     if last is None or cue.branches or {last.relations[-1], statement.relations[0]} != {"="}:
         return None
     unfinished, next_side = last.sides[-1], statement.sides[1]
+    if sum(token.kind == "number" for token in unfinished.tokens) + bool(last.modulus) < 2:
+        return None
     if not (unfinished.trees and next_side.trees) or unfinished.symbols != next_side.symbols:
         return None
     if not (name := _name(statement)) or name != _name(last):
         return None
-    numbers = sum(token.kind == "number" for token in unfinished.tokens) + bool(last.modulus)
-    if numbers < 2 or (lone_numeral(unfinished.trees[0]) and not last.modulus):
+    if lone_numeral(unfinished.trees[0]) and not last.modulus:
         return None
     begun = [token.text for token in next_side.tokens]
     if len(statement.sides) > 2 and begun == [token.text for token in unfinished.tokens[: len(begun)]]:

@@ -11,6 +11,7 @@ _MODULUS = re.compile(r"mod(?:ulo|ulus)?[ ${}\\(]*(\d{1,9})|\\mathbb\{[zf]\}_\{?
 _LAST_DIGIT = re.compile(r"\b(?:units?|last|ones) digit")
 _CLOCK = re.compile(r"\d ?[ap]\.?m\b|clock")
 _OWN_OPERATOR = re.compile(r"\b[a-z] ?(?:\*|\\ast) ?[a-z] ?=|operat(?:ion|or) [$\\( ]*\*")
+_ANY = re.compile(r"base|ary\b|octal|hexa|_[{i\d]|mod|bb\{|digit|clock|defin|m(?<=[ap.]m)\b|i(?<!\wi) ?[=\\<≤]")
 _INDEX = re.compile(r"_\{?i\b|(?<![-+\w])(?<![-+] )i ?(?:=(?! ?\\sqrt\{-1)|\\le|\\in\b|[<≤])")
 
 
@@ -23,6 +24,8 @@ class Conventions:
     moduli: frozenset[int] = frozenset()
 
     def __or__(self, other: "Conventions") -> "Conventions":
+        if other is _NONE:
+            return self
         return Conventions(
             self.other_base or other.other_base,
             self.own_operator or other.own_operator,
@@ -31,8 +34,13 @@ class Conventions:
         )
 
 
+_NONE = Conventions()
+
+
 def conventions(text: str, *, is_problem: bool = False) -> Conventions:
     text = text.lower()
+    if not is_problem and not _ANY.search(text):
+        return _NONE
     moduli = (
         {int(first or second) for first, second in _MODULUS.findall(text)} if "mod" in text or "bb{" in text else set()
     )

@@ -31,7 +31,7 @@ def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[E
         return None
     if isinstance(right, Symbol) or _is_conditional(left) or _is_conditional(right):
         return None
-    if has_units_as_letters(link):
+    if has_units_as_letters(link) or any(name[::-1] in unknowns - {name} for name in unknowns):  # AD is DA
         return None
     equation = Equation(left, right, unknowns, link.text)
     if not _never_meet(link, unknowns):

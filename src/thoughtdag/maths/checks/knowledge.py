@@ -1,7 +1,8 @@
 """What a step inherits from its ancestors. Its size is bounded, so that each step takes the same time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import NamedTuple
 
 from thoughtdag.maths.algebra.equations import Equation
 from thoughtdag.maths.algebra.linear import MOST_SOLVED, Form, is_constant, value_of
@@ -12,12 +13,11 @@ from thoughtdag.maths.grammar.statements import Statement
 MOST_EQUATIONS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Knowledge:
-    conventions: Conventions = field(default_factory=Conventions)
+class Knowledge(NamedTuple):
+    conventions: Conventions = Conventions()
     equations: tuple[Equation, ...] = ()
     """The latest ones, of any case."""
-    solved: Mapping[str, Form] = field(default_factory=dict)
+    solved: Mapping[str, Form] = MappingProxyType({})
     """What the linear equations of the present case come to."""
     pending: tuple[Equation, ...] = ()
     """The other equations of the present case."""
@@ -42,7 +42,7 @@ class Knowledge:
         return {name: value_of(form) for name, form in self.solved.items() if is_constant(form)}
 
     def in_a_new_case(self) -> "Knowledge":
-        return replace(self, solved={}, pending=(), disputed=frozenset(), rounded=False)
+        return self._replace(solved={}, pending=(), disputed=frozenset(), rounded=False)
 
 
 def merged(inherited: Sequence[Knowledge]) -> Knowledge:

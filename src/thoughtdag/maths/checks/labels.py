@@ -14,14 +14,16 @@ _NUMBERED = re.compile(
     r"""(?:(?<!\beach\ )(?<!\bper\ )(?<!\ba\ )(?<!\bevery\ )(?<!\bthis\ )(?<!\bthat\ )(?<!\bone\ )(?<!\bthe\ )
            \b(?:(?:sub)?case|step|term|part|equation|eqn?\.?|row|column|line|group|type|option|item|figure|table|region
                |stage|phase|round|level|layer|trial|reaction|scenario|path|route|set|class|category|section|segment
-               |day|week|month|year|player|team|box|bag|tank|method|pattern|condition|sample|question|problem|no\.)s?
+               |day|week|month|year|player|team|box|bag|tank|method|pattern|condition|sample|question|problem|no\.
+               |triangle|circle|rectangle|area|side|face|urn|object|particle|mass|state|solution|factor|component)s?
+           (?:\ \d\d?(?:,|,?\ and))*
           |\#|[\w)]\ ?[-+×/]\ ?[a-z]+)\ *\Z""",
     re.VERBOSE,
 )
 _REFERENCES = re.compile(r"(?:\d ?[*×]? ?)?\(\d\d?\)(?: ?[-+] ?(?:\d ?[*×]? ?)?\(\d\d?\))+")
 _FLAT_X = re.compile(r"(?<![\w)])x\d\b")
 _CROSSED = re.compile(r"\dx\d\b")
-_TRAILS_OFF = re.compile(r"[,.]? ?\d{0,2}(?:\?|？)|[,.] ?(?:\.\.|…|_)")
+_TRAILS_OFF = re.compile(r"[,.]? ?\d{0,2}(?:\?|？)|[,.] ?(?:\.\.|…|_|xx)")
 _HESITATES = re.compile(r"[ ,.—–-]*(?:wait|hmm|um|uh|no\b|let me|let's|hold on|actually|something)")
 
 
@@ -59,6 +61,8 @@ def _begins_with_a_label(link: Link) -> bool:
 
 def has_flat_subscripts(link: Link, left: Value, right: Value) -> bool:
     """`2x1 + 3x2 = 12` may be about x₁ and x₂."""
+    if re.fullmatch(r"\dx\d", link.left.text) and not lone_numeral(link.right.trees[0]):
+        return True
     crossed = _CROSSED.findall(link.text)
     subscripts = [int(each[-1]) for each in crossed]
     counts_up = len(subscripts) > 1 and subscripts == list(range(subscripts[0], subscripts[0] + len(subscripts)))

@@ -11,7 +11,7 @@ from thoughtdag.maths.grammar.statements import Side, Statement
 from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, numerals, operator_of, parts
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Link:
     left: Side
     relation: str
@@ -56,6 +56,8 @@ class Link:
 
 def constants(sides: list[Side], conventions: Conventions) -> dict[str, Value]:
     """`i` and `e`, where these sides use them as the numbers. In `2i + 1 = 7` and `e^2 = 4` they are unknowns."""
+    if not any("e" in side.letters or "i" in side.letters for side in sides):
+        return {}
     names = {name for side in sides for name in side.symbols} & {"e", "i"}
     if not names:
         return {}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import ParamSpec
@@ -21,7 +20,7 @@ from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.links import Link, constants
 from thoughtdag.maths.checks.rewriting import check_condition, check_rewriting
 from thoughtdag.maths.checks.verdicts import HOLDS, Ruling
-from thoughtdag.maths.grammar.statements import Statement, plain, statements
+from thoughtdag.maths.grammar.statements import Side, Statement, plain, statements
 
 MOST_CHARACTERS = 20_000
 """Of one step. The rest is not read, so a longer step is never verified."""
@@ -66,19 +65,26 @@ class Reading:
         """None is the ruling on what looks checkable and is in doubt. Afterwards `knowledge` is complete."""
         if inherited.is_partial and not _may_be_checkable(self.text):
             return
-        self.knowledge = replace(inherited, conventions=inherited.conventions | conventions(self.text))
+        self.knowledge = inherited._replace(conventions=inherited.conventions | conventions(self.text))
         position = 0
+        is_connected = not inherited.is_partial or _are_connected(self.statements)
         for index, statement in enumerate(self.statements):
             if not statement.relations:
                 if index and (joined := said_equal(self.statements[index - 1], statement)):
                     yield from ((joined, ruling) for ruling in self._of_links(joined, Cue(""), None))
                 continue
-            cue = self._cue(self.text[position : statement.start])
-            position = max(position, statement.end)
-            for ruling in self._of_statement(statement, cue, partial(self._ahead, index, sequel)):
+            words, position = self.text[position : statement.start], max(position, statement.end)
+            ahead = partial(self._ahead, index, sequel)
+            if ruling := _attempt(check_remainder, statement, self.evaluator):
                 yield statement, ruling
-        words = self._cue(f"{self.text[position:]}\n").words
-        self.knowledge = replace(self.knowledge, words=words)
+            if is_connected:
+                rulings = self._of_statement(statement, self._cue(words), ahead)
+            else:
+                rulings = self._of_links(statement, Cue(plain(words)), ahead)
+            yield from ((statement, ruling) for ruling in rulings)
+        if not inherited.is_partial:
+            words = self._cue(f"{self.text[position:]}\n").words
+            self.knowledge = self.knowledge._replace(words=words)
         if not self.knowledge.conventions.other_base:
             yield from check_claims(self.text, self.statements, self.evaluator)
 
@@ -92,13 +98,12 @@ class Reading:
     def _ahead(self, index: int, sequel: "Reading | None") -> Iterator[Equation]:
         own = self.statements[index + 1 : index + _STATEMENTS_AHEAD]
         following = chain(own, sequel.statements[:_STATEMENTS_AHEAD] if sequel else ())
-        return islice(filter(None, map(equation_of, following)), _EQUATIONS_AHEAD)
+        yield from islice(filter(None, map(equation_of, following)), _EQUATIONS_AHEAD)
 
     def _of_statement(
         self, statement: Statement, cue: Cue, ahead: Callable[[], Iterator[Equation]]
     ) -> Iterator[Ruling]:
-        if ruling := _attempt(check_remainder, statement, self.evaluator):
-            yield ruling
+        ruling: Ruling = None
         if joined := resumed(self.knowledge.last, statement, cue):
             yield from self._of_links(joined, cue, None)
         yield from self._of_links(statement, cue, ahead)
@@ -119,8 +124,7 @@ class Reading:
             ruling = _attempt(check_condition, statement, cue, self.knowledge, self.evaluator)
         if ruling:
             yield ruling
-        self.knowledge = replace(
-            self.knowledge,
+        self.knowledge = self.knowledge._replace(
             equations=(*self.knowledge.equations, *filter(None, [stated]))[-MOST_EQUATIONS:],
             last=None if is_alternative else statement,
             previous=equation,
@@ -135,6 +139,8 @@ class Reading:
         """Without `ahead`, the words have said that the sides are the same, so they are no equation to solve."""
         known = constants(statement.sides, self.knowledge.conventions)
         for at, (left, relation, right) in enumerate(statement.links()):
+            if self.knowledge.is_partial and not known and _is_a_definition(left, right) and not self.knowledge.solved:
+                continue
             link = Link(left, relation, right, statement, self.evaluator, known, self.knowledge.conventions, at)
             if not (left.trees and right.trees):
                 if left.is_numeric and right.is_numeric:
@@ -155,6 +161,28 @@ class Reading:
             if ruling := _attempt(check, equation, cue, self.knowledge, self.evaluator):
                 return None if doubtful and ruling != HOLDS else ruling
         return None
+
+
+def _is_a_definition(left: Side, right: Side) -> bool:
+    """One side has letters that the other lacks, so it is neither arithmetic nor an identity. This needs no parsing."""
+    if left.letters == right.letters:
+        return False
+    return not any(token.text in ("sum", "prod", "C") for token in left.tokens + right.tokens) and (
+        len(left.tokens) == 1 or not right.letters <= left.letters
+    )
+
+
+def _are_connected(found: list[Statement]) -> bool:
+    """Whether an equation may follow from, or go on with, one before it."""
+    earlier: set[str] = set()
+    for statement in found:
+        if "=" in statement.relations:
+            letters = {letter for side in statement.sides for letter in side.letters}
+            letters |= set() if statement.sides[0].tokens else {""}  # its left side is words
+            if letters and letters <= earlier:
+                return True
+            earlier |= letters
+    return False
 
 
 def _may_be_checkable(text: str) -> bool:

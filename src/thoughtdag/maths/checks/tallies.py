@@ -18,7 +18,11 @@ _REACH = 300
 _MOST_OPERANDS = 24
 _PLAIN = ("", "+", "*", "negative", "reciprocal", "^")
 _NUMBER = re.compile(NUMERAL)
-_HAS_OWN_RESULT = re.compile(r" *(?:is|gives|makes|leaves|yields|goes|equals|comes to|→|->|=>|⇒) [^.,;]{0,12}\d")
+_HAS_OWN_RESULT = re.compile(
+    r",? *(?:which )?(?:is|gives|makes|leaves|yields|goes|equals|comes to|→|->|=>|⇒) [^.,;]{0,12}\d"
+)
+_RETRACTION = re.compile(r"\b(?:wait|no|oops|actually|wrong|mistake)\b", re.IGNORECASE)
+_END_OF_WORKING = re.compile(rf"\.\s|\n\n|{_RETRACTION.pattern}", re.IGNORECASE)
 _WORKS_ON = re.compile(r"[ ,;.]*(?:(?:and|then) )*(?:[-+×/]|plus|minus|times|add|subtract|multipl|divid)")
 
 
@@ -27,10 +31,16 @@ def is_tally(link: Link, left: Value) -> bool:
     first = link.right.trees[0]
     if link.statement.in_formula and (link.is_last or link.statement.relations[-1] == "≈"):
         return False
-    if lone_numeral(first) or link.right.tokens[0].text in ("(", "frac"):
+    is_grouped = link.right.tokens[0].text in ("(", "frac")
+    if lone_numeral(first) or (
+        is_grouped and (link.is_last or (link.statement.in_formula and operator_of(first) != "+"))
+    ):
         return False
     if lone_numeral(link.left.trees[0]) and (link.is_first or link.is_last):
         return False
+    operands = first.operands if isinstance(first, Apply) and first.operator in ("+", "*") else ()
+    if not (link.is_last or link.statement.in_formula) and left in (link.value(each) for each in operands):
+        return True
     while isinstance(first, Apply) and first.operator in ("+", "*", "^"):
         first = first.operands[0]
         if equal(link.value(first), left):
@@ -70,8 +80,11 @@ def _begins_with_a_part(link: Link, left: Value, right: Value) -> bool:
     whole, part = (Counter(each.value for each in numerals(side.trees[0])) for side in (link.left, link.right))
     later = _later_numbers(link.right)
     comes_to_the_whole = _is_among(left, later)
+    goes_on = _WORKS_ON.match(link.statement.after) if link.is_last else not lone_numeral(link.right.trees[0])
+    if goes_on and abs(right) < abs(left) and _is_among(left, _later_numbers(link.right, until=_END_OF_WORKING)):
+        return True  # 13 * 17 = 13 * 10 = 130, 13 * 7 = 91, total 221
     if lone_numeral(link.right.trees[0]):
-        works_on = link.is_last and _WORKS_ON.match(link.statement.after) and any(each.value in whole for each in later)
+        works_on = goes_on and any(each.value in whole for each in later)
         return bool(comes_to_the_whole or works_on) and _is_value_of_a_part(link, right)
     if link.is_last and not _HAS_OWN_RESULT.match(link.statement.after):
         return comes_to_the_whole and part < whole
@@ -151,9 +164,9 @@ def _neighbour(link: Link, offset: int) -> Link | None:
     return replace(link, left=left, right=right, position=at) if is_numeric else None
 
 
-def _later_numbers(side: Side) -> list[Numeral]:
+def _later_numbers(side: Side, until: re.Pattern[str] = _RETRACTION) -> list[Numeral]:
     end = side.tokens[-1].end
-    return [numeral(written) for written in _NUMBER.findall(side.source[end : end + _REACH])]
+    return [numeral(written) for written in _NUMBER.findall(until.split(side.source[end : end + _REACH])[0])]
 
 
 def _is_among(value: Value, written: list[Numeral]) -> bool:

@@ -27,6 +27,7 @@ Choice: TypeAlias = Literal["tight", "product", "bare percent", "degrees", "radi
 _END = Token("break", "", -1, -1, False)
 _DEGREE = quotient(PI, whole(180))
 _FUNCTION_LETTERS = frozenset("fghφστμζ")
+_ENDS_AN_OPERAND = frozenset(("", "+", "-", "*", "/", ")", "}", ","))
 _NUMERAL = re.compile(r"(\d*)\.?(\d*)(?:overline(\d+))?(?:[eE](.+))?")
 
 
@@ -38,6 +39,8 @@ def readings(tokens: Sequence[Token]) -> tuple[Tree, ...]:
     """Each way to read all of the tokens as one expression, the usual one first. None, if there is no way."""
     if not 0 < len(tokens) <= MOST_TOKENS:
         return ()
+    if len(tokens) == 1 and (only := tokens[0]).kind in ("number", "letter"):  # about half of all sides
+        return (numeral(only.text) if only.kind == "number" else _named(only.text),)
     try:
         first = _Parser(tokens, ())
         trees = [first.everything()]
@@ -126,6 +129,8 @@ class _Parser:
     def product(self) -> Tree:
         factors = [self.signed()]
         while True:
+            if self.tokens[self.position].text in ("", "+", "-", ")", "}"):
+                return _joined("*", factors)
             if self.accept("*"):
                 factors.append(self.signed())
             elif self.next.text in ("/", "÷"):
@@ -165,6 +170,10 @@ class _Parser:
         return self.power()
 
     def power(self) -> Tree:
+        token, after = self.tokens[self.position : self.position + 2]
+        if token.kind in ("number", "letter") and after.kind != "unit" and after.text in _ENDS_AN_OPERAND:
+            self.position += 1
+            return numeral(token.text) if token.kind == "number" else _named(token.text)
         tree = self.deeper(self.atom)
         for _ in range(4):
             if self.next.kind == "unit" or self.next.text == "$":

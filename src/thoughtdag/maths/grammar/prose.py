@@ -49,6 +49,9 @@ def _with_lines_joined(tokens: list[Token]) -> list[Token]:
     gap: list[Token] = []
     in_matrix = False
     for token in tokens:
+        if not gap and token.kind != "break" and token.text not in "&⟦⟧":
+            kept.append(token)
+            continue
         in_matrix = token.text == "⟦" or (in_matrix and token.text != "⟧")
         if token.text == "&" and not in_matrix:
             continue
@@ -84,7 +87,9 @@ def _with_asides_apart(tokens: list[Token]) -> list[Token]:
             tokens[position] = tokens[position]._replace(kind=kind)
 
     for position, token in enumerate([*tokens, _EDGE]):
-        if token.kind in ("number", "letter", "function") or (token.kind == "word" and not opened):
+        if token.kind in ("number", "letter", "function") or token.text in OPERATORS:
+            continue
+        if not opened and token.kind != "sign" and token.text not in (",", ":"):
             continue
         before, after = _around(tokens, position)
         in_number = before.kind == after.kind == "number" and before.end + 1 == after.start

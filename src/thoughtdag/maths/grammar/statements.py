@@ -65,6 +65,11 @@ class Side:
     def symbols(self) -> frozenset[str]:
         return symbols(self.trees[0]) if self.trees else frozenset()
 
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        """Known without parsing. Each of the symbols begins with one of these."""
+        return frozenset(token.text for token in self.tokens if token.kind == "letter") - {"π", "∞"}
+
     @property
     def units(self) -> list[str]:
         return [token.text for token in self.tokens if token.kind == "unit" or token.text == "$"]
@@ -161,6 +166,8 @@ def _statement(text: str, run: list[Token], before: Token | None) -> Statement:
     begins_item = before is None or before.text in ("\n", ":", ".")
     if first.text in ("-", "*") and text[first.end : first.end + 1] == " " and begins_item and not first.in_formula:
         run = run[1:] or run  # a bullet
+    if len(run) == 1 and run[0].kind != "relation":
+        return Statement([Side(run, text)], [], text, run[0].start, run[0].end)
     pieces, relations = split(run, lambda token: token.kind == "relation")
     statement = Statement([Side(piece, text) for piece in pieces], relations, text, run[0].start, run[-1].end)
     if relations:
@@ -211,7 +218,7 @@ def split(tokens: list[Token], divides: Callable[[Token], bool]) -> tuple[list[l
 
 def _take_modulus(statement: Statement) -> None:
     """`a = b (mod m)`, `a mod m = b` and `a ≡ b mod m` are all statements modulo m."""
-    for side in statement.sides:
+    for side in statement.sides if "mod" in statement.source[statement.start : statement.end] else ():
         texts = [token.text for token in side.tokens]
         if "mod" not in texts:
             continue

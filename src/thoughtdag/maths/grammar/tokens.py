@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from thoughtdag.maths.grammar.spellings import BRACKETED_FUNCTIONS, FUNCTIONS, LAYOUT, SIGNS, Kind
@@ -15,7 +16,8 @@ NUMERAL = (
 )
 _TOKEN = re.compile(
     r"[^\S\n]*(?:"
-    rf"(?P<number>{NUMERAL}(?:[eE][-+]?[0-9]{{1,3}}(?![0-9]))?)"
+    r"(?P<plain>[+(){},/_:]|=(?![=>])|-(?!>))"
+    rf"|(?P<number>{NUMERAL}(?:[eE][-+]?[0-9]{{1,3}}(?![0-9]))?)"
     r"|(?P<letters>[A-Za-zÀ-ÖØ-öø-ÿ]+(?:['’](?:s|t|ll|re|ve|d|m)\b|(?<=[a-z]{3})(?:-[a-z]{3,})+\b)?)"
     r"|(?P<delimiter>\\[][()]|\$\$?)"
     r"|(?P<degree>\^\s?(?:\\circ|\{\\circ\}))"
@@ -26,7 +28,7 @@ _TOKEN = re.compile(
     r"|(?P<escape>\x1b\[[0-9;]*[A-Za-z]|[\ufeff\u200b])"
     r"|(?P<other>\\[A-Za-z]+|\\.|\.\.\.|\*\*|[<>=~]=|(?<=\s)!=|[-=]>|\n|\S)|\Z)"
 )
-_LONG_NAMES = FUNCTIONS | BRACKETED_FUNCTIONS
+_NAMES = FUNCTIONS | BRACKETED_FUNCTIONS | {"mod", "pi"}
 _PROSE = re.compile(r"[A-Za-z]{2,} [A-Za-z]{2,}|\d [A-Za-z]{3,}|\n\n")
 
 
@@ -39,6 +41,9 @@ class Token(NamedTuple):
     in_formula: bool
 
 
+_token = partial(tuple.__new__, Token)  # twice as fast as Token(...)
+
+
 def tokenize(text: str, *, in_formula: bool = False) -> list[Token]:
     """With `in_formula`, all of the text is one formula, whatever delimiters it has."""
     tokens: list[Token] = []
@@ -47,12 +52,16 @@ def tokenize(text: str, *, in_formula: bool = False) -> list[Token]:
         if (group := match.lastgroup) is None:
             break
         written, (start, end) = match[group], match.span(group)
-        if group == "number":
+        if group == "plain":
+            tokens.append(_token((*SIGNS[written], start, end, in_formula)))
+        elif group == "number":
             tokens.append(
-                Token("number" if len(written) <= MOST_DIGITS else "unknown", written, start, end, in_formula)
+                _token(("number" if len(written) <= MOST_DIGITS else "unknown", written, start, end, in_formula))
             )
-        elif group == "letters" and not in_formula and len(written) > 4 and written not in _LONG_NAMES:
-            tokens.append(Token("word", written, start, end, False))  # most of any text
+        elif group == "letters" and len(written) == 1:
+            tokens.append(_token(("letter", written, start, end, in_formula)))
+        elif group == "letters" and not (in_formula or written.isupper() or written.lower() in _NAMES):
+            tokens.append(_token(("word", written, start, end, False)))  # most of any text
         elif group == "letters":
             tokens += _letters(text, start, end, in_formula)
         elif group == "other":

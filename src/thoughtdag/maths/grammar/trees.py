@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from typing import TypeAlias
 
 
@@ -34,13 +33,8 @@ Tree: TypeAlias = Numeral | Symbol | Apply
 PI = Apply("π")
 
 
-@lru_cache(maxsize=1024)
-def _fraction(value: int) -> Fraction:
-    return Fraction(value)
-
-
 def whole(value: int) -> Numeral:
-    return Numeral(_fraction(value))
+    return Numeral(Fraction(value))
 
 
 def apply(operator: str, *operands: Tree) -> Apply:
@@ -73,10 +67,16 @@ def numerals(tree: Tree) -> list[Numeral]:
 
 
 def symbols(tree: Tree) -> frozenset[str]:
-    if not isinstance(tree, Apply):
-        return frozenset((tree.name,) if isinstance(tree, Symbol) else ())
-    found = frozenset[str]().union(*map(symbols, tree.operands))
-    return found - symbols(tree.operands[0]) if tree.operator in ("sum", "prod") else found
+    found: set[str] = set()
+    pending = [tree]
+    for part in pending:
+        if type(part) is Symbol:
+            found.add(part.name)
+        elif type(part) is Apply and part.operator in ("sum", "prod"):
+            found |= frozenset[str]().union(*map(symbols, part.operands)) - symbols(part.operands[0])
+        elif type(part) is Apply:
+            pending += part.operands
+    return frozenset(found)
 
 
 def lone_numeral(tree: Tree) -> Numeral | None:

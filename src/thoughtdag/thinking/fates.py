@@ -1,0 +1,253 @@
+"""What became of each false statement: it was corrected, abandoned, or carried into the answer."""
+
+import heapq
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from thoughtdag.errors import InputError
+from thoughtdag.maths.checks.verdicts import FalseValue
+from thoughtdag.maths.steps import StepCheck
+from thoughtdag.thinking.quantities import Clause, Quantity, clauses, outcomes, rounded, values
+
+# How many clauses on a number is still taken for the same quantity. The commoner it is, the sooner it means another.
+_NEXT, _NEAR, _FAR = 3, 12, 10**9
+_MOST_VISITS = 200
+_MOST_QUANTITIES = 40
+
+_NAME = re.compile(r"(?<![\w\\])([A-Za-z](?:_\{?\w\}?)?) *=")
+_ANSWERS = re.compile(r"answer|boxed|答案", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    """What became of a refuted step. Only a carried one is an error of the trace."""
+
+    kind: Literal["corrected", "abandoned", "carried"]
+    at: int | None = None
+    """The index of the step that corrects it, which may be the step itself."""
+
+
+def fates(
+    steps: Sequence[str], checks: Sequence[StepCheck], answer: str | None, abandoned: Container[int] = ()
+) -> dict[int, Fate]:
+    """Follow each false value through the calculations that use it.
+
+    It is carried if they lead to the answer; else corrected, if the true value is stated later; else abandoned.
+
+    Args:
+        steps: All steps of a trace in order: its thinking, then its reply.
+        checks: The check of each step.
+        answer: The final answer, or None if there is none.
+        abandoned: Indices of steps in episodes that were given up. A common number there is not followed.
+
+    Returns:
+        The fate of each refuted step, by its index.
+
+    Example:
+        >>> from thoughtdag import check_steps
+        >>> steps = ["17 * 23 = 381.", "Then 381 + 9 = 390."]
+        >>> fates(steps, check_steps(steps, alone=True), "390")
+        {0: Fate(kind='carried', at=None)}
+    """
+    if len(steps) != len(checks):
+        raise InputError(f"There are {len(steps)} steps but {len(checks)} checks.")
+    refuted = {index: check.false_values for index, check in enumerate(checks) if check.status == "refuted"}
+    if not any(refuted.values()):
+        return dict.fromkeys(refuted, Fate("abandoned"))
+    flow = _Flow(steps, set(values(answer or "")[:_MOST_QUANTITIES]), abandoned)
+    return {index: _gravest([flow.fate(index, each) for each in false]) for index, false in refuted.items()}
+
+
+def _gravest(found: list[Fate]) -> Fate:
+    return min(
+        found, key=lambda fate: ("carried", "corrected", "abandoned").index(fate.kind), default=Fate("abandoned")
+    )
+
+
+class _Flow:
+    """A trace's clauses, and where each number occurs. A place is a clause's position among them."""
+
+    def __init__(self, steps: Sequence[str], answer: set[float], abandoned: Container[int]) -> None:
+        self.answer, self.abandoned = answer, abandoned
+        self.clauses = [clause for index, step in enumerate(steps) for clause in clauses(step, index)]
+        self.starts = [(clause.step, clause.start) for clause in self.clauses]
+        self.places: dict[float, list[int]] = defaultdict(list)
+        self.first_result: dict[float, int] = {}
+        for place, clause in enumerate(self.clauses):
+            for value in {each.value for each in clause.quantities}:
+                self.places[value].append(place)
+            for each in clause.quantities if _ANSWERS.search(clause.text) else clause.results[-1:]:
+                self.first_result.setdefault(each.value, place)
+        self.first_slip: dict[tuple[float, float], int] = {}
+
+    def fate(self, step: int, false: FalseValue) -> Fate:
+        """Steps are asked for in order."""
+        place = bisect_left(self.starts, (step, false.start + 1)) - 1
+        if place < 0 or self.clauses[place].step != step or max(abs(false.stated), abs(false.true)) > 1e300:
+            return Fate("abandoned")
+        stated, true = (rounded(abs(float(each))) for each in (false.stated, false.true))
+        origin = self.first_slip.setdefault((stated, true), place)
+        written = self.clauses[place].quantities
+        operands = {each.value for each in written if each.start < false.start}
+        rest = [each for each in written if each.start >= false.start]
+        if stated != true and len(rest) > 1 and rest[-1].side > rest[0].side and rest[-1].value == true:
+            return Fate("corrected", step)  # the chain ends on the true value
+        wrong = (
+            {stated}
+            | ({each.value for each in rest} - operands)
+            | {each.value for each in self.clauses[place].results[-1:]}
+        )
+        correction = self._correction(place, false, true, stated)
+        if self._reaches_the_answer(place, origin, wrong, correction):
+            return Fate("carried")
+        return Fate("abandoned") if correction is None else Fate("corrected", self.clauses[correction].step)
+
+    def _correction(self, place: int, false: FalseValue, true: float, stated: float) -> int | None:
+        """The first later clause that states the true value: soon, or for the same operands, or beyond coincidence."""
+        before = [each for each in self.clauses[place].quantities if each.start < false.start]
+        sides = sorted({each.side for each in before})[-2:]
+        operands = [{each.value for each in before if each.side == side} for side in sides]
+        is_operand = any(true in each for each in operands)
+        reach = self._reach(true, place)
+        later = {*self._after(true, place), *range(place + 1, min(place + 1 + _NEAR, len(self.clauses)))}
+        later.update(self._after(max(operands[-1]), place) if operands else ())
+        for at in sorted(later):
+            clause = self.clauses[at]
+            found = {each.value for each in clause.quantities}
+            recomputes = any(len(each) > 1 and each <= found for each in operands)
+            if stated == true:  # only the sign was wrong
+                if recomputes and true in found and _is_negative(clause, true) == (false.true < 0):
+                    return at
+            elif recomputes and stated not in found and _is_quotient(clause.results, true):
+                return at
+            elif any(_states(each, true, stated) for each in clause.quantities) and (
+                recomputes or (at - place <= reach and not is_operand)
+            ):
+                return at
+        return None
+
+    def _reaches_the_answer(self, place: int, origin: int, wrong: set[float], correction: int | None) -> bool:
+        made = dict.fromkeys(wrong, place)  # each number that rests on the false one, and where it last did
+        names = dict.fromkeys(_NAME.findall(self.clauses[place].text)[:1], place)
+        pending = [place + 1, *(at for value in wrong for at in self._uses(value, place))]
+        heapq.heapify(pending)
+        visited = place
+        for _ in range(_MOST_VISITS):
+            while pending and pending[0] <= visited:
+                heapq.heappop(pending)
+            if not pending or (visited := pending[0]) >= len(self.clauses):
+                break
+            if new := self._derived(visited, made, names):
+                names.update(dict.fromkeys(_NAME.findall(self.clauses[visited].text)[:1], visited))
+            for value in new:
+                for at in self._uses(value, visited) if value not in made or self._reach(value, visited) < _FAR else ():
+                    heapq.heappush(pending, at)
+                made[value] = visited
+            if visited - max(made.values()) < 2 or any(visited - at < _NEAR for at in names.values()):
+                heapq.heappush(pending, visited + 1)
+        reached = [value for value in made if any(_is_given_as(value, stated) for stated in self.answer)]
+        return any(self._is_the_answer(value, made[value], origin, correction) for value in reached)
+
+    def _derived(self, place: int, made: dict[float, int], names: dict[str, int]) -> set[float]:
+        """The numbers that this clause works out from those that rest on the false one."""
+        clause = self.clauses[place]
+        written = clause.quantities[:_MOST_QUANTITIES]
+        used = [each for each in written if each.value in made and self._is_live(each.value, made[each.value], place)]
+        results = clause.results
+        if used and results and used[0].side < results[0].side:
+            given = {each.value for each in written if each.side <= used[0].side}
+            return {each.value for each in results} - (given if len(results) > 1 else set())
+        if results and any(place - at <= _NEAR and _is_operand(name, clause) for name, at in names.items()):
+            return {results[-1].value} if len(results) == 1 else set()
+        if results and results[0].side > written[0].side and len(written) > len(results) + 1:
+            return set()  # a calculation of its own
+        # In words: "Adding 9 gives 390."
+        is_split = self.clauses[place - 1].step == clause.step and len(self.clauses[place - 1].quantities) == 1
+        sources = {each.value for each in used} | {value for value, at in made.items() if place - at <= 1 + is_split}
+        others = [each.value for each in self.clauses[place - 1].quantities[-3:] + written[:-1]]
+        last = written[-1].value
+        is_new = last not in sources and last not in others
+        return {last} if is_new and any(last in outcomes(a, b) for a in sources for b in others if b != a) else set()
+
+    def _is_the_answer(self, value: float, place: int, origin: int, correction: int | None) -> bool:
+        """Whether the answer has this number from here, and not from a calculation of its own."""
+        reach = self._reach(value, place)
+        if reach < _FAR and self.clauses[place].step in self.abandoned:
+            return False
+        if self.first_result.get(value, origin) < origin and _rarity(value) > 0:
+            return False  # it was known before the slip
+        if len(self.answer) > 1 and _rarity(value) == 0:
+            return False  # one small number in a longer answer
+        later = [self.clauses[at] for at in self._after(value, place)]
+        is_worked_out_again = any(_works_out(clause, value) for clause in later)
+        if _rarity(value) == 0:
+            return len(self.clauses) - place <= _NEAR and not is_worked_out_again
+        return not (is_worked_out_again and (correction is not None or _rarity(value) == 1))
+
+    def _is_live(self, value: float, made_at: int, place: int) -> bool:
+        reach = self._reach(value, made_at)
+        return place - made_at <= reach and (reach == _FAR or self.clauses[place].step not in self.abandoned)
+
+    def _reach(self, value: float, place: int) -> int:
+        """A number that was about before, with another meaning, counts as a commoner one."""
+        places = self.places.get(value)
+        rarity = _rarity(value) - bool(places and places[0] < place and _rarity(value) < 3)
+        return (_NEXT, _NEAR, _FAR, _FAR)[max(0, rarity)]
+
+    def _uses(self, value: float, place: int) -> Iterable[int]:
+        reach = self._reach(value, place)
+        return (at for at in self._after(value, place) if at - place <= reach)
+
+    def _after(self, value: float, place: int) -> list[int]:
+        places = self.places.get(value, [])
+        return places[(first := bisect_left(places, place + 1)) : first + _MOST_VISITS // 4]
+
+
+def _rarity(value: float) -> int:
+    """0 for 7 or 0.5; 1 for 45 or 300; 2 for 381 or 390; 3 from four significant digits."""
+    if (digits := _digits(value)) < 3:
+        return 0 if value <= 12 else 1 if value < 100 or digits < 2 else 2
+    return min(3, digits - 1)
+
+
+def _is_given_as(value: float, answer: float) -> bool:
+    """94,839 joules may be answered as 94.84 kilojoules."""
+    if value == answer or _rarity(value) < 3 or not answer or (digits := _digits(answer)) < 3:
+        return value == answer
+    return any(float(f"{value * scale:.{digits}g}") == answer for scale in (1, 1e-3, 1e3))
+
+
+def _digits(value: float) -> int:
+    return len(f"{value:.11e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _states(written: Quantity, true: float, stated: float) -> bool:
+    """The true value, or that rounded, where the rounding tells it from the false one."""
+    if "." not in written.text or _rarity(written.value) < 2:
+        return written.value == true
+    return abs(written.value - true) < min(10.0 ** -len(written.text.partition(".")[2]), abs(written.value - stated))
+
+
+def _is_quotient(written: list[Quantity], value: float) -> bool:
+    return len(written) == 2 and bool(written[1].value) and rounded(written[0].value / written[1].value) == value
+
+
+def _is_negative(clause: Clause, value: float) -> bool:
+    last = [each for each in clause.quantities if each.value == value][-1]
+    return clause.text[: last.start - clause.start].rstrip().endswith(("-", "−"))
+
+
+def _works_out(clause: Clause, value: float) -> bool:
+    results = clause.results
+    return [each.value for each in results] == [value] and len(clause.quantities) > 2
+
+
+def _is_operand(name: str, clause: Clause) -> bool:
+    """In `a + 9 = 390`, and not in `a = 5`."""
+    left = clause.text.rpartition("=")[0][-200:]
+    name = re.escape(name)
+    return bool(re.search(rf"(?:[-+*/×\d] ?{name}(?![\w(])|(?<![A-Za-z\\]){name} ?[-+*/×^])", left))
