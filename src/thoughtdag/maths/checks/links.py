@@ -8,10 +8,10 @@ from thoughtdag.maths.algebra.evaluation import Evaluator, constant
 from thoughtdag.maths.algebra.values import Value
 from thoughtdag.maths.checks.conventions import Conventions
 from thoughtdag.maths.grammar.statements import Side, Statement
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, operator_of, parts
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, numerals, operator_of, parts
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Link:
     left: Side
     relation: str
@@ -21,6 +21,8 @@ class Link:
     known: Mapping[str, Value]
     """The values of `e` and `i`, where they are no variables."""
     conventions: Conventions
+    position: int = 0
+    """Of the relation, in its statement."""
 
     def value(self, tree: Tree) -> Value:
         return self.evaluator.value(tree, self.known) if self.known else self.evaluator.remembered(tree)
@@ -54,6 +56,8 @@ class Link:
 
 def constants(sides: list[Side], conventions: Conventions) -> dict[str, Value]:
     """`i` and `e`, where these sides use them as the numbers. In `2i + 1 = 7` and `e^2 = 4` they are unknowns."""
+    if not any("e" in side.letters or "i" in side.letters for side in sides):
+        return {}
     names = {name for side in sides for name in side.symbols} & {"e", "i"}
     if not names:
         return {}
@@ -62,6 +66,11 @@ def constants(sides: list[Side], conventions: Conventions) -> dict[str, Value]:
     e, i = Symbol("e"), Symbol("i")
     is_number = {
         "i": not conventions.i_is_index and (i in bases or everything.count(i) > 1 or "e" in names),
-        "e": e in bases and ("i" in names or any(operator_of(part) == "ln" for part in everything)),
+        "e": e in bases
+        and ("i" in names or any(operator_of(part) == "ln" or _is_decimal_power(part) for part in everything)),
     }
     return {name: constant(name) for name in names if is_number[name]}
+
+
+def _is_decimal_power(tree: Tree) -> bool:
+    return isinstance(tree, Apply) and tree.operator == "^" and any(each.places for each in numerals(tree.operands[1]))
