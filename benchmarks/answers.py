@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from math_verify import ExprExtractionConfig, LatexExtractionConfig, StringExtractionConfig, parse, verify
+from math_verify import StringExtractionConfig, parse, verify
 
 from thoughtdag.graders import compare_answers, grade
 
@@ -43,9 +43,7 @@ def with_math_verify_on_logs(gold: str, reply: str) -> bool:
         found = parse(re.sub(r"\(([A-K])\)|</?answer>", r" \1 ", reply.replace("<answer>", "answer:")), [LETTER_READER])
         return verify(parse(gold, [LETTER_READER]), found)
     gold = re.sub(r"\A([\d.]+)e(-?\d+)\Z", r"\1 \\times 10^{\2}", gold)
-    return verify(
-        parse(f"${gold}$"), parse(reply, [LatexExtractionConfig(boxed_match_priority=0), ExprExtractionConfig()])
-    )
+    return with_math_verify(f"${gold}$", reply)
 
 
 def measure(check: Callable[[str, str], bool | None], pairs: list[tuple[str, str, bool]]) -> tuple[int, float]:
@@ -87,7 +85,7 @@ def logged_replies(folder: Path) -> Iterator[tuple[str, dict, str, bool]]:
 
 
 def logs_pass(data: Path) -> bool:
-    labels = {id: is_right for name, is_right in (("right", True), ("wrong", False)) for id in LABELS[name].split()}
+    labels = {id: is_right for name, is_right in (("right", True), ("wrong", False)) for id in LABELS[name]}
     counts: Counter[str] = Counter()
     for id, row, reply, score in logged_replies(data / "logs" / "qwen-math"):
         verdict, theirs = grade(reply, row), with_math_verify_on_logs(row["gold"], reply)

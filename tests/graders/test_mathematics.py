@@ -210,6 +210,16 @@ def test_verdicts(gold, reply):
     assert compare_answers(gold, reply) is grade(reply, {"gold": gold}).correct is ((gold, reply) in EQUAL)
 
 
+def test_a_letter_may_change_its_case_where_the_problem_has_only_one():
+    problems = "The price is $p$.", "The price is $p$, and the profit $P$.", ""
+    assert [compare_answers("2p", "2P", problem=problem) for problem in problems] == [True, None, None]
+
+
+def test_a_list_is_a_tuple_in_the_same_order_unless_it_may_be_an_interval():
+    pairs = ("1,2,3", "(1, 2, 3)"), ("1,2,3", "(3, 2, 1)"), ("1,2", "(1, 2)")
+    assert [compare_answers(*pair) for pair in pairs] == [True, False, None]
+
+
 def test_an_equation_gives_its_value_where_the_problem_asks_for_its_side():
     reply = r"\boxed{2a + b = 7}"
     assert [compare_answers("7", reply, problem=problem) for problem in ("Find $2a+b$.", "")] == [True, None]

@@ -92,18 +92,21 @@ def _same_form(left: str, right: str, problem: str) -> bool | None:
         if isinstance(equation, Relation) and _gives(equation, value):
             return _is_asked_for(text, equation, problem)
     verdict = same_shape(shapes[0], shapes[1])
-    return _same_but_for_case(left, right) if verdict is False else verdict
+    return _same_but_for_case(left, right, problem) if verdict is False else verdict
 
 
-def _same_but_for_case(left: str, right: str) -> bool | None:
-    """A constant of integration may be `c` or `C`. Whether `p` is `P` cannot be told."""
+def _same_but_for_case(left: str, right: str, problem: str) -> bool | None:
+    """A constant of integration may be `c` or `C`. `P` is `p` only where the problem is known to have no `P`."""
     mine, theirs = (set(re.findall("[A-Za-z]", re.sub(r"\\[A-Za-z]+", "", text))) for text in (left, right))
     swapped = {letter for letter in theirs - mine if letter.swapcase() in mine - theirs}
     if not swapped:
         return False
     renamed = re.sub(r"\\[A-Za-z]+|.", lambda part: part[0].swapcase() if part[0] in swapped else part[0], right)
     shapes = _shape(left), _shape(renamed)
-    return bool(shapes[0] and shapes[1] and same_shape(shapes[0], shapes[1])) and (swapped <= {"c", "C"} or None)
+    is_free = swapped <= {"c", "C"} or bool(
+        problem and not swapped & set(re.findall(r"(?<![A-Za-z])[A-Za-z](?![a-z])", problem))
+    )
+    return bool(shapes[0] and shapes[1] and same_shape(shapes[0], shapes[1])) and (is_free or None)
 
 
 def _gives(equation: Relation, value: Shape) -> bool:

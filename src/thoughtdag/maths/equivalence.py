@@ -85,7 +85,8 @@ class _Comparison:
         if len(names) == len(items) and all(isinstance(name, Symbol) for name in names):
             items.sort(key=lambda item: repr(item.name))
             return self.trees(apply("()", *(item.trees[0] for item in items)), other.trees[0])
-        return None if self.trees(apply("()", *(item.trees[0] for item in items)), other.trees[0]) else False
+        in_order = self.trees(apply("()", *(item.trees[0] for item in items)), other.trees[0])
+        return None if in_order and len(items) == 2 else in_order  # (1, 2) may be an interval
 
     def quantities(self, left: Quantity, right: Quantity) -> bool | None:
         if units.name_other_things(left.unit, right.unit):
