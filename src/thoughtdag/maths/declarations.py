@@ -9,7 +9,8 @@ MOST_CHARACTERS = 2000
 _MOST_MARKERS = 60
 
 _FOREIGN = (
-    "antwort|respuesta|réponse|reponse|resposta|risposta|antwoord|odpowiedź|cevap|yanıt|jawaban|jawapan|đáp án|jibu|svar"
+    "antwort|respuesta|réponse|reponse|resposta|risposta|antwoord|odpowiedź|cevap"
+    "|yanıt|jawaban|jawapan|đáp án|jibu|svar"
     "|ответ|відповідь|απάντηση|उत्तर|উত্তর|الإجابة|الجواب|תשובה|jawabannya"
 )
 _FOREIGN_VERB = "ist|lautet|es|est|é|è|is|adalah|là|är|это|равен|هي|هو"
