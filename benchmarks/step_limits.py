@@ -8,7 +8,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from thoughtdag.maths import check_step, check_steps, compare_answers
+from thoughtdag.graders import compare_answers
+from thoughtdag.maths import check_step, check_steps
 
 MOST_SECONDS, MOST_BYTES, MOST_GROWTH = 2, 2**30, 12
 

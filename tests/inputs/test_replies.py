@@ -63,6 +63,7 @@ def test_an_answer_tag_ends_thinking_whose_closing_tag_is_garbled():
 def test_an_invented_next_question_is_left_out_only_when_asked_and_after_an_answer():
     text = "#### 4\n\nQuestion: And 3 + 3?\n#### 6"
     assert (split_thinking(text, run_on=True).reply, split_thinking(text).reply) == ("#### 4", text)
+    assert split_thinking("So 3 * 5 = 15.\n\nQuestion: 2 + 2?\nAnswer: 4", run_on=True).reply == "So 3 * 5 = 15."
     restated = "Let me see.\nProblem: 2 + 2\nThe answer is 4."
     assert split_thinking(restated, run_on=True).reply == restated
 

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from thoughtdag.maths import check_step, compare_answers
+from thoughtdag.graders import compare_answers
+from thoughtdag.maths import check_step
 
 EXPENSIVE = [
     "9^{9^{9^9}}",

@@ -6,7 +6,8 @@ from fractions import Fraction
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from thoughtdag.maths import calculations, check_step, check_steps, compare_answers, find_answer, numbers
+from thoughtdag.graders import compare_answers
+from thoughtdag.maths import calculations, check_step, check_steps, find_answer, numbers
 
 seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 

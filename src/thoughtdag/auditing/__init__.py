@@ -1,5 +1,6 @@
-"""Pure functions from a trace to findings and metrics."""
+"""From a trace to findings and metrics."""
 
-from thoughtdag.auditing.traces import Status, TraceAudit, audit_trace
+from thoughtdag.auditing.trace_audit import Status, TraceAudit
+from thoughtdag.auditing.traces import audit_trace
 
 __all__ = ["Status", "TraceAudit", "audit_trace"]

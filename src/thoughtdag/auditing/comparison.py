@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from thoughtdag.auditing.checks import NONE
 from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.pairs import Grades, Pair, pair_of
@@ -76,7 +77,7 @@ def compare(
         answers: A file of gold answers.
         format: A reader's name, where the content would mislead.
         fields: The files' own names, such as `{"gold": "label"}`.
-        check_steps: Also look for false steps, which takes several times as long.
+        check_steps: Also look for false steps, and inside the thinking, which takes several times as long.
         jobs: The most processes to use, or None for all cores.
 
     Raises:
@@ -93,7 +94,7 @@ def compare(
         raise InputError("There is nothing to compare. Give files, folders or runs.")
     names = [os.fspath(source) for source in sources]
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
-    method = Method(grader, check_steps)
+    method = Method(grader, () if check_steps else [NONE], thinking=check_steps)
     if settings.model is not None and not method.asks_a_model:
         raise InputError("A comparison needs no model. To have one grade the answers, give --grader model.")
     all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]

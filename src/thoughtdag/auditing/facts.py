@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from thoughtdag.auditing.outcomes import Outcome
 from thoughtdag.auditing.support import Shape, count_edges, is_summary
-from thoughtdag.auditing.traces import TraceAudit
+from thoughtdag.auditing.thinking_summary import ThinkingFacts
+from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.graph import Output, Step
 from thoughtdag.inputs.rows import identifier
 from thoughtdag.readers.gold import problem_key
@@ -40,6 +41,7 @@ class Facts(NamedTuple):
     counts: dict[str, int]
     codes: list[str]
     errors: int
+    thinking: ThinkingFacts | None
 
     @classmethod
     def of(cls, audit: TraceAudit, system: str = "") -> "Facts":
@@ -76,8 +78,9 @@ class Facts(NamedTuple):
             tuple(getattr(audit.shape, name) for name in SHAPE) if audit.shape else (),
             groups,
             totals | {str(status): count for status, count in counts.items()},
-            [found.code for found in audit.findings],
+            [found.code for found in audit.findings if found.code != "suspect-step"],  # some are found only later
             sum(found.severity == "error" for found in audit.findings),
+            ThinkingFacts.of(audit.thinking) if audit.thinking else None,
         )
 
     def problem(self, *, across_files: bool) -> str | None:

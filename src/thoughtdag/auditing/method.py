@@ -2,18 +2,22 @@
 
 import contextlib
 import functools
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from thoughtdag.auditing.checks import CRITIC, MATH, NONE, Check, CheckChoice, find_check
 from thoughtdag.errors import InputError
 from thoughtdag.graders import Grader, GraderChoice, find_grader
 from thoughtdag.graph import Json
+from thoughtdag.text import counted
 
 if TYPE_CHECKING:
+    from thoughtdag.models import ModelChoice
     from thoughtdag.runtime.runs import Run
     from thoughtdag.runtime.settings import Settings
+
+_MODEL = "model"
 
 
 @dataclass(frozen=True)
@@ -21,38 +25,93 @@ class Method:
     """With names and not functions in it, another process can be given it."""
 
     grader: GraderChoice = "auto"
-    check_steps: bool = True
-    run: "Run | None" = None
-    """Where the grader's calls to a model are recorded, while it is open."""
+    checks: Sequence[CheckChoice] = ()
+    """Beside the check of mathematics. "none" drops that, and any that stand before it."""
+    thinking: bool = True
+    """Whether to look inside the thinking."""
+    runs: "tuple[Run, ...]" = ()
+    """Where the calls to a model are recorded, while the method is open."""
 
     def __post_init__(self) -> None:
-        if not self.asks_a_model:
-            self.found_grader  # noqa: B018 (a wrong name stops the work before it starts)
+        checks = [self.checks] if isinstance(self.checks, str) or callable(self.checks) else self.checks
+        object.__setattr__(self, "checks", tuple(checks or ()))
+        # A wrong name stops the work before it starts.
+        if not _asks(self.grader, _MODEL):
+            self.found_grader  # noqa: B018
+        if not self._critic:
+            self.found_checks  # noqa: B018
+
+    @property
+    def grades_by_model(self) -> bool:
+        return _asks(self.grader, _MODEL)
 
     @property
     def asks_a_model(self) -> bool:
-        return isinstance(self.grader, str) and bool(re.fullmatch(r"model(?::.+)?", self.grader))
-
-    @functools.cached_property
-    def found_grader(self) -> Grader:
-        if self.asks_a_model:
-            raise InputError("A model cannot be the grader here. Use it in audit, compare, eval or Reward.")
-        return find_grader(self.grader)
+        return self.grades_by_model or bool(self._critic)
 
     @property
     def can_be_sent(self) -> bool:
-        return isinstance(self.grader, str)
+        return all(isinstance(each, str) for each in (self.grader, *self.checks))
+
+    @functools.cached_property
+    def found_grader(self) -> Grader:
+        if self.grades_by_model:
+            raise InputError("A model cannot be the grader here. Use it in audit, compare, eval or Reward.")
+        return find_grader(self.grader)
+
+    @functools.cached_property
+    def found_checks(self) -> dict[str, Check]:
+        found: dict[str, Check] = {}
+        for choice in (MATH, *self.checks):
+            if choice == NONE:
+                found.clear()
+                continue
+            name, check = find_check(choice)
+            is_taken = found.get(name, check) is not check  # as for two lambdas
+            found[f"{name} {len(found) + 1}" if is_taken else name] = check
+        return found
 
     @contextlib.contextmanager
-    def opened(self, settings: "Settings", title: str, identity: Json) -> Iterator["Method"]:
-        """The method, ready for use. `title` and `identity` name the run, if it needs one."""
+    def opened(
+        self, settings: "Settings", title: str, identity: Json, critic: "ModelChoice" = None
+    ) -> Iterator["Method"]:
+        """The method, ready for use. `title` and `identity` name the runs of the parts that ask a model."""
         if not self.asks_a_model:
             yield self
             return
-        from thoughtdag.auditing.model_grader import open_model_grader
+        from anyio.from_thread import start_blocking_portal
 
-        with open_model_grader(str(self.grader), settings, title, identity) as grader:
-            yield replace(self, grader=grader, run=grader.run)
+        from thoughtdag.auditing.critic import DEFINITION, Critic
+        from thoughtdag.auditing.model_grader import ModelGrader
+        from thoughtdag.runtime.runs import Definition, open_run
+
+        with contextlib.ExitStack() as stack:
+            portal, runs = stack.enter_context(start_blocking_portal()), list["Run"]()
+
+            def run(kind: str, model: "ModelChoice", definition: Definition | None = None) -> "Run":
+                own = replace(settings, model=model or settings.model)
+                opening = portal.wrap_async_context_manager(open_run(kind, title, identity, own, definition=definition))
+                runs.append(stack.enter_context(opening))
+                return runs[-1]
+
+            grader, asker = self.grader, None
+            if self._critic:
+                asker = Critic(run("audit", critic or self._critic.partition(":")[2], DEFINITION), portal)
+            if self.grades_by_model:
+                grader = ModelGrader(run("grade", str(grader).partition(":")[2]), portal)
+            checks = [each for each in self.checks if not _asks(each, CRITIC)]
+            yield Method(grader, [*checks, *filter(None, [asker])], self.thinking, tuple(runs))
+            if asker and asker.unanswered:
+                settings.listener.notice(f"The critic gave no usable opinion of {counted(asker.unanswered, 'step')}.")
+
+    @property
+    def _critic(self) -> str:
+        return next((str(each) for each in self.checks if _asks(each, CRITIC)), "")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Method, (self.grader, self.check_steps)
+        return Method, (self.grader, self.checks, self.thinking)
+
+
+def _asks(choice: object, name: str) -> bool:
+    """As `critic`, for the model of the settings, or as `critic:openai:NAME`."""
+    return isinstance(choice, str) and choice.partition(":")[0] == name

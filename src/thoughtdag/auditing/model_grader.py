@@ -1,11 +1,8 @@
 """The grader that asks a model, for answers in free text. Its verdicts are journalled, and marked as a model's."""
 
-import contextlib
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import BlockingPortal
 from pydantic import BaseModel
 
 from thoughtdag.errors import EmptyPool, PromptTooLong
@@ -14,11 +11,9 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graders import Grade, Row
-from thoughtdag.graph import Json
 from thoughtdag.graph.labels import as_text
 from thoughtdag.graph.values import as_json
-from thoughtdag.runtime.runs import Run, open_run
-from thoughtdag.runtime.settings import Settings
+from thoughtdag.runtime.runs import Run
 from thoughtdag.text import shorten
 
 NAME = "model"
@@ -47,7 +42,7 @@ class ModelGrader:
     needs_gold = True
 
     def __init__(self, run: Run, portal: BlockingPortal) -> None:
-        self.run, self._portal = run, portal
+        self._run, self._portal = run, portal
 
     def __call__(self, output: Any, row: Row) -> Grade:
         reply = as_text(as_json(output)).strip()
@@ -58,18 +53,7 @@ class ModelGrader:
 
     async def _ask(self, case: str, reply: str) -> Grade:
         try:
-            found: Assessment = await Evaluation(self.run).value_of(*jobs_of(generate(assess, given(case)).first()))
+            found: Assessment = await Evaluation(self._run).value_of(*jobs_of(generate(assess, given(case)).first()))
         except (EmptyPool, PromptTooLong):
             return Grade(shorten(reply, 200), None, NAME, by_model=True)
         return Grade(shorten(found.answer or reply, 200), found.agrees, NAME, by_model=True)
-
-
-@contextlib.contextmanager
-def open_model_grader(name: str, settings: Settings, title: str, identity: Json) -> Iterator[ModelGrader]:
-    """`name` is `model`, for the model of the settings, or `model:NAME`. Its calls are a run of their own."""
-    settings = replace(settings, model=name.partition(":")[2] or settings.model)
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(open_run("grade", title, identity, settings)) as run,
-    ):
-        yield ModelGrader(run, portal)

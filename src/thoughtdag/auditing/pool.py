@@ -15,7 +15,8 @@ from typing import Any, Generic, TypeVar, get_args
 
 from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.traces import TraceAudit, audit_trace
+from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.auditing.traces import audit_trace
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Content, Edge, Finding, Mark, Node, Trace
 from thoughtdag.readers.fields import Reading
@@ -39,10 +40,16 @@ class Auditor(Generic[T]):
     method: Method
     kept: Callable[[TraceAudit, str], T]
     """What is wanted of each audit, given whose it is. A worker sends back only that."""
+    id: str | None = None
+    """Only the trace with this id."""
 
     def of(self, entries: list[Entry]) -> list[T]:
         traces = ((self.answers.joined(entry.trace(self.reading)), entry.system) for entry in entries)
-        return [self.kept(audit_trace(trace, self.method), system) for trace, system in traces]
+        return [
+            self.kept(audit_trace(trace, self.method), system)
+            for trace, system in traces
+            if self.id in (None, trace.id)
+        ]
 
 
 def with_facts(audit: TraceAudit, system: str) -> tuple[TraceAudit, Facts]:
@@ -53,8 +60,8 @@ def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Genera
     """`jobs` is the most processes to use, or None for one a core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
-    if run := auditor.method.run:  # the time goes on waiting for a model
-        threads = ThreadPoolExecutor(at_once := run.sampler.concurrency)
+    if runs := auditor.method.runs:  # the time goes on waiting for a model
+        threads = ThreadPoolExecutor(at_once := max(run.sampler.concurrency for run in runs))
         yield from _in_order(threads, auditor.of, ([entry] for entry in entries), at_once)
         return
     jobs = (jobs or cores()) if auditor.method.can_be_sent else 1
@@ -107,7 +114,7 @@ def _in_order(
         while pending:
             yield from pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(isinstance(pool, ProcessPoolExecutor), cancel_futures=True)  # a thread may be waiting on a server
 
 
 _auditor: Auditor[Any]

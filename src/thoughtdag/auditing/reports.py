@@ -1,18 +1,19 @@
 """The audit of files, folders and runs."""
 
-import collections
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, Unpack
 
+from thoughtdag.auditing.checks import CRITIC, CheckChoice
 from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.pool import Auditor, audits_of, with_facts
 from thoughtdag.auditing.progress import with_progress
+from thoughtdag.auditing.references import with_suspects
 from thoughtdag.auditing.summary import Summary, Tally
-from thoughtdag.auditing.traces import TraceAudit
+from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json, Trace
@@ -24,12 +25,9 @@ from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import run_sync
 
 if TYPE_CHECKING:
     from thoughtdag.models import ModelChoice
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,8 @@ class AuditReport(Displayed):
         """A flat row for each trace, with its record's own columns: `pandas.DataFrame(report.rows())`."""
         return [audit.to_row() for audit in self.traces]
 
-    def to_json(self) -> Json:
-        traces = {"traces": [audit.to_json() for audit in self.traces]} if self.traces else {}
+    def to_json(self, *, steps: bool = False) -> Json:
+        traces = {"traces": [audit.to_json(steps=steps) for audit in self.traces]} if self.traces else {}
         spent = {"run": self.run, "usage": asdict(self.usage)} if self.usage else {}
         return traces | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
 
@@ -61,6 +59,8 @@ def audit(
     format: str | None = None,
     fields: Mapping[str, str] | None = None,
     grader: GraderChoice = "auto",
+    checks: Sequence[CheckChoice] = (),
+    id: str | None = None,
     summary: bool = False,
     each: Callable[[TraceAudit], object] | None = None,
     critic: "ModelChoice" = None,
@@ -75,6 +75,8 @@ def audit(
         format: A reply's format or a reader's name, where the content would mislead.
         fields: A file's own names, such as `{"gold": "label"}`.
         grader: A grader's name, or a function of the output and the row.
+        checks: More checks of each step, by name or as functions of its text and the row.
+        id: Only the trace with this id.
         summary: Keep no trace, so that memory stays flat.
         each: Sees every audit, in order, also with `summary`.
         critic: A model that judges the unchecked steps.
@@ -84,8 +86,10 @@ def audit(
         >>> audit("examples/traces.jsonl").summary.outcomes["correct"]
         4
     """
-    settings, reading, method = Settings(**options), Reading(format, fields or {}), Method(grader)
-    if critic is None and settings.model is not None and not method.asks_a_model:
+    settings, reading, method = Settings(**options), Reading(format, fields or {}), Method(grader, checks)
+    if critic is not None:
+        method = replace(method, checks=[*method.checks, CRITIC])
+    if settings.model is not None and not method.asks_a_model:
         raise InputError(
             "An audit needs no model. To have one judge the unchecked steps, name it with --critic; "
             "to have one grade the answers, give --grader model."
@@ -98,49 +102,23 @@ def audit(
     tally = Tally(across_files=entries.several)
 
     names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
-    identity, run, usage = [names, format, dict(reading.fields)], None, None
-
-    @contextlib.contextmanager
-    def results(wanted: Callable[[TraceAudit, str], T]) -> Iterator[Iterator[T]]:
-        nonlocal run, usage
-        with (
-            method.opened(settings, " ".join(names), identity) as opened,
-            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, wanted), jobs)) as found,
-        ):
-            yield with_progress(found, entries, settings.listener)
-            if opened.run and run is None:
-                run, usage = opened.run.id, opened.run.sampler.usage
-
-    def take(audited: TraceAudit, facts: Facts) -> None:
-        tally.add(facts)
-        if not summary:
-            kept.append(audited)
-        if each:
-            each(audited)
-
-    if critic is not None:
-        from thoughtdag.auditing.critic import criticise
-
-        systems = collections.deque[str]()
-        with results(with_facts) as pairs:
-            audits = (systems.append(facts.groups.get("file", "")) or audited for audited, facts in pairs)  # type: ignore[func-returns-value]
-            reviewing = criticise(
-                audits,
-                lambda audited: take(audited, Facts.of(audited, systems.popleft())),
-                " ".join(names),
-                identity,
-                replace(settings, model=critic),
-            )
-            run, usage = run_sync(reviewing)
-    elif each or not summary:
-        with results(with_facts) as pairs:
-            for pair in pairs:
-                take(*pair)
-    else:
-        with results(Facts.of) as all_facts:
-            for facts in all_facts:
-                tally.add(facts)
-    report = AuditReport(kept, tally.summary(settings.seed), run, usage, entries.files)
+    with method.opened(settings, " ".join(names), [names, format, dict(reading.fields)], critic) as opened:
+        if each or not summary:
+            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, with_facts, id), jobs)) as pairs:
+                for audited, facts in with_suspects(with_progress(pairs, entries, settings.listener)):
+                    tally.add(facts)
+                    kept += [] if summary else [audited]
+                    if each:
+                        each(audited)
+        else:
+            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, Facts.of, id), jobs)) as found:
+                for facts in with_progress(found, entries, settings.listener):
+                    tally.add(facts)
+    runs = opened.runs
+    usage = sum((run.sampler.usage for run in runs), Usage()) if runs else None
+    report = AuditReport(kept, tally.summary(settings.seed), runs[0].id if runs else None, usage, entries.files)
+    if not report.summary.traces:
+        raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
     if answers is not None and (missing := report.summary.traces - report.summary.counts["graded"]):
         settings.listener.notice(f"{answers} has no answer for {missing:,} of {report.summary.traces:,} traces.")
     return report

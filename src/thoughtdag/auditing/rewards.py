@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from thoughtdag.auditing.checks import NONE, CheckChoice
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.outcomes import needs_gold, result_of
+from thoughtdag.auditing.outcomes import needs_gold
 from thoughtdag.auditing.traces import audit_trace
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
@@ -50,6 +51,7 @@ class Reward:
         column: The data set's column of gold answers, if it has an unusual name.
         grader: A grader's name, or a function of the output and the row.
         thinking: The chat template opens `<think>`, so a completion that does not close it is unfinished.
+        checks: More checks of each step, whose refutations count as the mathematical one's do.
 
     Example:
         >>> Reward()(["The answer is 24.", "The answer is not 24."], gold=[24, 24])
@@ -62,6 +64,7 @@ class Reward:
     column: str | None = None
     grader: GraderChoice = "auto"
     thinking: bool = False
+    checks: Sequence[CheckChoice] = ()
 
     __name__ = "thoughtdag"  # TRL logs a reward under its function's name
 
@@ -92,15 +95,22 @@ class Reward:
 
     @cached_property
     def _method(self) -> Method:
-        return Method(self.grader)
+        return Method(self.grader, self.checks, thinking=False)
+
+    @cached_property
+    def _unchecked(self) -> Method:
+        return replace(self._method, checks=[NONE])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # a file's function is loaded anew
 
     def _measure(
         self, completions: Sequence[Any], gold: Sequence[Any] | None, columns: Mapping[str, Any], steps: bool
     ) -> list[_Parts | None]:
         written = self._generations(completions, gold, columns)
         traces = [Entry(each).trace(Reading()) for each in with_open_thinking(written)]
-        with self._method.opened(Settings(), "rewards", "rewards") as method:
-            found = [_parts_of(trace, method, steps) for trace in traces]
+        with (self._method if steps else self._unchecked).opened(Settings(), "rewards", "rewards") as method:
+            found = [_parts_of(trace, method) for trace in traces]
         # Showing no work must not beat showing it with a slip, so it costs what the prompt's worst completion pays.
         worst: defaultdict[str, float] = defaultdict(float)
         for trace, each in zip(traces, found, strict=True):
@@ -115,7 +125,7 @@ class Reward:
     ) -> list[Generation]:
         names = (self.column,) if self.column else _GOLD_COLUMNS
         golds = Fields(columns, gold=gold).find(*names)
-        if golds is None and (self._method.asks_a_model or needs_gold(self._method.found_grader)):
+        if golds is None and (self._method.grades_by_model or needs_gold(self._method.found_grader)):
             raise InputError(f"There are no gold answers. Pass {' or '.join(names[:2])}=, or name them with column=.")
         size = len(completions)
         if isinstance(completions, str) or isinstance(golds, str) or (golds is not None and len(golds) != size):
@@ -217,20 +227,17 @@ def _is_a_column(value: object, size: int) -> bool:
     return isinstance(value, list | tuple) and len(value) == size
 
 
-def _parts_of(trace: Trace, method: Method, steps: bool) -> _Parts | None:
+def _parts_of(trace: Trace, method: Method) -> _Parts | None:
     # Unlike the audit, this credits a right answer in a malformed trace.
-    outcome, grade = result_of(replace(trace, findings=()), method.found_grader)
-    if grade.correct is None and outcome != "undecided":
+    audit = audit_trace(replace(trace, findings=()), method)
+    if audit.correct is None and audit.outcome != "undecided":
         return None
-    right = float(bool(grade.correct)) if grade.score is None else grade.score
+    right = float(bool(audit.correct)) if audit.score is None else audit.score
     if trace.output and loop_start(trace.output.reply[:-_LAST_WORDS]) is not None:
         right = 0.0
-    if not steps:
-        return _Parts(right, 0.0, 0.0)
-    audit = audit_trace(trace, replace(method, grader="text", run=None))  # it has been graded
     statuses = {id: audit.status(id) for id in trace.steps()}
     # A graph of one step is closed by definition. Credit needs a step that could be checked, and then used.
     is_derived = any(status != "unchecked" and trace.graph.children(id) for id, status in statuses.items())
-    closeness = (audit.closeness or 0.0) if audit.well_formed and is_derived and right == 1 else 0.0
+    closeness = (audit.closeness or 0.0) if trace.well_formed and is_derived and right == 1 else 0.0
     shows_work = audit.refuted or "verified" in statuses.values()
     return _Parts(right, closeness, len(audit.refuted) / max(len(audit.refuted), len(statuses)) if shows_work else None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from thoughtdag.auditing.facts import GROUPINGS, SHAPE, Facts
 from thoughtdag.auditing.metrics import ByProblem, Estimate, Metrics, Scores
 from thoughtdag.auditing.outcomes import OUTCOMES
+from thoughtdag.auditing.thinking_summary import ThinkingSummary, ThinkingTally
 from thoughtdag.auditing.votes import Ballot, BallotBox, Votes
 from thoughtdag.graph import Json, codec
 
@@ -35,6 +36,7 @@ class Group(Scores, Votes):
     """By the log's own grades."""
     disagreements: int | None
     """The traces that only we, or only the log, call right. None where the log has no grades."""
+    thinking: ThinkingSummary | None
 
     def to_json(self) -> Json:
         estimates = {"pass_at_1": self.pass_at_1, "prr": self.prr, "auc": self.auc}
@@ -49,6 +51,7 @@ class Group(Scores, Votes):
             "intervals": {name: estimate and [estimate.low, estimate.high] for name, estimate in estimates.items()},
             "curve": [list(point) for point in self.curve],
             **{name: getattr(self, name) for name in plain},
+            "thinking": self.thinking and self.thinking.to_json(),
             **{name: {str(k): codec.encode(each) for k, each in getattr(self, name).items()} for name in tables},
         }
 
@@ -108,6 +111,7 @@ class _GroupTally:
         self._outcomes: Counter[str | None] = Counter()
         self._output: dict[str, Counter[str | None]] = {"tokens": Counter(), "characters": Counter()}
         self._unit = "tokens"
+        self._thinking = ThinkingTally()
         self._with_refuted = self._disagreements = 0
 
     def add(self, facts: Facts, problem: str | None) -> None:
@@ -117,6 +121,8 @@ class _GroupTally:
         self._with_refuted += "refuted" in facts.counts
         if facts.shape:
             self._shapes.add(problem, *facts.shape)
+        if facts.thinking:
+            self._thinking.add(facts.thinking, facts.correct)
         output = facts.output
         self._outcomes[facts.outcome] += 1
         self._output["tokens"][facts.outcome] += output.tokens or 0
@@ -148,6 +154,7 @@ class _GroupTally:
             output_shares={outcome: sizes[outcome] / max(1, sizes.total()) for outcome in OUTCOMES},
             recorded_pass_at_1=recorded.value if recorded else None,
             disagreements=self._disagreements if recorded else None,
+            thinking=self._thinking.summary(),
         )
 
 

@@ -1,173 +1,52 @@
-"""The audit of one trace: its closeness, what the step check makes of each step, and whether its answer is right."""
+"""The audit of one trace: its outcome, the checks of each step, its thinking and its closeness."""
 
-import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import replace
 
-from thoughtdag.auditing.checking import check_trace, statements_of
+from thoughtdag.auditing.checks import MATH, Checked, check_trace, statements_of
 from thoughtdag.auditing.citations import citation_findings
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import Outcome, result_of
-from thoughtdag.auditing.support import Shape, closeness_of, count_edges, count_paths, review_of, shape_of, support_of
-from thoughtdag.auditing.table import flat_row
-from thoughtdag.graph import Finding, Graph, Json, Opinion, Replaced, Trace, Verdict, codec
+from thoughtdag.auditing.references import LOSSES, reference_of, suspect_of
+from thoughtdag.auditing.steps import reply_fates
+from thoughtdag.auditing.support import closeness_of, review_of, shape_of, support_of
+from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.formats.answers import row_of
+from thoughtdag.graph import Finding, Graph, Mark, Replaced, Trace, Verdict
 from thoughtdag.graph.findings import finding
-from thoughtdag.maths import StepCheck
-from thoughtdag.notebooks import Displayed
 from thoughtdag.text import shorten
-
-Status: TypeAlias = Literal["verified", "refuted", "unchecked"]
-Grade: TypeAlias = Literal["perfect", "imperfect", "correct", "incorrect"]
-
-_PATHS_IN_JSON = 5
-
-
-@dataclass(frozen=True)
-class TraceAudit(Displayed):
-    """What the audit found in one trace."""
-
-    trace: Trace
-    """The trace, with a Verdict mark on each step that could be checked."""
-    closeness: float | None
-    """Of what the model first wrote, before any repair. None where the trace declares no parents."""
-    unused: tuple[str, ...]
-    refuted: tuple[str, ...]
-    tainted: frozenset[str]
-    """The descendants of refuted steps."""
-    derivation: frozenset[str]
-    """The final step and its ancestors."""
-    findings: tuple[Finding, ...]
-    correct: bool | None = None
-    """None without a gold answer, or when undecided. A malformed trace is not correct, whatever it answers."""
-    shape: Shape | None = None
-    """None where the trace declares no parents."""
-    outcome: Outcome | None = None
-    """None for a finished reply with nothing to grade it by."""
-    grader: str = ""
-    """The grader that looked for the answer. For `auto`, the one that it picked."""
-    graded_by_model: bool = False
-    score: float | None = None
-    """From 0 to 1, where the grader gave a number."""
-
-    @property
-    def grader_named(self) -> str:
-        return self.grader + " (a model's opinion)" * self.graded_by_model
-
-    @property
-    def recorded(self) -> bool | None:
-        """The log's own grade. Partial credit is False."""
-        output = self.trace.output
-        return None if output is None or output.recorded is None else output.recorded >= 1
-
-    @property
-    def characters(self) -> int:
-        """Of the whole output, thinking included."""
-        output = self.trace.output
-        return output.characters if output else sum(len(statements_of(node)) for node in self.trace.graph)
-
-    @property
-    def tokens(self) -> int | None:
-        return self.trace.output.tokens if self.trace.output else None
-
-    @property
-    def well_formed(self) -> bool:
-        return self.trace.well_formed
-
-    @property
-    def closed(self) -> bool | None:
-        return None if self.closeness is None else not self.unused
-
-    @property
-    def grade(self) -> Grade | None:
-        """The trace's class. It is just "correct" where no closeness can tell perfect from imperfect."""
-        if self.correct:
-            return "correct" if self.closed is None else "perfect" if self.closed else "imperfect"
-        is_graded = self.correct is not None or self.outcome in ("undecided", "malformed")
-        return "incorrect" if is_graded else None
-
-    @property
-    def doubted(self) -> tuple[str, ...]:
-        """The steps that a critic model thinks are wrong. That is an opinion, not a refutation."""
-        return tuple(m.node for m in self.trace.graph.all_marks() if isinstance(m, Opinion) and not m.sound)
-
-    def status(self, step: str) -> Status:
-        verdicts = self.trace.graph.marks(step, Verdict)
-        return verdicts[-1].status if verdicts else "unchecked"
-
-    def paths(self) -> Iterator[list[str]]:
-        """Each path from a premise to the answer, lazily. There are none where the trace declares no parents."""
-        trace = self.trace
-        if trace.declares_parents and trace.final is not None:
-            support = support_of(trace.graph)
-            for node in support:
-                if node.id in self.derivation and not node.edges:
-                    yield from support.paths(node.id, trace.final)
-
-    def to_json(self) -> Json:
-        trace, graph = self.trace, self.trace.graph
-        final = trace.final if trace.declares_parents else None
-        return {
-            "id": trace.id,
-            "problem_id": trace.problem_id,
-            "format": trace.format,
-            "source": trace.source or None,
-            "line": trace.line,
-            "labels": trace.labels,
-            "nodes": len(graph),
-            "edges": count_edges(graph),
-            "well_formed": self.well_formed,
-            "closeness": self.closeness,
-            "closed": self.closed,
-            "unused": list(self.unused),
-            "answer": trace.answer,
-            "gold": trace.gold,
-            "correct": self.correct,
-            "class": self.grade,
-            "outcome": self.outcome,
-            "grader": self.grader or None,
-            "graded_by_model": self.graded_by_model,
-            "score": self.score,
-            "recorded": self.recorded,
-            "characters": self.characters,
-            "thinking_characters": len(trace.output.thinking) if trace.output else 0,
-            "tokens": self.tokens,
-            "verified": [node.id for node in graph if self.status(node.id) == "verified"],
-            "refuted": list(self.refuted),
-            "tainted": [node.id for node in graph if node.id in self.tainted],
-            "doubted": list(self.doubted),
-            "derivation": [node.id for node in graph if node.id in self.derivation],
-            "path_count": None if final is None else count_paths(support_of(graph), final),
-            "paths": list(itertools.islice(self.paths(), _PATHS_IN_JSON)),
-            "shape": self.shape and codec.encode(self.shape),
-            "findings": [codec.encode(each) for each in self.findings],
-        }
-
-    def to_row(self) -> dict[str, Json]:
-        """One flat row, with the record's own columns, as `--table` writes it and as pandas takes it."""
-        return flat_row(self.to_json(), self.trace.row)
 
 
 def audit_trace(trace: Trace, method: Method | None = None, value: object = None) -> TraceAudit:
     """Check each step, and grade the answer, or else a strategy's typed `value`."""
     method = method or Method()
-    support = support_of(trace.graph)
-    checks = check_trace(trace, support) if method.check_steps else {}
     outcome, found = result_of(trace, method.found_grader, value)
-    trace = replace(trace, answer=found.answer)
-    refuted = tuple(id for id, check in checks.items() if check.status == "refuted")
+    trace, support = replace(trace, answer=found.answer), support_of(trace.graph)
+    checks, row = method.found_checks, row_of(trace) if method.found_checks or method.thinking else {}
+    checked = check_trace(trace, support, checks, row)
+    refuted = tuple(id for id, each in checked.items() if each.status == "refuted")
     derivation = frozenset(() if trace.final is None else {trace.final, *support.ancestors(trace.final)})
+    thinking, text = None, trace.output.thinking if trace.output and method.thinking else ""
+    if text.strip():
+        from thoughtdag.auditing.thinking import audit_thinking
+
+        thinking, fates = audit_thinking(
+            trace, text, checked, checks, row, loops=outcome == "looping" and not trace.graph
+        )
+    else:
+        fates = reply_fates(trace, checked)
+    reference = reference_of(trace) if outcome in LOSSES and MATH in checks else None
+    suspect = suspect_of(trace, [reference], checked) if reference else None
     findings = (
         *trace.findings,
-        *(each for id, check in checks.items() for each in _step_findings(trace.graph, id, check)),
+        *(thinking.findings(trace) if thinking else ()),
+        *(each for id, check in checked.items() for each in _step_findings(trace.graph, id, check)),
         *citation_findings(trace),
-        *_answer_findings(trace, outcome, [id for id in refuted if id in derivation], bool(trace.steps() or checks)),
+        *_answer_findings(trace, outcome, [id for id in refuted if id in derivation], bool(checked)),
+        *filter(None, [suspect]),
     )
-    # Verdicts that came with the trace are not taken on trust.
-    marks = [mark for mark in trace.graph.all_marks() if not isinstance(mark, Verdict)]
-    verdicts = [Verdict(id, check.status, check.witness) for id, check in checks.items() if check.status != "unchecked"]
     return TraceAudit(
-        replace(trace, graph=Graph(trace.graph, [*marks, *verdicts])),
+        replace(trace, graph=Graph(trace.graph, _marks(trace.graph, checked))),
         *closeness_of(trace),
         refuted,
         frozenset(support.descendants(*refuted)),
@@ -179,19 +58,39 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
         found.grader,
         found.by_model,
         found.score,
+        thinking,
+        suspect.node if suspect else None,
+        checked,
+        fates,
+        reference is not None or MATH not in checks,
     )
 
 
-def _step_findings(graph: Graph, id: str, check: StepCheck) -> Iterator[Finding]:
-    found = [("loose-statement", warning) for warning in check.warnings]
-    if check.status == "refuted":
-        review = review_of(graph, id)
+def _marks(graph: Graph, checked: dict[str, Checked]) -> Iterator[Mark]:
+    """Verdicts that came with the trace are not taken on trust. A step's gravest one is its last."""
+    yield from (mark for mark in graph.all_marks() if not isinstance(mark, Verdict))
+    for id, each in checked.items():
+        for name, verdict in sorted(each.verdicts.items(), key=lambda item: item[1].status == "refuted"):
+            if verdict.status != "unchecked":
+                yield Verdict(id, verdict.status, verdict.witness, name)
+        yield from each.opinions
+
+
+def _step_findings(graph: Graph, id: str, checked: Checked) -> Iterator[Finding]:
+    found = [("loose-statement", warning) for verdict in checked.verdicts.values() for warning in verdict.warnings]
+    name, verdict = checked.gravest
+    if verdict.status == "refuted":
+        review, witness = review_of(graph, id), verdict.witness if name == MATH else f"{name}: {verdict.witness}"
         if graph.marks(id, Replaced):
-            found.insert(0, ("repaired-step", check.witness))
+            found.insert(0, ("repaired-step", witness))
         elif review == "validated":
-            found.insert(0, ("validated-but-false", f"A critic validated this proposal, but {check.witness}"))
+            found.insert(0, ("validated-but-false", f"A critic validated this proposal, but {witness}"))
         else:
-            found.insert(0, ("invalidated-step" if review else "false-statement", check.witness))
+            found.insert(0, ("invalidated-step" if review else "false-statement", witness))
+    for doubt in (each for each in checked.opinions if not each.sound):
+        found.append(
+            ("critic-doubt", f"The critic {doubt.by} thinks that this step is wrong: {shorten(doubt.reason, 400)}")
+        )
     for code, message in found:
         yield finding(code, message, id, getattr(graph[id].content, "line", None), statements_of(graph[id]))
 

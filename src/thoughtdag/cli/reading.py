@@ -35,6 +35,12 @@ Answers = Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers,
 GraderName = Annotated[
     str, typer.Option(metavar="NAME", help="auto, math, choice, text, python, model, or your own as FILE.py:NAME.")
 ]
+Checks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--check", metavar="FILE.py:NAME", help="Another check of each step. `none` drops the mathematical one."
+    ),
+]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]
 Calls = Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")]

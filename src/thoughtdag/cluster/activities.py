@@ -10,6 +10,7 @@ from typing import Any
 from temporalio import activity
 
 from thoughtdag import processes
+from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.evals import problem_key, tally_of
 from thoughtdag.cluster.orders import Order
@@ -130,7 +131,7 @@ class Activities:
 
 def _contest(terms: Terms, submitted: float) -> Contest:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
-    return Contest(terms.task, terms.strategies, terms.samples, terms.grader)
+    return Contest(terms.task, terms.strategies, terms.samples, Method(terms.grader, terms.checks))
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:

@@ -39,8 +39,11 @@ def evaluate(
     """`thoughtdag.evaluate` on the workers. They go on if this process ends, and the same call attaches again."""
     if not all(isinstance(strategy, str) for strategy in strategies):
         raise InputError("A function cannot be sent to workers as a strategy. Name it, as in FILE.py:NAME.")
-    if not (method := Method(options.get("grader", "auto"))).can_be_sent or method.asks_a_model:
-        raise InputError("A function or a model cannot be the grader on workers. Name one, as in FILE.py:NAME.")
+    method = Method(options.get("grader", "auto"), options.get("checks", ()))
+    if not method.can_be_sent or method.asks_a_model:
+        raise InputError(
+            "A function or a model cannot be a grader or a check on workers. Name one, as in FILE.py:NAME."
+        )
     with (
         prepared(data, strategies, options) as (setup, settings),
         contextlib.closing(open_store(shared_store(settings.store))) as store,
@@ -74,7 +77,7 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
         tally is None
         or tally.failures
         or tally.problems < size
-        or any(":" in name for name in (*contest.strategies, setup.terms.grader))
+        or any(":" in name for name in (*contest.strategies, setup.terms.grader, *setup.terms.checks))
     ):
         store.begin(RunInfo(run, KIND, shorten(setup.title, 200), model.name))
         _store_problems(store, run, setup)

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Unpack
 
+from thoughtdag.auditing.inference import as_dag_math
 from thoughtdag.errors import ThoughtdagError
 from thoughtdag.evals.attempts import stops_everything
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.formats.dag_math_writer import to_dag_math
 from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs import latex_json
@@ -47,22 +47,37 @@ def annotate(
     output: str | os.PathLike[str] | None = None,
     *,
     keep_steps: bool = False,
+    no_model: bool = False,
     limit: int | None = None,
     format: str | None = None,
     fields: Mapping[str, str] | None = None,
     **options: Unpack[RunOptions],
 ) -> Annotation:
-    """Annotate each solution, and write them as JSON Lines to `output`. The same call again resumes it."""
+    """Annotate each solution, and write them as JSON Lines to `output`. The same call again resumes it.
+
+    With `no_model` the steps stay as they are, and get inferred parents at once. There is no run then.
+    """
     settings = Settings(**options)
     if output is not None:
         check_not_an_input(output, [source])
     solutions = list(itertools.islice(read_traces(source, format=format, fields=fields, store=settings.store), limit))
-    annotation = run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
+    annotation = (
+        _without_model(solutions)
+        if no_model
+        else run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
+    )
     if output is not None and annotation.traces:
         with replacing(output) as file:
             for trace in annotation.traces:
-                file.write(latex_json.dumps(to_dag_math(trace)).encode(errors="replace") + b"\n")
+                file.write(latex_json.dumps(as_dag_math(trace)).encode(errors="replace") + b"\n")
     return annotation
+
+
+def _without_model(solutions: list[Trace]) -> Annotation:
+    label = {"annotation": "parents inferred with no model"}
+    traces = [each if each.declares_parents else replace(each, labels=each.labels | label) for each in solutions]
+    failures = [f"{each.id}: It has no steps." for each in solutions if not each.graph]
+    return Annotation("", [each for each in traces if each.graph], failures, Usage(), 0.0)
 
 
 async def _annotate_all(name: str, solutions: list[Trace], keep_steps: bool, settings: Settings) -> Annotation:

@@ -12,7 +12,6 @@ from thoughtdag.evals.problems import Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.runs import Run
@@ -50,18 +49,19 @@ class Attempt:
     answer: str | None = None
     gold: str | None = None
     grader: str = ""
+    refuted: bool = False
 
 
 class Contest:
     """Strategies, and how often each tries each problem."""
 
     def __init__(
-        self, task: str, strategies: Sequence[str | Builder], samples: int, grader: GraderChoice = "auto"
+        self, task: str, strategies: Sequence[str | Builder], samples: int, method: Method | None = None
     ) -> None:
         self.task = None if task == MATH else find_task(task)
-        self.samples, self.method = samples, Method(grader)
-        if self.task and grader != "auto":
-            raise InputError(f"The task {task} counts errors by itself, and takes no grader.")
+        self.samples, self.method = samples, replace(method or Method(), thinking=False)
+        if self.task and (self.method.grader != "auto" or self.method.checks):
+            raise InputError(f"The task {task} counts errors by itself, and takes no grader or check.")
         self.strategies = {
             name_of_strategy(each): task_strategy(self.task, each) if self.task else find_builder(each)
             for each in strategies
@@ -155,6 +155,7 @@ def _with_audit(attempt: Attempt, trace: Trace, method: Method, value: object) -
         closeness=audit.closeness,
         malformed=not audit.well_formed and attempt.failure is None,
         verified=audit.well_formed and "verified" in statuses and "refuted" not in statuses,
+        refuted=bool(audit.refuted),
         score=audit.score,
         outcome=audit.outcome,
         answer=audit.trace.answer and shorten(audit.trace.answer, _LONGEST_ANSWER),

@@ -33,6 +33,7 @@ class Terms:
     price: tuple[float, float] | None
     skipped: int
     grader: str = "auto"
+    checks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class StrategyResult:
     """As in an audit."""
     graders: dict[str, int]
     """How many attempts each grader decided."""
+    with_refuted: int
+    """Attempts in which a check refuted a step."""
 
     def to_json(self) -> Json:
         scores = self.scores
@@ -173,6 +176,7 @@ class _Totals:
         verified = attempt.verified and attempt.correct is not None
         self.counts.update(
             attempts=1,
+            refuted=attempt.refuted,
             graded=attempt.correct is not None,
             correct=bool(attempt.correct),
             malformed=attempt.malformed,
@@ -267,4 +271,5 @@ class Tally:
             price and (cost.input_tokens * price[0] + cost.output_tokens * price[1]) / 1e6,
             {outcome: totals.outcomes[outcome] for outcome in OUTCOMES},
             dict(totals.graders),
+            counts["refuted"],
         )

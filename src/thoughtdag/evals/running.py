@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from thoughtdag.auditing import outcomes
+from thoughtdag.auditing.checks import CheckChoice
+from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError, ModelError, Paused
 from thoughtdag.evals.attempts import Attempt, Contest
 from thoughtdag.evals.datasets import DataSet
@@ -33,6 +35,7 @@ MOST_FAILURES_IN_A_ROW = 25
 class EvalOptions(RunOptions, total=False):
     task: str
     grader: GraderChoice
+    checks: Sequence[CheckChoice]
     samples: int
     limit: int | None
     price: tuple[float, float] | None
@@ -46,7 +49,7 @@ def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Un
         data: A file, or the rows themselves: any iterable of dicts, texts or models, or a data frame.
         strategies: Names, or functions from the problem's thought to a thought of any value.
             A parameter that is named `row` gets the thought of the whole row.
-        options: Those of a run, and `grader`, `samples`, `limit`, `fields`, `task` and `price`.
+        options: Those of a run, and `grader`, `checks`, `samples`, `limit`, `fields`, `task` and `price`.
 
     Raises:
         Paused: At a budget. Its `report` covers the problems that were finished, if any were.
@@ -92,7 +95,14 @@ class Setup:
     @property
     def identity(self) -> Json:
         grader = [self.terms.grader] * (self.terms.grader != "auto")
-        return [self.problems.digest, self.terms.task, self.terms.strategies, self.terms.samples, *grader]
+        return [
+            self.problems.digest,
+            self.terms.task,
+            self.terms.strategies,
+            self.terms.samples,
+            *grader,
+            *self.terms.checks,
+        ]
 
     @property
     def definition(self) -> Definition:
@@ -108,7 +118,7 @@ class Setup:
 @contextlib.contextmanager
 def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptions) -> Iterator[tuple[Setup, Settings]]:
     started, name = time.monotonic(), os.fspath(data) if isinstance(data, str | os.PathLike) else "the rows"
-    grader = options.pop("grader", "auto")
+    method = Method(options.pop("grader", "auto"), options.pop("checks", ()))
     task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
     limit, price = options.pop("limit", None), options.pop("price", None)
     columns = Columns.named(options.pop("fields", None) or {})
@@ -116,12 +126,12 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
     contest = Contest(
-        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, grader
+        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, method
     )
     places = [] if contest.task else list(map(row_place, contest.strategies.values()))
     columns = replace(columns, needs_problem=set(places) != {0})
-    needs_gold = contest.method.asks_a_model or outcomes.needs_gold(contest.method.found_grader)
-    whole_rows = not needs_gold or any(place is not None for place in places)
+    needs_gold = method.grades_by_model or outcomes.needs_gold(contest.method.found_grader)
+    whole_rows = not needs_gold or bool(method.checks) or any(place is not None for place in places)
     if price and not all(0 <= each < math.inf for each in price):
         raise InputError("A price is two amounts from zero up: for a million tokens in, and a million out.")
     limit = RANDOM_PROBLEMS if limit is None and name.startswith("random:") else limit
@@ -135,6 +145,7 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
                 f"{name}: no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
                 "which will not be graded. If its field has an unusual name, give --field gold=NAME."
             )
+        names = [each if isinstance(each, str) else name_of(each) for each in (method.grader, *method.checks)]
         terms = Terms(
             task,
             tuple(contest.strategies),
@@ -142,7 +153,8 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
             settings.seed,
             price,
             problems.skipped,
-            grader if isinstance(grader, str) else name_of(grader),
+            names[0],
+            tuple(names[1:]),
         )
         yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, contest, problems, started), settings
 

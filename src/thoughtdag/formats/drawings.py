@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from xml.sax.saxutils import escape, quoteattr
 
-from thoughtdag.formats.plain import FOLLOWS
+from thoughtdag.formats.plain import FOLLOWS, INFERRED
 from thoughtdag.graph import Graph, Node, Replaced, Review, Score, Selection, Step, Task, Validity, Verdict
 from thoughtdag.graph.labels import text_of, title_of
 from thoughtdag.text import shorten
@@ -45,7 +45,7 @@ def to_mermaid(drawings: Iterable[Drawn]) -> Iterator[str]:
             yield f'  {names[node.id]}["{label}"]{f":::{tone}" if tone else ""}\n'
         for parent, child, role in graph.edges():
             label = f'|"{_for_mermaid(shorten(role))}"|' if _is_shown(role) else ""
-            yield f"  {names[parent]} {'-.->' if role == FOLLOWS else '-->'}{label} {names[child]}\n"
+            yield f"  {names[parent]} {'-.->' if role in (FOLLOWS, INFERRED) else '-->'}{label} {names[child]}\n"
         if drawn.prefix:
             yield "  end\n"
     yield from (f"  classDef {tone} fill:{fill},color:#000\n" for tone, fill in _FILLS.items())
@@ -63,7 +63,7 @@ def to_graphviz(drawings: Iterable[Drawn]) -> Iterator[str]:
             yield f"  {names[node.id]} [label={_for_graphviz(*_label(graph, node))}{fill}];\n"
         for parent, child, role in graph.edges():
             label = f" [label={_for_graphviz(shorten(role))}]" if _is_shown(role) else ""
-            yield f"  {names[parent]} -> {names[child]}{' [style=dashed]' if role == FOLLOWS else label};\n"
+            yield f"  {names[parent]} -> {names[child]}{' [style=dashed]' * (role in (FOLLOWS, INFERRED))}{label};\n"
         if drawn.prefix:
             yield "  }\n"
     yield "}\n"

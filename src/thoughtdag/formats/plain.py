@@ -2,14 +2,17 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
 from thoughtdag.graph.findings import finding
+from thoughtdag.maths.formulas import formula_spans
 
 FORMAT = "plain"
 FOLLOWS = "follows"
 """The role of an edge that says only which step came first."""
+INFERRED = "inferred"
+"""The role of an edge that we guessed, and no model declared."""
 
 _NUMBERINGS = (
     re.compile(r"^[ *#-]{0,12}step ?(\d{1,9})(?: ?[:.)](?!\d)| [-–—] |\**$)\**", re.IGNORECASE | re.MULTILINE),
@@ -17,11 +20,6 @@ _NUMBERINGS = (
 )
 # A line that starts with = goes on with the formula above it.
 _BREAKS = (re.compile(r"(?<=\S)(?:[^\S\n]*+\n){2}\s*+(?!=)"), re.compile(r"(?<=[^\s=+×])[^\S\n]*+\n\s*+(?!=)"))
-# An inline formula is told from two prices by what stands beside its dollar signs.
-_OPENING = re.compile(
-    r"\$\$|\\\[|\\\(|\\begin\{(\w+\*?)\}|\\[\\$]|(?P<inline>(?<!\d)\$(?=\S)[^$]{1,400}+(?<![\s=(*+/×-])\$(?![\d<]|\.\d))"
-)
-_CLOSING = {"$$": "$$", "\\[": "\\]", "\\(": "\\)"}
 
 
 def read_text(text: str, at: int | None = None) -> Trace:
@@ -48,7 +46,7 @@ def read_steps(steps: Sequence[str], lines: Sequence[int | None] = (), at: int |
 
 def _split(text: str) -> list[tuple[int, str]]:
     """At numbered steps, else at blank lines, else at line ends, and never inside a formula."""
-    bounds = list(_formula_bounds(text))
+    bounds = [bound for start, end in formula_spans(text) for bound in (start, end - 1)]
 
     def outside_formulas(pattern: re.Pattern[str]) -> list[re.Match[str]]:
         return [match for match in pattern.finditer(text) if bisect.bisect_left(bounds, match.start()) % 2 == 0]
@@ -71,19 +69,3 @@ def _pieces(text: str, cuts: list[re.Match[str]], start: int) -> list[tuple[int,
     starts, ends = [start, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]
     pieces = ((end, text[start:end].lstrip()) for start, end in zip(starts, ends, strict=True))
     return [(end - len(piece), piece.rstrip()) for end, piece in pieces if piece]
-
-
-def _formula_bounds(text: str) -> Iterator[int]:
-    """The first and the last position of each formula, in turn."""
-    position, never_closed = 0, set()
-    while opening := _OPENING.search(text, position):
-        position = opening.end()
-        closing = f"\\end{{{opening[1]}}}" if opening[1] else _CLOSING.get(opening[0])
-        if opening["inline"]:
-            yield from (opening.start(), position - 1)
-        elif closing and closing not in never_closed:
-            if (end := text.find(closing, position)) < 0:
-                never_closed.add(closing)
-            else:
-                position = end + len(closing)
-                yield from (opening.start(), position - 1)

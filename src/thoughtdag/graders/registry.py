@@ -46,7 +46,11 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
     """
     function = find_grader(grader)
     row = full_row(row)
-    reply = split_thinking(output).reply if isinstance(output, str) and not isinstance(output, Enum) else output
+    reply = (
+        split_thinking(output, run_on=True).reply
+        if isinstance(output, str) and not isinstance(output, Enum)
+        else output
+    )
     if function in GRADERS.values() and stated is not None:
         reply = Stated(stated)
     name = getattr(function, "__name__", type(function).__name__)

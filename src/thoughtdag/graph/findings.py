@@ -46,6 +46,11 @@ SEVERITIES: dict[str, Severity] = {
     "no-answer": "warning",
     "undecided-answer": "warning",
     "critic-doubt": "note",
+    "suspect-step": "note",
+    # Thinking
+    "false-thought": "note",
+    "right-answer-left": "warning",
+    "long-thinking": "warning",
 }
 
 

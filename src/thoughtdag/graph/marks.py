@@ -38,12 +38,13 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What the exact step check found. A step without one is unchecked."""
+    """What the check `by` found. A step without one is unchecked."""
 
     kind: ClassVar[str] = "verdict"
     node: str
     status: Literal["verified", "refuted"]
     witness: str = ""
+    by: str = "math"
 
 
 @dataclass(frozen=True, slots=True)

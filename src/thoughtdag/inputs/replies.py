@@ -28,6 +28,7 @@ _NEXT_QUESTION = re.compile(
     r"\n[ \t]*(?:#{1,4} ?|\*\*)?(?:\[Question\]|(?:Question|Problem|Q|Human|User|问题)(?:\*\*)?[:：])|<\|im_start\|>"
 )
 _ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswers? (?:is|are)\b|\banswer\W{0,4}:|<answer>|答案", re.I)
+_RESULT = re.compile(r"= ?\$?-?\d[\d.,/]*[^\n=?]{0,30}\n\Z")
 
 
 class Parts(NamedTuple):
@@ -58,8 +59,8 @@ def split_thinking(output: str, *, opened: bool = False, run_on: bool = False) -
     parts = _by_channels(output) or _by_tags(output, opened)
     reply, *after_the_end = _END_TOKEN.split(_START_OF_REPLY.sub("", parts.reply), maxsplit=1)
     # A base model that has answered often goes on to a question of its own.
-    if run_on and (answered := _ANSWERED.search(reply)) and (question := _NEXT_QUESTION.search(reply, answered.end())):
-        reply, after_the_end = reply[: question.start()], [question[0]]
+    if run_on and (question := _invented_question(reply)) is not None:
+        reply, after_the_end = reply[:question], [""]
     if reply == output:
         return parts
     return parts._replace(thinking=parts.thinking.strip(), reply=reply.strip(), ended=bool(after_the_end))
@@ -73,6 +74,16 @@ def marks_an_answer(text: str) -> bool:
 def opens_thinking(prompt: str) -> bool:
     """Whether a prompt, with its chat template applied, ends inside a thinking block."""
     return bool(_OPEN_PROMPT.search(prompt[-80:]))
+
+
+def _invented_question(reply: str) -> int | None:
+    """After an answer, or after a paragraph that ends on a result. A question before either is only restated."""
+    answered = _ANSWERED.search(reply)
+    for question in _NEXT_QUESTION.finditer(reply):
+        start = question.start()
+        if (answered and answered.end() <= start) or _RESULT.search(reply[max(0, start - 60) : start]):
+            return start
+    return None
 
 
 def _by_channels(output: str) -> Parts | None:

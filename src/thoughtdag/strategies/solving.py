@@ -1,10 +1,13 @@
 """Solve one problem with a strategy, and audit the reasoning."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Unpack
 
 from thoughtdag.auditing import TraceAudit, audit_trace
+from thoughtdag.auditing.checks import CheckChoice
+from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
 from thoughtdag.flows.evaluation import run_job
 from thoughtdag.flows.operators import given
@@ -15,7 +18,7 @@ from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
-from thoughtdag.threads import run_sync
+from thoughtdag.threads import in_thread, run_sync
 
 LONGEST_PROBLEM = 2_000_000
 """Characters: more than any model's context."""
@@ -69,29 +72,50 @@ class Solution(Displayed):
         }
 
 
-def solve(problem: str, strategy: str | Builder = "checked", **options: Unpack[RunOptions]) -> Solution:
-    """Solve a problem in words. The same call again resumes it, or answers from the journal."""
-    return run_sync(asolve(problem, strategy, **options))
+def solve(
+    problem: str,
+    strategy: str | Builder = "checked",
+    *,
+    checks: Sequence[CheckChoice] = (),
+    **options: Unpack[RunOptions],
+) -> Solution:
+    """Solve a problem in words. The same call again resumes it, or answers from the journal.
+
+    `checks` are more checks of each step, for the audit of the solution.
+    """
+    return run_sync(asolve(problem, strategy, checks=checks, **options))
 
 
-async def asolve(problem: str, strategy: str | Builder = "checked", **options: Unpack[RunOptions]) -> Solution:
+async def asolve(
+    problem: str,
+    strategy: str | Builder = "checked",
+    *,
+    checks: Sequence[CheckChoice] = (),
+    **options: Unpack[RunOptions],
+) -> Solution:
     """`solve`, on the current event loop."""
     problem = problem.strip()
     if not problem:
         raise InputError("The problem is empty. Give it as text in quotes, or as - to read standard input.")
     if len(problem) > LONGEST_PROBLEM:
         raise InputError(f"The problem is too long for any model's context: over {LONGEST_PROBLEM:,} characters.")
+    method, settings = Method(checks=checks), Settings(**options)
     started, name = time.monotonic(), name_of_strategy(strategy)
 
     def labelled(trace: Trace) -> Trace:
         return replace(trace, problem=problem, labels=trace.labels | {"strategy": name})
 
     (goal,) = jobs_of(find_strategy(strategy)(given(problem)))
-    result = await run_job(goal, Settings(**options), "solve", f"{name}: {problem}", [name, problem], labelled)
+    result = await run_job(goal, settings, "solve", f"{name}: {problem}", [name, problem], labelled)
+
+    def audited() -> TraceAudit:
+        with method.opened(settings, f"the steps of {result.run}", result.run) as opened:
+            return audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples), opened)
+
     return Solution(
         result.run,
         name,
-        audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples)),
+        await in_thread(audited),
         result.graph,
         result.usage,
         result.cost,

@@ -42,6 +42,10 @@ def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableT
         yield from ("", _samples_table(summary), Rows((inert(a, "bold"), inert(b)) for a, b in vote_facts(summary)))
     if any(summary.outcomes.values()):
         yield from ("", outcomes_table({"traces": summary}))
+    if summary.thinking:
+        from thoughtdag.views.thinking_text import caps_parts, thinking_facts
+
+        yield from ("", labelled(thinking_facts(summary.thinking)), *caps_parts(summary.thinking))
     if summary.disagreeing:
         yield from ("", disagreements_table({"": summary.disagreeing}, MOST_LISTED if all_listed else _MOST_SHOWN))
     for by, groups in summary.groups.items():

@@ -76,6 +76,7 @@ def _rows(first: "StrategyResult", task: str) -> Iterator[tuple[str, Callable[["
     yield from ((f"pass@{k}", at_k(k)) for k in first.scores.pass_at_k)
     yield "PRR", lambda r: percent(r.scores.prr, 0)
     yield "AUC", lambda r: percent(r.scores.auc, 0)
+    yield "with a false step", lambda r: f"{r.with_refuted:,}" if r.with_refuted else ""
     yield "verified, yet wrong", lambda r: f"{r.verified_but_wrong:,} of {r.verified:,}" if r.verified else ""
     yield from ((outcome.replace("-", " "), count(outcome)) for outcome in OUTCOMES[1:6] if task == "math")
     yield "malformed answers", lambda r: f"{r.malformed:,}"

@@ -5,12 +5,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.auditing.inference import as_dag_math, as_document, drawn_graph, thinking_as_trace
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.formats import documents, drawings
 from thoughtdag.formats.answers import answered
-from thoughtdag.formats.dag_math_writer import facts_of, to_dag_math
+from thoughtdag.formats.dag_math_writer import facts_of
 from thoughtdag.formats.diagram_writer import to_diagram
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.inputs import latex_json
@@ -39,6 +39,7 @@ def export(
     *,
     id: str | None = None,
     calls: bool = False,
+    thinking: bool = False,
     format: str | None = None,
     fields: Mapping[str, str] | None = None,
     store: StoreChoice = None,
@@ -46,9 +47,12 @@ def export(
 ) -> str:
     """A file, folder, run, trace, graph, plan or process as json, dag-math, diagram, mermaid, graphviz or graphml.
 
-    `id` picks one trace of many. `calls` gives a run's graph of calls in place of its reasoning steps.
+    `id` picks one trace of many. `calls` gives a run's graph of calls in place of its reasoning steps,
+    and `thinking` the steps of the thinking in place of the reply's.
     """
-    return "".join(pieces_of(source, to, id, calls, Reading(format, fields or {}), store, listener or Listener()))
+    return "".join(
+        pieces_of(source, to, id, calls, Reading(format, fields or {}), store, listener or Listener(), thinking)
+    )
 
 
 def pieces_of(
@@ -59,6 +63,7 @@ def pieces_of(
     reading: Reading,
     store: StoreChoice,
     listener: Listener,
+    thinking: bool = False,
 ) -> Iterator[str]:
     """`export`, a piece at a time, so that a large file is never held whole."""
     if (to := to.lower()) not in TARGETS:
@@ -71,7 +76,12 @@ def pieces_of(
         items = iter([_Item(Trace(source, documents.CALLS, True, id="graph"), source.to_json())])
     else:
         items = _items(Entries([source], reading, store), reading, id, calls, listener)
+    if thinking:
+        traces = (item.trace for item in items)
+        items = (_Item(thinking_as_trace(each)) for each in traces if each.output and each.output.thinking.strip())
     first = list(itertools.islice(items, 2))
+    if not first and thinking:
+        raise InputError("No trace there has any thinking.")
     if not first:
         raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
     if len(first) == 1 and first[0].trace.format == UNKNOWN and to != "json":
@@ -105,16 +115,16 @@ def _place(trace: Trace) -> str:
 
 def _written(items: Iterable[_Item], to: str, several: bool) -> Iterator[str]:
     if to == "json":
-        return _json((item.document or item.trace.to_json() for item in items), several, json.dumps)
+        return _json((item.document or as_document(item.trace) for item in items), several, json.dumps)
     traces = (item.trace for item in items)
     if to == "dag-math":
-        return _json(map(to_dag_math, traces), several, latex_json.dumps)
+        return _json(map(as_dag_math, traces), several, latex_json.dumps)
     if to == "diagram" and several:  # the format holds one trace, so each is a record's reply
         return (latex_json.dumps(facts_of(trace) | {"response": to_diagram(trace)}) + "\n" for trace in traces)
     if to == "diagram":
         return map(to_diagram, traces)
     return _DRAWERS[to](
-        drawings.Drawn(audit_trace(trace).trace.graph, trace.id, f"t{number}_" if several else "")
+        drawings.Drawn(drawn_graph(trace), trace.id, f"t{number}_" if several else "")
         for number, trace in enumerate(traces, 1)
     )
 

@@ -123,8 +123,6 @@ class Gatherer:
 class _Reader(Auditor[Item]):
     """An auditor that also keeps a run's record, and passes over the traces that were not asked for."""
 
-    id: str | None
-
     def of(self, entries: list[Entry]) -> list[Item]:
         items = (self._item(entry, entry.trace(self.reading)) for entry in entries)
         return [item for item in items if item]

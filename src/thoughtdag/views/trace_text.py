@@ -1,11 +1,13 @@
 """An audited trace as a graph in the terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from thoughtdag.auditing import Status, TraceAudit
+from thoughtdag.auditing.checks import MATH
 from thoughtdag.auditing.support import is_summary
 from thoughtdag.formats.graph_of_thoughts import TOTALS
 from thoughtdag.graph import Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
@@ -49,24 +51,40 @@ class TraceView:
     def _notes(self, id: str) -> Text:
         audit, graph = self._audit, self._audit.trace.graph
         label, style = _VERDICTS[audit.status(id)]
-        witnesses = [f": {verdict.witness}" for verdict in graph.marks(id, Verdict) if verdict.witness]
+        verdicts = graph.marks(id, Verdict)[-1:]
+        witnesses = [
+            f" by {each.by}" * (each.by != MATH) + f": {each.witness}" * bool(each.witness) for each in verdicts
+        ]
         node = graph[id]
         is_step = isinstance(node.content, Step)
         notes = [] if is_step else [inert(title_of(node.content), "magenta")]
         if is_step or is_summary(node):
-            notes.append(inert(label + "".join(witnesses[-1:]), style))
+            notes.append(inert(label + "".join(witnesses), style))
         if audit.trace.declares_parents and (is_step or node.edges):
             notes.append(inert(f"from {', '.join(node.parents) or 'the problem'}", "dim"))
         notes += [inert(f"{mark.status} by {mark.by}", "dim") for mark in graph.marks(id, Review)]
         notes += [inert(f"score {mark.value:g}", "dim") for mark in graph.marks(id, Score)]
         notes += [inert(f"{'passes' if m.valid else 'fails'} {m.by}", "dim") for m in graph.marks(id, Validity)]
         notes += [Text("doubted by the critic", "yellow") for mark in graph.marks(id, Opinion) if not mark.sound]
+        if id == audit.suspect:
+            notes.append(Text("suspect", "yellow"))
         if id in audit.tainted:
             notes.append(Text("tainted", "yellow"))
         if id in audit.unused:
             notes.append(Text("unused", "yellow"))
         notes += [inert(f"replaced by {mark.by}", "dim") for mark in graph.marks(id, Replaced)]
         return Text(" · ", "dim").join(notes)
+
+
+def step_lines(audit: TraceAudit) -> Iterator[Text]:
+    """A line for each step. A ~ marks inferred parents."""
+    yield inert(audit.trace.id, "bold")
+    for step in audit.steps:
+        parents = f" {'~' * step.inferred}from {', '.join(step.parents)}" if step.parents else ""
+        verdict = f" {step.status}{f', {step.fate}' if step.fate else ''}" if step.status != "unchecked" else ""
+        style = "red" if step.status == "refuted" else "green"
+        heading = inert(f"{step.id:>6} {step.kind:<11} ", "dim")
+        yield Text.assemble(heading, inert(shorten(step.text, 400)), inert(parents, "dim"), inert(verdict, style))
 
 
 def facts_about(audit: TraceAudit) -> dict[str, str]:

@@ -23,6 +23,7 @@ def annotate(
     ],
     output: Annotated[str, typer.Option("-o", "--output", metavar="OUT.jsonl", help="Where to write DAG-MATH.")],
     keep_steps: Annotated[bool, typer.Option("--keep-steps", help="Take the steps as they are written.")] = False,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Infer the parents, with no model.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N solutions.")] = None,
     format: Format = None,
     fields: FieldNames = None,
@@ -34,16 +35,23 @@ def annotate(
 
     with watched(options) as watching:
         made = annotating.annotate(
-            file, output, keep_steps=keep_steps, limit=limit, format=format, fields=field_names(fields), **watching
+            file,
+            output,
+            keep_steps=keep_steps,
+            no_model=no_model,
+            limit=limit,
+            format=format,
+            fields=field_names(fields),
+            **watching,
         )
     if as_json:
         print_json(made.to_json())
     else:
-        wrote = f"Wrote {counted(len(made.traces), 'model-labelled trace')} to {output}."
+        wrote = f"Wrote {counted(len(made.traces), 'trace' if no_model else 'model-labelled trace')} to {output}."
         left_out = (f"Left out {failure}" for failure in made.failures)
         show(
             *left_out,
             wrote if made.traces else "Wrote nothing.",
-            f"Run {made.run}: {spending(made.usage, made.seconds)}",
+            f"Run {made.run}: {spending(made.usage, made.seconds)}" if made.run else "Their parents are inferred.",
         )
     raise typer.Exit(1 if made.failures else 0)

@@ -1,26 +1,21 @@
 import contextlib
-import json
-import shutil
 import sys
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thoughtdag.cli.options import AsJson, with_run_flags
-from thoughtdag.cli.output import print_json, show, spending
+from thoughtdag.cli.output import show, spending
 from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, FieldNames, Format, GraderName, Jobs, field_names, spool
+from thoughtdag.cli.reading import Answers, Checks, FieldNames, Format, GraderName, Jobs, TraceId, field_names, spool
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
     from thoughtdag.auditing import TraceAudit
-    from thoughtdag.auditing.reports import AuditReport
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
-
-_MOST_NODES_DRAWN = 200
 
 
 @app.with_example("audit outputs/ --answers gold.csv")
@@ -36,6 +31,9 @@ def audit(
     ] = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="The table as CSV. - prints only that.")] = None,
     grader: GraderName = "auto",
+    checks: Checks = None,
+    steps: Annotated[bool, typer.Option("--steps", help="Give every step, with its kind, parents and fate.")] = False,
+    id: TraceId = None,
     format: Format = None,
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
@@ -47,6 +45,7 @@ def audit(
     import time
 
     from thoughtdag.auditing import reports
+    from thoughtdag.cli.audit_output import JsonOutput, TextOutput
     from thoughtdag.cli.live import watched
     from thoughtdag.readers.folders import check_not_an_input
     from thoughtdag.saving import check_output, replacing
@@ -58,14 +57,16 @@ def audit(
     if target == "-" and as_json:
         raise InputError("The table and --json both need standard output. Give the table a file.")
     if target and target != "-":
-        check_not_an_input(target, [*sources, answers, grader.rpartition(":")[0]])
+        check_not_an_input(
+            target, [*sources, answers, *(each.rpartition(":")[0] for each in (grader, *(checks or ())))]
+        )
         check_output(target, endings=(".csv", ".parquet") if table else ())
     if not format:
         _refuse_work_graphs(sources)
     started = time.monotonic()
     with spool() as held, spool() as rows_held:
         rows = target and AuditTable(rows_held, parquet=(table or "").lower().endswith(".parquet"))
-        output = _JsonOutput(held) if as_json else _TextOutput(held, list_all)
+        output = JsonOutput(held, steps) if as_json else TextOutput(held, list_all, steps)
 
         def each(audited: "TraceAudit") -> None:
             if rows:
@@ -81,6 +82,8 @@ def audit(
                 fields=field_names(fields),
                 summary=True,
                 grader=grader,
+                checks=checks or (),
+                id=id,
                 each=each if rows or not summary else None,
                 critic=critic,
                 jobs=jobs,
@@ -106,73 +109,3 @@ def _refuse_work_graphs(sources: list[str]) -> None:
             raise InputError(f"{source} is a plan, not reasoning. Check it with `thoughtdag plan validate`.")
         if is_process(source):
             raise InputError(f"{source} is a process, not reasoning. Check it with `thoughtdag process compile`.")
-
-
-class _JsonOutput:
-    def __init__(self, held: IO[str]) -> None:
-        self._held, self._traces = held, 0
-
-    def add(self, audit: "TraceAudit") -> None:
-        self._held.write((",\n    " if self._traces else '{\n  "traces": [\n    ') + json.dumps(audit.to_json()))
-        self._traces += 1
-
-    def finish(self, report: "AuditReport") -> None:
-        if not self._traces:
-            return print_json(report.to_json())
-        _print_held(self._held)
-        return print("\n  ]," + json.dumps(report.to_json(), indent=2).removeprefix("{"))
-
-
-class _TextOutput:
-    """One trace is drawn, with all its findings. Of many, the first errors are listed and the figures given."""
-
-    def __init__(self, held: IO[str], list_all: bool) -> None:
-        from rich.console import Console
-
-        screen = Console()
-        self._console = Console(file=held, force_terminal=screen.is_terminal, no_color=screen.no_color, soft_wrap=True)
-        self._held, self._list_all = held, list_all
-        self._first: TraceAudit | None = None
-        self._listed = 0
-
-    def add(self, audit: "TraceAudit") -> None:
-        from thoughtdag.views.audit_text import MOST_ERRORS_SHOWN, finding_text
-
-        self._first = self._first or audit
-        for found in audit.findings:
-            self._listed += found.severity == "error"
-            is_shown = found.severity == "error" and self._listed <= MOST_ERRORS_SHOWN
-            if self._list_all or is_shown or found.code == "critic-doubt":
-                self._console.print(finding_text(audit.trace, found))
-
-    def finish(self, report: "AuditReport") -> None:
-        from thoughtdag.views.audit_text import summary_parts
-        from thoughtdag.views.score_text import files_read
-
-        if any(file.format not in ("text", "run") or file.notes for file in report.files):
-            show(files_read(report.files), "")
-        if self._first and report.summary.traces == 1 and len(self._first.trace.graph) <= _MOST_NODES_DRAWN:
-            return self._draw(self._first)
-        if self._held.tell():
-            _print_held(self._held)
-            print()
-        return show(*summary_parts(report.summary, all_listed=self._list_all))
-
-    def _draw(self, audit: "TraceAudit") -> None:
-        from rich.console import Console
-
-        from thoughtdag.views.audit_text import finding_text
-        from thoughtdag.views.terminal import labelled
-        from thoughtdag.views.trace_text import TraceView, facts_about
-
-        if audit.trace.graph:
-            show(TraceView(audit), "")
-        for found in audit.findings:
-            Console().print(finding_text(audit.trace, found), soft_wrap=True)
-        if audit.trace.graph or audit.well_formed:
-            show(*([""] if audit.findings else []), labelled(facts_about(audit)))
-
-
-def _print_held(held: IO[str]) -> None:
-    held.seek(0)
-    shutil.copyfileobj(held, sys.stdout)

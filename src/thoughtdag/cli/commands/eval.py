@@ -8,7 +8,7 @@ import typer
 from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import GraderName, field_lists
+from thoughtdag.cli.reading import Checks, GraderName, field_lists
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def evaluate(
         typer.Option(metavar="A,B", help="The strategies to compare. Default: cot,checked; for a task, direct,graph."),
     ] = None,
     grader: GraderName = "auto",
+    checks: Checks = None,
     samples: Annotated[int, typer.Option(min=1, metavar="K", help="Separate attempts at each problem.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N problems.")] = None,
     price: Annotated[
@@ -67,6 +68,7 @@ def evaluate(
                 ",".join(strategy or ()),
                 task=task,
                 grader=grader,
+                checks=checks or (),
                 samples=samples,
                 limit=limit,
                 price=None if price is None else _price(price),

@@ -32,6 +32,7 @@ def export(
     ] = "-",
     id: TraceId = None,
     calls: Calls = False,
+    thinking: Annotated[bool, typer.Option("--thinking", help="The steps of the thinking, not the reply's.")] = False,
     format: Format = None,
     fields: FieldNames = None,
     store: Store = None,
@@ -46,7 +47,9 @@ def export(
     from thoughtdag.views.exporting import pieces_of
 
     with written_whole(output, [source]) as file, watched({}) as watching:
-        pieces = pieces_of(source, to, id, calls, Reading(format, field_names(fields)), store, watching["listener"])
+        pieces = pieces_of(
+            source, to, id, calls, Reading(format, field_names(fields)), store, watching["listener"], thinking
+        )
         if as_json and output == "-" and to.lower() not in ("json", "dag-math"):
             file.write(json.dumps({"format": to.lower(), "text": "".join(pieces)}, indent=2) + "\n")
         else:

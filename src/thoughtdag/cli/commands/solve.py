@@ -7,6 +7,8 @@ import typer
 from thoughtdag.cli.options import AsJson, TaskName, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, show, spending, tell
 from thoughtdag.cli.parsing import App
+from thoughtdag.cli.reading import Checks
+from thoughtdag.errors import InputError
 from thoughtdag.inputs.encodings import read_text
 from thoughtdag.text import counted
 
@@ -37,6 +39,7 @@ def solve(
         ),
     ] = None,
     task: TaskName = "math",
+    checks: Checks = None,
     as_json: AsJson = False,
 ) -> None:
     """Solve a problem, and show the reasoning as a checked graph."""
@@ -44,10 +47,12 @@ def solve(
     from thoughtdag.strategies import solving
 
     if task != "math":
+        if checks:
+            raise InputError("--check is for the steps of a problem in words, and a task has none.")
         return _solve_task(options, task, problem, strategy or "graph", as_json)
     text = read_text("-") if problem == ["-"] else " ".join(problem)
     with watched(options, show_text=not as_json) as watching:
-        solution = solving.solve(text, strategy or "checked", **watching)
+        solution = solving.solve(text, strategy or "checked", checks=checks or (), **watching)
     if as_json:
         print_json(solution.to_json())
     else:

@@ -32,6 +32,7 @@ ONE_OF = Look("OR", "∨", "plain", None, "needs one of its choices")
 STATES = {
     look.name: look
     for look in (
+        Look("stopped", "■", "warn", "dashed", "could start, but the plan is stopped"),
         Look("ready", "►", "accent", "thick", "can start now"),
         Look("in progress", "◐", "accent", "striped", "claimed by a worker"),
         Look("running", "◐", "accent", "striped", "under way"),

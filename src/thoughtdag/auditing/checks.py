@@ -1,0 +1,122 @@
+"""Checks of steps: what one is, the built-in ones, and how they are applied to a trace."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from thoughtdag.auditing.propositions import with_propositions
+from thoughtdag.auditing.support import is_summary
+from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.graders import Row
+from thoughtdag.graph import Graph, Node, Opinion, Proposition, Step, Trace
+from thoughtdag.graph.labels import text_of
+from thoughtdag.maths import StepCheck, check_steps
+from thoughtdag.plugins import find_plugin
+
+Check: TypeAlias = Callable[[Any, Row], Any]
+"""Takes a step's text and the row. Gives None if it has nothing to check, True, or else False or the reason.
+
+If its first parameter is named `steps`, it takes them all at once, and gives a list.
+"""
+CheckChoice: TypeAlias = str | Check
+
+MATH, CRITIC, NONE = "math", "critic", "none"
+_UNCHECKED = StepCheck("unchecked")
+
+
+def math(steps: Sequence[str], row: Row) -> list[StepCheck]:
+    """The exact check of mathematics. Thinking reuses its variables, so there each step stands alone."""
+    return check_steps(steps, row["parents"], row["problem"], alone=row["part"] == "thinking")
+
+
+CHECKS: dict[str, Check] = {MATH: math}
+
+
+@dataclass
+class Checked:
+    """What the checks made of one step."""
+
+    verdicts: dict[str, StepCheck] = field(default_factory=dict)
+    """By the check's name."""
+    opinions: list[Opinion] = field(default_factory=list)
+
+    @property
+    def gravest(self) -> tuple[str, StepCheck]:
+        """One refutation outweighs any number of verifications."""
+        order = ("refuted", "verified", "unchecked")
+        return min(self.verdicts.items(), key=lambda each: order.index(each[1].status), default=("", _UNCHECKED))
+
+    @property
+    def status(self) -> str:
+        return self.gravest[1].status
+
+
+def find_check(choice: CheckChoice) -> tuple[str, Check]:
+    """A check and its name, from a name, `FILE.py:NAME` or an entry point. A function stands for itself."""
+    if not isinstance(choice, str):
+        name, found = getattr(choice, "__name__", type(choice).__name__), choice
+    else:
+        name, found = choice.rpartition(":")[2], CHECKS.get(choice) or find_plugin("check", choice, [*CHECKS, CRITIC])
+    if not callable(found):
+        raise InputError(f"The check {name} must be a function of a step's text and the row.")
+    return name, found
+
+
+def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: Row) -> dict[str, Checked]:
+    """Of each step and summary. A critic's turn is not checked: it quotes what it rejects."""
+    nodes = [node for node in support if isinstance(node.content, Step) or is_summary(node)]
+    positions = {node.id: position for position, node in enumerate(nodes)}
+    parents = [[positions[parent] for parent in node.parents if parent in positions] for node in nodes]
+    is_a_chain = not trace.declares_parents and support is trace.graph
+    about = {"part": "reply", "parents": None if is_a_chain else parents}
+    found = check_texts({node.id: statements_of(node) for node in nodes}, checks, {**row, **about})
+    for id, checked in found.items() if MATH in checks else ():
+        checked.verdicts[MATH] = with_propositions(checked.verdicts[MATH], trace.graph.marks(id, Proposition))
+    return found
+
+
+def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row) -> dict[str, Checked]:
+    """`steps` are by id. Each check's row also has their `ids`, and their `statuses` by the checks before it."""
+    found, texts = {id: Checked() for id in steps}, list(steps.values())
+    for name, check in checks.items() if steps else ():
+        whole = {**row, "steps": texts, "ids": list(steps), "statuses": [each.status for each in found.values()]}
+        for checked, result in zip(found.values(), _results(name, check, texts, whole), strict=True):
+            if isinstance(result, Opinion):
+                checked.opinions.append(result)
+            else:
+                checked.verdicts[name] = _verdict(name, result)
+    return found
+
+
+def statements_of(node: Node) -> str:
+    """A justification often holds the calculation, so it is checked with its conclusion."""
+    content = node.content
+    why = content.justification if isinstance(content, Step) else ""
+    return f"{why}\n\n{text_of(content)}" if why.strip() else text_of(content)
+
+
+def _results(name: str, check: Check, texts: list[str], row: Row) -> list[object]:
+    try:
+        if check is math or next(iter(inspect.signature(check).parameters), None) == "steps":
+            results = list(check(texts, row))
+        else:
+            results = [check(text, {**row, "position": position}) for position, text in enumerate(texts)]
+    except ThoughtdagError:
+        raise
+    except Exception as error:
+        raise ThoughtdagError(f"The check {name} failed: {describe_exception(error)}") from error
+    if len(results) != len(texts):
+        raise InputError(f"The check {name} gave {len(results)} results for {len(texts)} steps.")
+    return results
+
+
+def _verdict(name: str, result: object) -> StepCheck:
+    result = result.item() if hasattr(result, "item") else result
+    if isinstance(result, StepCheck):
+        return result
+    if result is None or result is True:
+        return replace(_UNCHECKED, status="verified") if result else _UNCHECKED
+    if result is False or (isinstance(result, str) and result):
+        return StepCheck("refuted", result or "it fails the check")
+    raise InputError(f"The check {name} must give None, True, False or a reason in words, not {result!r}.")

@@ -1,0 +1,108 @@
+"""Each step with its kind, its parents, its verdict and its fate, whether of the thinking or of the reply."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from thoughtdag.auditing.checks import MATH, Checked, statements_of
+from thoughtdag.auditing.support import support_of
+from thoughtdag.formats.plain import INFERRED
+from thoughtdag.graph import Edge, Graph, Json, Node, Replaced, Step, Trace, Verdict, codec
+from thoughtdag.thinking.fates import Fate, fates
+
+Part: TypeAlias = Literal["thinking", "reply"]
+Fates: TypeAlias = dict[str, tuple[Fate, str | None]]
+"""For each refuted step: its fate, and the id of the step that corrects it."""
+
+
+@dataclass(frozen=True, slots=True)
+class StepAudit:
+    """One step of a trace."""
+
+    id: str
+    part: Part
+    text: str
+    kind: str
+    """Planning, fact, reasoning, restatement, assumption, example, reflection or conclusion. It is always inferred."""
+    parents: tuple[str, ...]
+    inferred: bool
+    """Its parents are our guess, and not the model's word."""
+    status: str
+    """Verified, refuted or unchecked."""
+    fate: str | None = None
+    """For a refuted step: corrected, abandoned, or carried into the answer."""
+    corrected_at: str | None = None
+    witness: str | None = None
+    check: str | None = None
+    """The check that gave the status."""
+
+    def to_json(self) -> Json:
+        return codec.encode(self)
+
+
+def step_audits(
+    part: Part,
+    steps: Mapping[str, str],
+    kinds: Sequence[str],
+    parents: Sequence[Sequence[int]],
+    checked: Mapping[str, Checked],
+    fates: Fates,
+    *,
+    inferred: bool = True,
+) -> tuple[StepAudit, ...]:
+    ids, found = list(steps), []
+    for id, kind, own in zip(ids, kinds, parents, strict=True):
+        (name, verdict), (fate, at) = checked.get(id, Checked()).gravest, fates.get(id, (None, None))
+        about = (
+            fate.kind if fate else None,
+            at,
+            verdict.witness or None,
+            None if verdict.status == "unchecked" else name,
+        )
+        found.append(
+            StepAudit(id, part, steps[id], kind, tuple(ids[each] for each in own), inferred, verdict.status, *about)
+        )
+    return tuple(found)
+
+
+def reply_fates(
+    trace: Trace,
+    checked: Mapping[str, Checked],
+    before: tuple[Mapping[str, str], Mapping[str, Checked], Container[int]] = ({}, {}, ()),
+) -> Fates:
+    """`before` is the thinking's steps, their checks, and the positions of those that were abandoned."""
+    thoughts, thoughts_checked, abandoned = before
+    every = {**thoughts_checked, **checked}
+    if all(each.status != "refuted" for each in every.values()):
+        return {}
+    ids, texts = list(every), [*thoughts.values(), *(statements_of(trace.graph[id]) for id in checked)]
+    followed = fates(texts, [each.gravest[1] for each in every.values()], trace.answer, abandoned)
+    found: Fates = {ids[at]: (fate, None if fate.at is None else ids[fate.at]) for at, fate in followed.items()}
+    support = support_of(trace.graph)
+    derivation = set() if trace.final is None else {trace.final, *support.ancestors(trace.final)}
+    for id in found.keys() & checked.keys():
+        if repairs := trace.graph.marks(id, Replaced):
+            found[id] = Fate("corrected"), repairs[-1].by
+        elif (
+            trace.declares_parents or checked[id].gravest[0] != MATH
+        ):  # the graph says so, or there is no value to follow
+            found[id] = Fate("carried" if id in derivation else "abandoned"), None
+    return found
+
+
+def closeness_of_parents(steps: Sequence[StepAudit]) -> tuple[float, list[str]]:
+    """The share of the steps, but for the last, that a later one rests on; and the others."""
+    used = {parent for step in steps for parent in step.parents}
+    unused = [step.id for step in steps[:-1] if step.id not in used]
+    return 1 - len(unused) / max(1, len(steps) - 1), unused
+
+
+def inferred_graph(steps: Sequence[StepAudit]) -> Graph:
+    """With its verdicts. Each edge has the role "inferred"."""
+    nodes = (Node(s.id, Step(s.text.strip()), tuple(Edge(each, INFERRED) for each in s.parents)) for s in steps)
+    marks = (
+        Verdict(s.id, "refuted" if s.status == "refuted" else "verified", s.witness or "", s.check or MATH)
+        for s in steps
+        if s.status != "unchecked"
+    )
+    return Graph(nodes, marks)

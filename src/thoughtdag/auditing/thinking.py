@@ -1,0 +1,133 @@
+"""The audit of one trace's thinking: its steps, its episodes, the history of its answer, and its false steps."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from thoughtdag.auditing.checks import Check, Checked, check_texts
+from thoughtdag.auditing.steps import Fates, StepAudit, closeness_of_parents, reply_fates, step_audits
+from thoughtdag.graders import Row
+from thoughtdag.graph import Finding, Json, Trace
+from thoughtdag.graph.findings import finding
+from thoughtdag.thinking.candidates import Candidate, candidates_of
+from thoughtdag.thinking.episodes import Episode, episodes_of
+from thoughtdag.thinking.history import History, history_of
+from thoughtdag.thinking.kinds import kinds_of
+from thoughtdag.thinking.loops import loop_start
+from thoughtdag.thinking.parents import infer_parents
+from thoughtdag.thinking.steps import split_steps
+
+LONGEST = 4_000_000
+"""Characters of thinking. Of more, only so much is examined."""
+
+
+@dataclass(frozen=True)
+class ThinkingAudit:
+    """What was found in a trace's thinking, with no model. All but the verdicts of the checks is inferred."""
+
+    steps: tuple[StepAudit, ...]
+    """Their ids are t1, t2 and so on. Joined, their texts give back the thinking."""
+    episodes: tuple[Episode, ...]
+    """Their `first` and `last`, like every other place here, are positions in `steps`."""
+    candidates: tuple[Candidate, ...]
+    history: History
+    loop_at: float | None
+    """The share of the characters before the thinking starts to repeat itself until its end."""
+
+    @property
+    def characters(self) -> int:
+        return self.history.characters
+
+    @property
+    def first_answer_at(self) -> float | None:
+        """The share of the characters up to where the final answer was first reached."""
+        return self.history.first_at
+
+    @property
+    def closeness(self) -> float:
+        return closeness_of_parents(self.steps)[0]
+
+    @property
+    def refuted(self) -> tuple[StepAudit, ...]:
+        return tuple(step for step in self.steps if step.status == "refuted")
+
+    def places(self) -> list[float]:
+        """Where each step starts, as a share of the characters; and last, 1."""
+        ends = itertools.accumulate((len(step.text) for step in self.steps), initial=0)
+        return [end / max(1, self.characters) for end in ends]
+
+    def findings(self, trace: Trace) -> Iterator[Finding]:
+        """Thinking may be wrong on the way. Only what reaches the answer is an error."""
+        for step in self.refuted:
+            if step.fate == "carried":
+                message = f"{step.witness}, and the answer rests on it"
+                yield finding("false-statement", message, step.id, trace.line, step.text)
+            else:
+                what = f"corrected at step {step.corrected_at}" if step.corrected_at else "not seen to reach the answer"
+                yield finding("false-thought", f"{step.witness}; it is {what}", step.id, trace.line, step.text)
+        history = self.history
+        if history.right_step is not None:
+            step = self.steps[history.right_step]
+            message = "The thinking had the right answer here, and left it."
+            yield finding("right-answer-left", message, step.id, trace.line, step.text)
+        if trace.output and len(trace.output.thinking) > LONGEST:
+            yield finding(
+                "long-thinking", f"Only the first {LONGEST:,} characters of thinking were examined.", line=trace.line
+            )
+
+    def to_json(self) -> Json:
+        places, history = self.places(), self.history
+
+        def named(position: int | None) -> str | None:
+            return None if position is None else self.steps[position].id
+
+        return {
+            "steps": len(self.steps),
+            "characters": self.characters,
+            "inferred": True,
+            "closeness": self.closeness,
+            "first_answer_at": self.first_answer_at,
+            "first_answer_step": named(history.first_step),
+            "right_answer_step": named(history.right_step),
+            "right_answer_left_step": named(history.left_step),
+            "loop_at": self.loop_at,
+            "episodes": [
+                {"kind": each.kind, "title": each.title, "first": named(each.first), "last": named(each.last)}
+                | {"start": places[each.first], "end": places[each.last + 1], "abandoned": each.abandoned}
+                for each in self.episodes
+            ],
+            "candidates": [
+                {"step": named(each.step), "at": places[each.step + 1], "answer": each.answer, "stated": each.stated}
+                for each in self.candidates
+            ],
+            "checked": sum(step.status != "unchecked" for step in self.steps),
+            "refuted": [
+                {name: step.to_json()[name] for name in ("id", "witness", "check", "fate", "corrected_at")}
+                for step in self.refuted
+            ],
+        }
+
+
+def audit_thinking(
+    trace: Trace, text: str, reply: Mapping[str, Checked], checks: Mapping[str, Check], row: Row, *, loops: bool
+) -> tuple[ThinkingAudit, Fates]:
+    """Also gives the fates of the reply's false steps, since a false value may cross from one part to the other.
+
+    `loops` says that the trace never finished, and ends in a loop.
+    """
+    texts = split_steps(text[:LONGEST])
+    steps = {f"t{number}": step for number, step in enumerate(texts, 1)}
+    kinds, candidates = kinds_of(texts), candidates_of(texts, row, trace.answer)
+    episodes = episodes_of(texts, kinds, candidates)
+    checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
+    abandoned = {at for each in episodes if each.abandoned for at in range(each.first, each.last + 1)}
+    fates = reply_fates(trace, reply, before=(steps, checked, abandoned))
+    start = loop_start(text) if loops else None
+    found = ThinkingAudit(
+        step_audits("thinking", steps, kinds, infer_parents(texts, kinds), checked, fates),
+        tuple(episodes),
+        tuple(candidates),
+        history_of(texts, candidates, row, trace.answer),
+        None if start is None else start / len(text),
+    )
+    return found, fates

@@ -1,0 +1,99 @@
+"""What `audit` prints. It is held in a file until the end, so that it is whole or absent."""
+
+import json
+import shutil
+import sys
+from typing import IO
+
+from rich.console import Console
+from rich.text import Text
+
+from thoughtdag.auditing import TraceAudit
+from thoughtdag.auditing.reports import AuditReport
+from thoughtdag.cli.output import print_json, show
+from thoughtdag.views.audit_text import MOST_ERRORS_SHOWN, finding_text, summary_parts
+from thoughtdag.views.score_text import files_read
+from thoughtdag.views.terminal import Rows, inert, labelled
+from thoughtdag.views.trace_text import TraceView, facts_about, step_lines
+
+_MOST_NODES_DRAWN = 200
+_MOST_STORIES = 20
+
+
+class JsonOutput:
+    def __init__(self, held: IO[str], steps: bool) -> None:
+        self._held, self._steps, self._traces = held, steps, 0
+
+    def add(self, audit: TraceAudit) -> None:
+        opening = ",\n    " if self._traces else '{\n  "traces": [\n    '
+        self._held.write(opening + json.dumps(audit.to_json(steps=self._steps)))
+        self._traces += 1
+
+    def finish(self, report: AuditReport) -> None:
+        if not self._traces:
+            return print_json(report.to_json())
+        _print_held(self._held)
+        return print("\n  ]," + json.dumps(report.to_json(), indent=2).removeprefix("{"))
+
+
+class TextOutput:
+    """One trace is drawn, with all its findings. Of many, the first errors are listed and the figures given."""
+
+    def __init__(self, held: IO[str], list_all: bool, steps: bool) -> None:
+        screen = Console()
+        self._console = Console(file=held, force_terminal=screen.is_terminal, no_color=screen.no_color, soft_wrap=True)
+        self._held, self._list_all, self._steps = held, list_all, steps
+        self._first: TraceAudit | None = None
+        self._stories: list[tuple[Text, ...]] = []
+        self._errors = 0
+
+    def add(self, audit: TraceAudit) -> None:
+        self._first = self._first or audit
+        for line in step_lines(audit) if self._steps else ():
+            self._console.print(line)
+        for found in audit.findings:
+            self._errors += found.severity == "error"
+            is_shown = found.severity == "error" and self._errors <= MOST_ERRORS_SHOWN
+            if self._list_all or is_shown or found.code == "critic-doubt":
+                self._console.print(finding_text(audit.trace, found))
+        if audit.thinking and (self._list_all or len(self._stories) < _MOST_STORIES):
+            from thoughtdag.views.thinking_text import story_row
+
+            self._stories.append(story_row(audit, audit.thinking))
+
+    def finish(self, report: AuditReport) -> None:
+        if any(file.format not in ("text", "run") or file.notes for file in report.files):
+            show(files_read(report.files), "")
+        first = self._first
+        if first and report.summary.traces == 1 and len(first.trace.graph) <= _MOST_NODES_DRAWN and not self._steps:
+            return _draw(first)
+        if self._held.tell():
+            _print_held(self._held)
+            print()
+        if self._stories and report.summary.thinking:
+            more = report.summary.thinking.traces - len(self._stories)
+            hint = f"--all tells of the other {more:,}. " * bool(more) + "--id ID gives the outline of one."
+            show(Rows(self._stories), inert(hint, "dim"), "")
+        return show(*summary_parts(report.summary, all_listed=self._list_all))
+
+
+def _draw(audit: TraceAudit) -> None:
+    facts = facts_about(audit)
+    if audit.thinking:
+        from thoughtdag.views.thinking_text import outline, story
+
+        size = f"{audit.thinking.characters:,} characters in {len(audit.thinking.steps):,} steps"
+        show(inert(f"Thinking, {size}, as inferred from its words", "bold"), outline(audit.thinking), "")
+        facts["Thinking"] = story(audit, audit.thinking)
+    if audit.trace.graph:
+        show(TraceView(audit), "")
+    findings = [found for found in audit.findings if found.code != "false-thought"]  # the outline has those
+    for found in findings:
+        Console().print(finding_text(audit.trace, found), soft_wrap=True)
+    if audit.trace.graph or audit.well_formed:
+        show(*([""] if findings else []), labelled(facts))
+
+
+def _print_held(held: IO[str]) -> None:
+    held.seek(0)
+    shutil.copyfileobj(held, sys.stdout)
