@@ -1,4 +1,4 @@
-"""How quickly `plan ready` answers, and how close `plan run` comes to the critical path.
+"""How quickly `plan ready` answers, how the cost of `plan run` grows, and how close it comes to the critical path.
 
 uv run benchmarks/plans.py
 """
@@ -17,6 +17,17 @@ PLAN = [str(Path(sys.executable).with_name("thoughtdag")), "plan"]
 IMPORTS = [sys.executable, "-c", "import typer, filelock, ruamel.yaml"]
 REPEATS, SEEDS, RUN_ATOMS = 11, 3, 40
 START_LIMIT, GROWTH_LIMIT, PATH_LIMIT = 2, 12, 1.1
+SPLIT = """printf '{"children": [{"id": "%s.x", "description": "Part"}]}' $THOUGHTDAG_ATOM"""
+SHAPES = {
+    "independent": (lambda n: "depends_on: []", 3, "echo done"),
+    "chain": (lambda n: f"depends_on: [{f'a{n - 1}' if n else ''}]", 1, "echo done"),
+    "pairs whose first choice fails": (
+        lambda n: f"or_group: g{n // 2}",
+        3,
+        "case $THOUGHTDAG_ATOM in *[02468]) exit 1;; esac",
+    ),
+    "every tenth is split": (lambda n: "depends_on: []", 3, f"case $THOUGHTDAG_ATOM in *0) {SPLIT};; esac"),
+}
 
 
 def write_plan(path: Path, atoms: int, seed: int = 0, resolved: int = 0) -> list[list[int]]:
@@ -57,6 +68,21 @@ def ready(folder: Path) -> bool:
     return within
 
 
+def growth(folder: Path, shape: str) -> bool:
+    """Ten times the atoms, worked by an instant command. The CPU is that of the run and its workers."""
+    entry, at_once, worker = SHAPES[shape]
+    cpu = []
+    for atoms in (50, 500):
+        limits = f"{{max_parallel_agents: {at_once}, max_iterations: 9999, max_stall_count: 9999}}"
+        entries = "".join(f"  - {{id: a{n}, description: Task {n}, {entry(n)}}}\n" for n in range(atoms))
+        (folder / "growth.md").write_text(f"objective: {{constraints: {limits}}}\natoms:\n{entries}")
+        cpu.append(timed([*PLAN, "run", "--state-file", "growth.md", "--exec", worker], folder)[1])
+    print(
+        f"{shape}: {cpu[1]:.2f} s of CPU for 500 / {cpu[0]:.2f} s for 50: {cpu[1] / cpu[0]:.1f} (limit {GROWTH_LIMIT})"
+    )
+    return cpu[1] / cpu[0] <= GROWTH_LIMIT
+
+
 def run(folder: Path, seed: int) -> bool:
     """The whole command is timed, with its start."""
     choose, ends = random.Random(seed), []
@@ -72,7 +98,9 @@ def run(folder: Path, seed: int) -> bool:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
-        return int(not all([ready(Path(folder)), *(run(Path(folder), seed) for seed in range(SEEDS))]))
+        place = Path(folder)
+        within = [ready(place), *(growth(place, shape) for shape in SHAPES), *(run(place, n) for n in range(SEEDS))]
+        return int(not all(within))
 
 
 if __name__ == "__main__":

@@ -80,8 +80,63 @@ def test_every_tool_is_described_and_none_runs_a_command():
     for tool in tools:
         parameters = tool.input_schema["properties"]
         assert tool.description and all("description" in parameter for parameter in parameters.values()), tool.name
-        assert not {"run", "verify", "approve", "reject", "resume"} & set(tool.name.split("_"))
+        assert not {"run", "verify", "approve", "reject"} & set(tool.name.split("_"))
+        assert tool.name != "process_resume"
         assert not {"command", "check", "exec"} & set(parameters)
+
+
+def test_an_agent_corrects_a_plan():
+    plan = PlanFile()
+    plan.init("A goal")
+    for id in "abc":
+        plan.add(id, "Wrong")
+
+    async def work():
+        async with agent() as call:
+            assert (await call("plan_edit", id="b", depends_on=["a"]))["ready"] == ["a", "c"]
+            assert (await call("plan_edit", id="b", description="null"))["depends_on"] == ["a"]
+            assert "needed by b" in await call.refused("plan_drop", id="a")
+            assert (await call("plan_edit", id="b", depends_on=[]))["depends_on"] == []
+            assert (await call("plan_drop", id="a"))["dropped"] == ["a"]
+            await call("plan_claim", id="b", by="one")
+            assert "claim of one" in (await call("plan_resolve", id="b", summary="Made"))["warnings"][0]
+            assert (await call("plan_reopen", id="b", reason="Badly"))["reopened"] == ["b"]
+            await call("plan_claim", id="b", by="one")
+            await call("plan_release", id="b", by="one", note="Half")
+            await call("plan_stop", reason="Lunch")
+            assert "Lunch" in await call.refused("plan_claim", by="two")
+            await call("plan_resume")
+            return (await call("plan_claim", by="two"))["context"]
+
+    context = asyncio.run(work())
+    assert (context["description"], context["notes"], context["earlier"][0]["summary"]) == (
+        "null",
+        ["one: Half"],
+        "Made",
+    )
+
+
+def test_every_tool_refuses_an_unknown_argument():
+    plan = PlanFile()
+    plan.init("A goal")
+    plan.add("a", "A")
+    before = plan.path.read_bytes()
+
+    async def work():
+        async with agent() as call:
+            tools = (await call.client.list_tools()).tools
+            assert {"audit", "process_inbox", "plan_ready"} <= {tool.name for tool in tools}
+            for tool in tools:
+                assert tool.input_schema["additionalProperties"] is False
+                assert f"{tool.name} has no argument 'colour'" in await call.refused(tool.name, colour="red")
+            assert "Did you mean depends_on?" in await call.refused(
+                "plan_add", id="b", description="B", dependsOn=["a"]
+            )
+            child = {"id": "b", "description": "B", "dependsOn": ["a"]}
+            assert "dependsOn" in await call.refused("plan_decompose", id="a", children=[child], reason="Size")
+
+    asyncio.run(work())
+    assert plan.path.read_bytes() == before
 
 
 def test_audit():

@@ -72,6 +72,7 @@ class Model:
     def add(self, id, needs, group, parent=None):
         require(id not in self.status and all(each in self.status for each in needs))
         parent = parent or next((self.parent[each] for each in self.choices(group) if group), None)
+        needs = needs + self.needs.get(parent, [])
         self.status[id], self.needs[id], self.group[id], self.parent[id] = "pending", needs, group, parent
         require(not self.waits_for(id, id, set()))
         require(all(c in self.lineage(id) for each in needs for c in self.choices_around(self.parent[each])))

@@ -24,7 +24,13 @@ def test_the_json_that_programs_rely_on(do):
     answers(split, success=True, parent="host", children=["cdn", "vps"], inherited_deps=["text"])
     answers("ready", ready=["text"])
     answers("claim --by one", success=True, atom_id="text")
-    answers("release text", success=True)
+    answers("release text --note Half --by one", success=True, warnings=[])
+    answers("add typo --description Oops --depends-on text")
+    answers("edit typo --description Better", success=True, atom_id="typo", depends_on=["text"])
+    answers("edit typo --depends-on ''", depends_on=[], ready=["text", "typo"])
+    answers("drop typo", success=True, dropped=["typo"])
+    answers("resolve text --summary Draft")
+    answers("reopen text --reason Short", success=True, reopened=["text"])
     answers("resolve text --summary Written --artifacts a.md,b.md", success=True)
     assert answers("claim cdn")["context"]["bindings"] == {
         "text": {"summary": "Written", "artifacts": ["a.md", "b.md"]}
@@ -68,6 +74,22 @@ def test_show_draws_the_tree(do):
         "",
         "1 resolved, 1 ready, 2 blocked, 1 failed.",
     ]
+
+
+def test_a_claim_and_the_tree_tell_what_came_before(do, plan):
+    plan.add("a", "Write")
+    plan.resolve("a", "4 pages", ["a.md"])
+    assert do("reopen a --reason 'Too few'").out == "Reopened a.\nReady: a\n"
+    do("claim --by ann")
+    assert "Warning: This ended the claim of ann on 'a'" in do("release a --note -", stdin=b"Half done\n").err
+    assert do("claim").out.splitlines()[2:] == [
+        "Note: Half done",
+        "Earlier, a: 4 pages (a.md)",
+        "  Undone because a was reopened: Too few",
+    ]
+    shown = [line.strip() for line in do("show").out.splitlines()]
+    assert shown[3:6] == ["note: Half done", "earlier: 4 pages (a.md)", "a was reopened: Too few"]
+    assert do("edit a").status == 2
 
 
 def test_text_cannot_drive_the_terminal(do):

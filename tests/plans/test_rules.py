@@ -13,16 +13,6 @@ def parts(*ids, or_group=""):
     return [Part(id, f"Do {id}", or_group=or_group) for id in ids]
 
 
-@pytest.fixture
-def nested(plan):
-    """Payment by card (keys, and one of two forms) or by invoice, and then the launch."""
-    plan.add("card", "Take cards", or_group="payment")
-    plan.add("invoice", "Send invoices", or_group="payment")
-    plan.decompose("card", [*parts("keys"), *parts("hosted", "embedded", or_group="form")])
-    plan.add("launch", "Launch", ["card"])
-    return plan
-
-
 def test_children_inherit_dependencies_and_the_parent_resolves_by_itself(plan):
     plan.add("stock", "Buy stock")
     plan.add("shelves", "Fill the shelves", ["stock"])
@@ -166,7 +156,24 @@ def test_a_plan_as_a_graph(nested):
     }
     assert graph["keys"].content == Task("Do keys", "atom", "in progress", {"claimed by": "one"})
     states = [graph[id].content.state for id in ("hosted", "or:form", "invoice", "launch")]
-    assert states == ["failed", "ready", "not selected", "blocked"]
+    assert states == ["failed", "blocked", "not selected", "blocked"]
+    assert graph["hosted"].content.facts == {"last failure": "hosted failed: Blocked"}
+
+
+def test_a_graph_shows_as_ready_only_what_can_be_claimed(nested):
+    def having(state):
+        return sorted(node.id for node in plan_graph(nested.read()) if node.content.state == state)
+
+    assert having("ready") == ["hosted", "keys"]
+    nested.stop("Lunch")
+    assert (having("ready"), having("stopped")) == ([], ["hosted", "keys"])
+    nested.resolve("keys", "Keys made", ["keys.env"])
+    for id in ("hosted", "embedded"):
+        nested.fail(id, "No")
+    assert having("failed") == ["card", "embedded", "hosted", "or:form"]
+    facts = {node.id: node.content.facts for node in plan_graph(nested.read())}
+    assert facts["card"]["last failure"] == "embedded failed: the group form has no choice left"
+    assert (facts["or:form"], facts["keys"]["earlier artifacts"]) == ({"last failure": "no choice is left"}, "keys.env")
 
 
 def test_depth_is_no_limit():

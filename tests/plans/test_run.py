@@ -11,6 +11,7 @@ from support.waiting import eventually, is_alive
 
 from thoughtdag import InputError, Listener, ModelError, Paused
 from thoughtdag.plans import PlanFile
+from thoughtdag.plans.storage import tree
 
 
 @pytest.fixture
@@ -99,6 +100,8 @@ def test_iteration_is_the_longest_chain_of_attempts(make):
         ("""echo '{"summary": ["a"]}'""", '"summary" is not text'),
         ("""echo '{"children": ["a"]}'""", 'needs an "id"'),
         ("""echo '{"children": [{"id": "good", "description": "Again"}]}'""", "already has an atom 'good'"),
+        ("""echo '{"children": [{"id": "x", "description": "X", "dependsOn": ["a"]}]}'""", 'as "depends_on"'),
+        ("""echo '{"summary": "Made", "artifact": ["a"]}'""", 'write its "artifact" as "artifacts"'),
         ("head -c 5000000 /dev/zero; sleep 60", "printed more than 4 MB"),
     ],
 )
@@ -178,6 +181,15 @@ def test_two_runs_share_a_plan(make):
     assert ([outcome.ending for outcome in outcomes], sorted(started())) == (["completed"] * 2, list("abcdefz"))
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and children inherit that. A handler they do not."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_crash_only_the_dead_runs_claims_are_released(make, ending):
     plan = make("done", "theirs", "cut<done")
@@ -220,6 +232,24 @@ def test_the_model_answers_splits_and_gives_up(make):
 
     outcome = make("first|way", "second|way").run(model=model)
     assert (outcome.ending, outcome.plan.bindings["second"].summary) == ("completed", "Uno\nDos after True")
+
+
+def test_the_model_is_told_of_notes_and_undone_results(make):
+    plan, told = make("a"), []
+    plan.resolve("a", "Four pages")
+    plan.reopen("a", "Too few")
+    plan.release(plan.claim(by="one")["atom_id"], by="one", note="See the index")
+    plan.run(model=lambda text: told.append(text) or "Nine pages")
+    assert "one: See the index" in told[0]
+    assert "a: Four pages (a was reopened: Too few)" in told[0]
+
+
+def test_a_run_parses_no_more_text_for_an_atom_in_a_larger_plan(written, monkeypatch):
+    parsed, build = [], tree._Builder
+    monkeypatch.setattr(tree, "_Builder", lambda text: parsed.append(len(text)) or build(text))
+    plan = written("atoms:\n" + "".join(f"  - id: a{n}\n    description: {'x' * 1000}\n" for n in range(40)))
+    assert plan.run("echo done").ending == "completed"
+    assert sum(length > 20_000 for length in parsed) == 2  # at the start, and for the base case
 
 
 def test_a_model_that_always_splits_is_made_to_answer(make):

@@ -22,6 +22,21 @@ for number in range(25):
     PlanFile().add(f"{sys.argv[1]}-{number}", "One line\\nand another")
 """
 
+CORRECTOR = """
+import sys
+from thoughtdag.plans import PlanFile
+plan = PlanFile()
+for number in range(3):
+    plan.add(id := f"{sys.argv[1]}-{number}", "Wrong")
+    plan.edit(id, "Right")
+    plan.claim(id)
+    plan.release(id, note="Later")
+    plan.resolve(id, "Done")
+    plan.reopen(id, "Not so")
+    if number < 2:
+        plan.drop(id)
+"""
+
 # Each child says when it is about to sync its first write, and goes on writing until it is killed.
 WRITERS = """
 import os, sys, filelock
@@ -49,6 +64,18 @@ def test_eight_processes_add_25_atoms_each(plan):
         adder.stdin.close()
     assert [adder.wait() for adder in adders] == [0] * 8
     assert sorted(plan.ready()) == sorted(f"p{n}-{number}" for n in range(8) for number in range(25))
+
+
+def test_eight_processes_correct_one_plan(plan):
+    writers = [subprocess.Popen([sys.executable, "-c", CORRECTOR, f"p{n}"]) for n in range(8)]
+    assert [writer.wait() for writer in writers] == [0] * 8
+    now = plan.read()
+    assert {id: atom.description for id, atom in now.atoms.items()} == {f"p{n}-2": "Right" for n in range(8)}
+    expected = [
+        (f"p{n}-{k}", event) for n in range(8) for k in range(3) for event in ("edited", "released", "reopened")
+    ]
+    expected += [(f"p{n}-{k}", "dropped") for n in range(8) for k in range(2)]
+    assert sorted((event.atom, event.event) for event in now.history) == sorted(expected)
 
 
 def test_of_eight_claimers_one_wins(plan):

@@ -73,12 +73,15 @@ def work_through(plan):
 def test_the_reference_case(written):
     original = shared("cases/plan.md").read_text(encoding="utf-8")
     plan = written(original)
-    assert (plan.ready(), plan.validate()) == (["fetch-thumbs"], {"valid": True, "errors": [], "warnings": []})
+    assert plan.ready() == ["fetch-thumbs"]
+    assert plan.validate() == {"valid": True, "errors": [], "warnings": [], "unread_keys": ["estimate"]}
     assert plan.fail("fetch-thumbs", "None there")["ready"] == ["resize-locally"]
     failed = plan.path.read_text(encoding="utf-8")
     *exact, timestamp = changed_lines(original, failed)
     assert timestamp.startswith('+     timestamp: "20')
     assert sorted(exact) == [
+        "+       status: failed",
+        "+     aot_loop:",
         "+     failed: [fetch-thumbs]",
         '+     reason: "fetch-thumbs failed: None there"',
         "+     selected: resize-locally",
@@ -92,7 +95,7 @@ def test_the_reference_case(written):
     change = plan.resolve("resize-locally", "Resized")
     assert (change["resolved"], change["ready"]) == (["resize-locally", "images"], ["publish"])
     changes = changed_lines(failed, plan.path.read_text(encoding="utf-8"))
-    assert ([line for line in changes if line[0] == "-"], len(changes)) == (["-     status: pending"] * 2, 10)
+    assert ([line for line in changes if line[0] == "-"], len(changes)) == (["-     status: pending"] * 2, 8)
 
 
 def test_a_claim_and_its_release_leave_the_bytes_as_they_were(written):
@@ -124,6 +127,10 @@ def test_what_a_person_wrote_survives(written):
         ("utf-16-le", "\ufeff", "\r\n"),
         ("utf-16-be", "\ufeff", "\n"),
         ("utf-16-le", "", "\n"),
+        ("utf-16-be", "", "\r\n"),
+        ("utf-32-le", "\ufeff", "\n"),
+        ("utf-32-be", "\ufeff", "\n"),
+        ("gb18030", "", "\r\n"),
         ("utf-8", "", "\r"),
     ],
 )
@@ -182,6 +189,14 @@ def test_a_file_that_another_program_laid_out_can_be_changed(written, indent, fl
     assert replace(plan.read(), trail=()) == replace(expected, trail=())
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_mark_right_before_the_yaml_stays(written, encoding):
+    written("\ufeffatoms:\n  - id: a\n".encode(encoding)).edit("a", "é")
+    assert (
+        Path("aot-state.md").read_bytes().decode(encoding).startswith("\ufeffatoms:\n  - id: a\n    description: é\n")
+    )
+
+
 def test_an_old_windows_file_becomes_utf8_when_it_must(written):
     plan = written("atoms:\n  - id: café\n".encode("cp1252"))
     plan.add("b", "thé")
@@ -201,7 +216,8 @@ def test_comments_outlive_what_they_stood_beside(written, bindings):
     plan = written("atoms:\n- {id: a, status: resolved, or_group: g}\n- {id: b, or_group: g}\n" + bindings)
     plan.fail("a", "Wrong")
     text = plan.path.read_text()
-    assert [word in text for word in ("# one", "# two", "# three", "# this")] == [True, True, True, False]
+    assert [word in text for word in ("# one", "# two", "# three")] == [True, True, True]
+    assert text.count("# this") == 1  # in the history
     assert yaml.safe_load(text)["bindings"] == {}
 
 
@@ -222,6 +238,8 @@ TRICKY = [
     "[a]",
     "---",
     "é",
+    "C:\\",
+    "new",
 ]
 texts = st.text() | st.lists(st.sampled_from([*TRICKY, *"\n\n \t\r'\"\\\x85\u2028\ufeff😀"])).map("".join)
 
@@ -247,7 +265,7 @@ def test_any_text_survives_for_any_reader(id, text):
         ("", "line 1: this is not a plan"),
         ("# Notes\n\nJust prose.\n", "this is not a plan"),
         ("---\ntitle: A post\n---\n", "has no `atoms`"),
-        ('---\natoms:\n  - id: a\n    description: "say "hi""\n---\n', "line 4: this is not YAML"),
+        ('---\natoms:\n  - id: a\n    description: "say "hi" now\n---\n', "line 4: this is not YAML"),
         ("atoms:\n  - id: a\n    depends-on: [b]\n", "line 3: write the key 'depends-on' as 'depends_on'"),
         ("atoms:\n  - id: a\n    status: done\n", "line 3: status must be one of pending, in_progress, resolved"),
         ("atoms:\n  - id: a\n    id: b\n", "line 3: the key 'id' is there twice"),

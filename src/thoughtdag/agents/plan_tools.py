@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from thoughtdag.agents.tools import Answer, not_standard_input, tool
 from thoughtdag.plans import Part, PlanFile, progress
@@ -20,6 +20,8 @@ OrGroup = Annotated[
 
 
 class Child(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     id: Annotated[str, Field(description="A new id, short and unique in the plan.")]
     description: Description
     depends_on: Needs = ()
@@ -34,10 +36,14 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
 
     @tool(server)
     def plan_init(
-        goal: Annotated[str, Field(description="What the plan is for.")], state_file: StateFile = ""
+        goal: Annotated[str, Field(description="What the plan is for.")],
+        intent: Annotated[str, Field(description="Why it is wanted.")] = "",
+        deliverables: Annotated[str, Field(description="What is to be handed over.")] = "",
+        done: Annotated[str, Field(description="The definition of done, in words.")] = "",
+        state_file: StateFile = "",
     ) -> Answer:
         """Start a plan with no atoms. Refused if the file exists: then use plan_shrink to see what is left."""
-        return plan(state_file).init(goal)
+        return plan(state_file).init(goal, intent=intent, deliverables=deliverables, done=done)
 
     @tool(server)
     def plan_add(
@@ -77,8 +83,9 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
     ) -> Answer:
         """Take a ready atom before you work on it, so that no other agent does. Of several claimers, one wins.
 
-        Returns atom_id and its context: the goal, its description, what its dependencies came to, and what has
-        failed before. End each claim with plan_resolve, plan_fail, plan_decompose or plan_release.
+        Returns atom_id and its context: the goal, its description, what its dependencies came to, what has
+        failed before, notes from those who released it, and earlier results whose files may still be there.
+        End each claim with plan_resolve, plan_fail, plan_decompose or plan_release.
         """
         return plan(state_file).claim(id, by)
 
@@ -97,15 +104,56 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
     def plan_fail(id: AtomId, reason: Reason, by: Holder = "", state_file: StateFile = "") -> Answer:
         """Record that an attempt did not work.
 
-        In an alternative, this gives up that whole alternative with its results, and selects the next.
+        In an alternative, this gives up that whole alternative, and selects the next. Its results go to the history.
+        For a passing fault, such as the network, use plan_release with a note.
         Any other atom becomes ready again, and its third failure stops the plan.
         """
         return plan(state_file).fail(id, reason, by=by)
 
     @tool(server)
-    def plan_release(id: AtomId, by: Holder = "", state_file: StateFile = "") -> Answer:
+    def plan_release(
+        id: AtomId,
+        by: Holder = "",
+        note: Annotated[str, Field(description="For whoever claims it next: what is done, and what is not.")] = "",
+        state_file: StateFile = "",
+    ) -> Answer:
         """Give back a claim that you will not finish, or that a departed agent left. It counts as no failure."""
-        return plan(state_file).release(id, by=by)
+        return plan(state_file).release(id, by=by, note=note)
+
+    @tool(server)
+    def plan_edit(
+        id: AtomId,
+        description: Annotated[str, Field(description="The new description. Leave it out to keep it.")] = "",
+        depends_on: Annotated[
+            tuple[str, ...] | None, Field(description="All its dependencies; [] for none. Leave it out to keep them.")
+        ] = None,
+        state_file: StateFile = "",
+    ) -> Answer:
+        """Correct an atom's description or dependencies. Its children gain and lose dependencies with it."""
+        return plan(state_file).edit(id, description or None, depends_on)
+
+    @tool(server, undoes=True)
+    def plan_drop(id: AtomId, state_file: StateFile = "") -> Answer:
+        """Remove an atom that is not needed, with its children. Refused if it is claimed, or another depends on it."""
+        return plan(state_file).drop(id)
+
+    @tool(server, undoes=True)
+    def plan_reopen(id: AtomId, reason: Reason, state_file: StateFile = "") -> Answer:
+        """Make a resolved atom pending again, with its children and all that rested on it.
+
+        Whoever claims one of them next gets your reason and its earlier result.
+        """
+        return plan(state_file).reopen(id, reason)
+
+    @tool(server)
+    def plan_stop(reason: Reason = "a stop was requested", state_file: StateFile = "") -> Answer:
+        """Allow no new claims, by anyone, until plan_resume. What is claimed can still be finished."""
+        return plan(state_file).stop(reason)
+
+    @tool(server)
+    def plan_resume(state_file: StateFile = "") -> Answer:
+        """Allow claims again in a stopped plan. Read why it stopped first: a person may have wanted that."""
+        return plan(state_file).resume()
 
     @tool(server, undoes=True)
     def plan_switch(

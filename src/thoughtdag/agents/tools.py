@@ -1,4 +1,4 @@
-"""How a plain function becomes a tool."""
+"""How a plain function becomes a tool, and a server that holds callers to its arguments."""
 
 import functools
 import inspect
@@ -8,13 +8,34 @@ from typing import Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool as Listed
 from mcp.types import ToolAnnotations
 
 from thoughtdag.errors import InputError, ThoughtdagError
+from thoughtdag.text import suggestion
 from thoughtdag.threads import in_thread
 
 Answer = Mapping[str, Any]
 Tool = Callable[..., Answer]
+
+
+class StrictServer(MCPServer):
+    """A server that refuses an argument which a tool does not have. The SDK's own would drop it."""
+
+    async def list_tools(self) -> list[Listed]:
+        closed = {"additionalProperties": False}
+        tools = await super().list_tools()
+        return [each.model_copy(update={"input_schema": each.input_schema | closed}) for each in tools]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for each in await super().list_tools():
+            known = each.input_schema["properties"]
+            if each.name == name and (unknown := [key for key in arguments if key not in known]):
+                raise ToolError(
+                    f"{name} has no argument {', '.join(map(repr, unknown))}, so nothing was done."
+                    f"{suggestion(unknown[0], known)} It takes: {', '.join(known)}."
+                )
+        return await super().call_tool(name, arguments, context)
 
 
 def tool(server: MCPServer, *, reads_only: bool = False, undoes: bool = False) -> Callable[[Tool], None]:

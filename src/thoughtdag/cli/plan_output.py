@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from thoughtdag.cli.output import print_json, show, spending
+from thoughtdag.cli.output import print_json, show, spending, tell
 from thoughtdag.text import counted, shorten
 
 if TYPE_CHECKING:
@@ -13,12 +13,15 @@ _MOST_NAMED = 12
 
 
 def tell_change(done: str, change: "Change", as_json: bool) -> None:
+    for warning in change["warnings"]:
+        tell(f"Warning: {warning}")
     if as_json:
         print_json(change)
         return
     own = (change.get("atom_id"), change.get("parent"))
     switched = {name: choice for name, choice in change["switched"].items() if name != change.get("or_group")}
     facts = {
+        "Also dropped": _named(change.get("dropped", [])[1:]),
         "Also resolved": _named([id for id in change["resolved"] if id not in own]),
         "Reopened": _named([id for id in change["reopened"] if id not in own]),
         "Selected": ", ".join(f"{choice or 'nothing'} in {name}" for name, choice in switched.items()),
@@ -41,6 +44,9 @@ def tell_claim(claim: "Claim") -> None:
     show(*(f"Part of: {shorten(description)}" for description in context["part_of"]))
     show(*(f"From {_binding(id, binding)}" for id, binding in context["bindings"].items()))
     show(*(f"Before: {reason}" for reason in context["failures"]))
+    show(*(f"Note: {note}" for note in context["notes"]))
+    for result in context["earlier"]:
+        show(f"Earlier, {_binding(result['atom_id'], result)}".rstrip(), f"  Undone because {result['reason']}")
 
 
 def tell_remainder(left: "Remainder") -> None:

@@ -2,7 +2,8 @@
 
 from thoughtdag.plans.answers import Change, Claim, Outcome
 from thoughtdag.plans.checks import Checked
-from thoughtdag.plans.model import Part, Plan
+from thoughtdag.plans.model import Part
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.plan_file import PlanFile
 
 __all__ = ["Change", "Checked", "Claim", "Outcome", "Part", "Plan", "PlanFile"]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from thoughtdag.plans.checks import Checked
-from thoughtdag.plans.model import Plan
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import Context, ready, why_stopped
 
 if TYPE_CHECKING:
@@ -26,7 +26,10 @@ class Change(TypedDict):
     """The groups whose selection changed."""
     stopped: str | None
     """Why, if the plan is stopped."""
+    warnings: list[str]
+    """What the change did that may not have been meant, such as ending another's claim."""
     atom_id: NotRequired[str]
+    dropped: NotRequired[list[str]]
     depends_on: NotRequired[list[str]]
     parent: NotRequired[str]
     children: NotRequired[list[str]]
@@ -47,6 +50,8 @@ class Validation(TypedDict):
     valid: bool
     errors: list[str]
     warnings: list[str]
+    unread_keys: NotRequired[list[str]]
+    """The file's own keys, which are kept and have no effect."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +85,8 @@ class Outcome:
 
 
 def change_between(old: Plan, new: Plan) -> Change:
-    moved = {id: new.atoms[id].status for id, atom in old.atoms.items() if atom.status != new.atoms[id].status}
-    selections = {name: new.groups[name].selected for name in old.groups}
+    moved = {id: atom.status for id, atom in new.atoms.items() if atom.status != old.atoms.get(id, atom).status}
+    selections = {name: group.selected for name, group in new.groups.items() if name in old.groups}
     return {
         "success": True,
         "ready": ready(new),
@@ -89,4 +94,5 @@ def change_between(old: Plan, new: Plan) -> Change:
         "reopened": [id for id, status in moved.items() if status == "pending"],
         "switched": {name: choice for name, choice in selections.items() if choice != old.groups[name].selected},
         "stopped": why_stopped(new),
+        "warnings": [],
     }

@@ -1,8 +1,10 @@
 """Changing a group's selection, and undoing what rested on the old one. Each function works on a draft."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from thoughtdag.plans.model import Group, Plan, Turn
+from thoughtdag.plans.model import Group, Turn
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import dead_ends, untried
 from thoughtdag.plans.shape import AnyOf
 
@@ -33,6 +35,11 @@ def take(plan: Plan, choice: str, reason: str, at: str) -> None:
             break
         plan.groups[name] = replace(plan.groups[name], failed=tuple(c for c in plan.groups[name].failed if c != each))
         _select(plan, name, each, reason, at)
+    restart(plan, stuck)
+
+
+def restart(plan: Plan, stuck: list[str]) -> None:
+    """Lift the stop that these groups caused, if each has a choice again."""
     if plan.control.status == "stopped" and stuck:
         if left := dead_ends(plan):
             plan.steer(stop_reason=left[0])
@@ -48,20 +55,21 @@ def _select(plan: Plan, name: str, choice: str | None, reason: str, at: str) -> 
         for id in shape.subtree(old) if old else ():
             if plan.atoms[id].status == "in_progress":
                 _reset(plan, id)
-        _reopen_what_rests_on(plan, AnyOf(name))
+        undo(plan, [AnyOf(name)])
     for id in shape.subtree(*shape.children.get(choice, ())) if choice else ():
         inner = shape.group_of.get(id)
         if inner is not None and plan.groups[inner].chosen is None:  # a fresh start for a group that was exhausted
             plan.groups[inner] = Group(plan.groups[inner].choices, shape.choices[inner][0])
 
 
-def _reopen_what_rests_on(plan: Plan, group: AnyOf) -> None:
-    undone: set[str | AnyOf | None] = {group}
+def undo(plan: Plan, units: Iterable[str | AnyOf]) -> None:
+    """Make these pending again, with all that was resolved or claimed on the strength of them."""
+    undone: set[str | AnyOf | None] = set(units)
     for each in plan.shape.order:
         if isinstance(each, AnyOf):
             if plan.groups[each.group].selected in undone:
                 undone.add(each)
-        elif plan.atoms[each].status != "pending" and not undone.isdisjoint(plan.shape.waits_for[each]):
+        elif plan.atoms[each].status != "pending" and not undone.isdisjoint((each, *plan.shape.waits_for[each])):
             _reset(plan, each)
             undone.add(each)
 

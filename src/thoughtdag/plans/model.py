@@ -1,12 +1,7 @@
-"""What a plan is made of. The rules never change a plan: each gives a new one."""
+"""The records that a plan is made of."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal, TypeAlias
-
-from thoughtdag.errors import Refused
-from thoughtdag.plans.shape import Shape
-from thoughtdag.text import suggestion
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
 
 AtomStatus: TypeAlias = Literal["pending", "in_progress", "resolved"]
 PlanStatus: TypeAlias = Literal["pending", "running", "stopped", "completed"]
@@ -30,6 +25,8 @@ class Atom:
     last_failure: str = ""
     iteration: int = 0
     """The length of the longest chain of a run's attempts that ends with this atom's latest."""
+    given_up: bool = False
+    """Whether it is a failed choice, or under one. It follows from the groups, and is kept for other readers."""
 
     def unclaimed(self, status: AtomStatus = "pending") -> "Atom":
         return replace(self, status=status, claimed_by="", claimed_at="", runner="")
@@ -83,6 +80,19 @@ class Turn:
     timestamp: str
 
 
+class Event(NamedTuple):
+    """An entry in the history: what was taken from an atom, or said of it."""
+
+    atom: str
+    event: str
+    """One of reopened, released, edited, dropped and overruled."""
+    note: str = ""
+    by: str = ""
+    summary: str = ""
+    artifacts: tuple[str, ...] = ()
+    timestamp: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Control:
     status: PlanStatus = "pending"
@@ -98,39 +108,3 @@ class Limits:
     max_iterations: int = 100
     max_parallel_agents: int = 3
     max_stall_count: int = 3
-
-
-@dataclass
-class Plan:
-    """A plan as it stands at one moment."""
-
-    goal: str = ""
-    limits: Limits = field(default_factory=Limits)
-    control: Control = field(default_factory=Control)
-    atoms: dict[str, Atom] = field(default_factory=dict)
-    decompositions: tuple[Decomposition, ...] = ()
-    groups: dict[str, Group] = field(default_factory=dict)
-    bindings: dict[str, Binding] = field(default_factory=dict)
-    trail: tuple[Turn, ...] = ()
-
-    @cached_property
-    def shape(self) -> Shape:
-        return Shape(self)
-
-    def draft(self, *, same_shape: bool = True) -> "Plan":
-        """A copy for a rule to work on."""
-        copy = replace(self, atoms=dict(self.atoms), groups=dict(self.groups), bindings=dict(self.bindings))
-        if same_shape:
-            copy.shape = self.shape
-        return copy
-
-    def amend(self, id: str, **changes: Any) -> None:
-        self.atoms[id] = replace(self.atoms[id], **changes)
-
-    def steer(self, **changes: Any) -> None:
-        self.control = replace(self.control, **changes)
-
-    def atom(self, id: str) -> Atom:
-        if id not in self.atoms:
-            raise Refused(f"The plan has no atom {id!r}.{suggestion(id, self.atoms)}")
-        return self.atoms[id]

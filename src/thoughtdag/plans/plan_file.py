@@ -1,16 +1,17 @@
 """Every operation on a plan, as one call on its state file."""
 
-import getpass
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from thoughtdag.errors import InputError, Refused
-from thoughtdag.plans import progress, rules, validating
+from thoughtdag.plans import progress, rules
 from thoughtdag.plans.answers import Change, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.checks import Checked
-from thoughtdag.plans.model import Part, Plan
+from thoughtdag.plans.holders import overruled, own_name, user_name
+from thoughtdag.plans.model import Part
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now
@@ -30,11 +31,25 @@ class PlanFile:
         self.path = Path(path).expanduser() if path else files.default_path()
         self._file = StateFile(self.path)
 
-    def init(self, goal: str, check: str | None = None) -> Change:
-        """Start a plan with no atoms. It is complete when the command `check` succeeds."""
+    def init(
+        self, goal: str, check: str | None = None, *, intent: str = "", deliverables: str = "", done: str = ""
+    ) -> Change:
+        """Start a plan with no atoms.
+
+        Args:
+            goal: What the plan is for.
+            check: A shell command that succeeds when the goal is met.
+            intent: Why it is wanted. This and the next two are for people, and for the AoT Loop plugin's agents.
+            deliverables: What is to be handed over.
+            done: The definition of done, in words.
+
+        Example:
+            >>> PlanFile("site.md").init("Publish the site", "test -e public/index.html")["success"]
+            True
+        """
         if not goal.strip():
             raise InputError("The goal is empty. Say what the plan is for.")
-        self._file.create(new_file(goal, check))
+        self._file.create(new_file(goal, check, intent, deliverables, done))
         return change_between(Plan(), Plan())
 
     def add(self, id: str, description: str, depends_on: Iterable[str] = (), or_group: str | None = None) -> Change:
@@ -51,21 +66,83 @@ class PlanFile:
 
     def claim(self, id: str | None = None, by: str | None = None) -> Claim:
         """Take this atom, or the first that is ready. Of any number of claimers, one wins."""
-        old, new = self._file.update(lambda plan: rules.claim(plan, id or _first_ready(plan), by or _user(), now()))
+        old, new = self._file.update(lambda plan: rules.claim(plan, id or _first_ready(plan), by or user_name(), now()))
         id = id or _first_ready(old)
         return {"success": True, "atom_id": id, "context": progress.context(new, id)}
 
     def resolve(self, id: str, summary: str, artifacts: Iterable[str] = (), *, by: str | None = None) -> Change:
-        """Record what an atom came to. With `by`, refuse if another has claimed it."""
-        return self._finish(id, by, lambda plan: rules.resolve(plan, id, summary, _listed(artifacts)))
+        """Record what an atom came to.
+
+        If another has claimed it, that is refused with `by`. Without, it is a warning, and they get no credit.
+        """
+
+        def rule(plan: Plan, name: str) -> Plan:
+            return rules.credit(rules.resolve(plan, id, summary, _listed(artifacts), now()), id, name, now())
+
+        return self._finish(id, by, rule)
 
     def fail(self, id: str, reason: str, *, by: str | None = None) -> Change:
         """Record a failed attempt. In a choice, fall back to the next; elsewhere the third failure stops the plan."""
-        return self._finish(id, by, lambda plan: rules.fail(plan, id, reason, now()))
+        return self._finish(id, by, lambda plan, _: rules.fail(plan, id, reason, now()))
 
-    def release(self, id: str, *, by: str | None = None) -> Change:
-        """Give a claim back, without counting a failure."""
-        return self._finish(id, by, lambda plan: rules.release(plan, id))
+    def release(self, id: str, *, by: str | None = None, note: str = "") -> Change:
+        """Give a claim back, without counting a failure. Whoever claims the atom next gets the `note`."""
+        return self._finish(id, by, lambda plan, name: rules.release(plan, id, note, name, now()))
+
+    def edit(self, id: str, description: str | None = None, depends_on: Iterable[str] | None = None) -> Change:
+        """Correct an atom. The history keeps what it was.
+
+        Args:
+            id: The atom.
+            description: Its new description, or None to keep it.
+            depends_on: All its dependencies, or None to keep them. Its descendants gain and lose them with it.
+
+        Example:
+            >>> plan.edit("publish", depends_on=["text", "host"])["depends_on"]
+            ['text', 'host']
+        """
+        from thoughtdag.plans.corrections import edit
+
+        if description is None and depends_on is None:
+            raise InputError(f"Give {id!r} a new description, new dependencies, or both.")
+        needs = None if depends_on is None else _listed(depends_on)
+        old, new = self._file.update(lambda plan: edit(plan, id, description, needs, now()))
+        atom, change = new.atoms[id], change_between(old, new)
+        if needs is not None and (kept := [each for each in atom.depends_on if each not in needs]):
+            change["warnings"].append(f"{id!r} also depends on {', '.join(kept)}, as its parent does.")
+        if atom.status == "in_progress" and atom != old.atoms[id]:
+            change["warnings"].append(f"{atom.claimed_by or 'Someone'} is working on {id!r} as it was before.")
+        return {**change, "atom_id": id, "depends_on": list(atom.depends_on)}
+
+    def drop(self, id: str) -> Change:
+        """Remove an atom, with all under it. The history keeps their descriptions and results.
+
+        Args:
+            id: An atom that is not claimed, and on which none depends. Those on a choice go on waiting for its group.
+
+        Example:
+            >>> plan.drop("host")["dropped"]
+            ['host', 'cdn', 'vps']
+        """
+        from thoughtdag.plans.corrections import drop
+
+        old, new = self._file.update(lambda plan: drop(plan, id, now()))
+        return {**change_between(old, new), "atom_id": id, "dropped": list(old.shape.subtree(id))}
+
+    def reopen(self, id: str, reason: str) -> Change:
+        """Make a resolved atom pending again, with its descendants and all that rested on it.
+
+        Args:
+            id: The atom.
+            reason: What is wrong. Whoever claims one of these atoms next gets it, with the earlier result.
+
+        Example:
+            >>> plan.reopen("text", "The prices are last year's")["reopened"]
+            ['text', 'publish']
+        """
+        from thoughtdag.plans.corrections import reopen
+
+        return {**self._change(lambda plan: reopen(plan, id, reason, now())), "atom_id": id}
 
     def switch(self, group: str, choice: str, reason: str = "") -> Change:
         """Select another choice, and reopen what rested on the old one."""
@@ -99,7 +176,9 @@ class PlanFile:
 
     def validate(self) -> Validation:
         """Errors and warnings. Raises InputError only if the file is not a plan at all."""
-        return validating.validate(self._file)
+        from thoughtdag.plans.validating import validate
+
+        return validate(self._file)
 
     def verify(self, **options: "Unpack[RunOptions]") -> Checked:
         """Check the base case, which runs its commands. The file is not changed."""
@@ -143,12 +222,15 @@ class PlanFile:
     def _change(self, rule: Callable[[Plan], Plan]) -> Change:
         return change_between(*self._file.update(rule))
 
-    def _finish(self, id: str, by: str | None, rule: Callable[[Plan], Plan]) -> Change:
+    def _finish(self, id: str, by: str | None, rule: Callable[[Plan, str], Plan]) -> Change:
+        """End a claim by a rule, which also gets the caller's name where that is known."""
+
         def as_holder(plan: Plan) -> Plan:
             rules.require_holder(plan, id, by)
-            return rule(plan)
+            return rule(plan, by or own_name(plan.atoms[id]))
 
-        return {**self._change(as_holder), "atom_id": id}
+        old, new = self._file.update(as_holder)
+        return {**change_between(old, new), "atom_id": id, "warnings": [] if by else overruled(old.atoms[id])}
 
 
 def _first_ready(plan: Plan) -> str:
@@ -163,10 +245,3 @@ def _first_ready(plan: Plan) -> str:
 def _listed(names: Iterable[str]) -> list[str]:
     """A lone string is one name, not its letters."""
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "someone"

@@ -1,9 +1,10 @@
 """Where a plan stands: what is ready, what waits for what, and what is left."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from thoughtdag.plans.model import Binding, Plan
+from thoughtdag.plans.model import Binding
+from thoughtdag.plans.plan import Plan
 
 State: TypeAlias = Literal["ready", "blocked", "in progress", "resolved", "failed", "not selected"]
 OPEN: tuple[State, ...] = ("ready", "blocked", "in progress")
@@ -20,6 +21,13 @@ class Context(TypedDict):
     """The descriptions of its ancestors, nearest first."""
     failures: list[str]
     """Why its last attempt failed, and why other choices were left."""
+    notes: list[str]
+    """What those who released it, or an ancestor, had to say."""
+    earlier: list[dict[str, Any]]
+    """Results that were undone, here and in the other choices: `atom_id`, `summary`, `artifacts` and the `reason`.
+
+    Their files may still be on disk.
+    """
 
 
 class Remainder(TypedDict):
@@ -43,18 +51,14 @@ def satisfied(plan: Plan, id: str) -> bool:
 
 def blockers(plan: Plan, id: str) -> list[str]:
     """The dependencies and children that this atom still waits for."""
-    awaited = (*plan.atoms[id].depends_on, *plan.shape.children.get(id, ()))
+    awaited = (*plan.shape.needs[id], *plan.shape.children.get(id, ()))
     return _standing(plan, (each for each in awaited if not satisfied(plan, each)))
 
 
 def set_aside(plan: Plan) -> set[str]:
     """The unselected and the failed choices, and all under them."""
-    shape, aside = plan.shape, set()
-    for id in shape.outline:
-        name = shape.group_of.get(id)
-        if shape.parent.get(id) in aside or (name is not None and plan.groups[name].chosen != id):
-            aside.add(id)
-    return aside
+    losers = [id for id, name in plan.shape.group_of.items() if plan.groups[name].chosen != id]
+    return plan.shape.under(losers)
 
 
 def states(plan: Plan) -> dict[str, State]:
@@ -65,14 +69,22 @@ def states(plan: Plan) -> dict[str, State]:
         if id in aside:
             return "failed" if id in failed else "not selected"
         if plan.atoms[id].status == "pending":
-            return "blocked" if blockers(plan, id) else "ready"
+            return "ready" if _is_free(plan, id) else "blocked"
         return "resolved" if plan.atoms[id].status == "resolved" else "in progress"
 
     return {id: state(id) for id in plan.atoms}
 
 
 def ready(plan: Plan) -> list[str]:
-    return [id for id, state in states(plan).items() if state == "ready"]
+    return list(each_ready(plan))
+
+
+def each_ready(plan: Plan) -> Iterator[str]:
+    """In the file's order. A run asks after every atom, so this does no more than it must."""
+    aside = set_aside(plan)
+    for id, atom in plan.atoms.items():
+        if atom.status == "pending" and id not in aside and _is_free(plan, id):
+            yield id
 
 
 def open_atoms(plan: Plan) -> list[str]:
@@ -102,16 +114,42 @@ def why_stopped(plan: Plan) -> str | None:
     return f"the group {reason!r} has no choice left" if reason in plan.groups else reason or "no reason was given"
 
 
+def why_failed(plan: Plan, choice: str) -> str:
+    """As the trail last gave it. Empty if the choice was failed by hand, with no entry."""
+    name, under = plan.shape.group_of[choice], tuple(f"{id} failed" for id in plan.shape.subtree(choice))
+    reasons = (turn.reason for turn in reversed(plan.trail) if turn.or_group == name)
+    # The AoT Loop plugin's agents put a word before the id.
+    return next((reason for reason in reasons if reason.removeprefix("Auto-backtrack: ").startswith(under)), "")
+
+
+def notes(plan: Plan, *ids: str) -> list[str]:
+    released = (event for event in plan.history if event.event == "released" and event.atom in ids)
+    return [f"{event.by}: {event.note}" if event.by else event.note for event in released]
+
+
+def earlier(plan: Plan, *ids: str) -> list[dict[str, Any]]:
+    """The results that were taken from these atoms, oldest first."""
+    wanted = set(ids)
+    return [
+        {"atom_id": event.atom, "summary": event.summary, "artifacts": list(event.artifacts), "reason": event.note}
+        for event in plan.history
+        if event.event == "reopened" and event.atom in wanted
+    ]
+
+
 def context(plan: Plan, id: str) -> Context:
     atom, shape = plan.atoms[id], plan.shape
     groups = {shape.group_of[choice] for choice in shape.choices_around(id)}
     turns = [turn.reason for turn in plan.trail if turn.or_group in groups]
+    rivals = [choice for name in groups for choice in shape.choices[name] if choice != plan.groups[name].chosen]
     return {
         "goal": plan.goal,
         "description": atom.description,
-        "bindings": _bindings(plan, _standing(plan, atom.depends_on)),
+        "bindings": _bindings(plan, _standing(plan, shape.needs[id])),
         "part_of": [plan.atoms[ancestor].description for ancestor in shape.ancestors(id)],
         "failures": [reason for reason in (*turns, atom.last_failure) if reason],
+        "notes": notes(plan, id, *shape.ancestors(id)),
+        "earlier": earlier(plan, id, *shape.ancestors(id), *shape.subtree(*rivals)),
     }
 
 
@@ -119,7 +157,7 @@ def shrink(plan: Plan) -> Remainder:
     """The remaining problem. A resolved parent speaks for its children, unless something open needs one of them."""
     state, shape = states(plan), plan.shape
     left = [id for id in plan.atoms if state[id] in OPEN]
-    needs = {id: _standing(plan, plan.atoms[id].depends_on) for id in left}
+    needs = {id: _standing(plan, shape.needs[id]) for id in left}
     needed = {each for ids in needs.values() for each in ids}
     atoms = [
         {
@@ -141,8 +179,16 @@ def next_iteration(plan: Plan, id: str) -> int:
     """One more than the largest among the attempts that an attempt at this atom would follow."""
     shape = plan.shape
     failed = [each for choice in shape.choices_around(id) for each in plan.groups[shape.group_of[choice]].failed]
-    followed = (id, *_standing(plan, plan.atoms[id].depends_on), *shape.ancestors(id), *failed)
+    followed = (id, *_standing(plan, shape.needs[id]), *shape.ancestors(id), *failed)
     return 1 + max(plan.atoms[each].iteration for each in followed if each in plan.atoms)
+
+
+def _is_free(plan: Plan, id: str) -> bool:
+    for awaited in plan.shape.waits_for[id]:
+        counted = awaited if isinstance(awaited, str) else plan.groups[awaited.group].chosen
+        if counted is None or plan.atoms[counted].status != "resolved":
+            return False
+    return True
 
 
 def _standing(plan: Plan, ids: Iterable[str]) -> list[str]:

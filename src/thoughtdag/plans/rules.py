@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
-from thoughtdag.plans.model import Atom, Binding, Decomposition, Group, Part, Plan
-from thoughtdag.plans.progress import blockers, dead_ends, open_atoms, set_aside, standing_for, why_stopped
+from thoughtdag.plans.model import Atom, Binding, Decomposition, Event, Group, Part
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.progress import blockers, dead_ends, set_aside, why_stopped
+from thoughtdag.plans.settlement import revised, settled, undone
 
 MOST_FAILURES = 3
 LONGEST_NAME = 200
@@ -21,7 +23,7 @@ def add(
 def decompose(plan: Plan, id: str, parts: Sequence[Part], reason: str = "", at: str = "") -> Plan:
     parent = plan.atom(id)
     if parent.status == "resolved":
-        raise Refused(f"{id!r} is resolved already. Add a new atom for further work.")
+        raise Refused(f"{id!r} is resolved already. Reopen it, or add a new atom for further work.")
     if not parts:
         raise Refused(f"A decomposition of {id!r} needs at least one child.")
     for part in parts:
@@ -43,31 +45,47 @@ def claim(plan: Plan, id: str, by: str, at: str = "") -> Plan:
     return draft
 
 
-def release(plan: Plan, id: str) -> Plan:
+def release(plan: Plan, id: str, note: str = "", by: str = "", at: str = "") -> Plan:
     if plan.atom(id).status != "in_progress":
         raise Refused(f"{id!r} is not claimed: it is {plan.atoms[id].status}.")
     draft = plan.draft()
     draft.atoms[id] = plan.atoms[id].unclaimed()
     if plan.atoms[id].runner:  # an attempt that never ended is no link in a chain
         draft.amend(id, iteration=max(0, plan.atoms[id].iteration - 1))
+    if note:
+        draft.history += (Event(id, "released", note, by, timestamp=at),)
     return draft
 
 
-def resolve(plan: Plan, id: str, summary: str, artifacts: Iterable[str] = ()) -> Plan:
+def resolve(plan: Plan, id: str, summary: str, artifacts: Iterable[str] = (), at: str = "") -> Plan:
     _require_workable(plan, id)
     draft = plan.draft()
+    if id in plan.bindings:  # it was made pending again by hand
+        draft.history += (undone(plan, id, f"{id} was resolved again", at),)
     draft.amend(id, status="resolved", runner="")
     draft.bindings[id] = Binding(summary, tuple(artifacts))
     draft.steer(stall_count=0)
     return settled(draft)
 
 
+def credit(plan: Plan, id: str, by: str, at: str = "") -> Plan:
+    """After `resolve`: it was `by` who did it, or someone unnamed, whoever had claimed it."""
+    draft, holder = plan.draft(), plan.atoms[id].claimed_by
+    if holder != by:
+        draft.amend(id, claimed_by=by, claimed_at="")
+    if holder and not by:
+        draft.history += (
+            Event(id, "overruled", "it was resolved by someone who did not hold the claim", timestamp=at),
+        )
+    return draft
+
+
 def fail(plan: Plan, id: str, reason: str, at: str = "") -> Plan:
     atom, draft = plan.atom(id), plan.draft()
     choice = next(plan.shape.choices_around(id), None)
     if choice is not None and id not in set_aside(plan):
-        backtracking.give_up(draft, choice, f"{id} failed: {reason}", at)
-        return _reopened(draft)
+        backtracking.give_up(draft, choice, why := f"{id} failed: {reason}", at)
+        return revised(plan, draft, why, at)
     _require_workable(plan, id)
     draft.atoms[id] = replace(atom.unclaimed(), attempts=atom.attempts + 1, last_failure=reason)
     if atom.attempts + 1 >= MOST_FAILURES and plan.control.status != "stopped":
@@ -82,7 +100,7 @@ def switch(plan: Plan, name: str, choice: str, reason: str, at: str = "") -> Pla
         raise Refused(f"{choice!r} is not a choice in {name!r}. Its choices: {', '.join(plan.shape.choices[name])}.")
     draft = plan.draft()
     backtracking.take(draft, choice, reason, at)
-    return _reopened(draft)
+    return revised(plan, draft, f"{name} was switched to {choice}: {reason}".removesuffix(": "), at)
 
 
 def stop(plan: Plan, reason: str) -> Plan:
@@ -98,22 +116,6 @@ def resume(plan: Plan) -> Plan:
     draft.steer(stop_requested=False, redirect_requested=False)
     if plan.control.status == "stopped":
         draft.steer(status="running", stop_reason=None, stall_count=0)
-    return draft
-
-
-def settled(plan: Plan) -> Plan:
-    """The plan with each parent resolved whose children are."""
-    draft, shape, aside = plan.draft(), plan.shape, set_aside(plan)
-    for id in shape.order:
-        if not isinstance(id, str) or id not in shape.children or id in aside:
-            continue
-        if draft.atoms[id].status == "resolved" or blockers(draft, id):
-            continue
-        parts = dict.fromkeys(standing_for(draft, child) for child in shape.children[id])
-        bound = [draft.bindings[part] for part in parts if part in draft.bindings]
-        summary = "\n".join(each.summary for each in bound if each.summary)
-        draft.bindings[id] = Binding(summary, tuple(dict.fromkeys(path for each in bound for path in each.artifacts)))
-        draft.amend(id, status="resolved", iteration=max(draft.atoms[each].iteration for each in (id, *parts)))
     return draft
 
 
@@ -144,8 +146,7 @@ def _grown(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...],
             _require_name(part.or_group, "A group's name")
             group = draft.groups.get(part.or_group, Group())
             draft.groups[part.or_group] = replace(group, choices=tuple(dict.fromkeys((*group.choices, part.id))))
-    if draft.shape.problems:
-        raise Refused(draft.shape.problems[0].message)
+    draft.require_sound()
     for part in parts:
         name = draft.shape.group_of.get(part.id)
         if name is None or draft.groups[name].chosen is not None:
@@ -154,14 +155,7 @@ def _grown(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...],
             backtracking.take(draft, part.id, f"{part.id} was added", at)
         else:
             draft.groups[name] = replace(draft.groups[name], selected=part.id)
-    return _reopened(draft)
-
-
-def _reopened(plan: Plan) -> Plan:
-    draft = settled(plan)
-    if draft.control.status == "completed" and open_atoms(draft):
-        draft.steer(status="running")
-    return draft
+    return revised(plan, draft, f"{', '.join(part.id for part in parts)} was added", at)
 
 
 def _require_name(name: str, what: str) -> None:
@@ -179,7 +173,7 @@ def _require_workable(plan: Plan, id: str) -> None:
             how = "failed" if choice in plan.groups[name].failed else "is not selected"
             raise Refused(f"{id!r} {what} a choice in the group {name!r} that {how}. Switch to it first.")
     if atom.status == "resolved":
-        raise Refused(f"{id!r} is resolved already.")
+        raise Refused(f"{id!r} is resolved already. Reopen it first.")
     if atom.status == "pending" and (awaited := blockers(plan, id)):
         raise Refused(f"{id!r} is not ready: it waits for {', '.join(awaited)}.")
 

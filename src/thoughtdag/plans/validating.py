@@ -17,13 +17,30 @@ def validate(file: StateFile) -> Validation:
     except Malformed as error:
         return {"valid": False, "errors": [str(error)], "warnings": []}
     errors = document.errors()
-    warnings = [*_dangling_names(document), *(() if errors else _odd_states(document))]
+    warnings = [*_odd_lines(document), *_dangling_names(document), *(() if errors else _odd_states(document))]
     try:
         with document.reading():
             read_base_case(document.fields)
     except InputError as error:
         errors.append(str(error))
-    return {"valid": not errors, "errors": errors, "warnings": warnings}
+    found: Validation = {"valid": not errors, "errors": errors, "warnings": warnings}
+    if unread := list(dict.fromkeys(each.key for each in document.unread_keys() if not each.is_error)):
+        found["unread_keys"] = unread
+    return found
+
+
+def _odd_lines(document: Document) -> Iterator[str]:
+    for line in document.mended_lines:
+        yield f"{document.name}, line {line}: This is read as the AoT Loop plugin means it, and not as YAML."
+    for each in document.unread_keys():
+        if not each.is_error and (each.meant or each.names_atoms):
+            meant = each.meant or "depends_on"
+            yield document.located(f"The key {each.key!r} has no effect. Did you mean {meant}?", each.position)
+    for entry in document.fields.each("atoms"):
+        id, parent = entry.name("id"), entry.nodes.get("decomposed_from")
+        if parent and not parent.is_null and id not in document.written.shape.parent:
+            message = f"{id!r} has decomposed_from, but is no child in decompositions, so nothing waits for it."
+            yield document.located(message, parent.start)
 
 
 def _dangling_names(document: Document) -> Iterator[str]:
@@ -47,3 +64,5 @@ def _odd_states(document: Document) -> Iterator[str]:
     for id, atom in plan.atoms.items():
         if atom.status != "pending" and (awaited := blockers(plan, id)):
             yield document.located(f"{id!r} is {atom.status}, but still waits for {', '.join(awaited)}.", None)
+        if atom.status != "resolved" and id in plan.bindings:
+            yield document.located(f"{id!r} has a binding, but is {atom.status}. Only its status counts.", None)

@@ -1,7 +1,7 @@
 """A plan, and what became of its base case, in the terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
@@ -82,19 +82,23 @@ class PlanView:
         if atom.description.strip():
             lines.append(inert(atom.description.strip(), "dim" if state in ("failed", "not selected") else ""))
         if state == "resolved" and (binding := self._plan.bindings.get(id)):
-            files = f" ({', '.join(binding.artifacts)})" if binding.artifacts else ""
-            if binding.summary or files:
-                lines.append(inert(f"→ {shorten(binding.summary, 200)}{files}", "dim"))
-        elif state == "failed":
-            lines += [inert(shorten(reason, 200), "red") for reason in self._reasons_for_leaving(id)[-1:]]
+            if binding.summary or binding.artifacts:
+                lines.append(inert(f"→ {_result(binding.summary, binding.artifacts)}", "dim"))
+        elif state == "failed" and (reason := progress.why_failed(self._plan, id)):
+            lines.append(inert(shorten(reason, 200), "red"))
         elif atom.attempts and state != "resolved":
             lines.append(inert(f"attempt {atom.attempts} failed: {shorten(atom.last_failure, 200)}", "red"))
-        return lines
+        return lines if state == "resolved" else [*lines, *self._record(id, state)]
 
-    def _reasons_for_leaving(self, choice: str) -> list[str]:
-        under = tuple(f"{id} failed: " for id in self._plan.shape.subtree(choice))
-        name = self._plan.shape.group_of[choice]
-        return [turn.reason for turn in self._plan.trail if turn.or_group == name and turn.reason.startswith(under)]
+    def _record(self, id: str, state: State) -> Iterator[Text]:
+        """The latest note, and the latest result that was undone."""
+        for note in progress.notes(self._plan, id)[-1:]:
+            yield inert(f"note: {shorten(note, 200)}", "dim")
+        for result in progress.earlier(self._plan, id)[-1:]:
+            if result["summary"] or result["artifacts"]:
+                yield inert(f"earlier: {_result(result['summary'], result['artifacts'])}", "dim")
+            if state in progress.OPEN:
+                yield inert(shorten(result["reason"], 200), "dim")
 
     def _footer(self) -> Text:
         counts = Counter(self._states.values())
@@ -102,6 +106,10 @@ class PlanView:
         if why := progress.why_stopped(self._plan):
             return Text.assemble(f"{tally}. ", inert(f"Stopped: {why}.", "bold red"))
         return Text(f"{tally}. Completed." if self._plan.control.status == "completed" else f"{tally}.")
+
+
+def _result(summary: str, artifacts: Sequence[str]) -> str:
+    return shorten(summary, 200) + (f" ({', '.join(artifacts)})" if artifacts else "")
 
 
 def checklist(result: Checked, indent: str = "") -> Iterator[Text]:

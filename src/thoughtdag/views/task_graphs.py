@@ -8,6 +8,7 @@ from pathlib import Path
 from thoughtdag import plans, processes
 from thoughtdag.graph import Graph
 from thoughtdag.plans.graphs import plan_graph
+from thoughtdag.plans.progress import why_stopped
 from thoughtdag.plans.storage.files import is_plan
 from thoughtdag.processes.documents import is_process
 from thoughtdag.processes.graphs import process_graph
@@ -29,7 +30,7 @@ def task_graph(source: object, store: StoreChoice = None) -> TaskGraph | None:
     if isinstance(source, plans.PlanFile):
         source = source.read()
     if isinstance(source, plans.Plan):
-        facts = {"Status": source.control.status, "Stopped because": source.control.stop_reason or ""}
+        facts = {"Status": source.control.status, "Stopped because": why_stopped(source) or ""}
         return TaskGraph("Plan", plan_graph(source), source.goal, facts)
     if isinstance(source, processes.Process):
         return TaskGraph(source.title or "Process", process_graph(source), "", {})

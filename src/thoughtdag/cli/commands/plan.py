@@ -3,29 +3,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli import plan_output
+from thoughtdag.cli import plan_corrections, plan_output
 from thoughtdag.cli.options import AsJson, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show, tell
 from thoughtdag.cli.parsing import App, example
+from thoughtdag.cli.plan_options import Holder, Id, Reason, StateFile, listed, plan_at
 from thoughtdag.cli.plan_output import tell_change
 from thoughtdag.text import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.plans import PlanFile
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
-
-StateFile = Annotated[
-    str | None,
-    typer.Option(
-        metavar="PATH",
-        help="Default: $THOUGHTDAG_STATE_FILE, or .claude/aot-loop-state.md if it exists, or aot-state.md.",
-    ),
-]
-Id = Annotated[str, typer.Argument(metavar="ID", help="The atom.")]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the file.")]
-Holder = Annotated[str | None, typer.Option(metavar="NAME", help="Refuse if someone else has claimed the atom.")]
 
 _STATUS = {"completed": 0, "failed": 1, "paused": 3}
 
@@ -35,26 +24,19 @@ def plan() -> None:
     """Split a goal into atoms that people and agents work through together."""
 
 
-def _plan(state_file: str | None) -> "PlanFile":
-    from thoughtdag.plans import PlanFile
-
-    return PlanFile(state_file)
-
-
-def _split(listed: str) -> list[str]:
-    return [each.strip() for each in listed.split(",") if each.strip()]
-
-
 @app.with_example('plan init --goal "Ship the release" --check "make test"')
 def init(
     goal: Annotated[str, typer.Option(metavar="TEXT", help="What the plan is for.")],
     check: Annotated[str | None, typer.Option(metavar="COMMAND", help="It succeeds when the goal is met.")] = None,
+    intent: Annotated[str, typer.Option(metavar="TEXT", help="Why it is wanted.")] = "",
+    deliverables: Annotated[str, typer.Option(metavar="TEXT", help="What is to be handed over.")] = "",
+    done: Annotated[str, typer.Option(metavar="TEXT", help="The definition of done, in words.")] = "",
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Start a plan with no atoms."""
-    plan = _plan(state_file)
-    change = plan.init(text_or_input(goal), check)
+    plan = plan_at(state_file)
+    change = plan.init(text_or_input(goal), check, intent=intent, deliverables=deliverables, done=done)
     if as_json:
         print_json({**change, "state_file": str(plan.path)})
     else:
@@ -72,7 +54,7 @@ def add(
 ) -> None:
     """Add an atom."""
     tell_change(
-        f"Added {id}.", _plan(state_file).add(id, text_or_input(description), _split(depends_on), or_group), as_json
+        f"Added {id}.", plan_at(state_file).add(id, text_or_input(description), listed(depends_on), or_group), as_json
     )
 
 
@@ -90,12 +72,12 @@ def decompose(
     from thoughtdag.errors import Refused
     from thoughtdag.plans import Part
 
-    ids, texts = _split(children), [text.strip() for text in text_or_input(descriptions).split("|||")]
+    ids, texts = listed(children), [text.strip() for text in text_or_input(descriptions).split("|||")]
     if len(ids) != len(texts):
         counts = f"--children gives {counted(len(ids), 'id')}, and --descriptions {counted(len(texts), 'description')}"
         raise Refused(f"{counts}. Put commas between ids, and ||| between descriptions.")
     parts = [Part(child, text, or_group=or_group) for child, text in zip(ids, texts, strict=True)]
-    tell_change(f"Split {id} into {', '.join(ids)}.", _plan(state_file).decompose(id, parts, reason), as_json)
+    tell_change(f"Split {id} into {', '.join(ids)}.", plan_at(state_file).decompose(id, parts, reason), as_json)
 
 
 @app.with_example("plan ready --json")
@@ -103,7 +85,7 @@ def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """List the atoms that can be worked on now."""
     from thoughtdag.plans import progress
 
-    plan = _plan(state_file).read()
+    plan = plan_at(state_file).read()
     ids, stopped = progress.ready(plan), progress.why_stopped(plan)
     if as_json:
         print_json({"ready": ids, "stopped": stopped} if stopped else {"ready": ids})
@@ -121,7 +103,7 @@ def claim(
     as_json: AsJson = False,
 ) -> None:
     """Take a ready atom, so that nobody else does, and get its context."""
-    (print_json if as_json else plan_output.tell_claim)(_plan(state_file).claim(id, by))
+    (print_json if as_json else plan_output.tell_claim)(plan_at(state_file).claim(id, by))
 
 
 @app.with_example('plan resolve build --summary "14 pages" --artifacts public/index.html')
@@ -135,60 +117,51 @@ def resolve(
 ) -> None:
     """Record that an atom is done."""
     tell_change(
-        f"Resolved {id}.", _plan(state_file).resolve(id, text_or_input(summary), _split(artifacts), by=by), as_json
+        f"Resolved {id}.", plan_at(state_file).resolve(id, text_or_input(summary), listed(artifacts), by=by), as_json
     )
 
 
 @app.with_example('plan fail use-cdn --reason "The account has no quota"')
 def fail(id: Id, reason: Reason, by: Holder = None, state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Record a failed attempt, and fall back to an alternative if there is one."""
-    tell_change(f"Failed {id}.", _plan(state_file).fail(id, text_or_input(reason), by=by), as_json)
+    tell_change(f"Failed {id}.", plan_at(state_file).fail(id, text_or_input(reason), by=by), as_json)
 
 
-@app.with_example("plan release build")
-def release(id: Id, by: Holder = None, state_file: StateFile = None, as_json: AsJson = False) -> None:
-    """Give a claim back, without counting a failure."""
-    tell_change(f"Released {id}.", _plan(state_file).release(id, by=by), as_json)
-
-
-@app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')
-def switch(
-    group: Annotated[str, typer.Argument(metavar="GROUP", help="The OR group.")],
-    id: Id,
-    reason: Reason,
-    state_file: StateFile = None,
-    as_json: AsJson = False,
-) -> None:
-    """Select another alternative, and reopen what rested on the old one."""
-    tell_change(f"Selected {id} in {group}.", _plan(state_file).switch(group, id, reason), as_json)
+app.with_example('plan release build --note "The styles are done"')(plan_corrections.release)
+app.with_example("plan edit publish --depends-on build,test")(plan_corrections.edit)
+app.with_example("plan drop use-cdn")(plan_corrections.drop)
+app.with_example('plan reopen build --reason "Two pages are missing"')(plan_corrections.reopen)
+app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')(plan_corrections.switch)
 
 
 @app.with_example("plan show", name="show")
 def show_plan(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Draw the plan, with states, alternatives and what waits for what."""
     if as_json:
-        print_json(_plan(state_file).show())
+        print_json(plan_at(state_file).show())
         return
     from thoughtdag.views.plan_text import PlanView
 
-    show(PlanView(_plan(state_file).read()))
+    show(PlanView(plan_at(state_file).read()))
 
 
 @app.with_example("plan shrink")
 def shrink(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Give the remaining problem: the open atoms, and summaries of the rest."""
-    (print_json if as_json else plan_output.tell_remainder)(_plan(state_file).shrink())
+    (print_json if as_json else plan_output.tell_remainder)(plan_at(state_file).shrink())
 
 
 @app.with_example("plan validate --state-file plan.md")
 def validate(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Check the state file after an edit by hand. No command is run."""
-    plan = _plan(state_file)
+    plan = plan_at(state_file)
     found = plan.validate()
     if as_json:
         print_json({"success": found["valid"], **found})
     else:
         show(*(f"Error: {error}" for error in found["errors"]), *(f"Warning: {each}" for each in found["warnings"]))
+        if unread := found.get("unread_keys"):
+            show(f"Kept, with no effect: {', '.join(unread)}.")
         show(f"{plan.path} is {'valid' if found['valid'] else 'not valid'}.")
     raise typer.Exit(0 if found["valid"] else 1)
 
@@ -200,7 +173,7 @@ def verify(options: "RunOptions", state_file: StateFile = None, as_json: AsJson 
     from thoughtdag.cli.live import watched
 
     with watched(options) as watching:
-        result = _plan(state_file).verify(**watching)
+        result = plan_at(state_file).verify(**watching)
     if as_json:
         print_json({"success": result.passed, "passed": result.passed, "checks": result.to_json()["checks"]})
     else:
@@ -230,7 +203,7 @@ def run(
 
     started = time.monotonic()
     with watched(options) as watching:
-        outcome = _plan(state_file).run(command, report=tell, **watching)
+        outcome = plan_at(state_file).run(command, report=tell, **watching)
     if as_json:
         print_json(outcome.to_json())
     else:
@@ -241,10 +214,10 @@ def run(
 @app.with_example('plan stop --reason "The goal has changed"')
 def stop(reason: Reason = "a stop was requested", state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Allow no new claims. A run lets its workers finish, and ends."""
-    tell_change("No atom can be claimed until `thoughtdag plan resume`.", _plan(state_file).stop(reason), as_json)
+    tell_change("No atom can be claimed until `thoughtdag plan resume`.", plan_at(state_file).stop(reason), as_json)
 
 
 @app.with_example("plan resume")
 def resume(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Restart a stopped plan."""
-    tell_change("Atoms can be claimed.", _plan(state_file).resume(), as_json)
+    tell_change("Atoms can be claimed.", plan_at(state_file).resume(), as_json)

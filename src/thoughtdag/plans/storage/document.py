@@ -1,79 +1,61 @@
-"""One state file's bytes: its encoding and line ends, its front matter, and the plan in that."""
+"""One state file's bytes, and the plan in them."""
 
-import codecs
 import contextlib
-import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, Refused
-from thoughtdag.inputs.encodings import encoding_of
-from thoughtdag.plans.model import Plan
-from thoughtdag.plans.rules import settled
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.settlement import settled
 from thoughtdag.plans.storage.fields import Fields
-from thoughtdag.plans.storage.patching import patched, without_aliases
+from thoughtdag.plans.storage.front_matter import Text, text_of
+from thoughtdag.plans.storage.keys import UnreadKey, unread_keys
+from thoughtdag.plans.storage.plugin_lines import mended
 from thoughtdag.plans.storage.sections import new_sections, read_plan, sections_of
 from thoughtdag.plans.storage.spelling import block
 from thoughtdag.plans.storage.tree import Node, Unreadable, parse
 
+if TYPE_CHECKING:
+    from thoughtdag.plans.storage.layout import Layout
+
 LARGEST = 64 << 20
 """Bytes."""
-
-_OPENING = re.compile(r"(?:[ \t\r]*+(?:[#%].*+)?\n)*+(?:---|```(?:ya?ml)?(?:\s*\n---)?)[ \t\r]*(?:#.*)?\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.|```)(?:\s|\Z)", re.MULTILINE)
-_MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
 class Malformed(InputError):
     """The file is a plan, and one of its values cannot be used."""
 
 
-class Text:
-    """A file's text in three parts, which go back into the bytes that they came from."""
-
-    def __init__(self, data: bytes, *, whole: bool = True) -> None:
-        marked = next((name for name in _MARKED if data.startswith("\ufeff".encode(name))), None)
-        self._mark = "\ufeff" if marked else ""
-        self._encoding = marked or encoding_of(data).removesuffix("-sig")
-        text = codecs.getincrementaldecoder(self._encoding)().decode(data, whole).removeprefix("\ufeff")
-        self._newline = "\r" if "\n" not in text and "\r" in text else "\n"
-        if text.count("\r\n") == text.count("\n") > 0:
-            self._newline = "\r\n"
-        text = text.replace(self._newline, "\n")
-        start = opening.end() if (opening := _OPENING.match(text)) else 0
-        end = closing.start() if (closing := _CLOSING.search(text, start)) else len(text)
-        self.before, self.yaml, self.after = text[:start], text[start:end].removesuffix("\n") + "\n", text[end:]
-
-    def with_yaml(self, yaml: str) -> bytes:
-        text = self._mark + (self.before + yaml + self.after).replace("\n", self._newline)
-        try:
-            return text.encode(self._encoding)
-        except UnicodeEncodeError:  # an old Windows file that now holds another script
-            return text.encode()
-
-
 class Document:
     """Raises InputError, with the line, if no plan can be read at all. `errors` says what else is wrong."""
 
-    def __init__(self, data: bytes, name: str) -> None:
+    def __init__(self, data: bytes, name: str, known: "tuple[Text, Layout, Plan] | None" = None) -> None:
+        """With `known`, which is what we have just written, the data is parsed only if more than its plan is wanted."""
         self.data, self.name = data, name
+        self.mended_lines: list[int] = []
+        """Those that the AoT Loop plugin wrote, and that are not read as YAML would. The next write mends them."""
+        if known:
+            self._text, self._layout, self.written = known
+            self.plan = settled(self.written)
+            return
         if len(data) > LARGEST:
             raise InputError(f"{name} is too large for a plan: the limit is {LARGEST >> 20} MB.")
         try:
-            self._text = Text(data)
+            text = text_of(data)
         except UnicodeDecodeError as error:
-            raise InputError(f"{name} is not text (at byte {error.start}). Save it as UTF-8.") from error
+            raise InputError(f"{name} is not text. Save it as UTF-8.") from error
+        yaml, lines = mended(text.yaml)
+        self._text, self.mended_lines = text._replace(yaml=yaml), [n + 1 + text.before.count("\n") for n in lines]
+        self.written = self._contents[0]
+
+    @cached_property
+    def fields(self) -> Fields:
         with self.reading():
-            root = parse(self._text.yaml)
-            if root is None or not isinstance(root.value, dict):
-                raise Unreadable("this is not a plan: it must start with YAML that has `atoms`.", 0)
-            self._root: Node = root
-            self.fields = Fields(root, "the plan")
-            if self.fields.node("atoms") is None and "atoms" not in self.fields.nodes:
-                raise Unreadable("this is not a plan: its YAML has no `atoms`.", root.start)
-        with self.reading(Malformed):
-            self.written, self._places = read_plan(self.fields)
+            fields = Fields(self._root, "the plan")
+            if fields.node("atoms") is None and "atoms" not in fields.nodes:
+                raise Unreadable("this is not a plan: its YAML has no `atoms`.", self._root.start)
+        return fields
 
     @cached_property
     def plan(self) -> Plan:
@@ -83,12 +65,20 @@ class Document:
             raise InputError(errors[0] + more)
         return settled(self.written)
 
+    def unread_keys(self) -> list[UnreadKey]:
+        return list(unread_keys(self.fields, self.written.atoms))
+
     def errors(self) -> list[str]:
         first: dict[str | None, int] = {}
         found = [
             self.located(f"The id {id!r} is there twice. Give each atom its own.", position)
-            for id, position in self._places
+            for id, position in self._contents[1]
             if first.setdefault(id, position) != position
+        ]
+        found += [
+            self.located(f"Write the key {each.key!r} as {each.meant!r}, or else rename it.", each.position)
+            for each in self.unread_keys()
+            if each.is_error
         ]
         return found + [self.located(each.message, first.get(each.atom)) for each in self.written.shape.problems]
 
@@ -99,11 +89,21 @@ class Document:
         return sections | {"corrections": sections.get("corrections") or []}
 
     def holding(self, plan: Plan) -> "Document":
-        """This file with the fewest changes that make it that plan. It is read back before anyone can write it."""
-        old, new = sections_of(self.written), sections_of(plan)
-        for yaml in self._rewritings(old, new):
-            if len(data := self._text.with_yaml(yaml)) > LARGEST:
-                raise Refused(f"This change would take {self.name} past {LARGEST >> 20} MB, so it was not made.")
+        """This file with the fewest changes that make it that plan. They are read back before anyone can write it."""
+        from thoughtdag.plans.storage.layout import changed, yaml_of
+
+        if self._layout and (layout := changed(self._layout, self.written, plan)):
+            text = self._text._replace(yaml=yaml_of(layout))
+            return Document(self._encoded(text), self.name, (text, layout, plan.draft()))
+        return self.rewritten(plan)
+
+    def rewritten(self, plan: Plan) -> "Document":
+        """`holding`, by patching and reading back the whole file."""
+        from thoughtdag.plans.storage.patching import rewritings
+
+        new = sections_of(plan)
+        for yaml in rewritings(self._text.yaml, self._root, sections_of(self.written), new):
+            data = self._encoded(self._text._replace(yaml=yaml))
             with contextlib.suppress(InputError):
                 if sections_of((document := Document(data, self.name)).written) == new:
                     return document
@@ -125,17 +125,36 @@ class Document:
         line = 1 + self._text.before.count("\n") + self._text.yaml.count("\n", 0, position)
         return f"{self.name}, line {line}: {message}"
 
-    def _rewritings(self, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
-        yaml = self._text.yaml
-        yield patched(yaml, self._root, old, new, literals=True)
-        # Text over several lines would swallow a deeply indented comment after it.
-        yield patched(yaml, self._root, old, new, literals=False)
-        if root := parse(yaml := without_aliases(yaml, self._root)):
-            yield patched(yaml, root, old, new, literals=False)
+    @cached_property
+    def _root(self) -> Node:
+        with self.reading():
+            root = parse(self._text.yaml)
+            if root is None or not isinstance(root.value, dict):
+                raise Unreadable("this is not a plan: it must start with YAML that has `atoms`.", 0)
+        return root
+
+    @cached_property
+    def _contents(self) -> tuple[Plan, list[tuple[str, int]]]:
+        fields = self.fields
+        with self.reading(Malformed):
+            return read_plan(fields)
+
+    @cached_property
+    def _layout(self) -> "Layout | None":
+        from thoughtdag.plans.storage.layout import layout_of
+
+        # Another encoding is told by the text, so only the whole file shows how it will be read.
+        return layout_of(self._text.yaml, self._root, self.written) if self._text.encoding.startswith("utf") else None
+
+    def _encoded(self, text: Text) -> bytes:
+        if len(data := text.encoded()) > LARGEST:
+            raise Refused(f"This change would take {self.name} past {LARGEST >> 20} MB, so it was not made.")
+        return data
 
 
-def new_file(goal: str, check: str | None) -> bytes:
-    return f"---\n{block(new_sections(goal, check), 0)}---\n\n# Original Prompt\n\n{goal}\n".encode(errors="replace")
+def new_file(goal: str, check: str | None, intent: str = "", deliverables: str = "", done: str = "") -> bytes:
+    sections = new_sections(goal, check, intent, deliverables, done)
+    return f"---\n{block(sections, 0)}---\n\n# Original Prompt\n\n{goal}\n".encode(errors="replace")
 
 
 def _overlaid(written: Any, known: Any) -> Any:

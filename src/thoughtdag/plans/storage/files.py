@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thoughtdag.errors import InputError
-from thoughtdag.plans.storage.document import LARGEST, Text
+from thoughtdag.plans.storage.document import LARGEST
+from thoughtdag.plans.storage.front_matter import text_of
 
 PLUGIN_FILE, OWN_FILE = Path(".claude/aot-loop-state.md"), Path("aot-state.md")
 STANDARD_INPUT = Path("-")
@@ -31,7 +32,7 @@ def is_plan(path: str | os.PathLike[str]) -> bool:
         if not Path(path).is_file():  # a pipe can be read only once
             return False
         with Path(path).open("rb") as file:
-            return _ATOMS_KEY.search(Text(file.read(_HEAD), whole=False).yaml) is not None
+            return _ATOMS_KEY.search(text_of(file.read(_HEAD), whole=False).yaml) is not None
     except (OSError, ValueError):
         return False
 

@@ -1,27 +1,36 @@
 """Carry a change of data into YAML text by splicing, so that all else stays as it was written."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from thoughtdag.plans.storage.spelling import after_key, block, inline, quoted
-from thoughtdag.plans.storage.tree import Node
+from thoughtdag.plans.storage.tree import Node, parse
 
 _Splice = tuple[int, int, str]
 _COMMENT = re.compile(r"#[^\r\n]*")
 
 
-def patched(text: str, root: Node, old: dict[str, Any], new: dict[str, Any], *, literals: bool) -> str:
+def rewritings(text: str, root: Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    """Ways to make the change, best first. The caller takes the first that reads back as `new`."""
+    yield _patched(text, root, old, new, literals=True)
+    # Text over several lines would swallow a deeply indented comment after it.
+    yield _patched(text, root, old, new, literals=False)
+    if plain := parse(text := _without_aliases(text, root)):
+        yield _patched(text, plain, old, new, literals=False)
+
+
+def _patched(text: str, root: Node, old: dict[str, Any], new: dict[str, Any], *, literals: bool) -> str:
     """The text with what differs between `old` and `new`. A key that neither has is left alone.
 
-    A list of mappings may only grow. The text must end with a line end.
+    A list of mappings keeps its order, and their first values tell them apart. The text must end with a line end.
     """
     patch = _Patch(text, literals)
     patch.change(root, old, new, root)
     return _spliced(text, patch.splices)
 
 
-def without_aliases(text: str, root: Node) -> str:
+def _without_aliases(text: str, root: Node) -> str:
     """The same data, in which a change to an anchored value changes nothing else."""
     aliases = (node for node in root.walk() if node.style == "alias")
     return _spliced(text, [(node.start, node.end, inline(node.data())) for node in aliases])
@@ -52,9 +61,7 @@ class _Patch:
         elif isinstance(node.value, dict):
             self._change_mapping(node, node.value, old or {}, new)
         elif new and isinstance(new[0], dict):
-            for item, was, now in zip(node.items(), old, new, strict=False):
-                self.change(item, was, now, node)
-            self._revise(node, node.items(), [], new[len(old) :])
+            self._change_table(node, old or [], new)
         else:
             self._change_names(node, new)
 
@@ -66,6 +73,16 @@ class _Patch:
         added = {key: value for key, value in new.items() if key not in written and value != old.get(key)}
         self._revise(node, list(written.values()), gone, added)
 
+    def _change_table(self, node: Node, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
+        gone, kept = [], 0
+        for item, was in zip(node.items(), old, strict=False):
+            if kept < len(new) and next(iter(was.values())) == next(iter(new[kept].values())):
+                self.change(item, was, new[kept], node)
+                kept += 1
+            else:
+                gone.append(item)
+        self._revise(node, node.items(), gone, new[kept:])
+
     def _change_names(self, node: Node, new: list[str]) -> None:
         gone, wanted = [], list(new)
         for item in node.items():
@@ -76,14 +93,17 @@ class _Patch:
         self._revise(node, node.items(), gone, wanted)
 
     def _replace(self, node: Node, new: Any, holder: Node) -> None:
-        if node.style == '"' and isinstance(new, str):
+        start = node.start
+        if node.style == '"' and isinstance(new, str) and quoted(new) == f'"{new}"':
             head, body = quoted(new), ""
         elif holder.style == "flow" or node.key is None:
             head, body = inline(new), ""
         else:
-            head, body = after_key(new, holder.indent, literals=self._literals)
-        start = node.start
-        if not head:
+            head, body = after_key(str(node.key.value), new, holder.indent, literals=self._literals)
+        gap = self._text[node.key.end : start] if node.key else ""
+        if node.key and gap.strip() == ":" and "\n" in gap:  # the value stood below its key
+            start, head = node.key.end, f": {head}".rstrip()
+        elif not head:
             start = len(self._text[:start].rstrip(" "))
         elif start == node.end:  # nothing followed the colon
             head = f" {head}"
@@ -98,10 +118,13 @@ class _Patch:
             return
         if len(gone) == len(inner) and not added and node.key is not None:
             colon = self._text.index(":", node.key.end) + 1
-            self.splices.append((colon, colon, f" {inline(added)}"))
+            empty, _ = after_key(str(node.key.value), added, node.indent)
+            self.splices.append((colon, colon, f" {empty}".rstrip()))
         for each in gone:
             self._remove_lines(each, node.indent)
-        self._insert_below(node, block(added, node.indent, literals=self._literals))
+        # The AoT Loop plugin's scripts find the end of a section by the next one, and never write to `corrections`.
+        is_closed = len(inner) > 1 and (key := inner[-1].key) is not None and key.value == "corrections"
+        self._insert_below(inner[-2] if is_closed else node, block(added, node.indent, literals=self._literals))
 
     def _insert_below(self, node: Node, lines: str) -> None:
         if lines:  # inside brackets, the next line may be part of another splice

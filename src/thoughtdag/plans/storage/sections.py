@@ -9,16 +9,20 @@ from thoughtdag.plans.model import (
     Binding,
     Control,
     Decomposition,
+    Event,
     Group,
     Limits,
-    Plan,
     PlanStatus,
     Turn,
 )
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage.fields import Fields
 from thoughtdag.plans.storage.tree import Unreadable
 
 VERSION_KEY, VERSION = "thoughtdag_plan", 1
+HISTORY = "atom_history"
+FOR_PLUGIN = "aot_loop"
+"""The AoT Loop plugin offers every pending atom, and takes the last `status` line in one, however deep."""
 _WHEN_SET = ("or_group", "claimed_by", "claimed_at", "runner", "attempts", "last_failure", "iteration")
 _ATOM_STATUSES: tuple[AtomStatus, ...] = get_args(AtomStatus)
 _PLAN_STATUSES: tuple[PlanStatus, ...] = get_args(PlanStatus)
@@ -50,6 +54,7 @@ def read_plan(root: Fields) -> tuple[Plan, list[tuple[str, int]]]:
             Turn(entry.text("or_group"), entry.text("selected") or None, entry.text("reason"), entry.text("timestamp"))
             for entry in root.each("trail")
         ),
+        tuple(map(_event, root.each(HISTORY))),
     )
     return plan, places
 
@@ -58,20 +63,25 @@ def sections_of(plan: Plan) -> dict[str, Any]:
     """All that the rules can change, as the file has it."""
     return {
         "control": asdict(plan.control),
-        "atoms": [
-            {key: value for key, value in _entry(atom).items() if value or key not in _WHEN_SET}
-            for atom in plan.atoms.values()
-        ],
+        "atoms": [_atom_entry(atom) for atom in plan.atoms.values()],
         "decompositions": [_entry(split) for split in plan.decompositions],
         "or_groups": {name: _entry(group) for name, group in plan.groups.items()},
         "bindings": {id: _entry(binding) for id, binding in plan.bindings.items()},
         "trail": [_entry(turn) for turn in plan.trail],
+        HISTORY: [_event_entry(event) for event in plan.history],
     }
 
 
-def new_sections(goal: str, check: str | None) -> dict[str, Any]:
-    base_case = {"base_case": {"type": "command", "value": check}} if check else {}
-    objective = {"goal": goal, **base_case, "constraints": asdict(Limits())}
+def new_sections(goal: str, check: str | None, intent: str, deliverables: str, done: str) -> dict[str, Any]:
+    """With every key that the AoT Loop plugin wants before it starts."""
+    objective = {
+        "goal": goal,
+        "base_case": {"type": "command", "value": check} if check else None,
+        "background_intent": intent or "See the goal",
+        "deliverables": deliverables or "See the goal",
+        "definition_of_done": done or ("The base case passes" if check else "Every atom is resolved"),
+        "constraints": asdict(Limits()),
+    }
     sections = {VERSION_KEY: VERSION, "objective": objective, **sections_of(Plan()), "corrections": []}
     return sections | {"control": asdict(Control()) | {"prev_pending_count": -1}}
 
@@ -79,6 +89,17 @@ def new_sections(goal: str, check: str | None) -> dict[str, Any]:
 def _entry(record: Any) -> dict[str, Any]:
     values = ((name, getattr(record, name)) for name in record.__slots__)
     return {name: list(value) if isinstance(value, tuple) else value for name, value in values}
+
+
+def _atom_entry(atom: Atom) -> dict[str, Any]:
+    entry = {key: value for key, value in _entry(atom).items() if value or key not in _WHEN_SET}
+    if entry.pop("given_up"):
+        entry[FOR_PLUGIN] = {"status": "failed"}
+    return entry
+
+
+def _event_entry(event: Event) -> dict[str, Any]:
+    return {key: value for key, value in (event._asdict() | {"artifacts": list(event.artifacts)}).items() if value}
 
 
 def _atom(entry: Fields) -> Atom:
@@ -94,7 +115,13 @@ def _atom(entry: Fields) -> Atom:
         entry.count("attempts"),
         entry.text("last_failure"),
         entry.count("iteration"),
+        FOR_PLUGIN in entry.nodes,
     )
+
+
+def _event(entry: Fields) -> Event:
+    event, note, by, summary = map(entry.text, ("event", "note", "by", "summary"))
+    return Event(entry.name("atom"), event, note, by, summary, entry.names("artifacts"), entry.text("timestamp"))
 
 
 def _binding(entry: Fields) -> Binding:

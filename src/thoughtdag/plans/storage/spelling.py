@@ -1,11 +1,14 @@
-"""New values as YAML text, written so that readers of YAML 1.1 and of 1.2 agree on them."""
+"""New values as YAML text, on which readers of YAML 1.1 and of 1.2 agree, and so do the AoT Loop plugin's scripts.
+
+Those read line by line. They strip quotes, know no escapes, and take text over several lines only as a summary.
+"""
 
 import re
 from typing import Any
 
-_BARE = re.compile(r"(?:[^\W\d]|\./|/).*(?<![ :])")
+_BARE = re.compile(r"(?:[^\W\d]|\./|/).*(?<![ :\"])")
 _NOT_TEXT = re.compile(r"y|n|yes|no|on|off|true|false|null|[_e][-+\d_.e]*", re.IGNORECASE)
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n"}
 
 
 def inline(value: Any, *, in_flow: bool = True) -> str:
@@ -22,17 +25,19 @@ def inline(value: Any, *, in_flow: bool = True) -> str:
 
 
 def quoted(text: str) -> str:
+    if text.isprintable() and re.search(r'["\\]', text):
+        return "'" + text.replace("'", "''") + "'"
     return '"' + "".join(map(_escaped, text)) + '"'
 
 
-def after_key(value: Any, indent: int, *, literals: bool = True) -> tuple[str, str]:
+def after_key(key: str, value: Any, indent: int, *, literals: bool = True) -> tuple[str, str]:
     """What follows a key in that column: the rest of its line, and the lines below."""
-    if value and (isinstance(value, dict) or (isinstance(value, list) and isinstance(value[0], dict))):
+    if key == "atoms" and value == []:  # the scripts would add their items below the brackets
+        return "", ""
+    if value and (isinstance(value, dict) or (isinstance(value, list) and (key == "artifacts" or _is_table(value)))):
         return "", block(value, indent + 2, literals=literals)
-    if literals and isinstance(value, str) and _suits_a_literal(value):
-        lines = value.removesuffix("\n").split("\n")
-        body = "".join(f"{' ' * (indent + 2)}{line}\n" if line else "\n" for line in lines)
-        return "|" if value.endswith("\n") else "|-", body
+    if key == "summary" and isinstance(value, str):
+        return _summary(value, indent, literals)
     return inline(value, in_flow=False), ""
 
 
@@ -41,22 +46,38 @@ def block(value: dict[str, Any] | list[Any], indent: int, *, literals: bool = Tr
     margin, lines = " " * indent, []
     if isinstance(value, dict):
         for key, inner in value.items():
-            head, body = after_key(inner, indent, literals=literals)
-            lines.append(f"{margin}{inline(key)}:{head and ' '}{head}\n{body}")
+            if key != "artifacts" or inner != []:  # the scripts would take `[]` for a file's name
+                head, body = after_key(key, inner, indent, literals=literals)
+                lines.append(f"{margin}{inline(key)}:{head and ' '}{head}\n{body}")
     else:
         for item in value:
             if isinstance(item, dict):
                 lines.append(f"{margin}- {block(item, indent + 2, literals=literals).lstrip()}")
             else:
-                lines.append(f"{margin}- {inline(item, in_flow=False)}\n")
+                lines.append(f"{margin}- {_unlike_a_path(inline(item, in_flow=False))}\n")
     return "".join(lines)
 
 
-def _suits_a_literal(text: str) -> bool:
-    """Editors strip the space at the end of a line, so text that has any goes in quotes."""
-    lines = text.removesuffix("\n").split("\n")
-    tidy = all(line.isprintable() and not line.endswith(" ") for line in lines)
-    return len(lines) > 1 and tidy and not text[0].isspace() and bool(lines[-1])
+def _is_table(items: list[Any]) -> bool:
+    return isinstance(items[0], dict)
+
+
+def _summary(text: str, indent: int, literals: bool) -> tuple[str, str]:
+    one_line, lines = inline(text, in_flow=False), text.removesuffix("\n").split("\n")
+    tidy = text.removesuffix("\n") == text.strip() and all(line.replace("\t", " ").isprintable() for line in lines)
+    if not literals or not tidy or one_line.strip('"').strip("'") == text or not text.strip():
+        return _unlike_a_path(one_line), ""
+    body = "".join(f"{' ' * (indent + 2)}{line}\n" if line else "\n" for line in lines)
+    if text.endswith("\n"):
+        return "|", body
+    # After the key, the scripts would take `|-` for the first line. They pass over a line with an odd indent.
+    return "", f"{' ' * (indent + 1)}|-\n{body}"
+
+
+def _unlike_a_path(written: str) -> str:
+    """In a binding, `"C:\\new"` is read as the scripts mean it. An escape by number shows that ours is YAML."""
+    is_plainly_yaml = not written.startswith('"') or re.search(r'\\["\\u]', written)
+    return written if is_plainly_yaml else written.replace("\\n", "\\u000a")
 
 
 def _escaped(character: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from thoughtdag.errors import Refused
-from thoughtdag.plans.model import Plan
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.text import iso_time

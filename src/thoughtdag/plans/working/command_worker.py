@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from thoughtdag.plans.answers import Claim
-from thoughtdag.plans.model import Plan
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.working.replies import Failed, Reply, read_reply
 from thoughtdag.plans.working.shell import in_shell
 from thoughtdag.runtime.commands import run_command

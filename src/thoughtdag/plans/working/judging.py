@@ -13,7 +13,7 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.encodings import read_text
 from thoughtdag.plans.checks import Check, Checked
-from thoughtdag.plans.model import Plan
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import shrink
 from thoughtdag.plans.working.asking import Asker
 from thoughtdag.threads import in_thread, together

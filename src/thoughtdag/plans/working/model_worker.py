@@ -9,7 +9,8 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.latex_json import values_in
 from thoughtdag.plans.answers import Claim
-from thoughtdag.plans.model import Part, Plan
+from thoughtdag.plans.model import Part
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import Context
 from thoughtdag.plans.working.asking import Asker
 from thoughtdag.plans.working.replies import Failed, Reply, Resolved, Split, read_reply
@@ -60,6 +61,8 @@ def _briefing(context: Context) -> str:
         "This task is part of": context["part_of"],
         "Results so far": [f"{id}: {binding['summary']}" for id, binding in context["bindings"].items()],
         "What has failed before": context["failures"],
+        "Notes from earlier workers": context["notes"],
+        "Results that were undone": [f"{e['atom_id']}: {e['summary']} ({e['reason']})" for e in context["earlier"]],
         "Your task": [context["description"]],
     }
     return "\n\n".join(f"{title}:\n" + "\n".join(lines) for title, lines in sections.items() if any(lines))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from thoughtdag.plans.model import Part
+from thoughtdag.plans.storage.keys import meant_by
 
 _BINARY = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ud800-\udfff]")
 
@@ -41,8 +42,9 @@ def read_reply(text: str) -> Reply:
         raise ValueError(f"it starts like JSON, but is not: {error}") from error
     if text[end:] or reply.keys().isdisjoint(("summary", "artifacts", "children")):
         return Resolved(text)
+    _require_spelling(reply, ("summary", "artifacts", "children", "reason"))
     if children := _list(reply, "children"):
-        return Split(tuple(map(_part, children)), _field(reply, "reason"))
+        return Split(tuple(map(_part, children)), _field(reply, "reason") or _field(reply, "summary"))
     if reply.get("summary") is None and not reply.get("artifacts"):
         raise ValueError("its JSON gives no summary, artifacts or children")
     return Resolved(_field(reply, "summary"), _texts(reply, "artifacts"))
@@ -51,9 +53,16 @@ def read_reply(text: str) -> Reply:
 def _part(child: object) -> Part:
     if not isinstance(child, dict) or not child.get("id") or not child.get("description"):
         raise ValueError('each of its "children" needs an "id" and a "description"')
+    _require_spelling(child, ("id", "description", "depends_on", "or_group"))
     return Part(
         _field(child, "id"), _field(child, "description"), _texts(child, "depends_on"), _field(child, "or_group")
     )
+
+
+def _require_spelling(holder: dict[str, Any], known: tuple[str, ...]) -> None:
+    for key, value in holder.items():
+        if value and key not in known and (meant := meant_by(key, known)) and not holder.get(meant):
+            raise ValueError(f'write its "{key}" as "{meant}"')
 
 
 def _field(holder: dict[str, Any], key: str) -> str:

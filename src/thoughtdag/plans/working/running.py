@@ -14,7 +14,8 @@ from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.plans import progress
 from thoughtdag.plans.answers import Claim, Ending, Outcome
 from thoughtdag.plans.checks import Checked
-from thoughtdag.plans.model import Atom, Plan
+from thoughtdag.plans.model import Atom
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage.state_file import StateFile, now
 from thoughtdag.plans.working import steering
 from thoughtdag.plans.working.asking import Asker, asking
@@ -200,9 +201,10 @@ class _Run:
 
     def _without_dead_claims(self, plan: Plan) -> Plan:
         """Also without those of ours that an edit by hand has brought back, or has left in a losing choice."""
+        claimed = [atom for atom in plan.atoms.values() if atom.status == "in_progress"]
         alive = self._working.keys() - progress.set_aside(plan)
-        idle = [id for id in plan.atoms if steering.holds(plan, id, self._name) and id not in alive]
-        return steering.without_claims(plan, {*idle, *(id for id, atom in plan.atoms.items() if _is_orphan(atom))})
+        idle = [atom for atom in claimed if atom.claimed_by == self._name and atom.id not in alive]
+        return steering.without_claims(plan, {atom.id for atom in (*idle, *filter(_is_orphan, claimed))})
 
     def _tell(self, old: Plan, plan: Plan, replies: dict[str, Reply], claimed: list[str]) -> None:
         for id, reply in replies.items():
@@ -219,9 +221,9 @@ class _Run:
         for id in claimed:
             self._report(f"Started {id}")
         if plan != old:
-            states = list(progress.states(plan).values())
-            done = states.count("resolved")
-            total = done + sum(state in progress.OPEN for state in states)
+            aside = progress.set_aside(plan)
+            statuses = [atom.status for id, atom in plan.atoms.items() if id not in aside]
+            done, total = statuses.count("resolved"), len(statuses)
             self._listener.progress(f"Atoms: {done} of {total} resolved", done, total)
 
 
@@ -231,6 +233,6 @@ def _host(runner: str) -> str:
 
 def _is_orphan(atom: Atom) -> bool:
     """Claimed by a run that is over. In a restarted container that run may have had our own process id."""
-    if atom.status != "in_progress" or not atom.runner.rpartition(":")[2].isdecimal():
+    if not atom.runner.rpartition(":")[2].isdecimal():
         return False
     return atom.claimed_by not in _running_here if atom.runner == this_process() else has_ended(atom.runner)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import rules
-from thoughtdag.plans.model import Plan
-from thoughtdag.plans.progress import dead_ends, next_iteration, open_atoms, ready
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.progress import dead_ends, each_ready, next_iteration, open_atoms
 from thoughtdag.plans.working.replies import Failed, Reply, Resolved, Split
 
 STOP_REQUESTED = "a stop was requested"
@@ -33,7 +33,7 @@ def begun(plan: Plan) -> Plan:
 def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]:
     """The plan after a reply, and the reply as it counted: a decomposition that breaks the rules is a failure."""
     if isinstance(reply, Resolved):
-        return rules.resolve(plan, id, reply.summary, reply.artifacts), reply
+        return rules.resolve(plan, id, reply.summary, reply.artifacts, at), reply
     if isinstance(reply, Split):
         try:
             return rules.decompose(plan, id, reply.parts, reply.reason, at), reply
@@ -53,7 +53,7 @@ def with_claims(plan: Plan, name: str, runner: str, busy: Collection[str], at: s
     if plan.control.status == "stopped":
         return plan, []
     claimed: list[str] = []
-    for id in ready(plan):
+    for id in each_ready(plan):
         if len(busy) + len(claimed) >= plan.limits.max_parallel_agents:
             break
         if id not in busy and (iteration := next_iteration(plan, id)) <= plan.limits.max_iterations:

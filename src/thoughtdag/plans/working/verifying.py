@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thoughtdag.plans.checks import Check, Checked, Checklist, read_base_case
-from thoughtdag.plans.model import Plan
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import dead_ends, open_atoms
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.plans.working.asking import Asker, asking

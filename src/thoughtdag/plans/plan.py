@@ -1,0 +1,51 @@
+"""A plan at one moment. The rules never change a plan: each gives a new one."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from thoughtdag.errors import Refused
+from thoughtdag.plans.model import Atom, Binding, Control, Decomposition, Event, Group, Limits, Turn
+from thoughtdag.plans.shape import Shape
+from thoughtdag.text import suggestion
+
+
+@dataclass
+class Plan:
+    """A plan as it stands at one moment."""
+
+    goal: str = ""
+    limits: Limits = field(default_factory=Limits)
+    control: Control = field(default_factory=Control)
+    atoms: dict[str, Atom] = field(default_factory=dict)
+    decompositions: tuple[Decomposition, ...] = ()
+    groups: dict[str, Group] = field(default_factory=dict)
+    bindings: dict[str, Binding] = field(default_factory=dict)
+    trail: tuple[Turn, ...] = ()
+    history: tuple[Event, ...] = ()
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(self.atoms, self.groups, self.decompositions)
+
+    def draft(self, *, same_shape: bool = True) -> "Plan":
+        """A copy for a rule to work on."""
+        copy = replace(self, atoms=dict(self.atoms), groups=dict(self.groups), bindings=dict(self.bindings))
+        if same_shape:
+            copy.shape = self.shape
+        return copy
+
+    def amend(self, id: str, **changes: Any) -> None:
+        self.atoms[id] = replace(self.atoms[id], **changes)
+
+    def steer(self, **changes: Any) -> None:
+        self.control = replace(self.control, **changes)
+
+    def require_sound(self) -> None:
+        if self.shape.problems:
+            raise Refused(self.shape.problems[0].message)
+
+    def atom(self, id: str) -> Atom:
+        if id not in self.atoms:
+            raise Refused(f"The plan has no atom {id!r}.{suggestion(id, self.atoms)}")
+        return self.atoms[id]
