@@ -38,6 +38,8 @@ def test_a_misspelt_key_that_decides_what_is_ready_is_an_error(written, text, me
     [
         ("atoms: [{id: a, dependencies: [lodash]}]", "'dependencies' has no effect. Did you mean depends_on?"),
         ("atoms: [{id: a}, {id: b, follows: a}]", "'follows' has no effect. Did you mean depends_on?"),
+        ("atoms: [{id: a, group: frontend}]", "Did you mean or_group?"),
+        ("atoms: [{id: a, stats: 12}]", "Did you mean status?"),
         ("atoms: [{id: a, descripton: A}]", "Did you mean description?"),
         ("atoms: [{id: a}]\nobjective: {constraints: {max_iteration: 3}}", "Did you mean max_iterations?"),
         ("atoms: [{id: a}, {id: b, decomposed_from: a}]", "is no child in decompositions"),
@@ -72,3 +74,11 @@ def test_a_parent_may_depend_on_its_children_or_on_what_follows_one(written, nee
         "decompositions: [{parent: p, children: [c, d]}]\n"
     )
     assert (plan.ready(), plan.run("true").ending) == (ready, "completed")
+
+
+def test_atoms_that_are_each_others_parents_are_a_cycle(written):
+    plan = written(
+        "atoms: [{id: a}, {id: b}, {id: p, depends_on: [a]}, {id: c}]\n"
+        "decompositions: [{parent: a, children: [b]}, {parent: b, children: [a]}, {parent: p, children: [c]}]\n"
+    )
+    assert "There is a cycle" in plan.validate()["errors"][0]

@@ -15,6 +15,8 @@ FILES = [
     b"atoms:\n    -   id: x\n        status: resolved\n    -   id: y\n        status: resolved\n"
     b"bindings:\n    x:  # one\n        summary: >\n            X\n"
     b"    # two\n    y: {summary: Y}\n# three\ncorrections:\n",
+    b'{"atoms": [{"id": "x"}, {"id": "y"}], "bindings": {}, "own": 1}',
+    b"  atoms: [  # one\n    {id: x},  # two\n    {id: y},\n  ]\n  bindings: {}\n",
 ]
 TEXTS = ["Plain", "Two\nlines", "Ends\n", 'It\'s "so"', " odd\t", "C:\nnew ", ""]
 
@@ -46,7 +48,7 @@ def artifacts(plan):
     return {path for record in (*plan.bindings.values(), *plan.history) for path in record.artifacts}
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", range(10))
 def test_changing_some_entries_equals_changing_the_whole_file_and_loses_nothing(seed):
     choose, start = random.Random(seed), FILES[seed % len(FILES)]
     document = Document(start, "plan.md")

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import yaml
 from support.forks import Forks
 from support.server import error, question
 from support.waiting import eventually, is_alive
@@ -244,10 +245,11 @@ def test_the_model_is_told_of_notes_and_undone_results(make):
     assert "a: Four pages (a was reopened: Too few)" in told[0]
 
 
-def test_a_run_parses_no_more_text_for_an_atom_in_a_larger_plan(written, monkeypatch):
+@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
+def test_a_run_parses_no_more_text_for_an_atom_in_a_larger_plan(written, monkeypatch, dump):
     parsed, build = [], tree._Builder
     monkeypatch.setattr(tree, "_Builder", lambda text: parsed.append(len(text)) or build(text))
-    plan = written("atoms:\n" + "".join(f"  - id: a{n}\n    description: {'x' * 1000}\n" for n in range(40)))
+    plan = written(dump({"atoms": [{"id": f"a{n}", "description": "x" * 1000} for n in range(40)]}))
     assert plan.run("echo done").ending == "completed"
     assert sum(length > 20_000 for length in parsed) == 2  # at the start, and for the base case
 

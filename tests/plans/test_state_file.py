@@ -186,7 +186,7 @@ def test_a_file_that_another_program_laid_out_can_be_changed(written, indent, fl
     expected = plan.read()
     plan = written(laid_out)
     plan.fail("a", "No")
-    assert replace(plan.read(), trail=()) == replace(expected, trail=())
+    assert replace(plan.read(), trail=(), history=()) == replace(expected, trail=(), history=())  # those have times
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

@@ -43,6 +43,7 @@ class Shape:
         self._check_names(atoms)
         if not self.problems:
             self._find_outline(atoms)
+        if len(self.outline) == len(atoms):  # else some atom is its own ancestor, which the order will show
             self._inherit()
         self._find_order(atoms)
         if not self.problems:

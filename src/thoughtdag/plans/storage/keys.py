@@ -52,7 +52,7 @@ def unread_keys(root: Fields, ids: Collection[str]) -> Iterator[UnreadKey]:
                 is_error = names_atoms or (_is_misspelt(key, meant) and not _is_set(nodes.get(meant)))
             else:
                 meant = None if _is_set(nodes.get(meant or "")) else meant
-                is_error = meant in _DECISIVE
+                is_error = meant in _DECISIVE and not _may_be_a_word_of_its_own(key, meant, node)
             yield UnreadKey(key, (node.key or node).start, meant, is_error, names_atoms)
 
 
@@ -62,6 +62,13 @@ def meant_by(key: str, known: frozenset[str] | tuple[str, ...]) -> str | None:
     if "depends_on" in known and _FOR_DEPENDS_ON.fullmatch(plain_name(key)):
         return "depends_on"
     return next((each for each in sorted(known) if _is_misspelt(key, each)), None)
+
+
+def _may_be_a_word_of_its_own(key: str, meant: str | None, node: Node) -> bool:
+    """Such as `group: frontend`, or `stats: 12`."""
+    if meant == "status":
+        return plain_name(str(node.value)[:20]) not in ("pending", "inprogress", "resolved")
+    return plain_name(key) == "group"
 
 
 def _is_misspelt(key: str, known: str) -> bool:

@@ -6,7 +6,7 @@ and its entries then take the place of the old ones.
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,14 +27,14 @@ _LOGS = {"decompositions": "decompositions", "trail": "trail", HISTORY: "history
 class _Section(NamedTuple):
     head: str
     entries: dict[Any, str]
-    """Whole lines, with the comments below them."""
+    """Each with what follows it: comments, a comma, and for the last one the end of the section."""
 
 
 Layout: TypeAlias = dict[str, _Section]
 
 
 def layout_of(yaml: str, root: Node, plan: Plan) -> Layout | None:
-    """None where an entry cannot stand alone: with aliases, or in a section that is written in brackets."""
+    """None where an entry cannot stand alone, as with aliases."""
     if "\r" in yaml or ("*" in yaml and any(node.style == "alias" for node in root.walk())):
         return None
     return _cut(yaml, root, {"atoms": list(plan.atoms), **_positions(plan, Plan())})
@@ -62,27 +62,31 @@ def changed(layout: Layout, old: Plan, new: Plan) -> Layout | None:
 
 
 def _cut(yaml: str, root: Node, keys: _Keys) -> Layout | None:
-    if root.style != "block" or root.indent or root.inherited or not isinstance(root.value, dict):
+    if root.inherited or not isinstance(root.value, dict):
         return None
     layout = {}
     starts = [0, *((node.key or node).start for node in list(root.value.values())[1:]), len(yaml)]
     for (name, node), (start, end) in zip(root.value.items(), itertools.pairwise(starts), strict=True):
-        entries: Iterable[tuple[Any, Node]] = ()
-        if name in ("atoms", "or_groups", "bindings", *_LOGS) and node.value and not node.is_null:
-            if node.style != "block" or node.inherited:
-                return None
-            entries = (
-                node.value.items() if isinstance(node.value, dict) else zip(keys[name], node.items(), strict=False)
-            )
-        lines = {}
-        for key, entry in entries:
-            first = (entry.key or entry).start
-            lines[key] = yaml.rfind("\n", 0, first) + 1
-            if yaml[lines[key] : first].strip() != ("" if entry.key else "-"):
-                return None
-        head, *texts = (yaml[a:b] for a, b in itertools.pairwise([start, *lines.values(), end]))
-        layout[name] = _Section(head, dict(zip(lines, texts, strict=True)))
+        entries: dict[Any, Node] = {}
+        if name in ("or_groups", "bindings") and isinstance(node.value, dict):
+            entries = node.value
+        elif name in ("atoms", *_LOGS) and isinstance(node.value, list):
+            entries = dict(zip(keys[name], node.items(), strict=False))
+        cuts = [cut for entry in entries.values() if (cut := _start_of(entry, node, yaml)) is not None]
+        if len(cuts) < len(entries) or (entries and node.inherited):
+            return None
+        head, *texts = (yaml[a:b] for a, b in itertools.pairwise([start, *cuts, end]))
+        layout[name] = _Section(head, dict(zip(entries, texts, strict=True)))
     return layout
+
+
+def _start_of(entry: Node, section: Node, yaml: str) -> int | None:
+    """None if a part of the entry, such as its dash, stands apart from it."""
+    first = (entry.key or entry).start
+    if section.style == "flow":
+        return None if yaml[max(0, first - 80) : first].rstrip().endswith("?") else first
+    line = yaml.rfind("\n", 0, first) + 1
+    return line if yaml[line:first].strip() == ("" if entry.key else "-") else None
 
 
 def _touched(layout: Layout, old: Plan, new: Plan) -> _Keys:
