@@ -1,9 +1,9 @@
 """What the operations on a plan answer. Each is also the command's JSON, and the MCP tool's."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
 
-from thoughtdag.plans.checks import Checked
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import Context, ready, why_stopped
 
@@ -52,6 +52,27 @@ class Validation(TypedDict):
     warnings: list[str]
     unread_keys: NotRequired[list[str]]
     """The file's own keys, which are kept and have no effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """What became of one check, or of a group of them."""
+
+    item: str
+    type: str
+    passed: bool
+    evidence: str = ""
+    checks: "tuple[Checked, ...]" = ()
+
+    def failures(self) -> "Iterator[Checked]":
+        """The single checks that keep this from passing."""
+        if not self.passed and not self.checks:
+            yield self
+        for inner in () if self.passed else self.checks:
+            yield from inner.failures()
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass(frozen=True)

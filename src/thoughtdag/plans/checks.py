@@ -1,8 +1,7 @@
-"""The base case as the file states it, and what checking it gives. Nothing here runs anything."""
+"""The base case as the file states it. Nothing here runs anything."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
 
 from thoughtdag.plans.storage.fields import Fields
 from thoughtdag.plans.storage.tree import Unreadable
@@ -37,27 +36,6 @@ class Checklist:
     item: str
     type: Literal["group", "any_of"]
     entries: "tuple[Check | Checklist, ...]"
-
-
-@dataclass(frozen=True, slots=True)
-class Checked:
-    """What became of one check, or of a group of them."""
-
-    item: str
-    type: str
-    passed: bool
-    evidence: str = ""
-    checks: "tuple[Checked, ...]" = ()
-
-    def failures(self) -> "Iterator[Checked]":
-        """The single checks that keep this from passing."""
-        if not self.passed and not self.checks:
-            yield self
-        for inner in () if self.passed else self.checks:
-            yield from inner.failures()
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def read_base_case(root: Fields) -> Checklist | None:

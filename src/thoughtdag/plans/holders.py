@@ -1,12 +1,13 @@
 """Whose claim a caller ends, when the caller gives no name."""
 
-import getpass
 import os
 
 from thoughtdag.plans.model import Atom
 
 
 def user_name() -> str:
+    import getpass
+
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.plans import progress, rules
-from thoughtdag.plans.answers import Change, Claim, Outcome, Validation, change_between
-from thoughtdag.plans.checks import Checked
+from thoughtdag.plans.answers import Change, Checked, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.holders import overruled, own_name, user_name
 from thoughtdag.plans.model import Part
 from thoughtdag.plans.plan import Plan

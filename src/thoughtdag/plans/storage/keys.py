@@ -72,7 +72,7 @@ def _may_be_a_word_of_its_own(key: str, meant: str | None, node: Node) -> bool:
 
 
 def _is_misspelt(key: str, known: str) -> bool:
-    return len(key) < 40 and difflib.SequenceMatcher(None, plain_name(key), plain_name(known)).ratio() >= 0.8
+    return len(key) < 40 and bool(difflib.get_close_matches(plain_name(key), [plain_name(known)], cutoff=0.8))
 
 
 def _mappings(root: Fields) -> Iterator[tuple[str, dict[str, Node]]]:

@@ -12,7 +12,8 @@ from thoughtdag.errors import EmptyPool, InputError, ModelError
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.encodings import read_text
-from thoughtdag.plans.checks import Check, Checked
+from thoughtdag.plans.answers import Checked
+from thoughtdag.plans.checks import Check
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import shrink
 from thoughtdag.plans.working.asking import Asker

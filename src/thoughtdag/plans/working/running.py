@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.plans import progress
-from thoughtdag.plans.answers import Claim, Ending, Outcome
-from thoughtdag.plans.checks import Checked
+from thoughtdag.plans.answers import Checked, Claim, Ending, Outcome
 from thoughtdag.plans.model import Atom
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage.state_file import StateFile, now

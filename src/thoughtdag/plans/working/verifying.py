@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thoughtdag.plans.checks import Check, Checked, Checklist, read_base_case
+from thoughtdag.plans.answers import Checked
+from thoughtdag.plans.checks import Check, Checklist, read_base_case
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import dead_ends, open_atoms
 from thoughtdag.plans.storage.document import Document
