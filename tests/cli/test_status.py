@@ -33,7 +33,7 @@ def unread(*arguments):
     """The command's status when nobody reads either of its outputs."""
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "wb") as pipe:
+    with os.fdopen(writing, "wb") as pipe:
         return subprocess.run([sys.executable, "-m", "thoughtdag", *arguments], stdout=pipe, stderr=pipe).returncode
 
 

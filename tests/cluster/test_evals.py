@@ -177,6 +177,17 @@ def test_a_bad_key_stops_the_run_and_neither_keys_nor_text_reach_temporal(cli, s
     assert [word for word in ("Wrong key", "starts at", "only-the-worker") if word in history] == []
 
 
+def test_an_eval_stops_when_every_problem_fails(cli, server, team):
+    team.hire(2)
+    server.script(error(400, "No such deployment"))
+    for problems in (6, 300):
+        server.requests.clear()
+        ran = cli(*arguments(problems), *team.flags)
+        assert (ran.status, ran.json["status"]) == (1, "failed")
+        assert "Every attempt at the last" in ran.json["error"]
+        assert len(server.requests) < 100
+
+
 def test_mistakes_are_named(cli, team, monkeypatch):
     assert "postgresql://" in cli(*arguments(), "--temporal", team.cluster.address).json["error"]
     monkeypatch.setenv("TEMPORAL_NAMESPACE", "elsewhere")
