@@ -72,6 +72,7 @@ CALLS = {
     "partials": lambda name: perform(functools.partial(send, name)),
     "partials of lists": lambda name: perform(functools.partial(lambda names: send(names[0]), names=[name])),
     "closures": lambda name: perform(closure(name)),
+    "thoughts": lambda name: given([name]).each().for_each(lambda item: perform(lambda: send(item.value))),
     "defaults": lambda name: perform(lambda name=name: send(name)),
     "methods": lambda name: perform(Customer(name).mail),
     "lambdas": lambda name: perform({"a": lambda: send("a"), "b": lambda: send("b"), "c": lambda: send("c")}[name]),
@@ -95,8 +96,10 @@ def test_closures_over_different_rows_are_told_apart_in_any_order():
     def calls(names):
         return [perform((lambda row: lambda: send(row["to"]))({"to": name})) for name in names]
 
-    assert [run(*calls("ab")), run(*calls("ba")), run(*calls("ca"))[1]] == [["a", "b"], ["b", "a"], "a"]
-    assert done.count("a") == done.count("b") == 1
+    assert [run(*calls(names)) for names in ("ab", "cba")] == [list("ab"), list("cba")]
+    with pytest.raises(InputError, match="cannot be told apart"):  # d may be c, changed
+        run(*calls("abd"))
+    assert sorted(done) == list("abc")
 
 
 def test_an_object_with_a_connection_resumes_whatever_its_state():

@@ -73,6 +73,10 @@ class Thought(Generic[T_co]):
             )
         return self._job.outcome
 
+    def _stands_for(self) -> object:
+        """What it is in the key of a call that closed over it."""
+        return self._job.outcome.value if isinstance(self._job, Known) else None
+
     def __bool__(self) -> bool:
         raise InputError("A thought is neither true nor false. Inside a @flow function, test its .value.")
 

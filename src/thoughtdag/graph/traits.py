@@ -102,7 +102,7 @@ class _Reader:
 
     def data(self, value: Any, path: str, changed: frozenset[str]) -> None:
         """Something that was handed over as a value, so all of it counts, but for an object's working state."""
-        if _is_function(value):
+        if _is_function(value) or hasattr(type(value), "_stands_for"):
             self._held(value, path, changed)
         elif not (is_constant(value) or _is_container(value) or is_record(value) or is_model(value)):
             self._object(value, path, changed, is_data=True)
@@ -143,6 +143,8 @@ class _Reader:
         """Something that a function keeps, so only what cannot change counts."""
         if is_constant(value):
             self.traits.constants[path] = self._digest(value)
+        elif hasattr(type(value), "_stands_for"):  # a thought
+            self.data(value._stands_for(), path, changed)
         elif _is_function(value):
             self.traits.constants[path] = getattr(value, "__qualname__", "")
             self.function(value, path)

@@ -137,7 +137,9 @@ class Effects:
         free = [noted for noted in free if (digest(noted["code"]), noted["state"]) not in self._expected]
         same_code = [noted for noted in free if noted["code"] == call.code]
         candidates = same_code or [noted for noted in free if not self._is_still_written(noted["code"], call)]
-        if len(candidates) > 1 or (group.has_guess and not candidates):
+        # Where only their state tells calls apart, a new state may be an old call's or a new call.
+        go_by_state = bool(same_code) and sum(noted["code"] == call.code for noted in group.noted) > 1
+        if len(candidates) > 1 or go_by_state or (group.has_guess and not candidates):
             raise _confusion(call)
         if not candidates:
             return None

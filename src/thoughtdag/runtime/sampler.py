@@ -54,7 +54,7 @@ class Sampler:
         self._announced = 0.0
         self._slots = slots or Slots(self.concurrency)
         self._budget = Budget(journal, settings.max_requests, settings.max_tokens)
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._asking: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         self._in_flight: set[asyncio.Task[None]] = set()
         self._starting: asyncio.Task[None] | None = None
 
@@ -66,7 +66,7 @@ class Sampler:
         questions = [question_key(self.model.identity, form, self._settings.seed, scope) for form in forms]
         keys = [sample_key(questions[0], index) for index in indices]
         # Whoever asks the same question second finds the first one's samples recorded.
-        async with self._asking.setdefault(min(questions), asyncio.Lock()):
+        async with self._asking.setdefault((min(questions), sent.messages[-1].content), asyncio.Lock()):
             await self._replay(keys, ledger)
             for question in questions[1:]:
                 others = {
