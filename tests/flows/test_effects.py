@@ -96,7 +96,7 @@ def test_closures_over_different_rows_are_told_apart_in_any_order():
     def calls(names):
         return [perform((lambda row: lambda: send(row["to"]))({"to": name})) for name in names]
 
-    assert [run(*calls(names)) for names in ("ab", "cba")] == [list("ab"), list("cba")]
+    assert [run(*calls(names)) for names in ("abc", "cba")] == [list("abc"), list("cba")]
     with pytest.raises(InputError, match="cannot be told apart"):  # d may be c, changed
         run(*calls("abd"))
     assert sorted(done) == list("abc")
