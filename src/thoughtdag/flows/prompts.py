@@ -64,7 +64,7 @@ class Prompt(Generic[R, *Ts]):
         return name_of(self.render)
 
     def request(self, *values: *Ts) -> Request:
-        text = self.render(*with_ordered_sets(values))
+        text = self.render(*map(with_ordered_sets, values))
         if not isinstance(text, str):
             raise InputError(f"The prompt {self.name} must return its text, not {type(text).__name__}.")
         return self._asking(text)

@@ -95,10 +95,13 @@ class _Attempts:
         return self._shortfall(were_empty)
 
     async def _attempt(self, attempt: int) -> None:
+        if not attempt:
+            return await self._ask(list(self._next), attempt)
         batches: dict[tuple[object, ...], list[int]] = {}
         for index, sent in self._next.items():
             batches.setdefault((sent.messages[-1].content, sent.max_tokens), []).append(index)
         await together(self._ask(indices, attempt) for indices in batches.values())
+        return None
 
     async def _ask(self, indices: list[int], attempt: int) -> None:
         sent = self._next[indices[0]]

@@ -69,6 +69,8 @@ class Model(ABC):
 
     concurrency = 16
     timeout: float | None = 300.0
+    is_instant = False
+    """Whether its calls have proved too quick to be worth sharing with another process."""
 
     def __init__(self, name: str, identity: str, listener: Listener) -> None:
         self.name = name

@@ -4,6 +4,7 @@ import dis
 import functools
 import inspect
 import json
+import time
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -16,6 +17,8 @@ from thoughtdag.graph.values import as_json, digest, released_json
 from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, Model, OnText, Reply, Request, estimate_tokens
 from thoughtdag.threads import call
+
+_INSTANT = 0.002  # seconds
 
 
 class FunctionModel(Model):
@@ -36,7 +39,9 @@ class FunctionModel(Model):
         extras: dict[str, Json] = {"schema": request.schema, "seed": seed}
         if "messages" in self._wants:
             extras["messages"] = as_json(request.messages)
+        started = time.monotonic()
         result = await call(self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants})
+        self.is_instant |= time.monotonic() - started < _INSTANT
         written = result if isinstance(result, str) else json.dumps(as_json(result))
         parts = split_thinking(written)
         completion = Completion(parts.reply, parts.thinking, parts.unfinished)

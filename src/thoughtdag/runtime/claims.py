@@ -20,7 +20,7 @@ class Claims:
 
     def __init__(self, journal: Journal, listener: Listener, timeout: float | None) -> None:
         self._store, self._listener, self._patience = journal.store, listener, timeout or _LONGEST_WAIT
-        self._is_needed = current_turn.get() is None  # a worker's queue hands each piece of work to one worker
+        self.are_needed = current_turn.get() is None  # a worker's queue hands each piece of work to one worker
         self._held: set[str] = set()
         self._releases: set[asyncio.Future[None]] = set()
         self._has_waited = False
@@ -60,8 +60,6 @@ class Claims:
         await asyncio.gather(*self._releases)
 
     async def _claim(self, key: str) -> bool:
-        if not self._is_needed:
-            return True
         store, number = self._store, _number(key)
         self._held.add(key)  # first, so that it is released if we are cancelled on the way
         if not (

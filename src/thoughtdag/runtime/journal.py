@@ -105,7 +105,7 @@ class Journal:
                 self._commit(writes)
 
     def _commit(self, writes: list[_Write]) -> None:
-        spent = sum((write.spent for write in writes), _NOTHING)
+        spent = sum((write.spent for write in writes[1:]), writes[0].spent)
         outcome: Written | Exception
         try:
             outcome = self.store.write(self.run, [e for write in writes for e in write.entries], spent, self.lease)

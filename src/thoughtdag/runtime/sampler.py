@@ -133,9 +133,11 @@ class Sampler:
 
     async def _send(self, call: _Call) -> None:
         """One attempt, once there is room for it, unless the call has meanwhile proved too large or been made."""
-        await self._claims.take(call.keys[0], self._slots)
+        is_shared = self._claims.are_needed and not self.model.is_instant
+        await (self._claims.take(call.keys[0], self._slots) if is_shared else self._slots.acquire())
         try:
-            if len(call.keys) > self.model.batch_size(len(call.keys)) or await self._replay(call.keys, call.ledger):
+            is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
+            if is_too_large or (is_shared and await self._replay(call.keys, call.ledger)):
                 self._let_go(call)
                 return
             self._budget.check()  # first, so that a spent budget loads no model

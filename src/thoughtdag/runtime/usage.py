@@ -27,7 +27,13 @@ class Usage:
         )
 
     def __sub__(self, other: "Usage") -> "Usage":
-        return self + Usage(-other.requests, -other.samples, -other.input_tokens, -other.output_tokens, -other.replayed)
+        return Usage(
+            self.requests - other.requests,
+            self.samples - other.samples,
+            self.input_tokens - other.input_tokens,
+            self.output_tokens - other.output_tokens,
+            self.replayed - other.replayed,
+        )
 
 
 @dataclass(frozen=True, slots=True)
