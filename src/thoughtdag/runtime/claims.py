@@ -4,9 +4,10 @@ import asyncio
 import hashlib
 import time
 
-from thoughtdag.events import Listener
+from thoughtdag.models.base import Model
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.limits import Slots
+from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.turns import current_turn
 from thoughtdag.threads import in_thread
 
@@ -18,21 +19,27 @@ _FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
 class Claims:
     """A claim only saves money: if two make a call all the same, the first write stands."""
 
-    def __init__(self, journal: Journal, listener: Listener, timeout: float | None) -> None:
-        self._store, self._listener, self._patience = journal.store, listener, timeout or _LONGEST_WAIT
-        self.are_needed = current_turn.get() is None  # a worker's queue hands each piece of work to one worker
+    def __init__(self, journal: Journal, model: Model, settings: Settings) -> None:
+        self._store, self._model, self._listener = journal.store, model, settings.listener
+        self._patience = settings.timeout or model.timeout or _LONGEST_WAIT
+        self._is_worker = current_turn.get() is not None  # its queue hands each piece of work to one worker
         self._held: set[str] = set()
         self._releases: set[asyncio.Future[None]] = set()
         self._has_waited = False
 
-    async def take(self, key: str, slots: Slots) -> None:
-        """Take a slot and the claim on a call. While another process has the claim, the slot is free for others."""
+    async def take(self, key: str, slots: Slots) -> bool:
+        """Take a slot and the claim on a call. While another process has the claim, the slot is free for others.
+
+        Returns whether another process may have made the call meanwhile.
+        """
         pause, deadline = _FIRST_LOOK, None
         while True:
             await slots.acquire()
+            if self._is_worker or self._model.is_instant:
+                return False
             try:
                 if await self._claim(key) or (deadline and time.monotonic() > deadline):
-                    return
+                    return True
             except BaseException:
                 self.release(key)
                 slots.release()

@@ -50,7 +50,7 @@ class Sampler:
         self.drawn: set[str] = set()
         """The keys of the empty samples that came in this invocation, and not from the journal."""
         self._journal, self._settings = journal, settings
-        self._claims = Claims(journal, settings.listener, settings.timeout or model.timeout)
+        self._claims = Claims(journal, model, settings)
         self._announced = 0.0
         self._slots = slots or Slots(self.concurrency)
         self._budget = Budget(journal, settings.max_requests, settings.max_tokens)
@@ -133,8 +133,7 @@ class Sampler:
 
     async def _send(self, call: _Call) -> None:
         """One attempt, once there is room for it, unless the call has meanwhile proved too large or been made."""
-        is_shared = self._claims.are_needed and not self.model.is_instant
-        await (self._claims.take(call.keys[0], self._slots) if is_shared else self._slots.acquire())
+        is_shared = await self._claims.take(call.keys[0], self._slots)
         try:
             is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
             if is_too_large or (is_shared and await self._replay(call.keys, call.ledger)):
