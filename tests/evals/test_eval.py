@@ -94,7 +94,7 @@ def test_a_failed_problem_is_counted_and_tried_again_next_time(server):
     assert report.failures[0].startswith("problem 3, cot:")
     server.respond = lambda body: slipping_on_odd(question(body))
     again = evaluate(sums(6), ["cot"])
-    assert (again.results[0].failed, again.usage.requests) == (0, 1)
+    assert (again.results[0].failed, again.usage.requests) == (0, 2)  # and the one whose replies were empty
 
 
 @pytest.mark.parametrize(("refusal", "most"), [(error(401, "bad key"), 4), (error(400, "never"), 35)])
