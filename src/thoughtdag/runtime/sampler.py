@@ -50,11 +50,11 @@ class Sampler:
         self.drawn: set[str] = set()
         """The keys of the empty samples that came in this invocation, and not from the journal."""
         self._journal, self._settings = journal, settings
-        self._claims = Claims(journal, settings.listener, settings.timeout or model.timeout)
+        self._claims = Claims(journal, model, settings)
         self._announced = 0.0
         self._slots = slots or Slots(self.concurrency)
         self._budget = Budget(journal, settings.max_requests, settings.max_tokens)
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._asking: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         self._in_flight: set[asyncio.Task[None]] = set()
         self._starting: asyncio.Task[None] | None = None
 
@@ -66,7 +66,7 @@ class Sampler:
         questions = [question_key(self.model.identity, form, self._settings.seed, scope) for form in forms]
         keys = [sample_key(questions[0], index) for index in indices]
         # Whoever asks the same question second finds the first one's samples recorded.
-        async with self._asking.setdefault(min(questions), asyncio.Lock()):
+        async with self._asking.setdefault((min(questions), sent.messages[-1].content), asyncio.Lock()):
             await self._replay(keys, ledger)
             for question in questions[1:]:
                 others = {
@@ -133,9 +133,10 @@ class Sampler:
 
     async def _send(self, call: _Call) -> None:
         """One attempt, once there is room for it, unless the call has meanwhile proved too large or been made."""
-        await self._claims.take(call.keys[0], self._slots)
+        is_shared = await self._claims.take(call.keys[0], self._slots)
         try:
-            if len(call.keys) > self.model.batch_size(len(call.keys)) or await self._replay(call.keys, call.ledger):
+            is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
+            if is_too_large or (is_shared and await self._replay(call.keys, call.ledger)):
                 self._let_go(call)
                 return
             self._budget.check()  # first, so that a spent budget loads no model
