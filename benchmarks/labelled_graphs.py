@@ -95,6 +95,5 @@ def report(title: str, predictions: Sequence[Predicted]) -> None:
             np.abs(np.subtract(ours, theirs)).mean(),
         )
         kinds = f"{statistics.mean(right):.1%}" if right else ""
-        print(
-            f"  {name:22} {len(group):6} {kinds:>6} {f1:11.3f} {agreement(chains)[2]:12.3f}  {correlation:.2f}, {error:.3f}"
-        )
+        links = f"{f1:11.3f} {agreement(chains)[2]:12.3f}"
+        print(f"  {name:22} {len(group):6} {kinds:>6} {links}  {correlation:.2f}, {error:.3f}")

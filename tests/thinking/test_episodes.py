@@ -7,7 +7,8 @@ from thoughtdag.thinking.kinds import kinds_of
 from thoughtdag.thinking.steps import split_steps
 from thoughtdag.thinking.titles import WIDTH, title_of
 
-ENGLISH = """Let me expand the product directly. So p = 101 * 99. Then p = 101 * 90 + 101 * 9. This is getting too complicated.
+ENGLISH = """Let me expand the product directly. So p = 101 * 99. Then p = 101 * 90 + 101 * 9.
+This is getting too complicated.
 
 Let me try a different approach, with a difference of squares. So p = 100^2 - 1. Then p = 9999. So the answer is 9999.
 

@@ -14,7 +14,8 @@ from thoughtdag.thinking.values import LONGEST, is_constant, is_whole, same_answ
 _ANSWER_WORD = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|####|答案|选")
 _ANSWER = re.compile(
     r"\b(?:[Aa]nswer|(?:correct|right|best) (?:option|choice))\**"
-    r"(?: +(?:to (?:the|this) (?:problem|question)|here|would|should|must|might|could|will|may|seems to|has to|still|maybe))*"
+    r"(?: +(?:to (?:the|this) (?:problem|question)|here|would|should|must|might|could|will|may|seems to"
+    r"|has to|still|maybe))*"
     r"(?: +(?:is|be|are|remains|as)\b| *[:=]|(?= +[\d$\\(A-J])|(?<=\*\*)\n)\**|(?<!#)####(?= ?-?[\d,.]+\s*\Z)"
 )
 _SUPPOSED = re.compile(
@@ -43,6 +44,7 @@ _CLAUSE = re.compile(r", (?:so|and|but|then) ")
 _FURTHER = re.compile(r"[,;] .*(?:= ?|total |is )\d")
 _DIGITS = re.compile(r"\d+")
 _LAST_CLAUSE = 160
+_MOST_MENTIONS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ def _marked(step: str, question: Question, row: Row, has_options: bool) -> str |
     if "\\boxed" in step and "\\boxed{}" not in step:
         return grade(step, row).answer
     text = glossed(step)
-    for marker in reversed(list(_ANSWER.finditer(text))):
+    for marker in reversed(list(_ANSWER.finditer(text))[-_MOST_MENTIONS:]):
         if _is_supposed(marker):
             continue
         if has_options and (option := _OPTION.match(text, marker.end())):
@@ -123,7 +125,7 @@ def _asked_for(step: str, question: Question) -> str | None:
     value = None
     if question.formula:
         text = glossed(step)
-        for match in question.formula.finditer(text):
+        for match in list(question.formula.finditer(text))[-_MOST_MENTIONS:]:
             before = text[max(0, match.start() - _LAST_CLAUSE) : match.start()]
             # A lone letter takes many values on the way, so only a conclusion about it counts.
             is_letter = sum(map(str.isalnum, match[0].removesuffix("is"))) == 1

@@ -23,6 +23,7 @@ LONGEST_CHECK = 20
 """The most steps of a check that interrupts the work."""
 
 _VALUE = re.compile(r"[=≈] ?([^=≈\n,;，。]{3,60}?)(?=[=≈\n,;，。]|\.(?!\d)| [a-z]{2}|\Z)")
+_LONG_NUMBER = re.compile(r"\d[\d,]+[1-9]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequenc
         candidates: From `candidates_of`.
 
     Example:
-        >>> steps = ["Add the areas. ", "4 + 8 = 12. ", "The answer is 12. ", "Let me verify by subtraction. ", "12 - 8 = 4."]
+        >>> steps = ["Add the areas. ", "4 + 8 = 12. ", "The answer is 12. ", "Verify by subtraction. ", "12 - 8 = 4."]
         >>> kinds = ["planning", "reasoning", "conclusion", "planning", "reasoning"]
         >>> [(each.kind, each.first, each.title) for each in episodes_of(steps, kinds, [Candidate(2, "12")])]
         [('attempt', 0, 'Add the areas'), ('check', 3, 'Verify by subtraction')]
@@ -80,7 +81,8 @@ def _starts(
     settled = _settled(candidates, len(steps))
     work = _start_of_work(kinds)
     closing = _start_of_closing(kinds, candidates, settled)
-    starts: dict[int, EpisodeKind] = {0: "opening"} | {work: "attempt"}
+    starts: dict[int, EpisodeKind] = {0: "opening"}
+    starts[work] = "attempt"
     taken = [work]
     for _, step, kind, room in sorted(_boundaries(steps, kinds, turns, settled, shortest)):
         place = bisect.bisect(taken, step)
@@ -102,7 +104,7 @@ def _starts(
 def _boundaries(
     steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], settled: int, shortest: int
 ) -> Iterator[tuple[int, int, EpisodeKind, int]]:
-    """The rank, step and kind of each possible start, and the steps that it needs on either side. Low ranks go first."""
+    """The rank, step and kind of each possible start, and the room that it needs on either side. Low ranks go first."""
     checked = False
     passages = set()
     for step, turn in enumerate(turns):
@@ -170,12 +172,15 @@ def _abandoned(
     candidates: Sequence[Candidate],
     spans: Sequence[tuple[EpisodeKind, range]],
 ) -> set[range]:
-    """The attempts that a change follows, if they end in an impasse or a dropped answer, or their values never return."""
+    """Attempts that a change follows, and whose values do not return.
+
+    Models often call a calculation messy and then use it, so words alone do not decide.
+    """
     attempts = [(kind, span) for kind, span in spans if kind in ("attempt", "change")]
     left = [(span, after.start) for (_, span), (kind, after) in pairwise(attempts) if kind == "change"]
     if not left:
         return set()
-    values = [{"".join(value.split()) for value in _VALUE.findall(step)} if "=" in step else set() for step in steps]
+    values = [*map(_values, steps)]
     last_use = {value: step for step, found in enumerate(values) for value in found}
     answered = {each.step: each.answer for each in candidates}
     abandoned, seen, done = set(), set[str](), 0
@@ -187,6 +192,15 @@ def _abandoned(
         answers = {answered[step] for step in span if step in answered}
         gave_up = "impasse" in turns[max(span.start, change - 4) : change + 1] or bool(answers)
         unused = reused <= len(own) // 4 if gave_up else len(own) >= 5 and not reused
-        if unused and not (answers and candidates[-1].answer in answers):
+        latest = own & set[str]().union(*values[max(span.start, span.stop - 6) : span.stop])
+        goes_on = any(latest & found for found in values[change : change + LONGEST_CHECK])
+        if unused and not goes_on and not (answers and candidates[-1].answer in answers):
             abandoned.add(span)
     return abandoned
+
+
+def _values(step: str) -> set[str]:
+    """The right sides of its equations, and its longer numbers."""
+    if "=" not in step:
+        return set()
+    return {value.replace(" ", "") for value in _VALUE.findall(step)}.union(_LONG_NUMBER.findall(step))

@@ -12,7 +12,8 @@ from thoughtdag.thinking.kinds import KINDS
 from thoughtdag.thinking.tokens import ANSWER_CUE, shortened
 
 _CALCULATION = re.compile(
-    r"\d[^=\n\d]{0,16}?(?:[-+*/×÷^]| x |\\times|\\cdot|\\div|\}\{)[^=\n\d]{0,8}\d[^=\n]{0,40}(?:=|≈|\\approx)[ \\$<]{0,4}-?\d"
+    r"\d[^=\n\d]{0,16}?(?:[-+*/×÷^]| x |\\times|\\cdot|\\div|\}\{)[^=\n\d]{0,8}\d[^=\n]{0,40}(?:=|≈"
+    r"|\\approx)[ \\$<]{0,4}-?\d"
 )
 _ANSWER_LINE = re.compile(r"#### ?[-$]?[\d,.]+\s*\Z|\\boxed\{[^}]|^A: ", re.MULTILINE)
 _REASONING, _CONCLUSION = KINDS.index("reasoning"), KINDS.index("conclusion")

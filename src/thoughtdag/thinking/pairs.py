@@ -81,7 +81,7 @@ def _shared_terms(terms: Terms) -> tuple[Array, Array]:
 
 
 def _chosen(keys: Array, weights: Array, kinds: Array) -> Array:
-    """The keys of the pairs to consider, sorted. A pair's key is its child times the count of steps, plus its parent."""
+    """The keys of the pairs to consider, sorted. A key is the child times the count of steps, plus the parent."""
     count = len(kinds)
     steps = np.arange(count)
     children, back = np.nonzero(steps[:, None] > np.arange(NEAR))

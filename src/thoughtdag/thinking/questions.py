@@ -12,7 +12,8 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _END_OF_SUBJECT = re.compile(
-    r"[.?,;:$\\(]|\b(?:when|that|which|where|if|such that|for|with|in|to|so|given|is|are|do|does|did|will|would|can|has|have)\b"
+    r"[.?,;:$\\(]|\b(?:when|that|which|where|if|such that|for|with|in|to|so|given|is|are|do|does|did|will"
+    r"|would|can|has|have)\b"
 )
 _BARE_FORMULA = re.compile(r"(?:[A-Za-z]{1,2}(?![A-Za-z])|[\d^²³+*/ -])+(?=[.?,的]|\Z)")
 _DECORATION = re.compile(r"\\(?:left|right|cdot|times|[()\[\],;! ])|[\s${}*·×_.?]")

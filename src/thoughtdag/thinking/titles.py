@@ -10,15 +10,21 @@ WIDTH = 72
 """The most columns of a terminal that a title takes."""
 
 _FILLER = re.compile(
-    r"(?:[\s#*,.:，。：—-]|(?:okay|ok|alright|so|but|wait(?: a \w+)?|hmm+|well|now|then|however|alternatively|maybe|perhaps|actually"
-    r"|first|next|therefore|thus|just|also|again|hold on|let me|let['’]s|let us|(?:i|we) (?:need to|should|can|could|will|have to)"
-    r"|need to|try to)\b(?!['’])|好的|嗯|不过|但是|或者|可能(?![的性])|也许|或许|现在|首先|接下来|因此|所以|那么|让我们?|我们?(?:需要|可以|应该)|需要)*+",
+    r"(?:[\s#*,.:，。：—-]|(?:okay|ok|alright|so|but|wait(?: a \w+)?|hmm+|well|now|then|however"
+    r"|alternatively|maybe|perhaps|actually"
+    r"|first|next|therefore|thus|just|also|again|hold on|let me|let['’]s|let us|(?:i|we) (?:need to"
+    r"|should|can|could|will|have to)"
+    r"|need to|try to)\b(?!['’])|好的|嗯|不过|但是|或者|可能(?![的性])|也许|或许|现在|首先|接下来|因此"
+    r"|所以|那么|让我们?|我们?(?:需要|可以|应该)|需要)*+",
     re.IGNORECASE,
 )
 _EMPTY = re.compile(
-    r"\b(?:(?:double-)?check|verify|confirm|think|try|see|make|sure|another|different|alternative|better|smarter|alternatively|recompute|approach|way|method|again"
-    r"|once|more|about|this|that|there|there's|the|problem|steps?|calculations?|use|using|consider|need|correct|mistakes?|any"
-    r"|answer|[a-z]{1,3})\b|另一?[种个]|方法|方式|思路|检查|验证|确认|再次?|仔细|一遍|一下|是否|正确|这个|问题|考虑|尝试|重新|有没有|其他|\W",
+    r"\b(?:(?:double-)?check|verify|confirm|think|try|see|make|sure|another|different|alternative|better"
+    r"|smarter|alternatively|recompute|approach|way|method|again"
+    r"|once|more|about|this|that|there|there's|the|problem|steps?|calculations?|use|using|consider|need"
+    r"|correct|mistakes?|any"
+    r"|answer|[a-z]{1,3})\b|另一?[种个]|方法|方式|思路|检查|验证|确认|再次?|仔细|一遍|一下|是否|正确|这个"
+    r"|问题|考虑|尝试|重新|有没有|其他|\W",
     re.IGNORECASE,
 )
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uff60]")

@@ -52,13 +52,16 @@ _CUE_OF = {word: number for number, words in enumerate(CUES, 1) for word in word
 ANSWER_CUE = _CUE_OF["answer"]
 
 _TOKEN = re.compile(
-    r" *+([A-Za-z]{1,30}(?:['’][a-z]{1,2})?|[0-9]{1,30}(?:\.[0-9]{1,30})?|\\[A-Za-z]{1,30}|\\.|[\u4e00-\u9fff]{1,2}|[^ ])"
+    r" *+([A-Za-z]{1,30}(?:['’][a-z]{1,2})?|[0-9]{1,30}(?:\.[0-9]{1,30})?|\\[A-Za-z]{1,30}|\\."
+    r"|[\u4e00-\u9fff]{1,2}|[^ ])"
 )
+# Any other one or two letters are variables.
+_SHORT_WORD = "I|(?i:i[sfnt]|[stndg]o|[wmbh]e|o[frnh]|a[stn]|[bm]y)"
 _CLASSES = {
     MARKUP: r"\\(?:left|right|text\w*|math\w+|q?quad|displaystyle|cdot|times|[dt]?frac|\W)|[\\${}()*×·_#\r\t]",
     NUMBER: r"[0-9].*",
     HAN: r"[\u4e00-\u9fff]+",
-    WORD: r"\\boxed|(?!sqrt|(?:sin|cos|tan|log)\Z)[A-Za-z][a-z'’]{2,}|I|(?i:i[sfnt]|[stndg]o|[wmbh]e|o[frnh]|a[stn]|[bm]y)",
+    WORD: rf"\\boxed|(?!sqrt|(?:sin|cos|tan|log)\Z)[A-Za-z][a-z'’]{{2,}}|{_SHORT_WORD}",
     SYMBOL: r"\\?[^\W\d]+",
     MARK: r"[=≈<>≤≥⇒→\n:;?,.]",
 }

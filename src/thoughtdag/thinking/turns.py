@@ -14,13 +14,15 @@ _WAY = r"(?:approach|way|method|strategy|idea|angle|route|tack|perspective|thoug
 # These three open with a space, which is found several times faster than the edge of a word.
 _CHECK = re.compile(
     r" (?:double[- ]?check|cross[- ]?(?:check|verify)|sanity|re-?(?:check|verify|examine|calculate|compute|count)"
-    r"|to be (?:sure|safe|thorough|certain)|make sure (?:that )?(?:i|we|there|this|that|it)\b|just to (?:check|confirm|make sure)"
+    r"|to be (?:sure|safe|thorough|certain)|make sure (?:that )?(?:i|we|there|this|that|it)\b"
+    r"|just to (?:check|confirm|make sure)"
     r"|(?:verify|confirm|verification|validate)\b|check(?:ing)?\b(?! *:? *(?:for|which|the next|case)\b)"
     r"|(?:go|run) (?:through|over) .{0,30}again|did i (?:miss|make))"
 )
 _CHANGE = re.compile(
     rf" (?:(?:another|different|alternative|alternate|better|simpler|easier|smarter|new) (?:\w+ )?{_WAY}"
-    r"|start(?:ing)? (?:over|again|afresh)|from scratch|step back|differently|rethink|revisit|reconsider|try something else|try again)"
+    r"|start(?:ing)? (?:over|again|afresh)|from scratch|step back|differently|rethink|revisit|reconsider"
+    r"|try something else|try again)"
 )
 _ALTERNATIVE = re.compile(r"\W*+(?:(?:but|or|wait|hmm|so)\W+)*(?:alternatively|instead\b|or (?:maybe|perhaps)|back to)")
 _METHOD = re.compile(
@@ -28,8 +30,10 @@ _METHOD = re.compile(
 )
 _DOUBT = r"\W*+(?:(?:but|however|hmm)\W+)?(?:wait|hold on|hang on)|\W*+(?:but|however)\W+(?:is|are|could|what if)\b"
 _IMPASSE = re.compile(
-    r" (?:complicated|messy|too (?:complex|hard|tedious|difficult|involved|time)|tedious|stuck|dead end|in circles|nowhere"
-    r"|(?:not|\w+n't) (?:seem to |really )?(?:work|help|lead|useful|right\b)|not sure how|(?:is|was|be) (?:wrong|incorrect|flawed))"
+    r" (?:complicated|messy|too (?:complex|hard|tedious|difficult|involved|time)|tedious|stuck|dead end"
+    r"|in circles|nowhere"
+    r"|(?:not|\w+n't) (?:seem to |really )?(?:work|help|lead|useful|right\b)|not sure how|(?:is|was"
+    r"|be) (?:wrong|incorrect|flawed))"
 )
 _ONWARD = r"\W*+(?:(?:so|okay|ok|alright|good|great)\W+)?(?:now|next|moving on|finally|anyway|continuing|proceeding)\b"
 _OPENING = re.compile(f"(?P<alternative>{_ALTERNATIVE.pattern})|{_DOUBT}|(?P<onward>{_ONWARD})")

@@ -8,7 +8,8 @@ LONGEST = 400
 """So many characters of a clause are read."""
 
 _CLAUSE_END = re.compile(
-    r"[;?\n]|\.(?!\d)|,(?= *[A-Za-z]{2}| *[\u4e00-\u9fff]| *[A-Za-z] ?=| *\Z)|(?<= ),(?= )|\(?\b(?:because|since|which|so|but|as)\b"
+    r"[;?\n]|\.(?!\d)|,(?= *[A-Za-z]{2}| *[\u4e00-\u9fff]| *[A-Za-z] ?=| *\Z)|(?<= ),(?= )"
+    r"|\(?\b(?:because|since|which|so|but|as)\b"
 )
 _RELATION = re.compile(r"[=≈≡]|\\approx|\\equiv")
 _DELIMITERS = re.compile(r"\\[()\[\]$,;!]|\*\*|\$|\\text\{[^{}]*\}|\^\{?\\circ\}?|°")
