@@ -12,14 +12,14 @@ This is getting too complicated.
 
 Let me try a different approach, with a difference of squares. So p = 100^2 - 1. Then p = 9999. So the answer is 9999.
 
-Let me verify by division. So 9999 / 99 = 101. Yes, that matches. Good.
+Let me verify by division. So 9999 / 9 = 1111. Yes, that matches. Good.
 
 Therefore, the answer is 9999."""
 CHINESE = """我需要直接展开这个乘积。所以p = 101 * 99。那么p = 101 * 90 + 101 * 9。不过这似乎太复杂了。
 
 让我尝试另一种方法，用平方差。所以p = 100^2 - 1。那么p = 9999。所以答案是9999。
 
-让我用除法验证一下。所以9999 / 99 = 101。是的，一致。好的。
+让我用除法验证一下。所以9999 / 9 = 1111。是的，一致。好的。
 
 因此，答案是9999。"""
 

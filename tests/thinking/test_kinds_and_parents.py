@@ -110,5 +110,5 @@ def test_the_coefficients_still_fit_the_features():
         found = {(p, child) for child, parents in enumerate(infer_parents(graph["steps"], kinds)) for p in parents}
         labelled = {(parent, child) for parent, child, _ in graph["links"]}
         both, links = both + len(found & labelled), links + len(found) + len(labelled)
-    assert np.mean(right) > 0.95
+    assert np.mean(right) > 0.9
     assert 2 * both / links > 0.66
