@@ -7,7 +7,16 @@ from dataclasses import asdict, dataclass, field, replace
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import Outcome
-from thoughtdag.errors import EmptyPool, InputError, LeaseError, ModelError, Paused, StoreError, describe_exception
+from thoughtdag.errors import (
+    Declined,
+    EmptyPool,
+    InputError,
+    LeaseError,
+    ModelError,
+    Paused,
+    StoreError,
+    describe_exception,
+)
 from thoughtdag.evals.problems import Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
@@ -94,6 +103,8 @@ class Contest:
             build, input = self.strategies[strategy], given(problem.input)
             goal = graded(self.task, build, input) if self.task else applied(build, input, given(problem.row))
             value = await evaluation.value_of(*jobs_of(goal))
+        except Declined as error:
+            attempt = replace(attempt, failure=(reason := str(error)))
         except EmptyPool as error:
             attempt = replace(attempt, malformed=True)
             reason = str(error)

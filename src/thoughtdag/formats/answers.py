@@ -17,7 +17,7 @@ def stated_answer(value: Json) -> str | None:
 
 def with_gold(trace: Trace, gold: Json) -> Trace:
     """With a gold answer as a file gives it, such as an option's index or a worked solution."""
-    if gold is None:
+    if gold is None or (isinstance(gold, str) and not gold.strip()):
         return trace
     row = trace.row | {"gold": gold}
     return replace(trace, row=row, gold=shown_gold(row | {"problem": trace.problem}))
@@ -26,7 +26,7 @@ def with_gold(trace: Trace, gold: Json) -> Trace:
 def row_of(trace: Trace) -> Row:
     """What a grader sees. It gets the gold answer as the file gave it, unless another has been put in its place."""
     row = {"choices": [], **trace.row, "problem": trace.problem}
-    return row if row.get("gold") is not None and shown_gold(row) == trace.gold else row | {"gold": trace.gold}
+    return row if trace.gold is not None and shown_gold(row) == trace.gold else row | {"gold": trace.gold}
 
 
 def answered(trace: Trace) -> Trace:

@@ -43,6 +43,7 @@ SEVERITIES: dict[str, Severity] = {
     "invalidated-step": "note",
     "loose-statement": "warning",
     "right-despite-error": "warning",
+    "fallback": "warning",
     "no-answer": "warning",
     "undecided-answer": "warning",
     "critic-doubt": "note",

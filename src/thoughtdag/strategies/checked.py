@@ -44,7 +44,7 @@ def read_draft(reply: str) -> Trace:
     draft = linked(read_reply(reply))
     if errors := [finding.message for finding in draft.findings if finding.severity == "error"]:
         raise ValueError(errors[0])
-    if draft.answer is None and find_answer(reply) is None:
+    if find_answer(reply) is None and draft.answer in (None, reply.strip()):
         raise ValueError("it states no answer")
     return draft
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from thoughtdag.graders import Row, grade
+from thoughtdag.graders import Row, grade, same_answer
 from thoughtdag.thinking.chinese import glossed
 from thoughtdag.thinking.questions import Question, question_of, topics
-from thoughtdag.thinking.values import LONGEST, is_constant, is_whole, same_answer, value_of
+from thoughtdag.thinking.values import LONGEST, is_constant, is_whole, value_of
 
 _ANSWER_WORD = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|####|答案|选")
 _ANSWER = re.compile(

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 
-from thoughtdag.graders import Row, grade
+from thoughtdag.graders import Row, grade, same_answer
 from thoughtdag.thinking.candidates import Candidate
-from thoughtdag.thinking.values import same_answer
 
 
 @dataclass(frozen=True, slots=True)

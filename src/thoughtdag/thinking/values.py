@@ -2,8 +2,6 @@
 
 import re
 
-from thoughtdag.graders import Row, grade
-
 LONGEST = 400
 """So many characters of a clause are read."""
 
@@ -55,10 +53,3 @@ def is_constant(value: str) -> bool:
 
 def is_whole(value: str) -> bool:
     return bool(_WHOLE.fullmatch(value))
-
-
-def same_answer(one: str, other: str, row: Row) -> bool:
-    # Most answers are whole numbers, which need no grader. A leading zero may not make them differ.
-    if one == other or (is_whole(one) and is_whole(other) and "0" not in (one[0], other[0])):
-        return one == other
-    return bool(grade(one, {**row, "gold": other}, stated=one).correct)

@@ -1,12 +1,11 @@
 import functools
-import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
-from thoughtdag.cli.output import print_json, show, spending
+from thoughtdag.cli.output import print_json, show, spending, store_flag
 from thoughtdag.cli.parsing import App
 from thoughtdag.cli.reading import Checks, GraderName, field_lists
 from thoughtdag.errors import InputError
@@ -83,14 +82,7 @@ def evaluate(
         print_json(report.to_json())
     else:
         show(EvalView(report), f"Run {report.run}: {spending(report.usage, report.seconds)}")
-        show(f"To see each attempt: thoughtdag view {report.run}{_store_flag(str(options['store'] or ''))}")
-
-
-def _store_flag(store: str) -> str:
-    """A database's URL may hold a password, so it is not repeated."""
-    from thoughtdag.runtime.store import is_shared
-
-    return f" --store {shlex.quote(store)}" if store and not is_shared(store) else ""
+        show(f"To see each attempt: thoughtdag view {report.run}{store_flag(options['store'])}")
 
 
 def _price(text: str) -> tuple[float, float]:

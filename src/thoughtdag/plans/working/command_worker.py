@@ -6,8 +6,7 @@ from pathlib import Path
 from thoughtdag.plans.answers import Claim
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.working.replies import Failed, Reply, read_reply
-from thoughtdag.plans.working.shell import in_shell
-from thoughtdag.runtime.commands import run_command
+from thoughtdag.runtime.commands import in_shell, run_command
 
 WORKER_SECONDS = 1800.0
 

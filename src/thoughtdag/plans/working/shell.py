@@ -1,6 +1,5 @@
 """A command line that a person wrote, run by the system's shell."""
 
-import os
 import re
 import sys
 
@@ -8,12 +7,6 @@ from thoughtdag.runtime.commands import run_command
 
 NOT_RUN = (9009,) if sys.platform == "win32" else (126, 127)
 """The shell's statuses for a command that it cannot find or start."""
-
-
-def in_shell(command: str) -> list[str]:
-    if sys.platform == "win32":
-        return [os.environ.get("COMSPEC", "cmd.exe"), "/c", command]
-    return ["/bin/sh", "-c", command]
 
 
 async def why_not_runnable(command: str) -> str | None:

@@ -11,8 +11,8 @@ from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.progress import dead_ends, open_atoms
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.plans.working.asking import Asker, asking
-from thoughtdag.plans.working.shell import NOT_RUN, in_shell, why_not_runnable
-from thoughtdag.runtime.commands import run_command
+from thoughtdag.plans.working.shell import NOT_RUN, why_not_runnable
+from thoughtdag.runtime.commands import in_shell, run_command
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.text import counted
 
