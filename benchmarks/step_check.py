@@ -2,7 +2,8 @@
 
 uv run benchmarks/step_check.py DATA
 
-DATA holds step-errors/. A solution is judged by its first refuted step: that finds the error only if it is the
+DATA holds step-errors/ and thinking/.
+A solution is judged by its first refuted step: that finds the error only if it is the
 labelled step, and accuses the solution if that is labelled clean. The checks were developed on two thirds of the
 problems. The other third, chosen by a hash of the problem, is reported apart;
 docs/checks.md says how far it was kept out of the work.
@@ -84,6 +85,17 @@ def report(name: str, *files: list[Outcome]) -> Score:
     return score
 
 
+def report_thinking(folder: Path) -> None:
+    """On the files that come split into steps."""
+    lines = [line for path in folder.glob("graphs-*.jsonl") for line in path.read_text(encoding="utf-8").splitlines()]
+    traces = list(map(json.loads, lines))
+    start = time.process_time()
+    checks = [check for trace in traces for check in check_steps(trace["steps"], None, trace["problem"], alone=True)]
+    speed = sum(len(step) for trace in traces for step in trace["steps"]) / (time.process_time() - start)
+    refuted = sum(check.status == "refuted" for check in checks)
+    print(f"thinking: {refuted} of {len(checks)} steps refuted, {speed:,.0f} characters a CPU second (aim: 300,000)")
+
+
 def main(data: str) -> int:
     folder = Path(data, "step-errors")
     check_steps(["√2 > 1"])  # imports are not timed
@@ -96,6 +108,7 @@ def main(data: str) -> int:
     mr = report("MR-GSM8K", judged(folder / "mr-gsm8k.json"))
     big = report("BIG-Bench Mistake", judged(folder / "bigbench-mistake-arithmetic.jsonl"))
     print(f"{speed:.0f} ProcessBench solutions a CPU second (aims: {SPEED_AIM}, and a mean F1 above {F1_AIM})")
+    report_thinking(Path(data, "thinking"))
     within = all(
         score.found >= least * score.errors and score.accused <= most
         for score, least, most in ((process, 0.10, 0.02 * process.clean), (mr, 0.22, 0.02 * mr.clean), (big, 0.92, 2))

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from thoughtdag.maths import check_step, check_steps, compare_answers
+from thoughtdag.thinking.fates import fates
 
 MOST_SECONDS, MOST_BYTES, MOST_GROWTH = 2, 2**30, 12
 
@@ -34,6 +35,14 @@ def timed(expression: str) -> tuple[float, bool]:
     return time.thread_time() - start, accepted
 
 
+def thinking_seconds(length: int) -> float:
+    """Every fourth step is false, and each false value is used again."""
+    steps = [f"Then {n} * 7 = {7 * n + (n % 4 == 0)}, and {7 * n + 1} + 1 = {7 * n + 2}." for n in range(length)]
+    start = time.process_time()
+    assert len(fates(steps, check_steps(steps, alone=True), "2")) == length // 4
+    return time.process_time() - start
+
+
 def chain_seconds(length: int) -> float:
     steps = ["x_0 = 0", *(f"x_{{{n}}} = x_{{{n - 1}}} + 1 = {n - 1} + 1 = {n}" for n in range(1, length))]
     start = time.process_time()
@@ -50,6 +59,9 @@ def main() -> int:
             within &= seconds <= MOST_SECONDS and not accepted
     short, long = chain_seconds(10_000), chain_seconds(100_000)
     print(f"a chain of 100,000 equations: {long:.0f} s, {long / short:.1f} times one of 10,000")
+    within &= long <= MOST_GROWTH * short
+    short, long = thinking_seconds(5000), thinking_seconds(50_000)
+    print(f"50,000 steps of thinking, with fates: {long:.0f} s, {long / short:.1f} times 5,000")
     within &= long <= MOST_GROWTH * short
     print(f"{'within' if within else 'OUTSIDE'} the limits")
     return int(not within)

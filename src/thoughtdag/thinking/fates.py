@@ -122,10 +122,9 @@ class _Flow:
             if stated == true:  # only the sign was wrong
                 if recomputes and true in found and _is_negative(clause, true) == (false.true < 0):
                     return at
-            elif recomputes and stated not in found and _is_quotient(clause.results, true):
-                return at
-            elif any(_states(each, true, stated) for each in clause.quantities) and (
-                recomputes or (at - place <= reach and not is_operand)
+            elif (recomputes and stated not in found and _is_quotient(clause.results, true)) or (
+                any(_states(each, true, stated) for each in clause.quantities)
+                and (recomputes or (at - place <= reach and not is_operand))
             ):
                 return at
         return None

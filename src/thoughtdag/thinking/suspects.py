@@ -13,22 +13,23 @@ from thoughtdag.thinking.departures import Departure, References, Stray, departu
 from thoughtdag.thinking.quantities import Clause
 
 WEIGHTS = {
-    "first stray": 0.12,
-    "first that is no regrouping": 0.53,
-    "first that is far from a right result": 0.34,
-    "earlier strays": -0.56,
-    "reaches a right result": -0.21,
-    "a right result follows": 0.22,
-    "calculates": 0.23,
-    "uses a stray": 0.05,
-    "sets up a stray": 0.44,
-    "only given numbers": -0.29,
-    "infers": 0.29,
-    "stops short": -0.2,
-    "after the working": -0.2,
-    "refuted": 1.88,
+    "first stray": 0.06,
+    "first that is no regrouping": 0.5,
+    "first that is far from a right result": 0.33,
+    "earlier strays": -0.57,
+    "reaches a right result": -0.19,
+    "a right result follows": 0.19,
+    "calculates": 0.24,
+    "uses a stray": 0.07,
+    "sets up a stray": 0.45,
+    "right operands": 0.94,
+    "only given numbers": -0.25,
+    "infers": 0.31,
+    "stops short": -0.19,
+    "after the working": -0.19,
+    "refuted": 1.83,
     "after a refuted step": -0.81,
-    "length": 0.67,
+    "length": 0.7,
 }
 """Of each sign in a step's score. `benchmarks/suspects.py DATA --fit` prints them."""
 
@@ -95,6 +96,7 @@ def signs(
     working = [index for index, each in enumerate(found) if each.calculates or each.strays or each.reaches]
     last_work = working[-1] if working else len(found) - 1
     stop = min(len(found) - 1, last_work + 1) if first_far == len(found) and _missing(found, right) else None
+    operands = {frozenset(clause.operands) for clause in right.clauses}
     table, earlier = {}, 0
     for index, (step, each) in enumerate(zip(steps, found, strict=True)):
         if each.strays or index in (refuted, stop) or (index + 1 == first_stray < len(found)):
@@ -108,6 +110,7 @@ def signs(
                 "calculates": each.calculates,
                 "uses a stray": any(stray.origin == "uses" for stray in each.strays),
                 "sets up a stray": any(stray.origin == "solves" for stray in each.strays),
+                "right operands": any(len(stray.operands) > 1 and stray.operands in operands for stray in each.strays),
                 "only given numbers": bool(each.numbers) and right.given.issuperset(each.numbers),
                 "infers": bool(_INFERS.search(step)),
                 "stops short": index == stop,
@@ -141,7 +144,11 @@ def _reason(index: int, found: list[Departure], right: References) -> str:
     said = f"{does if own else f'leads to {value} in the next step'}, which no right solution {lacks}"
     missing = _missing(found[: index + 1], right)
     theirs = max(missing, key=lambda clause: len(stray.operands.intersection(clause.operands)), default=None)
-    return f"{said}; they take {_formula(theirs)} here" if theirs else said
+    if theirs is None:
+        return said
+    if stray.operands.isdisjoint(theirs.operands):
+        return f"{said}; they have {_formula(theirs)}, which it lacks so far"
+    return f"{said}; they take {_formula(theirs)} here"
 
 
 def _formula(clause: Clause) -> str:

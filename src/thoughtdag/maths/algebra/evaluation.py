@@ -1,6 +1,5 @@
 """The value of a tree, within a budget of work. Work is counted, not timed, so a verdict is the same everywhere."""
 
-import math
 import zlib
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -23,7 +22,8 @@ WORK = 60_000
 """In additions of small fractions: about a fifth of a second."""
 
 _INEXACT_WORK = 20
-_SMALL = 2**60
+_CHEAP = ("negative", "reciprocal", "%", "abs")
+_SMALL = 2**400
 _MOST_TERMS = 2000
 _NOTHING: Mapping[str, Value] = {}
 
@@ -32,6 +32,7 @@ class Evaluator:
     def __init__(self) -> None:
         self.work_left = WORK
         self._constant: dict[int, tuple[Tree, Value]] = {}
+        self._results: dict[tuple[object, ...], Value] = {}  # the same roots and sines come up again and again
 
     def spend(self, work: int) -> None:
         self.work_left -= work
@@ -59,13 +60,17 @@ class Evaluator:
         if operator not in FOLDS and operator not in OPERATIONS:
             raise Undecidable
         operands = [self._computed(operand, known) for operand in tree.operands]
-        if (whole := _of_small_integers(operator, operands)) is not None:
-            return whole
+        if (small := _of_small_ratios(operator, operands)) is not None:
+            return small
         values = list(map(_as_value, operands))
         if operator in FOLDS:
             return self._folded(operator, values)
         try:
-            return self._paid(OPERATIONS[operator](*values))
+            if operator in _CHEAP:
+                return self._paid(OPERATIONS[operator](*values))
+            if (key := (operator, *operands, *map(type, operands))) not in self._results:
+                self._results[key] = OPERATIONS[operator](*values)
+            return self._paid(self._results[key])
         except (ZeroDivisionError, OverflowError):
             raise Undecidable from None
 
@@ -124,19 +129,26 @@ def _as_value(computed: Value) -> Value:
     return Fraction(computed) if type(computed) is int else computed
 
 
-def _of_small_integers(operator: str, operands: list[Value]) -> Value | None:
-    for operand in operands:
-        if type(operand) is not int or not -_SMALL < operand < _SMALL:
+def _of_small_ratios(operator: str, operands: list[Value]) -> Value | None:
+    """The commonest operations, on numerators and denominators. None if anything is inexact or large."""
+    above, below = (0 if operator == "+" else 1), 1
+    if operator == "^":
+        if type(times := operands[1]) is not int or not 0 < times < 8:
             return None
-    if operator == "+":
-        return sum(operands)
-    if operator == "*" and len(operands) < 8:
-        return math.prod(operands)
-    if operator == "negative":
-        return -operands[0]
-    if operator == "^" and 0 < operands[1] < 8:
-        return operands[0] ** operands[1]
-    return Fraction(1, operands[0]) if operator == "reciprocal" and operands[0] else None
+        operands = operands[:1] * times
+    elif operator not in ("+", "*", "negative", "reciprocal"):
+        return None
+    for operand in operands:
+        if type(operand) is not int and type(operand) is not Fraction:
+            return None
+        top, bottom = operand.as_integer_ratio()
+        above, below = above * bottom + top * below if operator == "+" else above * top, below * bottom
+        if not -_SMALL < above < _SMALL > below:
+            return None
+    if operator == "reciprocal":
+        return Fraction(below, above) if above else None
+    above = -above if operator == "negative" else above
+    return above if below == 1 else Fraction(above, below)
 
 
 def constant(name: str) -> Value:

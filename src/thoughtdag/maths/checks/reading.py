@@ -139,7 +139,7 @@ class Reading:
         """Without `ahead`, the words have said that the sides are the same, so they are no equation to solve."""
         known = constants(statement.sides, self.knowledge.conventions)
         for at, (left, relation, right) in enumerate(statement.links()):
-            if self.knowledge.is_partial and not known and _is_a_definition(left, right) and not self.knowledge.solved:
+            if self.knowledge.is_partial and not (known or self.knowledge.solved) and _is_a_definition(left, right):
                 continue
             link = Link(left, relation, right, statement, self.evaluator, known, self.knowledge.conventions, at)
             if not (left.trees and right.trees):
