@@ -49,7 +49,7 @@ class Solution:
 
 
 def solutions(data: Path, name: str) -> list[Solution]:
-    references = {}
+    references: dict[str, str] = {}
     for file, field in (("answers/gsm8k-model-solutions.jsonl", "ground_truth"), ("problems/gsm8k.jsonl", "answer")):
         rows = map(json.loads, (data / file).read_text(encoding="utf-8").splitlines())
         references |= {re.sub(r"\W", "", row["question"]).lower(): row[field] for row in rows}

@@ -147,6 +147,13 @@ def test_the_reference_statements_are_not_refuted():
     assert [step for line in lines if "refuted" in both_ways(step := json.loads(line)["step"])] == []
 
 
+@pytest.mark.parametrize(
+    "text", ["A = (8 + 5 + 3) = (16 + 3) = 19", "B = (4 + 6 - 2 + 1) = (4 + 6 + 1) = (9 + 2) = 11"]
+)
+def test_a_term_counted_twice_or_dropped_in_a_rewriting_is_no_tally(text):
+    assert both_ways(text) == ["refuted", "refuted"]
+
+
 def alone(*steps):
     return [check.status for check in check_steps(steps, alone=True)]
 

@@ -10,7 +10,8 @@ from thoughtdag.maths.algebra.rounding import could_be_rounded, within
 from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, subtract
 from thoughtdag.maths.checks.links import Link
 from thoughtdag.maths.grammar.parser import numeral
-from thoughtdag.maths.grammar.statements import Side
+from thoughtdag.maths.grammar.spellings import OPERATORS
+from thoughtdag.maths.grammar.statements import Side, split
 from thoughtdag.maths.grammar.tokens import NUMERAL
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Tree, lone_numeral, numerals, operator_of, parts
 
@@ -30,6 +31,8 @@ def is_tally(link: Link, left: Value) -> bool:
     """`2 + 3 = 5 × 2`: the right side begins with the left one's value, and works on."""
     first = link.right.trees[0]
     if link.statement.in_formula and (link.is_last or link.statement.relations[-1] == "≈"):
+        return False
+    if _is_bracketed(link.right):  # the whole of the left side, rewritten
         return False
     is_grouped = link.right.tokens[0].text in ("(", "frac")
     if lone_numeral(first) or (
@@ -52,6 +55,8 @@ def is_tally(link: Link, left: Value) -> bool:
 
 def is_worked_in_parts(link: Link, left: Value, right: Value) -> bool:
     """Whether the equals sign speaks of a part of its left side, and the text goes on with the rest."""
+    if _is_bracketed(link.left) and _is_bracketed(link.right):
+        return False
     if link.is_bare and not link.is_first:  # the `25 = 75` of `100 - 5^2=25 = 75`
         return (before := _neighbour(link, -1)) is not None and _is_side_calculation(before)
     if _begins_with_a_part(link, left, right) or _is_side_calculation(link):
@@ -114,6 +119,10 @@ def _is_side_calculation(link: Link) -> bool:
     return False
 
 
+def _is_bracketed(side: Side) -> bool:
+    return side.tokens[0].text == "(" and not split(side.tokens, lambda token: token.text in OPERATORS)[1]
+
+
 def _is_tight(link: Link) -> bool:
     """The sign has no spaces, where the one before it has."""
     source, first, last = link.left.source, link.left.tokens[0], link.left.tokens[-1]
@@ -121,8 +130,8 @@ def _is_tight(link: Link) -> bool:
 
 
 def _annotates(link: Link) -> bool:
-    written = [token for token in link.right.tokens[:3] if token.text != "$"]
-    if written[0].kind != "number" and [token.kind for token in written[:2]] != ["sign", "number"]:
+    written = [token for token in link.right.tokens if token.text != "$"]
+    if written[written[0].text == "-"].kind != "number":
         return False
     stated = numerals(link.right.trees[0])[:1]
     return any(
