@@ -38,6 +38,13 @@ def _has_lost_its_sign(link: Link, left: Value, right: Value) -> bool:
     return link.is_first and link.statement.before.rstrip(" ").endswith(tuple("-−–—")) and equal(left, -right)
 
 
+def _lacks_brackets(link: Link, left: Value, right: Value) -> bool:
+    """`m = 3 + 5 / 2 = (3 + 5)/2`: the second side shows what the writer meant by the first."""
+    mine, theirs = ([token.text for token in side.tokens] for side in (link.left, link.right))
+    is_named = link.position == 1 and not link.statement.sides[0].is_numeric
+    return is_named and mine[-2:-1] == ["/"] and theirs == ["(", *mine[:-2], ")", *mine[-2:]]
+
+
 def _adds_a_percentage(link: Link, left: Value, right: Value) -> bool:
     """`50 + 10% = 55`."""
 
@@ -116,6 +123,7 @@ _EXEMPTIONS = (
     has_flat_subscripts,
     is_broken_off,
     _has_lost_its_sign,
+    _lacks_brackets,
     _changes_unit,
     differs_by_units,
     _adds_a_percentage,
