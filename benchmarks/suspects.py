@@ -18,7 +18,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from thoughtdag.maths import StepCheck, check_steps, compare_answers
+from thoughtdag.graders import compare_answers
+from thoughtdag.maths import StepCheck, check_steps
 from thoughtdag.thinking.departures import References, departures
 from thoughtdag.thinking.suspects import signs, suspect_step
 
@@ -49,7 +50,7 @@ class Solution:
 
 
 def solutions(data: Path, name: str) -> list[Solution]:
-    references = {}
+    references: dict[str, str] = {}
     for file, field in (("answers/gsm8k-model-solutions.jsonl", "ground_truth"), ("problems/gsm8k.jsonl", "answer")):
         rows = map(json.loads, (data / file).read_text(encoding="utf-8").splitlines())
         references |= {re.sub(r"\W", "", row["question"]).lower(): row[field] for row in rows}

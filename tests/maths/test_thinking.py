@@ -101,6 +101,7 @@ PAIRS = {
 }
 
 TRUE = [
+    "So m = 3 + 5 / 2 = (3 + 5)/2 = 4.",
     "2 GB / 512 MB = 4",
     "2 gigabytes / 512 megabytes = 4",
     "13*17 = 13*10 = 130, 13*7 = 91, total 221",
@@ -145,6 +146,13 @@ def test_what_is_true_is_not_refuted(text):
 def test_the_reference_statements_are_not_refuted():
     lines = shared("cases/true-statements.jsonl").read_text(encoding="utf-8").splitlines()
     assert [step for line in lines if "refuted" in both_ways(step := json.loads(line)["step"])] == []
+
+
+@pytest.mark.parametrize(
+    "text", ["A = (8 + 5 + 3) = (16 + 3) = 19", "B = (4 + 6 - 2 + 1) = (4 + 6 + 1) = (9 + 2) = 11"]
+)
+def test_a_term_counted_twice_or_dropped_in_a_rewriting_is_no_tally(text):
+    assert both_ways(text) == ["refuted", "refuted"]
 
 
 def alone(*steps):
