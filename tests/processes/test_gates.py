@@ -8,16 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.documents import Desk, block, compiled, flow, gate, rule, step, work
+from support.documents import block, compiled, flow, gate, rule, step, work
 
 from thoughtdag import InputError, Refused, processes
 
 TWO_DAYS = (work("draft"), gate("g", approvers=["lead"], timeout="48h", escalateTo="head"), work("send"))
-
-
-@pytest.fixture
-def desk():
-    return Desk()
 
 
 def test_an_answer_just_in_time_counts_however_late_the_run_is_resumed(desk):

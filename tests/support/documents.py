@@ -24,6 +24,10 @@ def gate(id, **fields):
     return block("approval_gate", id, **fields)
 
 
+def evidence(id, requires, **fields):
+    return block("evidence", id, requires=requires, **fields)
+
+
 def flow(id, *members):
     return block("flow", id, parallel=members)
 

@@ -16,7 +16,7 @@ def offer_process_tools(server: MCPServer, store: str | None) -> None:
     def process_inbox(
         who: Annotated[str, Field(description="Only what is for this name, or for anybody.")] = "",
     ) -> Answer:
-        """List what waits for an answer in all process runs, soonest deadline first, with instructions and inputs.
+        """List what waits for an answer in all process runs, soonest deadline first, with prose, variables and inputs.
 
         Answer a step, a decision or evidence with process_complete. An approval is for a person: no tool gives one.
         """
@@ -34,13 +34,13 @@ def offer_process_tools(server: MCPServer, store: str | None) -> None:
         by: Annotated[str, Field(description="Your name, for the run's history.")],
         output: Annotated[
             Any,
-            Field(
-                description="A step's result, one of a decision's `options`, or an object with all that it `requires`."
-            ),
+            Field(description="A result or evidence that fits the request's `schema`, or one of its `options`."),
         ] = None,
     ) -> Answer:
-        """Record that you did a manual step, or answer a decision or evidence. The first answer stands.
+        """Record that you did a manual step, or answer a decision or evidence.
 
+        A value of the wrong type is refused, and so is an answer from anybody but the request's `who`.
+        To correct your own answer, call this again: that works until something has used it, or after a step failed.
         This only records it. The run goes on when its runner notices, or at `thoughtdag process resume RUN`.
         """
         event = processes.complete(run, step, by=by, output=output, store=store)

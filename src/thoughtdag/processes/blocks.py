@@ -1,16 +1,16 @@
 """YAML and JSON as plain data that knows its lines, within limits on size and depth."""
 
 import bisect
+import contextlib
 import json
 import json.scanner
-import math
 import re
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
+from thoughtdag.processes.numbers import json_or_text, read_float, spelled
 from thoughtdag.text import plain_name
 
 LARGEST_BLOCK = 200_000
@@ -55,27 +55,22 @@ class YamlReader:
     """
 
     def __init__(self) -> None:
-        from ruamel.yaml import YAML
-
-        self._yaml = YAML(typ="safe", pure=True)
         self._start, self._room = Place("", 0), 0
 
     def read(self, text: str, start: Place, *, typed: bool = False) -> Json:
         """`start` is the line before the text."""
-        from ruamel.yaml.error import YAMLError
+        from yaml import YAMLError
+
+        from thoughtdag.processes.yaml_nodes import compose
 
         if len(text) > LARGEST_BLOCK:
             raise start.error(f"this block is too large: the limit is {LARGEST_BLOCK:,} characters.")
         self._start, self._room = start, _MOST_GROWTH * len(text) + 1000
         try:
-            with warnings.catch_warnings(action="ignore"):
-                self._yaml.max_depth = DEEPEST
-                node = self._yaml.compose(text)
+            node = compose(text, DEEPEST)
         except RecursionError:
             raise self._too_deep() from None
-        except YAMLError as error:
-            if "MaxDepth" in type(error).__name__:
-                raise self._too_deep() from None
+        except (YAMLError, ValueError, OverflowError) as error:  # the last two are from an escape past Unicode
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
             line = min(mark.line, text.rstrip().count("\n")) if mark else 0
             reason = problem or str(error).partition("\n")[0]
@@ -97,9 +92,7 @@ class YamlReader:
             return [self._value(item, typed, depth + 1) for item in node.value]
         if node.id == "mapping":
             return self._mapping(node, typed, depth, self._start if depth == 0 else place)
-        if typed and tag in ("int", "float", "bool"):
-            return self._typed(node)
-        return None if tag == "null" else node.value
+        return None if tag == "null" else _typed(tag, node.value) if typed else node.value
 
     def _mapping(self, node: Any, typed: bool, depth: int, place: Place) -> Fields:
         fields, merged = Fields(place), []
@@ -120,13 +113,6 @@ class YamlReader:
                 fields.put(name, other[name], at)
         return fields
 
-    def _typed(self, node: Any) -> Json:
-        try:
-            value = self._yaml.constructor.construct_document(node)
-        except (ValueError, KeyError, IndexError):
-            return node.value
-        return node.value if isinstance(value, float) and not math.isfinite(value) else value
-
     def _place(self, line: int) -> Place:
         return Place(self._start.file, self._start.line + 1 + line)
 
@@ -134,10 +120,23 @@ class YamlReader:
         return self._start.error(f"this block is nested too deeply: the limit is {DEEPEST} levels.")
 
 
+def _typed(tag: str, text: str) -> Json:
+    """A boolean or a number. Anything else stays text."""
+    with contextlib.suppress(ValueError, KeyError):
+        match tag:
+            case "bool":
+                return {"true": True, "false": False}[text.lower()]
+            case "int":
+                return spelled(int(text, 0), text)
+            case "float":
+                return read_float(text)
+    return text
+
+
 def read_json(text: str, file: str) -> Json:
     """Each object knows the line on which it opens."""
     line_ends = [match.start() for match in re.finditer("\n", text)]
-    decoder: Any = json.JSONDecoder(object_pairs_hook=list, parse_constant=str)
+    decoder: Any = json.JSONDecoder(object_pairs_hook=list, parse_constant=str, parse_float=json_or_text)
     plain_object, plain_array, depth = decoder.parse_object, decoder.parse_array, 0
 
     def nested(parse: Any, start: tuple[str, int], *rest: Any) -> tuple[Any, int, Place]:

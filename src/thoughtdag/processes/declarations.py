@@ -3,17 +3,13 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
 from thoughtdag.processes import fields as read
 from thoughtdag.processes.blocks import Fields, Place
 from thoughtdag.processes.definition import Guidance
 from thoughtdag.processes.elements import (
-    Approval,
     Command,
     Condition,
     Decision,
@@ -22,7 +18,6 @@ from thoughtdag.processes.elements import (
     Manual,
     Passage,
     Question,
-    Retry,
     Rule,
     Tool,
     Work,
@@ -30,22 +25,26 @@ from thoughtdag.processes.elements import (
 )
 from thoughtdag.processes.expressions import Reads, reads_of
 from thoughtdag.processes.fields import Form
-from thoughtdag.processes.templates import reads_in
+from thoughtdag.processes.numbers import as_written, plain
+from thoughtdag.processes.policies import APPROVAL_FIELDS, gate_approval, own_approval, retry_policy
+from thoughtdag.processes.schema_syntax import output_schema, required_schema
+from thoughtdag.processes.schemas import Schema
+from thoughtdag.processes.templates import has_template, reads_in
+from thoughtdag.text import plain_name
 
 _NOTES = ("owner", "description", "system", "requiredEntity")
-_COMMON = ("id", "title", "retry", "timeout", "approval", "requiresApproval", *_NOTES)
-_APPROVAL = ("approvers", "timeout", "escalateTo", "onReject", "maxRevisions")
-_RETRY = ("maxAttempts", "firstRetryInterval", "backoffCoefficient", "maxRetryInterval")
+COMMON_FIELDS = ("id", "title", "retry", "timeout", "approval", "requiresApproval", *_NOTES)
 NODE_TYPES = {
-    "step": ("tool", "inputMap", "run", "prompt", "strategy"),
+    "step": ("tool", "inputMap", "run", "prompt", "strategy", "output"),
     "condition": ("expression", "thenBranch", "elseBranch"),
     "decision": ("options", "prompt"),
     "evidence": ("requires",),
     "flow": ("parallel",),
-    "approval_gate": ("appliesTo", *_APPROVAL),
+    "approval_gate": ("appliesTo", *APPROVAL_FIELDS),
     "policy_rule": ("expression", "appliesTo"),
 }
 GUIDANCE_TYPES = ("skill", "instruction")
+TYPES = {plain_name(type): type for type in (*NODE_TYPES, *GUIDANCE_TYPES, "agent_action")}
 _ANY_TYPES_FIELDS = {name for names in NODE_TYPES.values() for name in names}
 _STRUCTURE = ("thenBranch", "elseBranch", "options", "parallel", "appliesTo")
 
@@ -67,11 +66,11 @@ class Declaration:
     """What a gate or a rule applies to."""
 
 
-def declare(type: str, fields: Fields, *, bare: bool = False) -> Declaration:
+def declare(type: str, fields: Fields, *, bare: bool = False, prose: str = "") -> Declaration:
     """With `bare`, it is a node of a ProcessDAG, whose edges say all that there is to say of structure."""
-    known = [name for name in dict.fromkeys((*_COMMON, *NODE_TYPES[type])) if not (bare and name in _STRUCTURE)]
+    known = [name for name in dict.fromkeys((*COMMON_FIELDS, *NODE_TYPES[type])) if not (bare and name in _STRUCTURE)]
     form = Form(fields, f"this {type}", known, _ANY_TYPES_FIELDS)
-    title = form.get("title", read.text) if fields.get("title") != "" else None
+    title = form.get("title", read.template) if fields.get("title") != "" else None
     id = form.get("id", _id) or re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", title or "").lower()).strip("-")
     if not id:
         raise form.place.error(f"this {type} needs an id, or a title to make one from.")
@@ -82,22 +81,31 @@ def declare(type: str, fields: Fields, *, bare: bool = False) -> Declaration:
         _work(type, id, form, bare),
         form.place.line,
         title,
-        form.get("retry", _retry),
+        form.get("retry", retry_policy),
         None if is_gate else form.get("timeout", read.time_limit),
-        _gate(form) if is_gate else _own_approval(form),
+        gate_approval(form) if is_gate else own_approval(form),
         {name: form.need(name, _note) for name in _NOTES if name in form},
+        form.get("owner", _owners) or (),
+        _output(form),
     )
+    if element.output and element.output.files and not element.needs_person:
+        raise form.at("output").error("only a person can give a file. Have this step give its path, as text.")
+    if element.approval or element.needs_person:
+        element = replace(element, prose=prose)
     return Declaration(element, form, () if bare else _branches(element, form), form.get("appliesTo", read.texts) or ())
 
 
-def guidance_from(block: Json) -> Guidance:
+def guidance_from(block: Json, place: Place) -> Guidance:
     """Their fields are not ours to know, so whatever they hold is passed on."""
-    if not isinstance(block, Fields):
-        return Guidance(_note(block or ""))
+    try:
+        if not isinstance(block, Fields):
+            return Guidance(_note(block or ""))
+        prose = ("title", "text", "content", "body", "description", "instruction", "instructions")
+        said = {key: _note(item) for key, item in block.items() if key not in ("id", "appliesTo") and item is not None}
+    except ValueError as error:
+        raise place.error(f"{error}.") from None
     targets = Form(block, "this block", ["appliesTo"], ()).get("appliesTo", read.texts) or ()
-    prose = ("title", "text", "content", "body", "description", "instruction", "instructions")
-    said = {key: value for key, value in block.items() if key not in ("id", "appliesTo") and value is not None}
-    return Guidance("\n".join(_note(v) if k in prose else f"{k}: {_note(v)}" for k, v in said.items()), targets)
+    return Guidance("\n".join(note if key in prose else f"{key}: {note}" for key, note in said.items()), targets)
 
 
 def option_condition(decision: str, option: str) -> str:
@@ -114,26 +122,31 @@ def reads_by(work: Work) -> Reads:
 
 
 def expression(value: Json) -> str:
+    if has_template(read.text(value)):
+        raise ValueError("an expression takes no {{template}}. Write the name alone, without braces or quotes")
     reads_of(read.text(value))
     return read.text(value)
 
 
 def _id(value: Json) -> str:
-    if not (id := read.text(value)).isprintable() or len(id) > 200:
+    if not (id := read.literal(value)).isprintable() or len(id) > 200:
         raise ValueError("it must be one line of at most 200 characters")
     return id
 
 
 def _note(value: Json) -> str:
-    return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value).strip()
+    reads_in(note := ", ".join(map(as_written, value)) if isinstance(value, list) else as_written(value).strip())
+    return note
 
 
-def _template(reader: Callable[[Json], Any]) -> Callable[[Json], Any]:
-    def checked(value: Json) -> Any:
-        reads_in(template := reader(value))
-        return template
+def _owners(value: Json) -> tuple[str, ...]:
+    return () if value == "" else read.people(value)
 
-    return checked
+
+def _output(form: Form) -> Schema | None:
+    required = form.get("requires", required_schema) or Schema()
+    is_typed = any(each not in (Schema(), Schema("file")) for each in required.fields.values())
+    return required if is_typed else form.get("output", output_schema)
 
 
 def _work(type: str, id: str, form: Form, bare: bool) -> Work:
@@ -147,9 +160,11 @@ def _work(type: str, id: str, form: Form, bare: bool) -> Work:
         case "decision":
             names = () if bare else form.need("options", _options)
             options = {name: option_condition(id, name) for name in names}
-            return Decision(options, form.get("prompt", _template(read.text)))
+            return Decision(options, form.get("prompt", read.template))
         case "evidence":
-            return form.get("requires", _requirements) or Evidence()
+            required = form.get("requires", required_schema) or Schema()
+            values = tuple(name for name, each in required.fields.items() if each.type != "file")
+            return Evidence(values, tuple(required.files))
     return Passage()
 
 
@@ -160,70 +175,37 @@ def _step(form: Form) -> Work:
         if detail in form and way not in form:
             raise form.at(detail).error(f"{detail} goes with {way}, which this step lacks.")
     if "tool" in form:
-        inputs = form.get("inputMap", _template(read.mapping)) or {}
-        return Tool(form.need("tool", read.text), json.loads(json.dumps(inputs)))
+        return Tool(form.need("tool", read.literal), form.get("inputMap", _inputs) or {})
     if "run" in form:
-        return Command(form.need("run", _template(_arguments)))
+        return Command(form.need("run", _arguments))
     if "prompt" in form:
-        return Question(form.need("prompt", _template(read.text)), form.get("strategy", read.text))
+        return Question(form.need("prompt", read.template), form.get("strategy", read.literal))
     return Manual()
+
+
+def _inputs(value: Json) -> Json:
+    reads_in(inputs := plain(read.mapping(value)))
+    pending = [inputs]
+    for each in pending:  # grows as it is walked
+        if isinstance(each, dict) and any(map(has_template, each)):
+            raise ValueError("a {{template}} is filled in only in a value, not in a key")
+        pending += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+    return inputs
 
 
 def _arguments(value: Json) -> tuple[str, ...]:
     if not isinstance(value, list) or not value:
         raise ValueError('expected a list of arguments, as in [echo, "{{name}}"]. No shell splits a command')
-    return tuple(map(read.verbatim, value))
+    reads_in(arguments := tuple(map(read.verbatim, value)))
+    return arguments
 
 
 def _options(value: Json) -> dict[str, tuple[str, ...]]:
     if not value:
         raise ValueError("there are none")
     if isinstance(value, list):
-        return dict.fromkeys(read.texts(value), ())
-    return {read.text(name): read.texts(branch) for name, branch in read.mapping(value).items()}
-
-
-def _requirements(value: Json) -> Evidence:
-    items = value if isinstance(value, list) else [value]
-    files = [Form(item, "a requirement", ["file"], None) for item in items if isinstance(item, Fields)]
-    values = read.texts([item for item in items if not isinstance(item, Fields)])
-    return Evidence(values, tuple(file.need("file", read.text) for file in files))
-
-
-def _retry(value: Json) -> Retry:
-    form = Form(read.mapping(value), "retry", _RETRY, None)
-    return Retry(
-        form.need("maxAttempts", read.count(1)),
-        form.get("firstRetryInterval", read.duration),
-        form.get("backoffCoefficient", read.number(1)),
-        form.get("maxRetryInterval", read.duration),
-    )
-
-
-def _approval(form: Form) -> Approval:
-    return Approval(
-        form.get("approvers", read.texts) or (),
-        form.get("timeout", read.time_limit),
-        form.get("escalateTo", lambda value: read.texts(value) if isinstance(value, list) else read.text(value)),
-        form.get("onReject", read.one_of("abort", "revise", "escalate")),
-        form.get("maxRevisions", read.count(0)),
-    )
-
-
-def _own_approval(form: Form) -> Approval | None:
-    def policy(value: Json) -> Approval | None:
-        if isinstance(value, Fields):
-            return _approval(Form(value, "approval", _APPROVAL, None))
-        return Approval() if read.boolean(value) else None
-
-    return form.get("approval", policy) or form.get("requiresApproval", policy)
-
-
-def _gate(form: Form) -> Approval:
-    """A document gives a gate's policy directly, and a ProcessDAG under `approval`."""
-    direct = _approval(form)
-    given = {name: value for name in direct.__slots__ if (value := getattr(direct, name)) not in (None, ())}
-    return replace(_own_approval(form) or direct, **given)
+        return dict.fromkeys(map(read.literal, value), ())
+    return {read.literal(name): read.texts(branch) for name, branch in read.mapping(value).items()}
 
 
 def _branches(element: Element, form: Form) -> tuple[Branch, ...]:

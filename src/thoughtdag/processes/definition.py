@@ -77,6 +77,14 @@ class Process:
     def parents(self, id: str) -> list[str]:
         return list(dict.fromkeys(edge.source for edge in self.incoming[id]))
 
+    def before(self, id: str) -> list[str]:
+        """The nodes that lead to this one, in order."""
+        return self._reached(id, self.parents)
+
+    def after(self, id: str) -> list[str]:
+        """The nodes that this one leads to, in order."""
+        return self._reached(id, lambda each: [edge.target for edge in self.outgoing[each]])
+
     def guidance_for(self, id: str) -> list[str]:
         return [each.text for each in self.guidance if not each.applies_to or id in each.applies_to]
 
@@ -95,6 +103,13 @@ class Process:
             if element.type in ("step", "evidence") or (element.is_guard and again.keys() & self.parents(id)):
                 again[id] = None
         return list(again)
+
+    def _reached(self, start: str, neighbours: Callable[[str], list[str]]) -> list[str]:
+        found, pending = set[str](), [start]
+        while pending:
+            pending += (new := set(neighbours(pending.pop())) - found)
+            found |= new
+        return [id for id in self.order if id in found]
 
     def _edges_by(self, end: Callable[[Link], str]) -> dict[str, list[Link]]:
         grouped: dict[str, list[Link]] = {id: [] for id in self.nodes}
@@ -122,7 +137,7 @@ def _policy(policy: Retry | Approval) -> Json:
     from pydantic.alias_generators import to_camel
 
     fields = {to_camel(name): list(v) if isinstance(v, tuple) else v for name, v in asdict(policy).items()}
-    return _present(fields | {"approvers": None})  # the ProcessDAG has no such field
+    return _present(fields | {"approvers": None, "sendBackTo": None})  # the ProcessDAG has no such fields
 
 
 def _present(fields: dict[str, Json]) -> dict[str, Json]:

@@ -5,28 +5,29 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.encodings import encoding_of, read_text
+from thoughtdag.processes import lookalikes
 from thoughtdag.processes.bare import bare_graph
 from thoughtdag.processes.blocks import Fields, Place, YamlReader, read_json
-from thoughtdag.processes.declarations import GUIDANCE_TYPES, NODE_TYPES, Declaration, declare, guidance_from, reads_by
+from thoughtdag.processes.declarations import GUIDANCE_TYPES, NODE_TYPES, TYPES, Declaration, declare, guidance_from
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.derivation import Derivation, by_id, check_known
+from thoughtdag.processes.prose import prose_by_line
+from thoughtdag.processes.references import check_references
 from thoughtdag.text import plain_name, suggestion
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
 
 LARGEST_DOCUMENT = 4_000_000
 """Bytes."""
 MOST_ELEMENTS = 20_000
 _MOST_LINES = 250_000
 
-_TYPES = {plain_name(type): type for type in (*NODE_TYPES, *GUIDANCE_TYPES, "agent_action")}
+_Block: TypeAlias = tuple[str, Json, Place, str]
+"""An element's type, its fields, where it is, and the prose around it."""
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _SIGNS = re.compile(r'(?:```|~~~) ?lagom\.|"kind"\s*:\s*"LagomDocument"|"elementType"\s*:', re.IGNORECASE)
 
@@ -64,7 +65,8 @@ def is_process(file: str | os.PathLike[str]) -> bool:
 def _from_markdown(text: str, name: str) -> Process:
     from markdown_it import MarkdownIt
 
-    if text.count("\n") > _MOST_LINES:
+    lines = (text := re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff")).split("\n")
+    if len(lines) - 1 > _MOST_LINES:
         raise InputError(f"{name} is too large for a process: the limit is {_MOST_LINES:,} lines.")
     yaml = YamlReader()
     front_matter: dict[str, Json] = {}
@@ -73,32 +75,21 @@ def _from_markdown(text: str, name: str) -> Process:
         front_matter = as_json(found) if isinstance(found, dict) else {}
         text = "\n" * head[0].count("\n") + text[head.end() :]
     tokens = MarkdownIt("commonmark").disable(["inline", "reference"]).parse(text)
-    fences = [token for token in tokens if token.type == "fence" and re.match(r"\s*lagom\b", token.info, re.I)]
+    fences = list(filter(lookalikes.is_element, tokens))
     _check_count(len(fences), name)
-    _check_none_swallowed(tokens, name)
+    lookalikes.check_markdown(lines, tokens, name)
+    prose = prose_by_line(text.split("\n"), tokens)
 
-    def blocks() -> Iterator[tuple[str, Json, Place]]:
+    def blocks() -> Iterator[_Block]:
         for fence in fences:
-            place = Place(name, (fence.map or [0])[0] + 1)
-            type = _type(fence.info.split()[0][len("lagom.") :], place, "lagom.")
-            yield type, yaml.read(fence.content, place), place
+            place, (tag, *rest) = Place(name, (fence.map or [0])[0] + 1), fence.info.split()
+            type = _type(tag[len("lagom.") :], place, "lagom.")
+            if any(word.endswith(":") for word in rest):
+                raise place.error("a field beside the tag would be lost. Put it on a line of its own.")
+            yield type, yaml.read(fence.content, place), place, prose[place.line]
 
     heading = next((tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"), "")
     return _derived(blocks(), name, front_matter, heading)
-
-
-def _check_none_swallowed(tokens: Iterable["Token"], name: str) -> None:
-    """A gate must not vanish because of a slip in the Markdown before it."""
-    for token in tokens:
-        if token.type == "fence":
-            opening, skipped, cause = re.escape(token.markup), 1, "the fence before it is not closed"
-        elif token.type == "html_block" and not token.content.lstrip().startswith(("<!--", "<pre")):
-            opening, skipped, cause = "(?:`{3,}|~{3,})", 0, "no empty line parts it from the HTML before it"
-        else:
-            continue
-        if found := re.search(rf"^ {{0,3}}{opening} ?lagom\.", token.content, re.IGNORECASE | re.MULTILINE):
-            line = (token.map or [0])[0] + 1 + skipped + token.content.count("\n", 0, found.start())
-            raise Place(name, line).error(f"this block would be lost, because {cause}.")
 
 
 def _from_json(text: str, name: str) -> Process:
@@ -109,12 +100,14 @@ def _from_json(text: str, name: str) -> Process:
         raise Place(name, 1).error('a process in JSON has "kind": "LagomDocument", or else "nodes" and "edges".')
     elements = list(_elements(document))
     _check_count(len(elements), name)
-    blocks = ((_take_type(fields, "type"), fields, fields.place) for fields in elements)
+    lookalikes.check_json(document, (fields for fields, _ in elements))
+    blocks = ((_take_type(fields, "type"), fields, fields.place, prose) for fields, prose in elements)
     return _derived(blocks, name, as_json({key: value for key, value in document.items() if key != "sections"}))
 
 
-def _elements(section: Fields) -> Iterator[Fields]:
-    yield from _objects(section, "elements")
+def _elements(section: Fields) -> Iterator[tuple[Fields, str]]:
+    prose = "\n\n".join(text for key in ("description", "content") if isinstance(text := section.get(key), str))
+    yield from ((fields, prose) for fields in _objects(section, "elements"))
     for inner in _objects(section, "sections"):
         yield from _elements(inner)
 
@@ -122,6 +115,7 @@ def _elements(section: Fields) -> Iterator[Fields]:
 def _from_dag(document: Fields, name: str) -> Process:
     nodes = _objects(document, "nodes")
     _check_count(len(nodes), name)
+    lookalikes.check_json(document, nodes)
     declarations = []
     for fields in nodes:
         if (type := _take_type(fields, "elementType")) not in NODE_TYPES:
@@ -133,15 +127,15 @@ def _from_dag(document: Fields, name: str) -> Process:
     return _checked(Process(Path(name).name, *bare_graph(declared, _objects(document, "edges"))), declared, name)
 
 
-def _derived(blocks: Iterable[tuple[str, Json, Place]], name: str, front_matter: Json, heading: str = "") -> Process:
+def _derived(blocks: Iterable[_Block], name: str, front_matter: Json, heading: str = "") -> Process:
     declarations, guidance = [], []
-    for type, block, place in blocks:
+    for type, block, place, prose in blocks:
         if type in GUIDANCE_TYPES:
-            guidance.append((guidance_from(block), place))
+            guidance.append((guidance_from(block, place), place))
         elif type in NODE_TYPES:
             if not isinstance(block, Fields):
                 raise place.error(f"this {type} must hold fields, such as `id: NAME`.")
-            declarations.append(declare(type, block))
+            declarations.append(declare(type, block, prose=prose))
     declared = by_id(declarations)
     derivation = Derivation(declared)
     for each, place in guidance:
@@ -154,13 +148,7 @@ def _derived(blocks: Iterable[tuple[str, Json, Place]], name: str, front_matter:
 def _checked(process: Process, declared: dict[str, Declaration], name: str) -> Process:
     if not process.nodes:
         raise InputError(f"{name} has no process elements. A step is a fenced block tagged lagom.step.")
-    for id, element in process.nodes.items():
-        form = declared[id].form
-        check_known(sorted(reads_by(element.work).steps), declared, form.place)
-        if element.approval and element.approval.on_reject == "revise" and not process.sent_back_by(id):
-            raise form.at("onReject" if "onReject" in form else "approval").error(
-                f"{id} has onReject: revise, but no step directly before it, leading only to it, could be revised."
-            )
+    check_references(process, declared)
     return process
 
 
@@ -178,9 +166,9 @@ def _take_type(fields: Fields, key: str) -> str:
 
 
 def _type(written: str, place: Place, prefix: str = "") -> str:
-    if type := _TYPES.get(plain_name(written)):
+    if type := TYPES.get(plain_name(written)):
         return type
-    known = {type: prefix + type for type in _TYPES.values()}
+    known = {type: prefix + type for type in TYPES.values()}
     hint = suggestion(written.lower(), known, 0.5).replace("mean ", f"mean {prefix}")
     raise place.error(f"unknown type {prefix}{written}.{hint or ' The types are ' + ', '.join(known.values()) + '.'}")
 

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.durations import LONGEST, seconds
+from thoughtdag.processes.schemas import Schema
 
 DEFAULT_REVISIONS = 3
 
@@ -37,6 +38,12 @@ class Approval:
     escalate_to: str | tuple[str, ...] | None = None
     on_reject: Literal["abort", "revise", "escalate"] | None = None
     max_revisions: int | None = None
+    send_back_to: tuple[str, ...] = ()
+
+    @property
+    def revises(self) -> bool:
+        """Whether a rejection that names no step sends the work back."""
+        return self.on_reject == "revise" or (self.on_reject is None and bool(self.send_back_to))
 
     def who_may_answer(self, *, escalated: bool) -> tuple[str, ...]:
         """Nobody in particular means anybody."""
@@ -44,9 +51,8 @@ class Approval:
             return self.approvers
         return (self.escalate_to,) if isinstance(self.escalate_to, str) else self.escalate_to
 
-    def allows_revision(self, so_far: int) -> bool:
-        most = DEFAULT_REVISIONS if self.max_revisions is None else self.max_revisions
-        return self.on_reject == "revise" and so_far < most
+    def has_revisions_left(self, so_far: int) -> bool:
+        return so_far < (DEFAULT_REVISIONS if self.max_revisions is None else self.max_revisions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +132,33 @@ class Element:
     timeout: str | None = None
     approval: Approval | None = None
     notes: dict[str, str] = field(default_factory=dict)
-    """What is only shown: owner, description, system and requiredEntity."""
+    """What is shown: owner, description, system and requiredEntity."""
+    owners: tuple[str, ...] = ()
+    """Who alone may complete it. Version 1 of the log has none: its owner is only shown."""
+    output: Schema | None = None
+    prose: str = ""
+    """The Markdown around it, if a person has to act on it."""
+
+    @property
+    def schema(self) -> Schema | None:
+        """What its output must be. Evidence that declares no types needs only its names."""
+        if self.output or not isinstance(self.work, Evidence) or self.work == Evidence():
+            return self.output
+        fields = dict.fromkeys(self.work.values, Schema()) | dict.fromkeys(self.work.files, Schema("file"))
+        return Schema("object", fields=fields)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The templates that are filled in for a person who has to act on it."""
+        if not (self.approval or self.needs_person):
+            return ()
+        gate = self.approval or Approval()
+        return (self.title or "", *self.notes.values(), *gate.approvers, *gate.who_may_answer(escalated=True))
+
+    @property
+    def does_work(self) -> bool:
+        """Whether the run does it with a tool, a command or a model."""
+        return isinstance(self.work, Tool | Command) or bool(self.prompt)
 
     @property
     def is_guard(self) -> bool:

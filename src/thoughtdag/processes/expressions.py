@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.values import as_json
+from thoughtdag.processes.numbers import Spelled, plain
 from thoughtdag.text import shorten
 
 LONGEST_EXPRESSION = 4000
 
 _MACROS = ("all", "exists", "exists_one", "filter", "map")
+_MEMBERS = ("member_dot", "member_index")
 _TYPES = frozenset(("bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"))
 
 
@@ -27,26 +28,27 @@ class Reads:
 
     names: frozenset[str] = frozenset()
     steps: frozenset[str] = frozenset()
+    structured: frozenset[str] = frozenset()
+    """The steps of whose output it takes a field or an item."""
 
     def __or__(self, other: "Reads") -> "Reads":
-        return Reads(self.names | other.names, self.steps | other.steps)
+        return Reads(self.names | other.names, self.steps | other.steps, self.structured | other.structured)
 
 
 @functools.lru_cache(maxsize=1 << 15)  # a large document's worth, since each is asked for more than once
 def reads_of(expression: str) -> Reads:
     """Parses it, and evaluates nothing."""
-    names, bound, steps = set(), set(), set()
+    names, bound, steps, structured = set(), set(), set(), set()
     for tree in _parse(expression).iter_subtrees():
         if tree.data in ("ident", "dot_ident"):
             names.add(str(tree.children[0]))
         elif tree.data == "member_dot_arg" and tree.children[1] in _MACROS and len(tree.children) > 2:
             bound.add(_only_token(tree.children[2].children[0]))
-        elif tree.data in ("member_dot", "member_index") and _only_token(tree.children[0]) == "steps":
-            if tree.data == "member_dot":
-                steps.add(str(tree.children[1]))
-            elif quoted := re.fullmatch(r"""(["'])([^"'\\]*)\1""", _only_token(tree.children[1])):
-                steps.add(quoted[2])
-    return Reads(frozenset(names - bound - _TYPES), frozenset(steps))
+        elif step := _step_read(tree):
+            steps.add(step)
+        elif tree.data in _MEMBERS and (step := _step_read(tree.children[0])):
+            structured.add(step)
+    return Reads(frozenset(names - bound - _TYPES), frozenset(steps), frozenset(structured))
 
 
 def holds(expression: str, names: Mapping[str, Json]) -> bool:
@@ -66,7 +68,7 @@ def evaluate(expression: str, names: Mapping[str, Json]) -> Json:
         value = program.evaluate({name: _to_cel(names[name]) for name in used})
         if isinstance(value, Exception):
             raise value
-        return as_json(_from_cel(value))
+        return plain(_from_cel(value))
     except Exception as error:  # the library lets Python's own through
         raise ExpressionError(f"`{shorten(expression)}` has no value: {_reason(error)}") from None
 
@@ -106,6 +108,18 @@ def _parse(expression: str) -> Any:
         raise ExpressionError(f"`{shorten(expression)}` is not a CEL expression{where}") from None
 
 
+def _step_read(tree: Any) -> str | None:
+    """The id in `steps.ID` or `steps["ID"]`."""
+    while len(getattr(tree, "children", ())) == 1:
+        tree = tree.children[0]
+    if getattr(tree, "data", None) not in _MEMBERS or _only_token(tree.children[0]) != "steps":
+        return None
+    if tree.data == "member_dot":
+        return str(tree.children[1])
+    quoted = re.fullmatch(r"""(["'])([^"'\\]*)\1""", _only_token(tree.children[1]))
+    return quoted[2] if quoted else None
+
+
 def _only_token(tree: Any) -> str:
     while len(getattr(tree, "children", ())) == 1:
         tree = tree.children[0]
@@ -116,6 +130,10 @@ def _to_cel(value: Json) -> Any:
     from celpy import celtypes
 
     match value:
+        case Spelled():
+            number = _to_cel(value + 0)  # type: ignore[operator]
+            number.spelled = value  # lost in any sum, and kept if the number is only picked
+            return number
         case bool():
             return celtypes.BoolType(value)
         case int() if -(2**63) <= value < 2**63:
@@ -144,12 +162,15 @@ def _from_cel(value: Any) -> Any:
         return {_from_cel(key): _from_cel(item) for key, item in value.items()}
     if isinstance(value, str):
         return str.__str__(value)
+    if hasattr(value, "spelled"):
+        return value.spelled
     return next((kind(value) for kind in (int, float) if isinstance(value, kind)), value)
 
 
 def _kind(value: Any) -> str:
     kinds = {bool: "a boolean", int: "a number", float: "a number", str: "text", list: "a list", dict: "a map"}
-    return "null" if value is None else kinds.get(type(value), type(value).__name__)
+    named = (words for kind, words in kinds.items() if isinstance(value, kind))
+    return "null" if value is None else next(named, type(value).__name__)
 
 
 @functools.cache
@@ -181,9 +202,13 @@ def _operators() -> dict[str, Callable[..., Any]]:
 
         return apply
 
+    def string(value: Any) -> Any:
+        return celtypes.StringType(value.spelled.text) if hasattr(value, "spelled") else base_functions["string"](value)
+
     names = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
     comparisons = {f"_{sign}_": comparison(getattr(operator, name)) for sign, name in names.items()}
-    return comparisons | {"_in_": comparison(_is_in)} | {f"_{sign}_": arithmetic(f"_{sign}_") for sign in "+-*/"}
+    sums = {f"_{sign}_": arithmetic(f"_{sign}_") for sign in "+-*/"}
+    return comparisons | sums | {"_in_": comparison(_is_in), "string": string}
 
 
 def _is_in(item: Any, container: Any) -> bool:

@@ -8,9 +8,13 @@ from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
 from thoughtdag.processes.blocks import Fields, Place
 from thoughtdag.processes.durations import seconds
+from thoughtdag.processes.templates import has_template, is_well_closed, reads_in
 from thoughtdag.text import BOOLEANS, plain_name, sentence, suggestion
 
 T = TypeVar("T")
+
+_NOT_SLIPS = ("outputmap",)
+"""Fields of other tools that are close to one of ours."""
 
 
 class Form:
@@ -26,8 +30,10 @@ class Form:
         self._fields = Fields(fields.place)
         proper = {plain_name(name): name for name in known}
         for key, value in fields.items():
-            if name := proper.get(plain_name(key)):
+            if name := key if key in known else proper.get(plain_name(key)):
                 self._fields.put(name, value, fields.at(key))
+            elif misplaced is not None and plain_name(key) in _NOT_SLIPS:
+                continue
             elif (hint := suggestion(key, known, 0.8)) or misplaced is None or key in misplaced:
                 listing = f" It has {', '.join(known)}."
                 raise fields.at(key).error(f"{what} has no field {key}.{hint or listing}")
@@ -65,6 +71,26 @@ def text(value: Json) -> str:
     if not (stripped := verbatim(value).strip()):
         raise ValueError("it is empty")
     return stripped
+
+
+def literal(value: Json) -> str:
+    """Text in a place where no template is filled in."""
+    if has_template(written := text(value)):
+        raise ValueError("a {{template}} is not filled in here. Write the value itself")
+    return written
+
+
+def template(value: Json) -> str:
+    reads_in(written := text(value))
+    return written
+
+
+def people(value: Json) -> tuple[str, ...]:
+    """Names, or templates that give them."""
+    for name in (names := tuple(map(template, texts(value)))):
+        if not is_well_closed(name):
+            raise ValueError(f"{name} is neither a name nor a {{{{template}}}}: count its braces")
+    return names
 
 
 def texts(value: Json) -> tuple[str, ...]:

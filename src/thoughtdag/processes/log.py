@@ -7,15 +7,17 @@ for the same entry, and the first to be written stands.
 from dataclasses import asdict, dataclass, field
 
 from thoughtdag.graph import Json, codec
-from thoughtdag.graph.values import digest
+from thoughtdag.graph.values import as_json, digest
 from thoughtdag.processes.definition import Process
+from thoughtdag.processes.numbers import spellings_in, with_spellings
 from thoughtdag.runtime.store import Entry
 from thoughtdag.text import iso_time
 
 KIND = "process"
 """Of the run, and of its events' entries."""
 FORMAT = "thoughtdag.process"
-VERSION = 1
+VERSION = 2
+"""Version 2 added types, owners, templates for people, corrections and spellings. It reads version 1 as it is."""
 _TIMES = ("deadline", "retry_at")
 
 
@@ -48,6 +50,7 @@ class Start:
     notify: tuple[str, ...]
     model: str | None
     seed: int
+    version: int = VERSION
 
 
 def key(run: str, *what: Json) -> str:
@@ -55,18 +58,26 @@ def key(run: str, *what: Json) -> str:
 
 
 def start_entry(run: str, start: Start) -> Entry:
-    return Entry(key(run, "start"), "process start", {"format": FORMAT, "version": VERSION} | asdict(start))
+    return Entry(key(run, "start"), "process start", _stored(asdict(start)))
 
 
 def read_start(value: Json) -> Start:
-    codec.check_format(value, FORMAT, VERSION)
-    return codec.decode(Start, value)
+    return codec.decode(Start, _restored(value))
 
 
 def event_entry(key: str, event: Event, **more: Json) -> Entry:
-    return Entry(key, KIND, {"format": FORMAT, "version": VERSION} | codec.encode(event) | more)
+    return Entry(key, KIND, _stored(codec.encode(event) | more))
 
 
 def read_event(value: Json) -> Event:
+    return codec.decode(Event, _restored(value))
+
+
+def _stored(fields: dict[str, Json]) -> Json:
+    spellings = spellings_in(fields)
+    return {"format": FORMAT, "version": VERSION} | fields | ({"spellings": spellings} if spellings else {})
+
+
+def _restored(value: Json) -> Json:
     codec.check_format(value, FORMAT, VERSION)
-    return codec.decode(Event, value)
+    return with_spellings(as_json(value), value["spellings"]) if "spellings" in value else value

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
-from thoughtdag.graph.values import as_json
 from thoughtdag.processes.blocks import DEEPEST
-from thoughtdag.processes.declarations import reads_by
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.elements import Decision, Element, Question, Rule, Tool
-from thoughtdag.processes.expressions import reads_of
-from thoughtdag.processes.judging import tests_of
+from thoughtdag.processes.numbers import plain
+from thoughtdag.processes.references import reads_at
+from thoughtdag.processes.state import OFFERED
 from thoughtdag.processes.tools import Toolbox
-from thoughtdag.processes.work import OFFERED
 from thoughtdag.strategies.registry import find_strategy
 
 
@@ -20,14 +18,17 @@ def checked_variables(variables: Mapping[str, Json] | None) -> dict[str, Json]:
     given = dict(variables or {})
     if "steps" in given:
         raise InputError("A variable cannot be called steps: that name holds the steps' outputs.")
-    level: list[Json] = [given]
+    check_depth(given, "A variable")
+    return dict(plain(given))
+
+
+def check_depth(value: object, what: str) -> None:
+    level: list[Json] = [value]
     for _ in range(DEEPEST + 1):
         groups = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
         level = [item for group in groups for item in group]
     if level:
-        raise InputError(f"A variable is nested too deeply: the limit is {DEEPEST} levels.")
-    plain: dict[str, Json] = as_json(given)
-    return plain
+        raise InputError(f"{what} is nested too deeply: the limit is {DEEPEST} levels.")
 
 
 def check_runnable(process: Process) -> None:
@@ -55,9 +56,7 @@ def check_tools(process: Process, tools: Toolbox) -> None:
 
 def names_read(process: Process, element: Element) -> set[str]:
     """The variables that a node reads, and `steps` if it reads outputs."""
-    if tests := tests_of(process, element):
-        return {name for test in tests for name in reads_of(test).names}
-    return set(reads_by(element.work).names.difference(OFFERED))
+    return set(reads_at(process, element).names.difference(OFFERED if element.does_work else ()))
 
 
 def warnings_about(process: Process, variables: Mapping[str, Json]) -> Iterator[str]:

@@ -4,51 +4,21 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.definition import Process
-from thoughtdag.processes.elements import Decision, Evidence
 from thoughtdag.processes.log import Event
-from thoughtdag.processes.state import AT_GATE, OPEN, NodeStatus, RunState, RunStatus, load_state, unfinished_states
+from thoughtdag.processes.people import is_among
+from thoughtdag.processes.requests import Request, requests_of
+from thoughtdag.processes.state import NodeStatus, RunState, RunStatus, load_state, unfinished_states
+from thoughtdag.processes.templates import fill_known
 from thoughtdag.runtime.store import StoreChoice, open_store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import iso_time
 
 Clock: TypeAlias = Callable[[], float]
 """Seconds since the epoch."""
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """Something that waits for a person or an agent."""
-
-    run: str
-    process: str
-    node: str
-    title: str | None
-    kind: Literal["approval", "step", "decision", "evidence"]
-    who: tuple[str, ...]
-    """The approvers, or else the owner. Empty for anybody."""
-    since: float
-    deadline: float | None
-    overdue: bool
-    escalated: bool
-    options: tuple[str, ...]
-    requires: tuple[str, ...]
-    comment: str
-    """Why the step was sent back, if it was."""
-    notes: dict[str, str]
-    context: tuple[str, ...]
-    """The document's skills and instructions."""
-    inputs: dict[str, Json]
-    """The outputs of the steps directly before it."""
-
-    def to_json(self) -> Json:
-        times = {"since": iso_time(self.since), "deadline": None if self.deadline is None else iso_time(self.deadline)}
-        return {
-            name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
-        } | times
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +42,17 @@ class Status:
     usage: Usage = field(default_factory=Usage)
     """What this invocation spent on models."""
 
+    def filled(self, text: str) -> str:
+        """A title or a description, with those of its templates filled in that have a value by now."""
+        return fill_known(text, self.variables | {"steps": self.outputs})
+
     def to_json(self) -> Json:
         return {
             "run": self.run,
             "status": self.status,
             "nodes": self.nodes,
             "waiting": list(self.waiting),
-            "title": self.process.title,
+            "title": self.filled(self.process.title),
             "requests": [request.to_json() for request in self.requests],
             "variables": self.variables,
             "outputs": self.outputs,
@@ -108,10 +82,6 @@ def inbox(who: str | None = None, *, store: StoreChoice = None, clock: Clock = t
     return sorted(mine, key=lambda request: (request.deadline is None, request.deadline, request.since))
 
 
-def is_among(name: str, names: tuple[str, ...]) -> bool:
-    return not names or name.strip().casefold() in map(str.casefold, names)
-
-
 def status_of(state: RunState, now: float) -> Status:
     nodes = {id: node.status for id, node in state.nodes.items()}
     if state.end:  # nothing is under way in a run that is over
@@ -130,47 +100,3 @@ def status_of(state: RunState, now: float) -> Status:
         state.process,
         {id: node.last for id, node in state.nodes.items() if node.stage != "pending"},
     )
-
-
-def requests_of(state: RunState, now: float) -> tuple[Request, ...]:
-    if state.end or state.failures:
-        return ()
-    return tuple(request_of(state, id, now) for id, node in state.nodes.items() if node.stage in OPEN)
-
-
-def request_of(state: RunState, id: str, now: float) -> Request:
-    element, node = state.process.nodes[id], state.nodes[id]
-    work = None if node.stage in AT_GATE else element.work
-    owner = [element.notes["owner"]] if "owner" in element.notes else []
-    return Request(
-        state.run,
-        state.process.title,
-        id,
-        element.title,
-        "approval" if work is None else element.type,  # type: ignore[arg-type]
-        tuple(node.last.details.get("approvers") or owner),
-        node.last.at,
-        node.due,
-        node.is_due(now),
-        node.escalated and work is None,
-        tuple(work.options) if isinstance(work, Decision) else (),
-        (*work.values, *work.files) if isinstance(work, Evidence) else (),
-        node.comment,
-        element.notes,
-        tuple(state.process.guidance_for(id)),
-        _inputs(state, id),
-    )
-
-
-def _inputs(state: RunState, id: str) -> dict[str, Json]:
-    found, behind = {}, [id]
-    seen = set(behind)
-    for each in behind:  # grows as it is walked
-        for parent in state.process.parents(each):
-            if parent not in seen and parent in state.outputs:
-                seen.add(parent)
-                if state.process.nodes[parent].type not in ("step", "evidence", "decision"):
-                    behind.append(parent)
-                elif state.outputs[parent] is not None:
-                    found[parent] = state.outputs[parent]
-    return found

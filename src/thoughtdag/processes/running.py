@@ -153,6 +153,8 @@ async def _stretch(
                 moves.record(node, "retried") for node, why in state.failures.items() if why.event == "failed"
             )
         await Stretch(run, state, moves, clock).to_its_end()
+        while await moves.send_back():
+            await Stretch(run, state, moves, clock).to_its_end()
         status = replace(status_of(state, clock()), usage=run.sampler.usage)
         run.outcome = status.status
     if moves.paused and status.status == "waiting":

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import time
 import uuid
@@ -18,6 +19,7 @@ from thoughtdag.processes.log import Start
 from thoughtdag.processes.options import StartOptions, settings_of
 from thoughtdag.processes.readiness import check_runnable, check_tools, checked_variables, warnings_about
 from thoughtdag.processes.state import find_state
+from thoughtdag.processes.templates import fill_known
 from thoughtdag.processes.tools import Toolbox
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.sqlite import IN_MEMORY
@@ -53,7 +55,7 @@ def begin(
     start = Start(process, given, now, uuid.uuid4().hex, str(Path.cwd()), tools.file, notify, remembered, settings.seed)
     id = id or uuid.uuid4().hex[:12]
     with contextlib.closing(open_store(settings.store)) as store:
-        store.begin(RunInfo(id, log.KIND, shorten(process.title, 200), model, runner=this_process()))
+        store.begin(RunInfo(id, log.KIND, shorten(fill_known(process.title, given), 200), model, runner=this_process()))
         store.write(id, [log.start_entry(id, start)], Usage())
     for warning in warnings_about(process, given):
         settings.listener.notice(warning)
@@ -74,6 +76,9 @@ def _exists(id: str, variables: dict[str, Json], settings: Settings) -> bool:
 
 def _arguments(command: str | Sequence[str] | None) -> tuple[str, ...]:
     try:
-        return tuple(shlex.split(command) if isinstance(command, str) else command or ())
+        arguments = tuple(shlex.split(command) if isinstance(command, str) else command or ())
     except ValueError as error:
         raise InputError(f"--notify cannot be split into arguments: {str(error).lower()}.") from error
+    if any(re.search(r"\{\{ *\w[\w.-]* *\}\}", argument) for argument in arguments):
+        raise InputError("--notify takes no {{template}}. The command gets the request as JSON on its standard input.")
+    return arguments

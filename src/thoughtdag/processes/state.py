@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
+from thoughtdag.graph.values import digest
 from thoughtdag.processes import log
 from thoughtdag.processes.definition import Link
 from thoughtdag.processes.log import Event, Start
@@ -18,8 +19,11 @@ NodeStatus: TypeAlias = Literal["pending", "running", "waiting", "done", "skippe
 
 AT_GATE = ("opened", "escalated")
 OPEN = (*AT_GATE, "asked")
-ANSWERED = ("approved", "rejected", "expired", "answered")
+ANSWERED = ("approved", "rejected", "expired", "answered", "corrected")
 WORKING = ("started", "restarted")
+OVER = ("completed", "aborted", "cancelled")
+OFFERED = ("idempotency_key", "attempt", "revision", "comment", "previous")
+"""What a step is told about itself."""
 _STATUS: dict[str, NodeStatus] = {
     **dict.fromkeys(("pending", "retried"), "pending"),
     **dict.fromkeys(WORKING, "running"),
@@ -46,6 +50,13 @@ class NodeState:
     revisions_asked: int = 0
     escalated: bool = False
     announced: bool = False
+    approved: bool = False
+    owners: tuple[str, ...] = ()
+    answer: Event | None = None
+    """What a person gave, as long as that stands."""
+    answered_at_turn: int = 0
+    kept: dict[str, Json] | None = None
+    """Its result, while it waits to be reached again after a correction that did not touch it."""
 
     @property
     def stage(self) -> str:
@@ -79,6 +90,7 @@ class RunState:
         self.outputs: dict[str, Json] = {}
         self.history = [Event("created", start.at, details={"title": self.process.title, "variables": start.variables})]
         self.failures: dict[str, Event] = {}
+        self._senders = [id for id, each in self.process.nodes.items() if each.approval and each.approval.send_back_to]
         self.end: Event | None = None
         self.end_key = log.key(run, "end")
         """Cancelling competes with completing and aborting for this entry."""
@@ -104,8 +116,18 @@ class RunState:
         match event.event:
             case "opened" | "escalated":
                 node.announced, node.escalated = False, node.escalated or event.event == "escalated"
+            case "asked":
+                node.announced, node.owners = False, tuple(event.details.get("owners", ()))
+            case "approved":
+                node.approved = True
+            case "answered" | "corrected":
+                node.answer, node.answered_at_turn = event, node.events
+                self.outputs.pop(id, None)
+                self._undo(event)
+            case "withdrawn":
+                node.last, node.forgiven = _PENDING, node.attempt
             case "done":
-                self.outputs[id] = event.details["output"]
+                self.outputs[id], node.kept = event.details["output"], None
             case "failed" | "refused":
                 self.failures[id] = event
             case "retried":
@@ -113,10 +135,28 @@ class RunState:
                 del self.failures[id]
             case "revised":
                 node.last, node.revisions_asked = _PENDING, node.revisions_asked + 1
-                for earlier in event.details["again"]:
-                    again = self.nodes[earlier]
-                    again.last, again.attempt, again.forgiven, again.revision = _PENDING, 0, 0, again.revision + 1
-                    again.comment, again.previous = event.details["comment"], self.outputs.pop(earlier)
+                self._undo(event)
+
+    def _undo(self, event: Event) -> None:
+        """Put back the nodes that a revision or a correction names. Those that go `again` are new work."""
+        for fate in ("again", "kept", "reset"):
+            for id in event.details.get(fate, ()):
+                node, output = self.nodes[id], self.outputs.pop(id, None)
+                self.failures.pop(id, None)
+                if fate == "kept":
+                    node.kept = node.kept or {"output": node.last.details["output"]}
+                else:
+                    node.answer, node.kept = None, None
+                if fate == "again":
+                    node.attempt, node.revision = 0, node.revision + 1
+                    node.comment = event.details.get("comment", "")
+                    node.previous = output if event.event == "revised" else None
+                node.last, node.forgiven, node.approved = _PENDING, node.attempt, False
+
+    def sending_back(self) -> list[str]:
+        """The gates at which a rejection names an earlier step, and is still to be acted on."""
+        rejected = (id for id in self._senders if self.nodes[id].stage == "rejected")
+        return [id for id in rejected if "to" in self.nodes[id].last.details]
 
     def inputs_settled(self, id: str) -> bool:
         return all(self.nodes[edge.source].settled for edge in self.process.incoming[id])
@@ -130,9 +170,15 @@ class RunState:
         source = self.nodes[edge.source]
         return source.stage == "done" and (edge.condition is None or edge.condition in source.last.details["taken"])
 
-    def names(self, **fallbacks: Json) -> Mapping[str, Json]:
-        """What expressions and templates can see."""
-        return ChainMap({"steps": self.outputs}, self.variables, fallbacks)
+    def names(self, step: str | None = None, outputs: Mapping[str, Json] | None = None) -> Mapping[str, Json]:
+        """What expressions and templates can see: in a `step`, also what it is told about itself."""
+        steps = self.outputs if outputs is None else outputs
+        return ChainMap({"steps": steps}, self.variables, self.offered(step) if step else {})
+
+    def offered(self, id: str) -> dict[str, Json]:
+        node = self.nodes[id]
+        key = digest(self.start.nonce, id, node.revision)
+        return dict(zip(OFFERED, (key, node.attempt, node.revision, node.comment, node.previous), strict=True))
 
     def conclusion(self) -> Literal["completed", "aborted"] | None:
         """The end that the run has come to, whether or not that is recorded yet."""
@@ -163,11 +209,12 @@ class RunState:
         return min((time for time in times if time is not None), default=None)
 
     def owes_notice(self, id: str) -> bool:
-        return bool(self.start.notify) and self.nodes[id].stage in AT_GATE and not self.nodes[id].announced
+        return bool(self.start.notify) and self.nodes[id].stage in OPEN and not self.nodes[id].announced
 
     def awaited_keys(self) -> list[str]:
-        """Where others may write: the answers that are open, and the end."""
-        return [*(self.next_key(id) for id, node in self.nodes.items() if node.stage in OPEN), self.end_key]
+        """Where others may write: the answers that are open or may be corrected, and the end."""
+        ids = (id for id, node in self.nodes.items() if node.stage in OPEN or node.answer)
+        return [*map(self.next_key, ids), self.end_key]
 
 
 def find_state(store: Store, run: str) -> RunState | None:
@@ -190,6 +237,6 @@ def load_state(store: Store, run: str) -> RunState:
 
 def unfinished_states(store: Store) -> list[RunState]:
     """Oldest first."""
-    infos = [i for i in store.runs() if i.kind == log.KIND and i.status not in ("completed", "aborted", "cancelled")]
+    infos = [i for i in store.runs() if i.kind == log.KIND and i.status not in OVER]
     states = (find_state(store, info.run) for info in sorted(infos, key=lambda info: info.created))
     return [state for state in states if state and not state.end]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
 from thoughtdag.processes.expressions import ExpressionError, Reads, evaluate, reads_of, undefined_name
+from thoughtdag.processes.numbers import as_written
 
 _HOLE = re.compile(r"""\{\{((?:"\{\{"|[^{}])*+)\}\}""")
 _KEY = re.compile(r"""\.([\w-]+)|\[(?:"([^"\\]*)"|'([^'\\]*)'|(\d+))\]""")
@@ -25,14 +25,35 @@ def fill(template: Json, names: Mapping[str, Json]) -> Json:
 
 
 def fill_text(template: str, names: Mapping[str, Json]) -> str:
-    return _HOLE.sub(lambda hole: as_text(_value(hole[1], names)), template)
+    return _HOLE.sub(lambda hole: as_written(_value(hole[1], names)), template)
+
+
+def fill_known(template: str, names: Mapping[str, Json]) -> str:
+    """For showing: what has no value yet stays as it was written."""
+
+    def shown(hole: re.Match[str]) -> str:
+        try:
+            return as_written(_value(hole[1], names))
+        except ExpressionError:
+            return hole[0]
+
+    return _HOLE.sub(shown, template)
+
+
+def has_template(text: str) -> bool:
+    return bool(_HOLE.search(text))
+
+
+def is_well_closed(text: str) -> bool:
+    return not re.search("[{}]", _HOLE.sub("", text))
 
 
 def reads_in(template: Json) -> Reads:
     reads = Reads()
     for hole in _holes(template):
         if path := _path(hole):
-            reads |= Reads(frozenset(path[:1]), frozenset(path[1:2] if path[0] == "steps" else ()))
+            steps = frozenset(path[1:2] if path[0] == "steps" else ())
+            reads |= Reads(frozenset(path[:1]), steps, steps if path[2:] else frozenset())
             continue
         try:
             reads |= reads_of(hole.strip())

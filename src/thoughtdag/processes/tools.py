@@ -10,15 +10,16 @@ from typing import Any, TypeAlias
 
 from thoughtdag.errors import InputError, describe_exception
 from thoughtdag.graph import Json
-from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import parameters_of
 from thoughtdag.plugins import load_module
+from thoughtdag.processes.numbers import plain, spellings_in, with_spellings
 from thoughtdag.text import suggestion
 from thoughtdag.threads import call, run_sync
 
 ToolChoice: TypeAlias = str | os.PathLike[str] | Mapping[str, Callable[..., Any]] | None
 ENTRY_POINTS = "thoughtdag.tools"
 TIMED_OUT = 124
+_TEXT = (str, str | None, "str", "str | None")
 
 
 class Toolbox:
@@ -52,19 +53,31 @@ async def call_tool(function: Callable[..., Any], inputs: dict[str, Json], offer
     wanted = {name: offered[name] for name in parameters_of(function) if name in offered}
     try:
         # Copied, so that a tool cannot change the run's variables under the other steps.
-        return {"output": as_json(await call(function, **as_json(wanted | inputs)))}
+        return {"output": plain(await call(function, **plain(wanted | _as_declared(function, inputs))))}
     except (Exception, SystemExit) as error:
         return {"error": describe_exception(error)}
 
 
+def _as_declared(function: Callable[..., Any], inputs: dict[str, Json]) -> dict[str, Json]:
+    """A parameter that is declared `str` gets `3.10` as that text, and any other as a number that prints so."""
+    numbers = [name for name, value in inputs.items() if isinstance(value, int | float) and not isinstance(value, bool)]
+    declared = getattr(function, "__annotations__", {})
+    return inputs | {name: str(inputs[name]) for name in numbers if declared.get(name) in _TEXT}
+
+
+def packed(value: Json) -> Json:
+    """For another process, which reads it by `with_spellings(*packed)`."""
+    return [value, spellings_in(value)]
+
+
 def serve() -> None:
     """Call one tool, as the whole work of this process. A thread could not be ended at its timeout."""
-    order = json.load(sys.stdin)
+    order = with_spellings(*json.load(sys.stdin))
     with os.fdopen(os.dup(1), "w") as reply:
         os.dup2(2, 1)  # what the tool prints is not its result
         function = Toolbox(order["file"]).find(order["name"])
         # Timed from here, so that starting Python does not count against the step.
         threading.Timer(order["seconds"], os._exit, [TIMED_OUT]).start()
-        json.dump(run_sync(call_tool(function, order["inputs"], order["offered"])), reply)
+        json.dump(packed(run_sync(call_tool(function, order["inputs"], order["offered"]))), reply)
     sys.stdout.flush()
     os._exit(0)

@@ -9,16 +9,17 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph import Json
 from thoughtdag.processes import Event, Preview, Process, Request, Status
+from thoughtdag.processes.numbers import as_written
 from thoughtdag.text import counted, shorten
 from thoughtdag.views.terminal import Rows, inert, labelled
 
 _STYLES = {
     **dict.fromkeys(("done", "completed", "approved", "runs"), "green"),
-    **dict.fromkeys(("running", "waiting", "maybe", "escalated", "revised", "error"), "yellow"),
+    **dict.fromkeys(("running", "waiting", "maybe", "escalated", "revised", "corrected", "error"), "yellow"),
     **dict.fromkeys(("failed", "aborted", "cancelled", "rejected", "refused", "expired", "fails"), "bold red"),
-    **dict.fromkeys(("pending", "skipped", "blocked"), "dim"),
+    **dict.fromkeys(("pending", "skipped", "blocked", "withdrawn"), "dim"),
 }
 _ANSWERS = {
     "approval": ("approve {}", "reject {} --comment TEXT"),
@@ -52,7 +53,8 @@ def status_view(status: Status) -> Iterator[RenderableType]:
 
 
 def headline(status: Status) -> Text:
-    return Text.assemble(inert(f"{status.process.title}: run {status.run} ", "bold"), _word(status.status))
+    title = status.filled(status.process.title)
+    return Text.assemble(inert(f"{title}: run {status.run} ", "bold"), _word(status.status))
 
 
 def preview_view(preview: Preview) -> Iterator[RenderableType]:
@@ -72,13 +74,14 @@ def inbox_view(requests: Sequence[Request]) -> Iterator[RenderableType]:
         yield from _request(request, {"Run": f"{request.run} ({request.process})"})
 
 
-def history_view(events: Sequence[Event]) -> Iterator[RenderableType]:
+def history_view(events: Sequence[Event], process: Process) -> Iterator[RenderableType]:
+    def row(event: Event) -> tuple[Text, ...]:
+        time, node = inert(_time(event.at, "%H:%M:%S"), "dim"), inert(event.node or "", "bold")
+        return time, node, _word(event.event), inert(_details(event, process))
+
     for day, of_day in itertools.groupby(events, lambda event: _time(event.at, "%Y-%m-%d (%Z)")):
         yield inert(day, "bold")
-        yield Rows(
-            (inert(_time(e.at, "%H:%M:%S"), "dim"), inert(e.node or "", "bold"), _word(e.event), inert(_details(e)))
-            for e in of_day
-        )
+        yield Rows(map(row, of_day))
 
 
 def _way(type: str, condition: str | None) -> str:
@@ -94,53 +97,85 @@ def _request(request: Request, place: dict[str, str] | None = None) -> Iterator[
         "For": (", ".join(request.who) or "anybody") + (" (escalated)" if request.escalated else ""),
         "Until": f"{until} (overdue)" if request.overdue else until,
         **{name[0].upper() + name[1:]: note for name, note in request.notes.items() if name != "owner"},
+        "Document": _clipped(request.prose),
+        "Variables": _clipped(_pairs(request.variables)),
         "Options": ", ".join(request.options),
-        "Requires": ", ".join(request.requires),
+        "Requires": _wanted(request),
         "Sent back": request.comment,
-        **{f"From {id}": _clipped(as_text(output)) for id, output in request.inputs.items()},
+        **{f"From {id}": _output(request, id, output) for id, output in (request.evidence | request.inputs).items()},
         "Context": "\n".join(request.context),
     }
     yield Padding(labelled({label: fact for label, fact in facts.items() if fact}), (0, 0, 0, 2), expand=False)
     arguments = shlex.join([request.run, request.node, "--by", request.who[0] if len(request.who) == 1 else "NAME"])
     for answer in () if request.overdue else _ANSWERS[request.kind]:
         yield f"  thoughtdag process {answer.format(arguments)}"
+    for step in () if request.overdue else request.send_back_to:
+        yield f"  thoughtdag process reject {arguments} --back-to {shlex.quote(step)} --comment TEXT"
+
+
+def _wanted(request: Request) -> str:
+    def type_of(schema: Json) -> str:
+        return " or ".join(schema.get("enum", ())) or schema.get("format") or schema.get("type", "")
+
+    if not request.schema or not request.requires:
+        return type_of(request.schema or {})
+    required, fields = request.schema.get("required", ()), request.schema["properties"]
+    about = {name: [type_of(each), "" if name in required else "optional"] for name, each in fields.items()}
+    return ", ".join(f"{name} ({', '.join(filter(None, said))})" if any(said) else name for name, said in about.items())
+
+
+def _output(request: Request, id: str, output: Json) -> str:
+    files = {file.field: f"{file.path} ({file.bytes:,} bytes)" for file in request.files if file.node == id}
+    return _clipped(_pairs(output | files) if output and isinstance(output, dict) else as_written(output))
+
+
+def _pairs(values: dict[str, Json]) -> str:
+    return "\n".join(f"{name}: {as_written(value)}" for name, value in values.items())
 
 
 def _advice(status: Status) -> str:
     resume = f"thoughtdag process resume {shlex.quote(status.run)}"
     if status.status == "failed":
-        return f"To try again: {resume} --retry"
+        answers = [id for id in status.outputs if status.process.nodes[id].needs_person]
+        correct = f"\nTo correct the answer to {' or '.join(answers)}, give it again with `process complete`."
+        return f"To try again: {resume} --retry" + correct * bool(answers)
     if status.status == "running":
         return f"If its runner has stopped: {resume}"
     return f"To go on{' afterwards' if status.requests else ''}: {resume}" if status.status == "waiting" else ""
 
 
 def _about(status: Status, id: str) -> str:
-    title, event = status.process.nodes[id].title, status.latest.get(id)
+    title, event = status.filled(status.process.nodes[id].title or ""), status.latest.get(id)
     news = ""
     if event and (event.by or event.event in ("expired", "paused") or "error" in event.details):
-        news = f"{event.event} {_details(event)}" if "error" not in event.details else _details(event)
+        news = ("" if "error" in event.details else f"{event.event} ") + _details(event, status.process)
     elif event and status.process.nodes[id].type == "approval_gate" and event.event == "done":
         news = f"approved by {event.details['output']['by']}"
     elif event and event.details.get("output") is not None:
-        news = shorten(as_text(event.details["output"]), 60)
+        news = shorten(as_written(event.details["output"]), 60)
     return " → ".join(filter(None, [title, news]))
 
 
-def _details(event: Event) -> str:
+def _details(event: Event, process: Process) -> str:
+    """What a line of the history says after the event's name."""
     details = event.details
-    if isinstance(verdict := details.get("output"), dict) and verdict.keys() == {"by", "comment"}:
-        return ""  # a gate's output repeats the approval on the line above
+    if event.event == "done" and event.node and process.nodes[event.node].type == "approval_gate":
+        return ""  # its output repeats the approval on the line above
+    again = details.get("again", [])[:: -1 if event.event == "revised" else 1]
     parts = [
         event.by and f"by {event.by}",
         details.get("attempt") and f"attempt {details['attempt']}",
         details.get("approvers") and f"for {', '.join(details['approvers'])}",
+        details.get("owners") and f"for {', '.join(details['owners'])}",
+        event.event == "rejected" and details.get("to") and f"back to {details['to']}",
         details.get("deadline") and f"deadline {_time(details['deadline'])}",
         details.get("retry_at") and f"next at {_time(details['retry_at'])}",
-        details.get("again") and f"again: {', '.join(reversed(details['again']))}",
+        again and f"again: {', '.join(again)}",
         details.get("comment") and f"“{details['comment']}”",
-        details.get("output") is not None and shorten(as_text(details["output"]), 200),
-        details.get("variables") and shorten(as_text(details["variables"]), 200),
+        details.get("output") is not None and shorten(as_written(details["output"]), 200),
+        "was" in details and f"in place of {shorten(as_written(details['was']), 200)}",
+        details.get("as_before") and "as before",
+        details.get("variables") and shorten(as_written(details["variables"]), 200),
         details.get("error") or details.get("reason"),
     ]
     return ", ".join(str(part) for part in parts if part)

@@ -1,18 +1,20 @@
+import contextlib
 import functools
 import shlex
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, parse_json, text_or_input, with_run_flags
+from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show
 from thoughtdag.cli.parsing import App, example
 from thoughtdag.errors import InputError
-from thoughtdag.text import json_or_text
 
 if TYPE_CHECKING:
     from thoughtdag.processes import Event, Status
+    from thoughtdag.processes.elements import Element
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
@@ -28,6 +30,7 @@ Variables = Annotated[
     list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="A variable: JSON if it parses, else text.")
 ]
 Tools = Annotated[str | None, typer.Option(metavar="FILE.py", help="The functions that steps name as their tool.")]
+Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="The address by which people reach the inbox.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Stay alive until the run ends, and act on answers as they come.")]
 
 _EXIT_STATUS = {"completed": 0, "running": 3, "waiting": 3}
@@ -59,7 +62,7 @@ def run(
     tools: Tools = None,
     run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or go on with this one.")] = None,
     notify: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="Told, as JSON on its input, when a gate opens or escalates.")
+        str | None, typer.Option(metavar="COMMAND", help="Told, as JSON on its input, whenever somebody has to act.")
     ] = None,
     wait: Wait = False,
     temporal: TemporalAddress = None,
@@ -131,11 +134,21 @@ def approve(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = 
 
 
 @app.with_example('process reject notice-1 review --by editor --comment "Say when it ends."')
-def reject(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = None, as_json: AsJson = False) -> None:
+def reject(
+    run: Run,
+    gate: Gate,
+    by: By,
+    comment: Comment = "",
+    back_to: Annotated[
+        str | None, typer.Option(metavar="STEP", help="Have the work done again from this one of its sendBackTo.")
+    ] = None,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
     """Record a rejection, which aborts, revises or escalates as the gate says."""
     from thoughtdag import processes
 
-    _show_answer(run, processes.reject(run, gate, by=by, comment=comment, store=store), as_json)
+    _show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), as_json)
 
 
 @app.with_example("""process complete hire-7 interview --by recruiter --output '{"score": 4}'""")
@@ -149,19 +162,17 @@ def complete(
             metavar="JSON", help="The result, the option or an object of the evidence; - reads standard input."
         ),
     ] = None,
+    redo: Annotated[bool, typer.Option("--redo", help="Let a correction run steps a second time.")] = False,
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a manual step as done, or answer a decision or evidence."""
+    """Record a manual step as done, or answer a decision or evidence. Given again, it corrects the answer."""
     from thoughtdag import processes
 
-    value: Any = None if output is None else text_or_input(output)
-    if value is not None:
-        element = processes.status(run, store=store).process.nodes.get(step)
-        if value not in getattr(element and element.work, "options", ()):  # an option needs no quotes
-            is_decision = element is not None and element.type == "decision"
-            value = json_or_text(value) if is_decision else parse_json("--output", value)
-    _show_answer(run, processes.complete(run, step, by=by, output=value, store=store), as_json)
+    value = None
+    if output is not None:
+        value = _output(text_or_input(output), processes.status(run, store=store).process.nodes.get(step))
+    _show_answer(run, processes.complete(run, step, by=by, output=value, redo=redo, store=store), as_json)
 
 
 @app.with_example("process status refund-1")
@@ -193,7 +204,10 @@ def history(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     from thoughtdag.views.process_text import history_view
 
     events = processes.history(run, store=store)
-    print_json({"run": run, "events": [e.to_json() for e in events]}) if as_json else show(*history_view(events))
+    if as_json:
+        print_json({"run": run, "events": [event.to_json() for event in events]})
+    else:
+        show(*history_view(events, processes.status(run, store=store).process))
 
 
 @app.with_example("process cancel refund-1 --by support-agent")
@@ -211,7 +225,62 @@ def cancel(
     print_json({"success": True} | cancelled.to_json()) if as_json else show(f"Run {run} is cancelled.")
 
 
+@app.with_example("process serve --port 8321")
+@with_run_flags
+def serve(
+    options: "RunOptions",
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any that is free.")] = 8321,
+    url: Url = None,
+    tools: Annotated[str | None, typer.Option(metavar="FILE.py", help="For runs whose own file is not here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the web inbox, and act on answers, deadlines and escalations as they come."""
+    from thoughtdag import inbox
+    from thoughtdag.cli.live import Notices
+
+    def ready(address: str) -> None:
+        advice = "To let somebody in: thoughtdag process link NAME"
+        print_json({"url": address}) if as_json else show(f"The inbox is at {address}", advice)
+        sys.stdout.flush()
+        sys.stdout = sys.stderr  # what tools print is not the result
+
+    with contextlib.redirect_stdout(sys.stdout):
+        inbox.serve(host=host, port=port, url=url, ready=ready, tools=tools, **options | {"listener": Notices()})
+
+
+@app.with_example("process link finance-lead")
+def link(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The person, as approvers and owner name them.")],
+    expires: Annotated[str, typer.Option(metavar="DURATION", help="How long it works.")] = "7d",
+    url: Url = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Void this person's earlier links.")] = False,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a person's signed link into the web inbox. Whoever has it can answer in their name."""
+    from thoughtdag import processes
+
+    address = processes.link(name, expires=expires, url=url, revoke=revoke, store=store)
+    print_json({"url": address}) if as_json else show(address)
+
+
+def _output(text: str, element: "Element | None") -> Any:
+    """JSON. An option needs no quotes."""
+    from thoughtdag.processes.numbers import loads
+
+    is_choice = element and (element.type == "decision" or (element.output and element.output.type == "choice"))
+    try:
+        return text if text in getattr(element and element.work, "options", ()) else loads(text)
+    except ValueError as error:
+        if is_choice:
+            return text
+        raise InputError(f"--output is not JSON: {error}. Text needs quotes, as in '\"text\"'.") from error
+
+
 def _variables(pairs: list[str] | None) -> dict[str, Any]:
+    from thoughtdag.processes.numbers import json_or_text
+
     variables: dict[str, Any] = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")

@@ -1,0 +1,51 @@
+"""A run's graph, laid out small enough for a phone. It shows titles and states, and no outputs."""
+
+import textwrap
+from dataclasses import dataclass, replace
+
+from thoughtdag.processes import Status
+from thoughtdag.processes.graphs import process_graph
+from thoughtdag.text import printable, shorten
+from thoughtdag.views.scenes.layout import Box, lay_out
+from thoughtdag.views.scenes.looks import STATES, Look
+from thoughtdag.views.scenes.tasks import scene_of_tasks
+
+MOST_NODES = 80
+_WIDTH, _LETTERS, _LINE = 156, 20, 16
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    box: Box
+    lines: list[str]
+    look: Look
+    is_current: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    width: float
+    height: float
+    cards: list[Card]
+    arrows: list[tuple[str, bool]]
+    """Each one's SVG path, and whether the run has passed it by."""
+    left_out: int
+
+
+def diagram_of(status: Status, current: str) -> Diagram:
+    """Of a large run, the nodes around the current one."""
+    order = status.process.order
+    first = max(0, min(order.index(current) - MOST_NODES // 2, len(order) - MOST_NODES))
+    scene = scene_of_tasks(process_graph(status)).only(set(order[first : first + MOST_NODES]))
+    scene = replace(scene, links=[replace(link, label="") for link in scene.links])
+    lines = {
+        id: textwrap.wrap(printable(shorten(card.text)), _LETTERS, max_lines=3, placeholder="…")
+        for id, card in scene.cards.items()
+    }
+    layout = lay_out(scene, {id: (_WIDTH, _LINE * len(each) + 30) for id, each in lines.items()}, lambda _: (0, 0))
+    cards = [Card(box, lines[id], STATES[status.nodes[id]], id == current) for id, box in layout.boxes.items()]
+    arrows = []
+    for route in layout.routes:
+        start, *curve = (f"{x:.1f},{y:.1f}" for x, y in route.points)
+        arrows.append((f"M{start} C{' '.join(curve)}", route.link.kind == "untaken"))
+    return Diagram(layout.width, layout.height, cards, arrows, len(order) - len(cards))

@@ -1,0 +1,141 @@
+"""The inbox's pages. They have no scripts, and all that comes from a user or a model is escaped."""
+
+import base64
+import functools
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import resources
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.responses import HTMLResponse, Response
+
+from thoughtdag.errors import Refused, ThoughtdagError
+from thoughtdag.graph import Json
+from thoughtdag.inbox.diagram import diagram_of
+from thoughtdag.inbox.forms import Form, controls_of
+from thoughtdag.inbox.tasks import Task
+from thoughtdag.processes.numbers import as_written
+from thoughtdag.processes.reports import Status, status_of
+from thoughtdag.text import printable, shorten
+
+_STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+HEADERS = {
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",  # the address holds the link
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+_RECORDED = {"approved": "approval", "rejected": "rejection", "answered": "answer", "corrected": "correction"}
+_ACTS = (*_RECORDED, "expired", "escalated")
+# No HTML, and no pictures, which would tell another server who is reading.
+_markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    person: str
+    home: str
+
+    def to(self, page: str, task: Task, **more: object) -> str:
+        query = {"run": task.request.run, "node": task.request.node} | more
+        return f"{self.home}/{page}?{urlencode(query, errors='replace')}"
+
+
+def inbox(visit: Visit, tasks: list[Task], recorded: str) -> Response:
+    waiting = [task for task in tasks if not task.corrects or task.failures]
+    answered = [task for task in tasks if task.corrects and not task.failures]
+    return _page("inbox.html", 200, visit=visit, waiting=waiting, answered=answered, recorded=_RECORDED.get(recorded))
+
+
+def task(
+    visit: Visit, task: Task, now: float, form: Form | None = None, error: ThoughtdagError | None = None
+) -> Response:
+    """With `error`, the page comes back with what was typed into `form`."""
+    status, state = status_of(task.state, now), task.state
+    return _page(
+        "task.html",
+        200 if error is None else 409 if isinstance(error, Refused) else 422,
+        visit=visit,
+        task=task,
+        request=task.request,
+        title_of=lambda id: status.filled(state.process.nodes[id].title or id),
+        prose=_prose(task.element.prose, status),
+        controls=controls_of(task),
+        form=form,
+        error=error,
+        problems=error.details.get("problems", {}) if error else {},
+        rejection=_rejection(task),
+        diagram=diagram_of(status, task.request.node),
+        acts=[event for event in state.history if event.event in _ACTS],
+    )
+
+
+def message(status: int, heading: str, text: str, visit: Visit | None = None) -> Response:
+    return _page("message.html", status, visit=visit, heading=heading, text=text)
+
+
+def _page(template: str, status: int, **values: Any) -> Response:
+    html = _environment().get_template(template).render(values)
+    return HTMLResponse(html.encode(errors="replace"), status, HEADERS)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["style"] = Markup(_STYLE)
+    environment.filters |= {"written": _written, "time": _time, "label": _label, "shorten": shorten}
+    return environment
+
+
+def _prose(markdown: str, status: Status) -> Markup:
+    """Templates are filled in after the Markdown is read, so that a value is never read as Markdown."""
+    tokens = _markdown.parse(markdown)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = "h3"
+        for child in token.children or ():
+            if child.type in ("text", "code_inline"):
+                child.content = printable(status.filled(child.content))
+    return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
+
+
+def _rejection(task: Task) -> str | None:
+    """What a rejection that names no step does. None where it is the same as naming the first."""
+    gate, node = task.element.approval, task.state.nodes[task.request.node]
+    if gate is None or (gate.revises and task.request.send_back_to):
+        return None
+    if gate.revises and not gate.send_back_to and gate.has_revisions_left(node.revisions_asked):
+        return "Reject and send back"
+    escalates = (gate.revises or gate.on_reject == "escalate") and gate.escalate_to and not node.escalated
+    return "Reject and escalate" if escalates else "Reject and end the run"
+
+
+def _written(value: Json) -> str:
+    """Without the marks that reverse the direction of text, by which 001 could be made to look like 100."""
+    return printable(as_written(value))
+
+
+def _time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().strftime("%a %d %b %Y, %H:%M %Z")
+
+
+def _label(name: str) -> str:
+    words = re.sub(r"[_-]+", " ", printable(name)).strip() or name
+    return words[:1].upper() + words[1:]

@@ -1,0 +1,88 @@
+"""What one person may see: the requests that wait for them, and the answers that they can still correct."""
+
+from dataclasses import dataclass, replace
+
+from thoughtdag.errors import InputError, Refused
+from thoughtdag.graph import Json
+from thoughtdag.processes import Attachment, Request
+from thoughtdag.processes.answers import not_waiting
+from thoughtdag.processes.corrections import failed_after, may_correct, settled_by
+from thoughtdag.processes.elements import Element
+from thoughtdag.processes.people import is_among, meant_for
+from thoughtdag.processes.requests import files_in, open_nodes, request_of
+from thoughtdag.processes.state import OPEN, RunState, find_state, unfinished_states
+from thoughtdag.runtime.store import Store
+
+
+class NotFound(InputError):
+    """It does not exist, or it is somebody else's. The two look alike."""
+
+    def __init__(self) -> None:
+        super().__init__("There is nothing for you at this address.")
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    state: RunState
+    request: Request
+    corrects: bool
+    """It is answered, and the answer may be replaced."""
+
+    @property
+    def element(self) -> Element:
+        return self.state.process.nodes[self.request.node]
+
+    @property
+    def files(self) -> list[Attachment]:
+        return [*self.request.files, *files_in(self.state, self.request.node, self.request.previous)]
+
+    @property
+    def failures(self) -> dict[str, Json]:
+        """The later steps that have failed, with their errors."""
+        failed = failed_after(self.state, self.request.node) if self.corrects else []
+        return {id: self.state.nodes[id].last.details["error"] for id in failed}
+
+
+def tasks_for(store: Store, person: str, now: float) -> list[Task]:
+    """Soonest deadline first."""
+    tasks: list[Task] = []
+    for state in unfinished_states(store):
+        ids = [*open_nodes(state), *(id for id, node in state.nodes.items() if node.answer)]
+        tasks += filter(None, (_task(state, id, person, now) for id in ids))
+    return sorted(tasks, key=lambda task: (task.request.deadline is None, task.request.deadline, task.request.since))
+
+
+def find_task(store: Store, run: str, id: str, person: str, now: float) -> Task:
+    """Raises NotFound or, to somebody whose task it was, Refused with what became of it."""
+    state = find_state(store, run)
+    if state is None or id not in state.nodes:
+        raise NotFound
+    if task := _task(state, id, person, now):
+        return task
+    if not _was_asked(state, id, person):
+        raise NotFound
+    if state.nodes[id].stage not in OPEN:
+        raise not_waiting(state, id)
+    if state.end or state.failures:
+        raise Refused(f"Run {run} is {state.status}, so {id} takes no answer now.")
+    raise Refused(f"{id} has gone on to {', '.join(meant_for(state, id))}.")
+
+
+def _task(state: RunState, id: str, person: str, now: float) -> Task | None:
+    node = state.nodes[id]
+    if id in open_nodes(state):
+        return Task(state, request_of(state, id, now), False) if is_among(person, meant_for(state, id)) else None
+    if node.answer and may_correct(state, id, person) and not settled_by(state, id):
+        given = node.answer.details["output"]
+        request = replace(request_of(state, id, now), previous=given, comment="", turn=node.answered_at_turn)
+        return Task(state, request, True)
+    return None
+
+
+def _was_asked(state: RunState, id: str, person: str) -> bool:
+    events = [event for event in state.history if event.node == id]
+    asked = (event.details.get("approvers") or event.details.get("owners") for event in events if event.event in OPEN)
+    answered = (event.by for event in events if event.by)
+    return any(is_among(person, [by]) for by in answered) or any(
+        is_among(person, names or meant_for(state, id)) for names in asked
+    )

@@ -1,0 +1,50 @@
+"""The files that people give with an answer. A run records where each is, and its SHA-256."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from thoughtdag.errors import InputError, Refused
+from thoughtdag.graph import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """A file that was given as `field` of the answer to `node`."""
+
+    node: str
+    field: str
+    path: str
+    bytes: int
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    def open(self) -> IO[Json]:
+        """The file, to read as bytes. Raises Refused if it is no longer the one that was recorded."""
+        try:
+            if _measured(Path(self.path))["sha256"] == self.sha256:
+                return Path(self.path).open("rb")
+        except OSError:
+            raise Refused(f"{self.name} is no longer where it was recorded, or is on another machine.") from None
+        raise Refused(f"{self.name} has changed since it was recorded, so it is not the evidence.")
+
+
+def fingerprint(file: str) -> Json:
+    try:
+        return _measured(Path(file).expanduser().resolve())
+    except (FileNotFoundError, ValueError, RuntimeError):
+        raise InputError(f"There is no file {file} to record as evidence.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+
+
+def _measured(path: Path) -> Json:
+    if not path.is_file():
+        raise FileNotFoundError
+    with path.open("rb") as opened:
+        sha256 = hashlib.file_digest(opened, "sha256").hexdigest()
+    return {"path": str(path), "bytes": path.stat().st_size, "sha256": sha256}

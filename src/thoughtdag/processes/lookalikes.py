@@ -1,0 +1,121 @@
+"""What looks like an element and would not be read as one. It is refused: a gate must never vanish."""
+
+import difflib
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from thoughtdag.graph import Json
+from thoughtdag.processes.blocks import Fields, Place
+from thoughtdag.processes.declarations import COMMON_FIELDS, NODE_TYPES, TYPES
+from thoughtdag.text import plain_name, shorten
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+_OPENING = re.compile(
+    r"^[\s>*+\-\d.)\\]*+(?P<marks>[`~'\"‘’´]{3,}+|[`~]{1,2}+(?=[^`~]*+$))(?P<tag>.*)"
+    r"|(?<!`)(?P<late>`{3,}+)(?P<late_tag>[^`]*+)$"
+)
+_KEY = re.compile(r"^([A-Za-z][\w -]{0,30}):(?=\s|$)", re.MULTILINE)
+_OWN_FIELDS = {plain_name(name) for names in NODE_TYPES.values() for name in (*names, "requiresApproval", "approval")}
+_FIELDS = {*_OWN_FIELDS, *map(plain_name, COMMON_FIELDS), "type"}
+_AS_EXAMPLE = "If it is only an example, put it inside a longer fence, such as ````markdown."
+
+
+def is_element(token: "Token") -> bool:
+    return token.type == "fence" and bool(re.match(r"\s*lagom\b", token.info, re.IGNORECASE))
+
+
+def check_markdown(lines: Sequence[str], tokens: Iterable["Token"], file: str) -> None:
+    """Each line that seems to open an element must do so, or be an example in a closed fence or a comment."""
+    blocks = [token for token in tokens if token.map and token.type in ("fence", "code_block", "html_block", "inline")]
+    holders = {number: token for token in blocks for number in range(*token.map or ())}
+    for number, line in enumerate(lines):
+        found = _OPENING.search(line if line.isascii() else _visible(line))
+        if not found or not _names_an_element(found["tag"] or found["late_tag"] or ""):
+            continue
+        if cause := _why_lost(holders.get(number), number, found, lines):
+            raise Place(file, number + 1).error(f"this block would be lost, because {cause}")
+    for token in blocks:
+        if token.map and token.type != "html_block" and not is_element(token) and _holds_an_element(token.content):
+            raise Place(file, token.map[0] + 1).error(
+                f"this block would be lost, because it has an element's fields, and no fence that opens with "
+                f"```lagom.TYPE. {_AS_EXAMPLE}"
+            )
+
+
+def check_json(document: Json, elements: Iterable[Fields]) -> None:
+    """An object with a node's type must be one of those that are read."""
+    read, pending = set(map(id, elements)), [document]
+    for value in pending:  # grows as it is walked
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, Fields):
+            is_read = id(value) in read
+            type = TYPES.get(plain_name(str(value.get("type") or value.get("elementType"))).removeprefix("lagom"))
+            if type in NODE_TYPES and not is_read and value is not document and "elements" not in value:
+                raise value.place.error(
+                    f'this {type} would be lost, because it is not directly in a section\'s "elements", or in "nodes".'
+                )
+            pending += [item for key, item in value.items() if not (is_read and plain_name(key) in _FIELDS)]
+
+
+def _why_lost(holder: "Token | None", number: int, found: re.Match[str], lines: Sequence[str]) -> str | None:
+    marks = found["marks"] or found["late"]
+    first, end = holder.map if holder and holder.map else (number, number)
+    match holder and holder.type:
+        case "fence" if holder and first == number:
+            if is_element(holder):
+                return None
+            return f"its tag is `{shorten(holder.info, 60)}`. A tag is lagom.TYPE, with nothing before it."
+        case "fence" if holder:
+            is_closed = end - first - 2 == holder.content.count("\n") and holder.markup in lines[end - 1]
+            is_rival = found["marks"] and marks.startswith(holder.markup)
+            if is_closed and (not is_rival or (is_element(holder) and lines[number].startswith("    "))):
+                return None
+            return f"the fence before it is not closed. It opens on line {first + 1}."
+        case "html_block" if holder:
+            start = holder.content.lstrip()
+            if not start.startswith(("<!--", "<pre")):
+                return "no empty line parts it from the HTML before it."
+            is_closed = "-->" in start if start.startswith("<!--") else "</pre>" in start
+            return None if is_closed else f"the HTML that opens on line {first + 1} is not closed."
+    if found["late"]:
+        return "its fence does not start the line."
+    if not re.fullmatch("`{3,}|~{3,}", marks) or "`" in found["tag"]:
+        return "a fence is three backticks and the tag, on a line of their own."
+    if lines[number][:1].isspace():
+        return f"its fence is indented. Move it to the start of the line. {_AS_EXAMPLE}"
+    return "Markdown sees no fence here. Type it again, at the start of a line and with an empty line before it."
+
+
+def _visible(line: str) -> str:
+    shown = "".join(letter for letter in line if unicodedata.category(letter) != "Cf")
+    return unicodedata.normalize("NFKC", shown.replace("´", "'"))
+
+
+def _names_an_element(tag: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\S*lagom\.(?:md|json)\b", "", tag[:200].lower()))
+    if len(words) > 8:  # a sentence
+        return False
+    whole = TYPES.get("".join(words[words[:1] in (["yaml"], ["yml"]) :]))
+    if whole not in (None, "flow"):  # flow is also a language
+        return True
+    if re.fullmatch(r"\s*\w+\.\w+\s*", tag) and plain_name(tag.partition(".")[2]) in TYPES:
+        return True
+    return any(word.startswith("lagom") for word in words) or any(
+        difflib.get_close_matches(word, ["lagom"], 1, 0.7) and words[at + 1 :] for at, word in enumerate(words)
+    )
+
+
+def _holds_an_element(content: str) -> bool:
+    text = textwrap.dedent(content).strip()
+    keys = {plain_name(key) for key in _KEY.findall(text)}
+    if re.match(r"lagom\.\w+\n", text, re.IGNORECASE):
+        return bool(keys & _FIELDS)
+    typed = re.search(r"^type: *(?:lagom\.\w+|approval_gate|policy_rule) *$", text, re.MULTILINE)
+    has_fields = keys <= _FIELDS and keys & _OWN_FIELDS and keys & {"id", "title"}
+    return not re.search("```|~~~", text) and bool(typed or has_fields)

@@ -1,0 +1,47 @@
+"""What one element says about another, and the checks of that which need the whole graph."""
+
+import contextlib
+
+from thoughtdag.processes.declarations import Declaration, reads_by
+from thoughtdag.processes.definition import Process
+from thoughtdag.processes.derivation import check_known
+from thoughtdag.processes.elements import Approval, Element
+from thoughtdag.processes.expressions import ExpressionError, Reads, reads_of
+from thoughtdag.processes.fields import Form
+from thoughtdag.processes.judging import tests_of
+from thoughtdag.processes.templates import reads_in
+
+
+def check_references(process: Process, declared: dict[str, Declaration]) -> None:
+    for id, element in process.nodes.items():
+        form = declared[id].form
+        shown = reads_in(element.texts).steps
+        check_known(sorted(reads_by(element.work).steps | shown), declared, form.place)
+        if shown and (later := sorted(shown.difference(process.before(id)))):
+            raise form.place.error(f"{id} uses steps.{later[0]}, which does not come before it.")
+        if element.approval:
+            _check_revision(process, id, element.approval, declared, form)
+
+
+def _check_revision(process: Process, id: str, gate: Approval, declared: dict[str, Declaration], form: Form) -> None:
+    place = form.at(next((name for name in ("sendBackTo", "onReject") if name in form), "approval"))
+    check_known(gate.send_back_to, declared, place)
+    for target in gate.send_back_to:
+        if target not in process.before(id) or process.nodes[target].type not in ("step", "evidence", "decision"):
+            raise place.error(f"sendBackTo: {target} is not a step, a decision or evidence that comes before {id}.")
+    if gate.revises and not gate.send_back_to and not process.sent_back_by(id):
+        raise place.error(
+            f"{id} has onReject: revise, but no step directly before it, leading only to it, could be revised. "
+            "Name one with sendBackTo."
+        )
+
+
+def reads_at(process: Process, element: Element) -> Reads:
+    """All that a node looks at, in its work and in what people are shown."""
+    reads = reads_by(element.work)
+    for test in tests_of(process, element):
+        reads |= reads_of(test)
+    for text in (*element.texts, *(process.guidance_for(element.id) if element.prompt else ())):
+        with contextlib.suppress(ExpressionError):  # in version 1 of the log these were not templates
+            reads |= reads_in(text)
+    return reads

@@ -1,0 +1,51 @@
+"""PyYAML's tree of nodes, read by the rules of YAML 1.2 and no deeper than a limit."""
+
+import re
+from typing import Any
+
+import yaml
+
+_PLAIN = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    # With a leading zero it is text, such as a postal code: the versions of YAML disagree on its value.
+    "int": r"[-+]?(?:0|[1-9][0-9_]*|0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+)",
+    "float": r"[-+]?(?:(?:0|[1-9][0-9_]*)(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.BaseLoader):  # type: ignore[misc]
+    """The one in Python, since the one in C has no limit on depth."""
+
+    room: int
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.room < 0:
+            raise RecursionError
+        if not self.check_event(yaml.AliasEvent):
+            self.anchors.pop(self.peek_event().anchor, None)  # an anchor may be defined again
+        self.room -= 1
+        node = super().compose_node(parent, index)
+        self.room += 1
+        return node
+
+    def scan_plain(self) -> Any:
+        """PyYAML would end the address in `[curl, https://example.com/?page=2]` at its question mark."""
+        peek = super().peek
+        self.peek = lambda index=0: peek(index).replace("?", "_")
+        try:
+            return super().scan_plain()
+        finally:
+            del self.peek
+
+
+for _tag, _pattern in _PLAIN.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
+
+
+def compose(text: str, deepest: int) -> Any:
+    """The root node, or None. Raises YAMLError, or RecursionError past the limit."""
+    loader = _Loader(text)
+    loader.room = deepest
+    return loader.get_single_node()
