@@ -9,6 +9,8 @@ from support.waiting import eventually
 
 from thoughtdag import InputError, Refused, processes
 from thoughtdag.processes import corrections
+from thoughtdag.processes.links import Links
+from thoughtdag.runtime.store import open_store
 
 CLAIM = evidence("claim", ["amount"])
 PAY = step("pay", tool="pay", inputMap={"amount": "{{steps.claim.amount}}"})
@@ -207,3 +209,13 @@ def test_whatever_people_do_only_the_amount_that_both_approved_is_paid_once(desk
     amount = status.outputs["claim"]["amount"]
     assert [call for call in desk.calls if call.startswith("pay")] == [f"pay {amount:.2f}"]
     assert saw == dict.fromkeys("ab", ("approve", amount))
+
+
+def test_corrections_and_links_on_postgresql(desk, postgres, monkeypatch):
+    monkeypatch.setenv("THOUGHTDAG_STORE", postgres)
+    desk.run(CLAIM, gate("g"), PAY)
+    desk.claim(900)
+    desk.claim(90)
+    assert (desk.then("approve", "g").status, desk.calls) == ("completed", ["pay 90.00"])
+    with contextlib.closing(open_store(None)) as store:
+        assert Links(store).holder(processes.link("lead", revoke=True).rpartition("/")[2], 0) == "lead"

@@ -228,6 +228,7 @@ def test_spelling_survives_nesting_answers_and_tools_and_the_number_still_counts
     cli("process", "complete", "r", "e", "--by", "x", "--output", '{"cost": 19.90}')
     assert cli("process", "resume", "r").status == 0
     assert Path("got").read_text() == '[19.90, 39.8, "1.50", "3.10", "01234"]|{"n": [1.50]}'
+    assert '"cost": 19.90' in cli("process", "status", "r", "--json").out
     assert '{"cost": 19.90}' in cli("process", "history", "r").out
 
 

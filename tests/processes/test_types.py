@@ -217,3 +217,11 @@ def test_whoever_must_act_is_notified_with_a_link_of_their_own(desk):
         ("asked", "decision", []),
     ]
     assert [link for _, _, link in lines] == [told[0]["links"]["clerk"], "", ""]
+
+
+def test_a_real_model_gives_a_typed_output(small_model):
+    output = {"risk": ["low", "high"], "needs_receipt": "boolean"}
+    review = step("review", prompt="How risky is a claim of 900 dollars for one dinner?", output=output)
+    status = processes.run(compiled(review), model=small_model)
+    assert status.outputs["review"]["risk"] in ("low", "high")
+    assert isinstance(status.outputs["review"]["needs_receipt"], bool)

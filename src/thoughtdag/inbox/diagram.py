@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from thoughtdag.processes import Status
 from thoughtdag.processes.graphs import process_graph
+from thoughtdag.processes.templates import without_holes
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.scenes.layout import Box, lay_out
 from thoughtdag.views.scenes.looks import STATES, Look
 from thoughtdag.views.scenes.tasks import scene_of_tasks
 
 MOST_NODES = 80
-_WIDTH, _LETTERS, _LINE = 156, 20, 16
+_WIDTH, _LETTERS, _LINE = 156, 19, 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ def diagram_of(status: Status, current: str) -> Diagram:
     scene = scene_of_tasks(process_graph(status)).only(set(order[first : first + MOST_NODES]))
     scene = replace(scene, links=[replace(link, label="") for link in scene.links])
     lines = {
-        id: textwrap.wrap(printable(shorten(card.text)), _LETTERS, max_lines=3, placeholder="…")
+        id: textwrap.wrap(printable(shorten(without_holes(card.text))), _LETTERS, max_lines=3, placeholder="…")
         for id, card in scene.cards.items()
     }
     layout = lay_out(scene, {id: (_WIDTH, _LINE * len(each) + 30) for id, each in lines.items()}, lambda _: (0, 0))

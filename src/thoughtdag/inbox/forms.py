@@ -54,7 +54,8 @@ class Control:
             return "One to a line."
         if self.schema.type in ("list", "object"):
             return "As JSON."
-        return f"{self.schema.expected.capitalize()}." if self.schema.type in ("number", "integer") else ""
+        ending = {"number": ". Write decimals with a point.", "integer": "."}.get(self.schema.type)
+        return self.schema.expected.capitalize() + ending if ending else ""
 
     def problems_among(self, problems: Mapping[str, str]) -> list[str]:
         """Those about this control, each to follow its label."""

@@ -68,7 +68,7 @@ def _typed_prompt(schema: Schema, context: str) -> Any:
     """A reply of another type is asked for again. Servers take only an object at the root, so others are wrapped."""
     wrapped = schema.type not in ("object", "any")
     whole = Schema("object", fields={"value": schema}) if wrapped else schema
-    sent = whole.to_json() if whole.fields else None
+    sent = whole.to_json() | {"additionalProperties": False} if whole.fields else None
     instruction = "Reply with JSON only" + (f", matching this schema: {_shown(whole)}" if sent else ".")
     system = f"{context}\n\n{instruction}".strip()
     parse = functools.partial(typed_value, schema=schema, wrapped=wrapped)

@@ -109,7 +109,11 @@ class Process:
         while pending:
             pending += (new := set(neighbours(pending.pop())) - found)
             found |= new
-        return [id for id in self.order if id in found]
+        return sorted(found, key=self._rank.__getitem__)
+
+    @functools.cached_property
+    def _rank(self) -> dict[str, int]:
+        return {id: number for number, id in enumerate(self.order)}
 
     def _edges_by(self, end: Callable[[Link], str]) -> dict[str, list[Link]]:
         grouped: dict[str, list[Link]] = {id: [] for id in self.nodes}

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from thoughtdag.graph import Json
@@ -64,7 +65,17 @@ def json_or_text(text: str) -> Json:
 
 def as_written(value: Json) -> str:
     """Text as it is, and anything else as JSON in which each number has its own spelling."""
-    return str(value) if isinstance(value, str | Spelled) else _dumps(value)
+    return str(value) if isinstance(value, str | Spelled) else dumps(value, ensure_ascii=False)
+
+
+def dumps(value: Json, *, indent: int | None = None, ensure_ascii: bool = True) -> str:
+    """As `json.dumps`, which would write each number its own way."""
+    spellings = [(path, text) for path, text in spellings_in(value) if JSON_NUMBER.fullmatch(text)]
+    if not spellings:
+        return json.dumps(value, indent=indent, ensure_ascii=ensure_ascii)
+    mark = uuid.uuid4().hex
+    marked = _replaced(as_json(value), spellings, lambda _, text: mark + text)
+    return re.sub(f'"{mark}([^"]+)"', r"\1", json.dumps(marked, indent=indent, ensure_ascii=ensure_ascii))
 
 
 def plain(value: object) -> Json:
@@ -79,13 +90,17 @@ def spellings_in(value: object) -> list[Json]:
 
 def with_spellings(value: Json, spellings: list[Json]) -> Json:
     """The reverse of `spellings_in`, in place."""
+    return _replaced(value, spellings, spelled)
+
+
+def _replaced(value: Json, spellings: list[Json], replacement: Callable[[Json, str], Json]) -> Json:
     root = [value]
     for path, text in spellings:
         holder: Any = root
         *outer, last = [0, *list(path)]
         for key in outer:
             holder = holder[key]
-        holder[last] = spelled(holder[last], text)
+        holder[last] = replacement(holder[last], text)
     return root[0]
 
 
@@ -99,13 +114,3 @@ def _spelled_in(value: object) -> Iterator[tuple[tuple[str | int, ...], Spelled]
             pending += [((*path, key), item) for key, item in each.items() if isinstance(key, str)]
         elif isinstance(each, list | tuple):
             pending += [((*path, index), item) for index, item in enumerate(each)]
-
-
-def _dumps(value: Json) -> str:
-    if isinstance(value, Spelled) and JSON_NUMBER.fullmatch(value.text):
-        return value.text
-    if isinstance(value, dict):
-        return "{" + ", ".join([f"{_dumps(key)}: {_dumps(item)}" for key, item in value.items()]) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_dumps, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)

@@ -40,12 +40,16 @@ def fill_known(template: str, names: Mapping[str, Json]) -> str:
     return _HOLE.sub(shown, template)
 
 
+def without_holes(text: str) -> str:
+    return _HOLE.sub("…", text)
+
+
 def has_template(text: str) -> bool:
     return bool(_HOLE.search(text))
 
 
 def is_well_closed(text: str) -> bool:
-    return not re.search("[{}]", _HOLE.sub("", text))
+    return not re.search("[{}]", without_holes(text))
 
 
 def reads_in(template: Json) -> Reads:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import Command, Decision, Element, Question, Tool
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.links import Links
-from thoughtdag.processes.numbers import as_written, json_or_text, with_spellings
+from thoughtdag.processes.numbers import as_written, dumps, json_or_text, with_spellings
 from thoughtdag.processes.references import reads_at
 from thoughtdag.processes.requests import Request
 from thoughtdag.processes.schemas import Mismatch, Schema
@@ -125,7 +124,7 @@ class Worker:
         environment = {
             f"THOUGHTDAG_{name.upper()}": as_written(value).replace("\0", "") for name, value in told.items()
         }
-        stdin = b"" if fed is None else f"{json.dumps(fed)}\n".encode()
+        stdin = b"" if fed is None else f"{dumps(fed)}\n".encode()
         try:
             finished = await run_command(
                 arguments, stdin=stdin, timeout=limit, folder=Path(self._state.start.folder), environment=environment

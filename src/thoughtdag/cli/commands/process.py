@@ -1,20 +1,19 @@
 import contextlib
 import functools
-import shlex
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_or_input, with_run_flags
-from thoughtdag.cli.output import print_json, show
+from thoughtdag.cli.output import show
 from thoughtdag.cli.parsing import App, example
+from thoughtdag.cli.process_values import print_json, read_output, read_variables, show_answer, show_status
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
-    from thoughtdag.processes import Event, Status
-    from thoughtdag.processes.elements import Element
+    from thoughtdag.processes import Status
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
@@ -75,7 +74,7 @@ def run(
     from thoughtdag.cli.live import watched
     from thoughtdag.views.process_text import preview_view
 
-    given = _variables(variables)
+    given = read_variables(variables)
     if dry_run:
         preview = processes.dry_run(file, given)
         print_json(preview.to_json()) if as_json else show(*preview_view(preview))
@@ -87,7 +86,7 @@ def run(
         start = functools.partial(cluster.run_process, temporal=cluster.Temporal(temporal, queue))
     with watched(options) as watching:
         reached = start(file, given, tools=tools, run_id=run_id, notify=notify, wait=wait, **watching)
-    _show_status(reached, as_json)
+    show_status(reached, as_json)
     raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
 
 
@@ -112,9 +111,9 @@ def resume(
         raise InputError("Give a run's id, or else --due, which goes without --retry, --var and --wait.")
     if run is not None:
         with watched(options) as watching:
-            given = _variables(variables)
+            given = read_variables(variables)
             reached = processes.resume(run, retry=retry, variables=given, tools=tools, wait=wait, **watching)
-        _show_status(reached, as_json)
+        show_status(reached, as_json)
         raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
     with watched(options) as watching:
         resumed = processes.resume_due(tools=tools, **watching)
@@ -130,7 +129,7 @@ def approve(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = 
     """Record an approval."""
     from thoughtdag import processes
 
-    _show_answer(run, processes.approve(run, gate, by=by, comment=comment, store=store), as_json)
+    show_answer(run, processes.approve(run, gate, by=by, comment=comment, store=store), as_json)
 
 
 @app.with_example('process reject notice-1 review --by editor --comment "Say when it ends."')
@@ -148,7 +147,7 @@ def reject(
     """Record a rejection, which aborts, revises or escalates as the gate says."""
     from thoughtdag import processes
 
-    _show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), as_json)
+    show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), as_json)
 
 
 @app.with_example("""process complete hire-7 interview --by recruiter --output '{"score": 4}'""")
@@ -171,8 +170,8 @@ def complete(
 
     value = None
     if output is not None:
-        value = _output(text_or_input(output), processes.status(run, store=store).process.nodes.get(step))
-    _show_answer(run, processes.complete(run, step, by=by, output=value, redo=redo, store=store), as_json)
+        value = read_output(text_or_input(output), processes.status(run, store=store).process.nodes.get(step))
+    show_answer(run, processes.complete(run, step, by=by, output=value, redo=redo, store=store), as_json)
 
 
 @app.with_example("process status refund-1")
@@ -180,7 +179,7 @@ def status(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     """Show where a run stands."""
     from thoughtdag import processes
 
-    _show_status(processes.status(run, store=store), as_json)
+    show_status(processes.status(run, store=store), as_json)
 
 
 @app.with_example("process inbox --for finance-lead")
@@ -263,46 +262,3 @@ def link(
 
     address = processes.link(name, expires=expires, url=url, revoke=revoke, store=store)
     print_json({"url": address}) if as_json else show(address)
-
-
-def _output(text: str, element: "Element | None") -> Any:
-    """JSON. An option needs no quotes."""
-    from thoughtdag.processes.numbers import loads
-
-    is_choice = element and (element.type == "decision" or (element.output and element.output.type == "choice"))
-    try:
-        return text if text in getattr(element and element.work, "options", ()) else loads(text)
-    except ValueError as error:
-        if is_choice:
-            return text
-        raise InputError(f"--output is not JSON: {error}. Text needs quotes, as in '\"text\"'.") from error
-
-
-def _variables(pairs: list[str] | None) -> dict[str, Any]:
-    from thoughtdag.processes.numbers import json_or_text
-
-    variables: dict[str, Any] = {}
-    for pair in pairs or ():
-        name, equals, value = pair.partition("=")
-        *outer, last = path = name.strip().split(".")
-        if not equals or not all(path):
-            raise InputError(f"--var takes NAME=VALUE, not {pair!r}.")
-        holder = variables
-        for key in outer:
-            if not isinstance(holder := holder.setdefault(key, {}), dict):
-                raise InputError(f"--var {name} cannot be set, since {key} is not an object.")
-        holder[last] = json_or_text(value)
-    return variables
-
-
-def _show_status(status: "Status", as_json: bool) -> None:
-    from thoughtdag.views.process_text import status_view
-
-    print_json(status.to_json()) if as_json else show(*status_view(status))
-
-
-def _show_answer(run: str, event: "Event", as_json: bool) -> None:
-    if as_json:
-        print_json({"success": True, "run": run} | event.to_json())
-    else:
-        show(f"{event.node}: {event.event} by {event.by}.", f"To go on: thoughtdag process resume {shlex.quote(run)}")
