@@ -51,7 +51,7 @@ def document_of(elements: int) -> str:
         + block("step", f"b{n}", "tool: work")
         + block("condition", f"c{n}", f"expression: size > {n}", f"thenBranch: d{n}", f"elseBranch: e{n}")
         + block("step", f"d{n}", "prompt: Write it.")
-        + block("evidence", f"e{n}", "requires: [receipt]")
+        + block("evidence", f"e{n}", "requires: [receipt]", 'owner: "{{steps.a0.clerk}}"')
         + block("approval_gate", f"g{n}", f"appliesTo: [b{n}, d{n}]", "timeout: 48h", "onReject: revise")
         + block("decision", f"h{n}", f"options: {{go: i{n}, stay: []}}")
         + block("step", f"i{n}")

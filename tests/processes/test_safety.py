@@ -250,6 +250,11 @@ def test_yaml_is_read_as_version_1_2():
     }
 
 
+def test_arguments_need_no_more_quotes_than_in_a_shell():
+    process = compiled('```lagom.step\nid: a\nrun: [x, host:, :old,\n\ta?=b]\nretry: {"maxAttempts":2}\n```')
+    assert process.nodes["a"].work.arguments == ("x", "host:", ":old", "a?=b")
+
+
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from([*"[]{}:,-?&*!|>'\"#%\n\t\0 a1", "\\U", "FFFFFFFF", "<<", "\n  ", "type", "file"])))
 def test_any_block_is_read_or_refused(pieces):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.documents import block, compiled, condition, evidence, gate, saved, step, work
+from support.documents import block, compiled, condition, evidence, gate, rule, saved, step, work
 
 from thoughtdag import InputError, processes
 
@@ -109,6 +109,11 @@ def test_a_field_of_a_models_json_can_be_read(strategy, output, form):
     reply = form.replace("{}", '{"risk": "high", "score": 0.50}')
     risky = condition("c", 'steps.review.risk == "high"', "g"), gate("g", title="{{steps.review.score}}")
     assert answered(reply, *risky, strategy=strategy, output=output).requests[0].title == "0.50"
+
+
+def test_the_approver_sees_a_models_review_from_further_back():
+    status = answered("Too costly.", rule("r", "true"), step("log", run=[sys.executable, "-Sc", "print(1)"]), gate("g"))
+    assert (status.requests[0].evidence, status.requests[0].inputs) == ({"review": "Too costly."}, {"log": 1})
 
 
 def test_json_of_which_no_field_is_read_stays_text():

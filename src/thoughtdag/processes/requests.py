@@ -40,7 +40,7 @@ class Request:
     """The document's Markdown around this element."""
     variables: dict[str, Json]
     evidence: dict[str, Json]
-    """What people gave at each earlier node that leads here."""
+    """What people and models gave at each earlier node that leads here."""
     files: tuple[Attachment, ...]
     """The files among that."""
     schema: Json
@@ -72,7 +72,7 @@ def request_of(state: RunState, id: str, now: float) -> Request:
     element, node = process.nodes[id], state.nodes[id]
     work, gate = (None, element.approval) if node.stage in AT_GATE else (element.work, None)
     schema = element.schema if work else None
-    given = [each for each in process.before(id) if process.nodes[each].needs_person]
+    given = [each for each in process.before(id) if process.nodes[each].needs_person or process.nodes[each].prompt]
     evidence = {each: state.outputs[each] for each in given if state.outputs.get(each) is not None}
     return Request(
         run=state.run,

@@ -1,7 +1,6 @@
 """A runner for a whole store: it acts on answers, deadlines and dead runners as they come."""
 
 import asyncio
-import contextlib
 import os
 import time
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from thoughtdag.runtime.store import RunInfo, Store, has_ended
 
 LOOK_EVERY = 0.25
 _RUNS_AT_ONCE = 32
-_AFTER_TROUBLE = 30.0
+_AFTER_TROUBLE, _WHILE_HELD = 30.0, 3.0
+"""Seconds until a run is tried again."""
 _HEAD_START = 10.0
 """Seconds for which a run is left to the live process that has just begun it."""
 
@@ -90,10 +90,11 @@ class Watcher:
             options["tools"] = None  # runs of many documents share a store, and each knows its own
         try:
             async with self._room:
-                with contextlib.suppress(LeaseError):  # its runner is alive, and will act itself
-                    status = await advance(state.run, **options)
-                    self._listener.notice(f"Run {status.run} is {status.status}. {status.error or ''}".strip())
+                status = await advance(state.run, **options)
+            self._listener.notice(f"Run {status.run} is {status.status}. {status.error or ''}".strip())
             self._troubles.pop(state.run, None)
+        except LeaseError:  # its runner is alive, and will act itself
+            self._troubles[state.run] = "", time.monotonic() + _WHILE_HELD
         except Exception as error:  # one run's trouble must not stop the others
             self._report(state.run, str(error) if isinstance(error, ThoughtdagError) else describe_exception(error))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+_SPACE = "\0 \t\r\n\x85\u2028\u2029"
 _PLAIN = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -30,10 +31,30 @@ class _Loader(yaml.BaseLoader):  # type: ignore[misc]
         self.room += 1
         return node
 
+    # Between brackets PyYAML is stricter than commands are. The rest lets these be written without quotes:
+    # [curl, https://example.com/?page=2], [scp, file, host:], [git, push, origin, :old], and tabs between items.
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()
+        while self.flow_level and self.peek() == "\t":
+            self.forward()
+            super().scan_to_next_token()
+
+    def check_value(self) -> bool:
+        starts_an_item = self.flow_level and self.allow_simple_key and self.peek(1) not in _SPACE
+        return not starts_an_item and super().check_value()
+
+    def check_plain(self) -> bool:
+        return bool(super().check_plain() or self.peek() == ":")
+
     def scan_plain(self) -> Any:
-        """PyYAML would end the address in `[curl, https://example.com/?page=2]` at its question mark."""
         peek = super().peek
-        self.peek = lambda index=0: peek(index).replace("?", "_")
+
+        def masked(index: int = 0) -> Any:
+            letter = peek(index)
+            return "_" if letter == "?" or (letter == ":" and peek(index + 1) not in _SPACE) else letter
+
+        self.peek = masked
         try:
             return super().scan_plain()
         finally:
