@@ -33,11 +33,12 @@ def check_markdown(lines: Sequence[str], tokens: Iterable["Token"], file: str) -
     """Each line that seems to open an element must do so, or be an example in a closed fence or a comment."""
     blocks = [token for token in tokens if token.map and token.type in ("fence", "code_block", "html_block", "inline")]
     holders = {number: token for token in blocks for number in range(*token.map or ())}
+    closed = {token.map[0] for token in blocks if token.map and _is_closed(token, lines[token.map[1] - 1])}
     for number, line in enumerate(lines):
         found = _OPENING.search(line if line.isascii() else _visible(line))
         if not found or not _names_an_element(found["tag"] or found["late_tag"] or ""):
             continue
-        if cause := _why_lost(holders.get(number), number, found, lines):
+        if cause := _why_lost(holders.get(number), number, found, closed):
             raise Place(file, number + 1).error(f"this block would be lost, because {cause}")
     for token in blocks:
         if token.map and token.type != "html_block" and not is_element(token) and _holds_an_element(token.content):
@@ -63,31 +64,35 @@ def check_json(document: Json, elements: Iterable[Fields]) -> None:
             pending += [item for key, item in value.items() if not (is_read and plain_name(key) in _FIELDS)]
 
 
-def _why_lost(holder: "Token | None", number: int, found: re.Match[str], lines: Sequence[str]) -> str | None:
-    marks = found["marks"] or found["late"]
-    first, end = holder.map if holder and holder.map else (number, number)
+def _is_closed(token: "Token", last_line: str) -> bool:
+    first, end = token.map or (0, 0)
+    if token.type == "fence":
+        return end - first - 2 == token.content.count("\n") and token.markup in last_line
+    return ("-->" if token.content.lstrip().startswith("<!--") else "</pre>") in last_line
+
+
+def _why_lost(holder: "Token | None", number: int, found: re.Match[str], closed: set[int]) -> str | None:
+    marks, line = found["marks"] or found["late"], found.string
+    first = holder.map[0] if holder and holder.map else number
     match holder and holder.type:
         case "fence" if holder and first == number:
             if is_element(holder):
                 return None
             return f"its tag is `{shorten(holder.info, 60)}`. A tag is lagom.TYPE, with nothing before it."
         case "fence" if holder:
-            is_closed = end - first - 2 == holder.content.count("\n") and holder.markup in lines[end - 1]
             is_rival = found["marks"] and marks.startswith(holder.markup)
-            if is_closed and (not is_rival or (is_element(holder) and lines[number].startswith("    "))):
+            if first in closed and (not is_rival or (is_element(holder) and line.startswith("    "))):
                 return None
             return f"the fence before it is not closed. It opens on line {first + 1}."
         case "html_block" if holder:
-            start = holder.content.lstrip()
-            if not start.startswith(("<!--", "<pre")):
+            if not re.match(r"\s*(?:<!--|<pre)", holder.content):
                 return "no empty line parts it from the HTML before it."
-            is_closed = "-->" in start if start.startswith("<!--") else "</pre>" in start
-            return None if is_closed else f"the HTML that opens on line {first + 1} is not closed."
+            return None if first in closed else f"the HTML that opens on line {first + 1} is not closed."
     if found["late"]:
         return "its fence does not start the line."
     if not re.fullmatch("`{3,}|~{3,}", marks) or "`" in found["tag"]:
         return "a fence is three backticks and the tag, on a line of their own."
-    if lines[number][:1].isspace():
+    if line[:1].isspace():
         return f"its fence is indented. Move it to the start of the line. {_AS_EXAMPLE}"
     return "Markdown sees no fence here. Type it again, at the start of a line and with an empty line before it."
 
