@@ -2,12 +2,10 @@
 
 import difflib
 import itertools
-import json
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePath
-from typing import Any
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -44,15 +42,6 @@ def counted(number: int, noun: str) -> str:
 
 def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
-def json_or_text(text: str) -> Any:
-    try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
-        return text
-    return value
 
 
 def without_shared_folders(paths: Sequence[str]) -> list[str]:

@@ -27,3 +27,18 @@ def test_the_pick_is_found_after_any_work_with_or_without_options(ending):
 @pytest.mark.parametrize(("gold", "reply", "verdict"), lines("verdicts.jsonl"))
 def test_verdicts(gold, reply, verdict):
     assert compare_answers(gold, reply) is verdict
+
+
+@pytest.mark.parametrize(
+    ("gold", "reply"),
+    [
+        ("x-y+2=0", "So the equation of the line is y = x + 2."),
+        ("x+2", "So the line is y = x + 2."),
+        ("21", "The answer is not 20, it is 21."),
+        ("C", "Only C satisfies all 3 conditions."),
+        ("B", "Among the options, the closest is B (10^-8 eV)."),
+        ("3", r"<scratchpad>\boxed{2}</scratchpad>It is 3."),
+    ],
+)
+def test_answers_that_no_marker_announces(gold, reply):
+    assert compare_answers(gold, reply) is True

@@ -62,10 +62,10 @@ def test_an_answer_tag_ends_thinking_whose_closing_tag_is_garbled():
 
 def test_an_invented_next_question_is_left_out_only_when_asked_and_after_an_answer():
     text = "#### 4\n\nQuestion: And 3 + 3?\n#### 6"
-    assert (split_thinking(text, run_on=True).reply, split_thinking(text).reply) == ("#### 4", text)
-    assert split_thinking("So 3 * 5 = 15.\n\nQuestion: 2 + 2?\nAnswer: 4", run_on=True).reply == "So 3 * 5 = 15."
+    assert (split_thinking(text, to_grade=True).reply, split_thinking(text).reply) == ("#### 4", text)
+    assert split_thinking("So 3 * 5 = 15.\n\nQuestion: 2 + 2?\nAnswer: 4", to_grade=True).reply == "So 3 * 5 = 15."
     restated = "Let me see.\nProblem: 2 + 2\nThe answer is 4."
-    assert split_thinking(restated, run_on=True).reply == restated
+    assert split_thinking(restated, to_grade=True).reply == restated
 
 
 PIECES = ["<think>", "</think>", "<|channel|>", "final", "<|message|>", "assistant", "<|end|>", " ", "\n", "`", "a"]
@@ -73,7 +73,7 @@ PIECES = ["<think>", "</think>", "<|channel|>", "final", "<|message|>", "assista
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.booleans())
 def test_any_tags_in_any_order(output, opened):
-    parts = split_thinking(output, opened=opened, run_on=True)
+    parts = split_thinking(output, opened=opened, to_grade=True)
     assert not (parts.unfinished and parts.reply)
 
 
@@ -88,3 +88,20 @@ def test_any_tags_in_any_order(output, opened):
 def test_a_typed_reply_reads_latex_as_a_trace_does(reply, value):
     ask = prompt(list[str])(lambda topic: topic)
     assert generate(ask, given_thought("x")).first().run(model=lambda _: reply).value == [value]
+
+
+@pytest.mark.parametrize("tag", ["reasoning", "Thought", "scratchpad"])
+def test_a_block_that_a_prompt_asked_for_reaches_the_program_and_not_the_grader(tag):
+    output = f"<{tag}>5</{tag}>4"
+    assert (split_thinking(output).reply, split_thinking(output, to_grade=True).reply) == (output, "4")
+
+
+def test_a_reply_that_speaks_of_an_end_token_reaches_the_program_whole():
+    assert split_thinking("A turn ends with <|im_end|> in ChatML.").reply == "A turn ends with <|im_end|> in ChatML."
+
+
+@pytest.mark.parametrize(
+    "more", ["\n\nProblem 2: 1 + 1?\n#### 2", "\n\n## Exercise\n1 + 1?\n#### 2", " Question: 1 + 1? 2"]
+)
+def test_forms_of_a_next_question(more):
+    assert split_thinking(f"The answer is 4.{more}", to_grade=True).reply == "The answer is 4."

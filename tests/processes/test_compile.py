@@ -194,3 +194,10 @@ def test_a_document_as_a_graph_of_tasks():
 
 def test_a_slug_is_the_same_however_its_accents_are_encoded():
     assert list(compiled(step(None, title="Cafe\u0301 order")).nodes) == ["caf\u00e9-order"]
+
+
+@pytest.mark.parametrize("key", ["reviewers", "approved_by", "who"])
+def test_a_gate_whose_people_stand_under_another_name_is_refused(cli, key):
+    step = "```lagom.process_step\nid: pay\ntool: pay\n```\n"
+    Path("p.lagom.md").write_text(f"{step}```lagom.approval_gate\nid: gate\nappliesTo: pay\n{key}: [lead]\n```\n")
+    assert f"no field {key}" in cli("process", "compile", "p.lagom.md").err

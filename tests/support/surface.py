@@ -17,12 +17,18 @@ from pathlib import Path
 import typer
 
 from thoughtdag.agents.server import make_server
+from thoughtdag.auditing.comparison import System
 from thoughtdag.auditing.metrics import Estimate, Scores
+from thoughtdag.auditing.pairs import Pair
+from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.summary import Summary
 from thoughtdag.auditing.support import Shape
+from thoughtdag.auditing.thinking import ThinkingAudit
+from thoughtdag.auditing.thinking_summary import ThinkingSummary
 from thoughtdag.cli.app import app
-from thoughtdag.evals.reports import Difference, StrategyResult
+from thoughtdag.evals.reports import Difference, RowResult, StrategyResult
 from thoughtdag.plans.model import Atom, Binding
+from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import RunOptions
 from thoughtdag.strategies.registry import BUILT_IN, built_in
@@ -31,10 +37,18 @@ from thoughtdag.strategies.tasks import STRATEGIES, TASKS
 ROOT = Path(__file__).parents[2]
 RELEASED, PAGE = ROOT / "tests" / "released" / "surface.txt", ROOT / "docs" / "reference.md"
 
-MODULES = ("thoughtdag", "thoughtdag.graph", "thoughtdag.plans", "thoughtdag.processes", "thoughtdag.cluster")
+MODULES = (
+    "thoughtdag",
+    "thoughtdag.graph",
+    "thoughtdag.plans",
+    "thoughtdag.processes",
+    "thoughtdag.inbox",
+    "thoughtdag.cluster",
+)
 INSIDE_RESULTS = (Summary, StrategyResult, Scores, Estimate, Difference, Shape, Sample, Atom, Binding)
+INSIDE_RESULTS += (System, Pair, FileReport, RowResult, StepAudit, ThinkingAudit, ThinkingSummary)
 BUILT_BY_USERS = {"DiagramValidator", "Graph", "Trace", "Node", "Edge", "Step", "Listener", "Reward"}
-BUILT_BY_USERS |= {"PlanFile", "Part", "Temporal"}
+BUILT_BY_USERS |= {"PlanFile", "Part", "Temporal", "Generation", "Grade"}
 ONLY = {
     "Prompt": {"name", "__call__"},
     "Plan": {"goal", "atoms", "bindings"},
@@ -43,8 +57,11 @@ ONLY = {
     "Temporal": {"address", "queue"},
 }
 """The public members of the classes whose others are for the package's own use."""
-INTERNAL = {"Status.latest", "ModelError.of_one_request"}
+INTERNAL = {"Status.latest", "ModelError.of_one_request", "EvalReport.to_stored", "Log.as_written"}
+INTERNAL |= {f"TraceAudit.{name}" for name in ("checked", "fates", "has_reference", "grader_named")}
+INTERNAL |= {"Generation.step_lines", "Generation.findings", "ThinkingAudit.findings"}
 SET_IN_INIT = {"ThoughtdagError": ["details"], "DiagramValidator": ["findings"], "PlanFile": ["path"]}
+SET_IN_INIT |= {"Log": ["name", "path", "first"]}
 _PROTOCOLS = ("__call__", "__iter__", "__len__", "__getitem__", "__contains__")
 _RUN_OPTIONS = [f"{name}=" for name in typing.get_type_hints(RunOptions)]
 

@@ -1,9 +1,8 @@
 """What the `process` commands read from their flags and print. A number keeps its spelling in both."""
 
-import shlex
 from typing import TYPE_CHECKING, Any
 
-from thoughtdag.cli.output import show
+from thoughtdag.cli.output import show, store_flag
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,17 +40,22 @@ def read_variables(pairs: list[str] | None) -> dict[str, Any]:
     return variables
 
 
-def show_status(status: "Status", as_json: bool) -> None:
+def show_status(status: "Status", store: object, as_json: bool) -> None:
     from thoughtdag.views.process_text import status_view
 
-    print_json(status.to_json()) if as_json else show(*status_view(status))
+    print_json(status.to_json()) if as_json else show(*status_view(status, store_flag(store)))
 
 
-def show_answer(run: str, event: "Event", as_json: bool) -> None:
+def show_answer(run: str, event: "Event", store: object, as_json: bool) -> None:
+    from thoughtdag.runtime.commands import join_command
+
     if as_json:
         print_json({"success": True, "run": run} | event.to_json())
     else:
-        show(f"{event.node}: {event.event} by {event.by}.", f"To go on: thoughtdag process resume {shlex.quote(run)}")
+        show(
+            f"{event.node}: {event.event} by {event.by}.",
+            f"To go on: thoughtdag process resume {join_command(run)}{store_flag(store)}",
+        )
 
 
 def print_json(document: Any) -> None:

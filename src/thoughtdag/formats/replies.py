@@ -22,7 +22,7 @@ def read_output(text: str, format: str | None = None, at: int | None = None, *, 
     `at` is the line of the record that holds the text. Without it, lines are those of the text.
     `opened` says that the prompt opened the thinking.
     """
-    parts = split_thinking(text, opened=opened, run_on=True)
+    parts = split_thinking(text, opened=opened, to_grade=True)
     reply = "\n" * text.count("\n", 0, max(0, text.rfind(parts.reply))) + parts.reply  # on the lines where it stood
     trace = READERS[format or format_of(reply)](reply, at)
     if parts.thinking and not parts.reply:  # it has not failed to keep to a format: it has not begun

@@ -16,7 +16,8 @@ _CHOSEN = re.compile(
     r"|selection|guess)(?: is|:)"
     r"|(?:correct|right|best|closest|nearest|matching|appropriate|accurate|suitable|likely|plausible|consistent)"
     r"(?: \w+){0,2}? (?:one|match|statement|option|choice|answer|response|description|explanation)s?"
-    r"(?: [^.\n:]{1,80}?)?(?: (?:is|are|would be)|[*]*:)|^\W{0,4}(?:choice|option|selection|conclusion)[*]*:)(?![a-z])",
+    r"(?: [^.\n:]{1,80}?)?(?: (?:is|are|would be)|[*]*:)|^\W{0,4}(?:choice|option|selection|conclusion|result)[*]*:"
+    r"|the (?:closest|nearest|best) is)(?![a-z])",
     re.IGNORECASE | re.MULTILINE,
 )
 _PRAISED = re.compile(
@@ -31,6 +32,7 @@ _LONE = re.compile(r"\s*\*\*\(?[A-Z]\)?\.?\*\*\.?\s*")
 _CLOSING_LETTER = re.compile(
     r"(?:\b(?:is|be|leaves|(?i:so|thus|hence|therefore))|it['’]s)[,:]? (?=[*(]*[A-Z][*).!]*\Z)"
 )
+_ONLY = re.compile(r"\b[Oo]nly [*]*(\(?[A-Z]\)?)[*]* (?:satisf|meets|fits|matches|works|remains|holds)[^.\n]*\.?\Z")
 _OTHERS = re.compile(r"(?i)\b(?:other|remaining) (?:options|choices|answers)\b|why not\b")
 _MOST_LINES = 200
 
@@ -65,6 +67,8 @@ def _chosen(text: str, options: Options) -> Iterator[Pick]:
         labels = opening_labels(text, options, start=cue.end())
         if labels and not is_denied and not is_supposed(text, cue.start()):
             yield Pick(cue.end(), Weight.CHOSEN, labels.names)
+    if (only := _ONLY.search(text, max(0, len(text) - 200))) and not REJECTION.search(only[0]):
+        yield from (Pick(only.start(), Weight.VALUE, each.names) for each in [opening_labels(only[1], options)] if each)
     if cue_at_end := _CLOSING_LETTER.search(text, max(0, len(text) - 30)):
         is_denied = REJECTION.search(SENTENCE_END.split(text[-200 : cue_at_end.end() - len(text)])[-1])
         if not is_denied and (labels := opening_labels(text, options, start=cue_at_end.end())):

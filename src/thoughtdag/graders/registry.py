@@ -47,7 +47,7 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
     function = find_grader(grader)
     row = full_row(row)
     reply = (
-        split_thinking(output, run_on=True).reply
+        split_thinking(output, to_grade=True).reply
         if isinstance(output, str) and not isinstance(output, Enum)
         else output
     )

@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
-_TAG_NAMES = "think|thinking|Thought|seed:think|reasoning"
-_OPENING = rf"<(?:{_TAG_NAMES})>|\[THINK\]|<\|begin_of_thought\|>|<\|channel>thought\b|<\|START_THINKING\|>|◁think▷"
-_CLOSING = rf"</(?:{_TAG_NAMES})>|\[/THINK\]|<\|end_of_thought\|>|<channel\|>|<\|END_THINKING\|>|◁/think▷"
-_TAG = re.compile(rf"(?P<opening>{_OPENING})|{_CLOSING}")
-_OPEN_PROMPT = re.compile(rf"(?:{_OPENING})\s*\Z")
+_TAG = re.compile(
+    r"(?P<opening><\|?(?:(?P<asked>thinking|thoughts?|reasoning|scratchpad|analysis)|(?:seed:)?think)\|?>|\[THINK\]"
+    r"|<\|begin_of_thought\|>|<\|channel>thought\b|<\|START_THINKING\|>|◁think▷)"
+    r"|<\|?/(?:(?P<asked_end>thinking|thoughts?|reasoning|scratchpad|analysis)|(?:seed:)?think)\|?>|\[/THINK\]"
+    r"|<\|end_of_thought\|>|<channel\|>|<\|END_THINKING\|>|◁/think▷",
+    re.IGNORECASE,
+)
 _QUOTES = "`'\"“‘"
 _NAMED = re.compile(r"\b(?:the|an?|its|in|inside|within|between|and|with|uses?|using|like|of) \Z")
 _NAMING = re.compile(r" (?:tags?|tokens?|blocks?|markers?|and|or)\b")
@@ -25,7 +27,9 @@ _END_TOKEN = re.compile(
 )
 _START_OF_REPLY = re.compile(r"<\|(?:begin_of_solution|START_RESPONSE)\|>")
 _NEXT_QUESTION = re.compile(
-    r"\n[ \t]*(?:#{1,4} ?|\*\*)?(?:\[Question\]|(?:Question|Problem|Q|Human|User|问题)(?:\*\*)?[:：])|<\|im_start\|>"
+    r"(?:\n[ \t]*(?:#{1,4} ?|\*\*)?|(?<=\. )(?=Question:))"
+    r"(?:\[Question\]|(?:Question|Problem|Exercise|Q|Human|User|问题)(?P<number> \d{1,3})?(?:\*\*)?[:：]"
+    r"|(?<=# )(?:Question|Problem|Exercise)(?=\n))|<\|im_start\|>"
 )
 _ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswers? (?:is|are)\b|\banswer\W{0,4}:|<answer>|答案", re.I)
 _RESULT = re.compile(r"= ?\$?-?\d[\d.,/]*[^\n=?]{0,30}\n\Z")
@@ -42,13 +46,14 @@ class Parts(NamedTuple):
     """The reply is seen to end, at an end token or a next question, whatever came of the rest."""
 
 
-def split_thinking(output: str, *, opened: bool = False, run_on: bool = False) -> Parts:
+def split_thinking(output: str, *, opened: bool = False, to_grade: bool = False) -> Parts:
     """The thinking and the reply, without tags or end tokens.
 
     Args:
         output: All that the model wrote.
         opened: The prompt opened the thinking, so an output with no closing tag is unfinished.
-        run_on: Leave out a next question that the model invented after it had answered.
+        to_grade: Also set aside what a program may have asked for, and so must get: a block such as `<reasoning>`,
+            what follows an end token, and a next question that the model invents after it has answered.
 
     Example:
         >>> split_thinking("<think>Six sevens.</think>42<|im_end|>")[:3]
@@ -56,10 +61,12 @@ def split_thinking(output: str, *, opened: bool = False, run_on: bool = False) -
     """
     if _OPENS_AS_A_TRACE.match(output) and not opened:
         return Parts("", output)
-    parts = _by_channels(output) or _by_tags(output, opened)
+    parts = _by_channels(output) or _by_tags(output, opened, to_grade)
     reply, *after_the_end = _END_TOKEN.split(_START_OF_REPLY.sub("", parts.reply), maxsplit=1)
+    if after_the_end and not to_grade and _END_TOKEN.sub("", after_the_end[0]).strip():
+        reply, after_the_end = parts.reply, []
     # A base model that has answered often goes on to a question of its own.
-    if run_on and (question := _invented_question(reply)) is not None:
+    if to_grade and (question := _invented_question(reply)) is not None:
         reply, after_the_end = reply[:question], [""]
     if reply == output:
         return parts
@@ -73,7 +80,8 @@ def marks_an_answer(text: str) -> bool:
 
 def opens_thinking(prompt: str) -> bool:
     """Whether a prompt, with its chat template applied, ends inside a thinking block."""
-    return bool(_OPEN_PROMPT.search(prompt[-80:]))
+    end = prompt.rstrip()[-40:]
+    return any(tag["opening"] and tag.end() == len(end) and not _is_mentioned(tag) for tag in _TAG.finditer(end))
 
 
 def _invented_question(reply: str) -> int | None:
@@ -81,6 +89,8 @@ def _invented_question(reply: str) -> int | None:
     answered = _ANSWERED.search(reply)
     for question in _NEXT_QUESTION.finditer(reply):
         start = question.start()
+        if question["number"] and re.search(r"(?:Question|Problem|Exercise|Q) \d", reply[:start]):
+            return None  # the parts of the one problem
         if (answered and answered.end() <= start) or _RESULT.search(reply[max(0, start - 60) : start]):
             return start
     return None
@@ -99,8 +109,9 @@ def _by_channels(output: str) -> Parts | None:
     return Parts("\n\n".join(filter(None, thinking)), "".join(replies[-1:]), not replies) if messages else None
 
 
-def _by_tags(output: str, opened: bool) -> Parts:
-    tags = [tag for tag in _TAG.finditer(output) if not _is_mentioned(tag)]
+def _by_tags(output: str, opened: bool, to_grade: bool) -> Parts:
+    found = (tag for tag in _TAG.finditer(output) if to_grade or not (tag["asked"] or tag["asked_end"]))
+    tags = [tag for tag in found if not _is_mentioned(tag)]
     in_prompt = bool(tags) and not tags[0]["opening"]
     if tags and tags[0]["opening"] and not output[: tags[0].start()].strip():
         opened = False

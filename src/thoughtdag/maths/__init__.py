@@ -1,6 +1,6 @@
 """Exact checks of mathematical text. No model is involved, and text is never evaluated as code."""
 
-from thoughtdag.maths.answers import compare_answers, find_answer
+from thoughtdag.maths.answers import find_answer
 from thoughtdag.maths.calculating import Calculation, Number, calculations, numbers
 from thoughtdag.maths.steps import StepCheck, check_step, check_steps
 
@@ -11,7 +11,6 @@ __all__ = [
     "calculations",
     "check_step",
     "check_steps",
-    "compare_answers",
     "find_answer",
     "numbers",
 ]

@@ -154,9 +154,3 @@ def _is_balanced(text: str) -> bool:
 def _with_other_guess(value: str, text: str, end: int) -> str:
     other = _OTHER_GUESS.match(text, end, end + 200)
     return f"{value} or {other['guess']}" if other and not same_value(value, other["guess"]) else value
-
-
-def compare_answers(gold: str, answer: str) -> bool | None:
-    """Whether two texts state the same mathematical answer, or None if that cannot be decided."""
-    left, right = find_value(gold), find_value(answer)
-    return same_value(left, right) if left and right else None

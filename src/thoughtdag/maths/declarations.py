@@ -74,7 +74,8 @@ _NEXT_BULLET = re.compile(r"\n[ \t]*[-*•] +(.*)")
 _END_TAG = re.compile(r"</(?:final_)?answer>|\[/ANSWER\]|<\|end_of_box\|>", re.IGNORECASE)
 _BETWEEN_TAGS = re.compile(r"\s*</answer>\s*<answer>\s*")
 _AMENDMENT = re.compile(
-    r"\b(?:wait|actually|no|sorry|oops|correction|wrong)[,:;.!]+ (?:it is|it['’]s|it (?:should|must) be"
+    r"\b(?:wait|actually|no|sorry|oops|correction|wrong|not \d[\d.]{0,20})[,:;.!]+"
+    r" (?:it is|it['’]s|it (?:should|must) be"
     r"|I meant?|make that)"
     r" (?:actually )?([^\n]{1,40})\s*\Z",
     re.IGNORECASE,

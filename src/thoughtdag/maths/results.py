@@ -119,9 +119,11 @@ def _is_result(statement: Statement, text: str) -> bool:
 
 
 def _is_equation(statement: Statement) -> bool:
-    """`x^2 + y^2 = 25` is an answer as a whole. `x = 25` comes to 25."""
+    """`x^2 + y^2 = 25` and `y = x + 2` are answers as a whole. `x = 25` comes to 25."""
     first = statement.sides[0]
-    return len(statement.sides) == 2 and len(first.symbols) > 1 and not isinstance(first.trees[0], Symbol)
+    if len(statement.sides) != 2 or not first.symbols:
+        return False
+    return bool(statement.sides[1].symbols) if isinstance(first.trees[0], Symbol) else len(first.symbols) > 1
 
 
 def _has_number(statement: Statement) -> bool:

@@ -1,6 +1,7 @@
 """Typed values from the fields of a block. Each complaint names the field's line."""
 
 import math
+import re
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from thoughtdag.text import BOOLEANS, plain_name, sentence, suggestion
 
 T = TypeVar("T")
 
+_PEOPLE = re.compile(r"approv|review|assign|signer|^who$", re.IGNORECASE)
 _NOT_SLIPS = ("outputmap",)
 """Fields of other tools that are close to one of ours."""
 
@@ -37,6 +39,8 @@ class Form:
             elif (hint := suggestion(key, known, 0.8)) or misplaced is None or key in misplaced:
                 listing = f" It has {', '.join(known)}."
                 raise fields.at(key).error(f"{what} has no field {key}.{hint or listing}")
+            elif "approvers" in known and "approvers" not in map(plain_name, fields) and _PEOPLE.search(key):
+                raise fields.at(key).error(f"{what} has no field {key}, so anybody could approve. Write approvers.")
 
     def __contains__(self, name: str) -> bool:
         return self._fields.get(name) is not None

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import shlex
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -21,6 +20,7 @@ from thoughtdag.processes.readiness import check_runnable, check_tools, checked_
 from thoughtdag.processes.state import find_state
 from thoughtdag.processes.templates import fill_known
 from thoughtdag.processes.tools import Toolbox
+from thoughtdag.runtime.commands import split_command
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.sqlite import IN_MEMORY
 from thoughtdag.runtime.store import RunInfo, open_store, store_location, this_process
@@ -76,7 +76,7 @@ def _exists(id: str, variables: dict[str, Json], settings: Settings) -> bool:
 
 def _arguments(command: str | Sequence[str] | None) -> tuple[str, ...]:
     try:
-        arguments = tuple(shlex.split(command) if isinstance(command, str) else command or ())
+        arguments = tuple(split_command(command) if isinstance(command, str) else command or ())
     except ValueError as error:
         raise InputError(f"--notify cannot be split into arguments: {str(error).lower()}.") from error
     if any(re.search(r"\{\{ *\w[\w.-]* *\}\}", argument) for argument in arguments):

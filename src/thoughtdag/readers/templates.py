@@ -22,7 +22,7 @@ def with_open_thinking(
     while batch := list(itertools.islice(rest, _LOOK_AHEAD)):
         texts = [(each, each.text) for each in batch if isinstance(each, Generation) and isinstance(each.text, str)]
         for each, text in texts:
-            if _model(each) not in models and split_thinking(text).opened_in_prompt:
+            if _model(each) not in models and split_thinking(text, to_grade=True).opened_in_prompt:
                 models.add(_model(each))
                 note("The chat template opens the thinking, so an output that never closes it is unfinished.")
         for item in batch:

@@ -1,7 +1,6 @@
 """Processes, their runs and what waits in them, in the terminal."""
 
 import itertools
-import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from rich.text import Text
 from thoughtdag.graph import Json
 from thoughtdag.processes import Event, Preview, Process, Request, Status
 from thoughtdag.processes.numbers import as_written
+from thoughtdag.runtime.commands import join_command
 from thoughtdag.text import counted, shorten
 from thoughtdag.views.terminal import Rows, inert, labelled
 
@@ -41,13 +41,14 @@ def process_view(process: Process) -> Iterator[RenderableType]:
     yield Rows(rows)
 
 
-def status_view(status: Status) -> Iterator[RenderableType]:
+def status_view(status: Status, flags: str = "") -> Iterator[RenderableType]:
+    """`flags` go into each command that is suggested."""
     yield headline(status)
     yield Rows((_word(status.nodes[id]), inert(id, "bold"), inert(_about(status, id))) for id in status.process.order)
     for request in status.requests:
         yield ""
-        yield from _request(request)
-    if advice := _advice(status):
+        yield from _request(request, flags)
+    if advice := _advice(status, flags):
         yield ""
         yield advice
 
@@ -65,13 +66,13 @@ def preview_view(preview: Preview) -> Iterator[RenderableType]:
     )
 
 
-def inbox_view(requests: Sequence[Request]) -> Iterator[RenderableType]:
+def inbox_view(requests: Sequence[Request], flags: str = "") -> Iterator[RenderableType]:
     if not requests:
         yield "Nothing is waiting."
     for number, request in enumerate(requests):
         if number:
             yield ""
-        yield from _request(request, {"Run": f"{request.run} ({request.process})"})
+        yield from _request(request, flags, {"Run": f"{request.run} ({request.process})"})
 
 
 def history_view(events: Sequence[Event], process: Process) -> Iterator[RenderableType]:
@@ -88,7 +89,7 @@ def _way(type: str, condition: str | None) -> str:
     return f"if {condition}" if condition else type
 
 
-def _request(request: Request, place: dict[str, str] | None = None) -> Iterator[RenderableType]:
+def _request(request: Request, flags: str, place: dict[str, str] | None = None) -> Iterator[RenderableType]:
     needs = {"approval": "approval", "step": "completing", "decision": "a decision", "evidence": "evidence"}
     title = f" ({request.title})" if request.title else ""
     yield inert(f"{request.node}{title} needs {needs[request.kind]}", "bold")
@@ -106,11 +107,13 @@ def _request(request: Request, place: dict[str, str] | None = None) -> Iterator[
         "Context": "\n".join(request.context),
     }
     yield Padding(labelled({label: fact for label, fact in facts.items() if fact}), (0, 0, 0, 2), expand=False)
-    arguments = shlex.join([request.run, request.node, "--by", request.who[0] if len(request.who) == 1 else "NAME"])
+    arguments = (
+        join_command(request.run, request.node, "--by", request.who[0] if len(request.who) == 1 else "NAME") + flags
+    )
     for answer in () if request.overdue else _ANSWERS[request.kind]:
         yield f"  thoughtdag process {answer.format(arguments)}"
     for step in () if request.overdue else request.send_back_to:
-        yield f"  thoughtdag process reject {arguments} --back-to {shlex.quote(step)} --comment TEXT"
+        yield f"  thoughtdag process reject {arguments} --back-to {join_command(step)} --comment TEXT"
 
 
 def _wanted(request: Request) -> str:
@@ -133,8 +136,8 @@ def _pairs(values: dict[str, Json]) -> str:
     return "\n".join(f"{name}: {as_written(value)}" for name, value in values.items())
 
 
-def _advice(status: Status) -> str:
-    resume = f"thoughtdag process resume {shlex.quote(status.run)}"
+def _advice(status: Status, flags: str) -> str:
+    resume = f"thoughtdag process resume {join_command(status.run)}{flags}"
     if status.status == "failed":
         answers = [id for id in status.outputs if status.process.nodes[id].needs_person]
         correct = f"\nTo correct the answer to {' or '.join(answers)}, give it again with `process complete`."

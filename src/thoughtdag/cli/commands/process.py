@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_or_input, with_run_flags
-from thoughtdag.cli.output import show
+from thoughtdag.cli.output import show, store_flag
 from thoughtdag.cli.parsing import App, example
 from thoughtdag.cli.process_values import print_json, read_output, read_variables, show_answer, show_status
 from thoughtdag.errors import InputError
@@ -86,7 +86,7 @@ def run(
         start = functools.partial(cluster.run_process, temporal=cluster.Temporal(temporal, queue))
     with watched(options) as watching:
         reached = start(file, given, tools=tools, run_id=run_id, notify=notify, wait=wait, **watching)
-    show_status(reached, as_json)
+    show_status(reached, options.get("store"), as_json)
     raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
 
 
@@ -113,7 +113,7 @@ def resume(
         with watched(options) as watching:
             given = read_variables(variables)
             reached = processes.resume(run, retry=retry, variables=given, tools=tools, wait=wait, **watching)
-        show_status(reached, as_json)
+        show_status(reached, options.get("store"), as_json)
         raise typer.Exit(_EXIT_STATUS.get(reached.status, 1))
     with watched(options) as watching:
         resumed = processes.resume_due(tools=tools, **watching)
@@ -129,7 +129,7 @@ def approve(run: Run, gate: Gate, by: By, comment: Comment = "", store: Store = 
     """Record an approval."""
     from thoughtdag import processes
 
-    show_answer(run, processes.approve(run, gate, by=by, comment=comment, store=store), as_json)
+    show_answer(run, processes.approve(run, gate, by=by, comment=comment, store=store), store, as_json)
 
 
 @app.with_example('process reject notice-1 review --by editor --comment "Say when it ends."')
@@ -147,7 +147,7 @@ def reject(
     """Record a rejection, which aborts, revises or escalates as the gate says."""
     from thoughtdag import processes
 
-    show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), as_json)
+    show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), store, as_json)
 
 
 @app.with_example("""process complete hire-7 interview --by recruiter --output '{"score": 4}'""")
@@ -171,7 +171,7 @@ def complete(
     value = None
     if output is not None:
         value = read_output(text_or_input(output), processes.status(run, store=store).process.nodes.get(step))
-    show_answer(run, processes.complete(run, step, by=by, output=value, redo=redo, store=store), as_json)
+    show_answer(run, processes.complete(run, step, by=by, output=value, redo=redo, store=store), store, as_json)
 
 
 @app.with_example("process status refund-1")
@@ -179,7 +179,7 @@ def status(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     """Show where a run stands."""
     from thoughtdag import processes
 
-    show_status(processes.status(run, store=store), as_json)
+    show_status(processes.status(run, store=store), store, as_json)
 
 
 @app.with_example("process inbox --for finance-lead")
@@ -193,7 +193,9 @@ def inbox(
     from thoughtdag.views.process_text import inbox_view
 
     requests = processes.inbox(who, store=store)
-    print_json({"inbox": [request.to_json() for request in requests]}) if as_json else show(*inbox_view(requests))
+    print_json({"inbox": [request.to_json() for request in requests]}) if as_json else show(
+        *inbox_view(requests, store_flag(store))
+    )
 
 
 @app.with_example("process history refund-1")
