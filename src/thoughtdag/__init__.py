@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from thoughtdag.evals.annotating import Annotation, annotate
     from thoughtdag.evals.reports import EvalReport
     from thoughtdag.evals.running import aevaluate, evaluate
-    from thoughtdag.events import Listener
+    from thoughtdag.events import Event, Listener
     from thoughtdag.flows.evaluation import Result
     from thoughtdag.flows.loading import run_file
     from thoughtdag.flows.operators import aggregate, flow, gather, generate, given, perform, refine
@@ -36,13 +36,16 @@ if TYPE_CHECKING:
     from thoughtdag.formats import read_reply
     from thoughtdag.formats.diagram import DiagramValidator
     from thoughtdag.graders import Grade, compare_answers, grade
-    from thoughtdag.graph import Finding, Graph, Trace
+    from thoughtdag.graph import Finding, Graph, ToolCall, Trace
     from thoughtdag.maths import StepCheck, check_step, check_steps, find_answer
+    from thoughtdag.models.model import Model
     from thoughtdag.readers.base import Generation, Log
     from thoughtdag.readers.sources import read_traces
     from thoughtdag.runtime.runs import runs
     from thoughtdag.runtime.store import RunInfo
     from thoughtdag.runtime.usage import Cost, Usage
+    from thoughtdag.sessions.session import Session
+    from thoughtdag.sessions.streams import EventStream
     from thoughtdag.strategies.solving import Solution, asolve, solve
     from thoughtdag.strategies.tasks.solving import TaskSolution, solve_task
     from thoughtdag.views.exporting import export
@@ -59,7 +62,7 @@ _HOMES = {
     "evals.annotating": "Annotation annotate",
     "evals.reports": "EvalReport",
     "evals.running": "aevaluate evaluate",
-    "events": "Listener",
+    "events": "Event Listener",
     "flows.evaluation": "Result",
     "flows.loading": "run_file",
     "flows.operators": "aggregate flow gather generate given perform refine",
@@ -68,13 +71,16 @@ _HOMES = {
     "formats": "read_reply",
     "formats.diagram": "DiagramValidator",
     "graders": "Grade compare_answers grade",
-    "graph": "Finding Graph Trace",
+    "graph": "Finding Graph ToolCall Trace",
     "maths": "StepCheck check_step check_steps find_answer",
+    "models.model": "Model",
     "readers.base": "Generation Log",
     "readers.sources": "read_traces",
     "runtime.runs": "runs",
     "runtime.store": "RunInfo",
     "runtime.usage": "Cost Usage",
+    "sessions.session": "Session",
+    "sessions.streams": "EventStream",
     "strategies.solving": "Solution asolve solve",
     "strategies.tasks.solving": "TaskSolution solve_task",
     "views.exporting": "export",
@@ -89,6 +95,8 @@ __all__ = [
     "DiagramValidator",
     "EmptyPool",
     "EvalReport",
+    "Event",
+    "EventStream",
     "Finding",
     "Generation",
     "Grade",
@@ -98,6 +106,7 @@ __all__ = [
     "LeaseError",
     "Listener",
     "Log",
+    "Model",
     "ModelError",
     "Paused",
     "Pool",
@@ -108,12 +117,14 @@ __all__ = [
     "Reward",
     "RunInfo",
     "Scored",
+    "Session",
     "Solution",
     "StepCheck",
     "StoreError",
     "TaskSolution",
     "Thought",
     "ThoughtdagError",
+    "ToolCall",
     "Trace",
     "TraceAudit",
     "Usage",

@@ -17,6 +17,7 @@ GROUPS = {
     "grader": "thoughtdag.graders",
     "check": "thoughtdag.checks",
     "strategy": "thoughtdag.strategies",
+    "model": "thoughtdag.models",
 }
 """The group of entry points for each kind of plug-in."""
 

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -49,3 +50,9 @@ def without_shared_folders(paths: Sequence[str]) -> list[str]:
     is_shared = (len(set(names)) == 1 for names in zip(*(each[:-1] for each in parts), strict=False))
     shared = sum(itertools.takewhile(bool, is_shared))
     return ["/".join(each[shared:]) or path for each, path in zip(parts, paths, strict=True)]
+
+
+def money(dollars: float) -> str:
+    """In cents or, for a small amount, to two significant digits."""
+    places = 2 if not 0 < dollars < 0.1 else 1 - math.floor(math.log10(dollars))
+    return f"${dollars:,.{places}f}"

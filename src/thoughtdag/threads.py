@@ -14,7 +14,12 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from thoughtdag.errors import InputError
+
 T = TypeVar("T")
+
+_callers_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("callers_loop", default=None)
+"""Where a user's async functions run: their connections and locks belong to that loop."""
 
 
 class _Workers:
@@ -123,9 +128,16 @@ async def in_thread(work: Callable[[], T]) -> T:
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a user's function, sync or async, without blocking the loop."""
     if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
-    result = await in_thread(lambda: function(*args, **kwargs))
-    return await result if inspect.isawaitable(result) else result
+        result = function(*args, **kwargs)
+    elif not inspect.isawaitable(result := await in_thread(lambda: function(*args, **kwargs))):
+        return result
+    if (loop := _callers_loop.get()) is None or loop is asyncio.get_running_loop():
+        return await result
+
+    async def awaited() -> Any:
+        return await result
+
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(), loop))
 
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -161,7 +173,8 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     except RuntimeError:
         pass
     else:
-        return _run_on_another_loop(coroutine)
+        with contextlib.closing(LoopThread()) as other:
+            return other.run(coroutine)
     results: list[T] = []
 
     async def keep() -> None:
@@ -172,21 +185,75 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     return results[0]
 
 
-def _run_on_another_loop(coroutine: Coroutine[Any, Any, T]) -> T:
-    started: Future[asyncio.Task[T]] = Future()
+class LoopThread:
+    """An event loop on a thread of its own, which any thread or loop can hand work to."""
 
-    async def main() -> T:
-        task = asyncio.create_task(coroutine)
-        started.set_result(task)
-        return await task
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._has_stopped = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
-    outcome: Future[T] = Future()
-    _workers.start(lambda: _attempt(lambda: asyncio.run(main()), functools.partial(_settle, outcome)))
-    try:
-        return outcome.result()
-    except KeyboardInterrupt:
-        task = started.result()
-        with contextlib.suppress(RuntimeError):  # its loop has closed already
-            task.get_loop().call_soon_threadsafe(task.cancel)
-        outcome.exception()  # wait until the journal is flushed
-        raise
+    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Wait for the coroutine. Ctrl-C cancels it, and waits until it has cleaned up."""
+        if threading.current_thread() is self._thread:
+            coroutine.close()
+            raise InputError("This call would block the loop that has to do its work. Await its async form instead.")
+        outcome, cancel = self._start(coroutine, None)
+        try:
+            return outcome.result()
+        except KeyboardInterrupt:
+            cancel()
+            outcome.exception()
+            raise
+
+    async def arun(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """`run`, from another loop. The async functions that the coroutine `call`s come back to that one."""
+        outcome, cancel = self._start(coroutine, asyncio.get_running_loop())
+        ended = asyncio.wrap_future(outcome)
+        try:
+            await asyncio.wait([ended])
+        except asyncio.CancelledError:
+            cancel()
+            ended.add_done_callback(lambda _: ended.cancelled() or ended.exception())
+            await asyncio.wait([ended])
+            raise
+        return ended.result()
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+
+    def _start(
+        self, coroutine: Coroutine[Any, Any, T], caller: asyncio.AbstractEventLoop | None
+    ) -> tuple[Future[T], Callable[[], object]]:
+        # Not run_coroutine_threadsafe, whose future ends when it is cancelled, before the coroutine has cleaned up.
+        outcome: Future[T] = Future()
+        tasks: list[asyncio.Task[T]] = []
+
+        def begin() -> None:
+            _callers_loop.set(caller)
+            tasks.append(task := self._loop.create_task(coroutine))
+            task.add_done_callback(lambda _: _attempt(task.result, functools.partial(_settle, outcome)))
+
+        def cancel() -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed already
+                self._loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+
+        self._loop.call_soon_threadsafe(begin)
+        return outcome, cancel
+
+    def _serve(self) -> None:
+        with contextlib.closing(self._loop):
+            while not self._has_stopped:
+                with contextlib.suppress(SystemExit, KeyboardInterrupt):  # from a task, whose caller gets it too
+                    self._loop.run_forever()
+                    self._has_stopped = True
+            self._loop.run_until_complete(_end_all_tasks())
+
+
+async def _end_all_tasks() -> None:
+    for task in (others := asyncio.all_tasks() - {asyncio.current_task()}):
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
+    await asyncio.get_running_loop().shutdown_asyncgens()

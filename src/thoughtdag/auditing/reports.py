@@ -115,7 +115,7 @@ def audit(
                 for facts in with_progress(found, entries, settings.listener):
                     tally.add(facts)
     runs = opened.runs
-    usage = sum((run.sampler.usage for run in runs), Usage()) if runs else None
+    usage = sum((run.usage for run in runs), Usage()) if runs else None
     report = AuditReport(kept, tally.summary(settings.seed), runs[0].id if runs else None, usage, entries.files)
     if not report.summary.traces:
         raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")

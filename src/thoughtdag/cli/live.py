@@ -22,7 +22,8 @@ from rich.progress import (
 from rich.text import Text
 
 from thoughtdag.cli.output import tell
-from thoughtdag.events import Listener
+from thoughtdag.events import Event, Listener
+from thoughtdag.text import shorten
 from thoughtdag.views.terminal import inert
 
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ class _Live(Listener):
         self._quarters: dict[str, int] = {}
         self._unshown: dict[str, str] = {}
         self._ended: list[str] = []
+        self._running: dict[str, str] = {}
         self._finished = 0
 
     def notice(self, message: str) -> None:
@@ -112,10 +114,24 @@ class _Live(Listener):
                 self._unshown[sample] = self._unshown.get(sample, "") + piece
                 self._show_lines()
 
+    def thinking(self, sample: str, piece: str) -> None:
+        self.text(sample, piece)
+
+    def event(self, event: Event) -> None:
+        if event.kind in ("text", "thinking"):
+            return
+        with self._lock:
+            if event.kind == "started":
+                self._running[event.node] = event.name
+            else:
+                self._running.pop(event.node, None)
+                self._finished += event.kind != "failed"
+            running = shorten(", ".join(sorted(set(self._running.values()))), 40)
+            now = f"; {len(self._running):,} running ({running})" if running else ""
+            self._bars.update(self._main, description=inert(f"Working: {self._finished:,} done{now}").plain)
+
     def finished(self, sample: str) -> None:
         with self._lock:
-            self._finished += 1
-            self._bars.update(self._main, description=f"Working: {self._finished:,} received")
             if sample in self._unshown:
                 self._unshown[sample] += "\n"
                 self._ended.append(sample)

@@ -1,5 +1,6 @@
 """The flags that commands share."""
 
+import contextlib
 import functools
 import inspect
 import json
@@ -36,16 +37,39 @@ def _run_flags(
     model: Annotated[
         str | None,
         _option(
-            "openai:NAME, ollama:NAME, local:HUB_REPO or local:PATH.gguf. "
+            "openai:NAME, ollama:NAME, anthropic:NAME, google:NAME, bedrock:NAME, openai-responses:NAME, "
+            "local:HUB_REPO, local:PATH.gguf or FILE.py:NAME. "
             "Default: $THOUGHTDAG_MODEL, or the embedded model.",
             metavar="NAME",
         ),
     ] = None,
     store: Store = None,
-    concurrency: Annotated[int | None, _option("Requests in flight at once.", min=1, metavar="N")] = None,
+    concurrency: Annotated[
+        int | None, _option("Requests in flight at once, to each model.", min=1, metavar="N")
+    ] = None,
     seed: Annotated[int, _option("Another seed draws new samples.", metavar="N")] = 0,
+    temperature: Annotated[float | None, _option("In place of each prompt's own.", min=0, metavar="T")] = None,
+    max_output: Annotated[
+        int | None, _option("Tokens in one reply, its thinking included.", min=1, metavar="N")
+    ] = None,
+    effort: Annotated[
+        str | None, _option("How hard to think, such as low or high; none turns thinking off.", metavar="LEVEL")
+    ] = None,
+    extra_body: Annotated[
+        list[str] | None, _option("Any other field of the request, as in top_p=0.9.", "--set", metavar="FIELD=JSON")
+    ] = None,
     max_requests: Annotated[int | None, _option("Pause the run after so many requests.", min=0, metavar="N")] = None,
     max_tokens: Annotated[int | None, _option("Pause the run after so many tokens.", min=0, metavar="N")] = None,
+    max_dollars: Annotated[float | None, _option("Pause the run at this cost.", min=0, metavar="AMOUNT")] = None,
+    prices: Annotated[
+        list[str] | None,
+        _option(
+            "Dollars for a million tokens in, out and, if less, cached. MODEL=IN,OUT is for one model. "
+            "Default: the list price, where it is known.",
+            "--price",
+            metavar="IN,OUT",
+        ),
+    ] = None,
     timeout: Annotated[float | None, _option("Wait so long for one reply.", metavar="SECONDS")] = None,
     patience: Annotated[
         float | None,
@@ -67,12 +91,31 @@ def with_run_flags(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def wrapper(**given: Any) -> None:
         options = {name: given.pop(name) for name in flags}
+        options["extra_body"] = dict(map(_field, options["extra_body"] or ())) or None
+        options["prices"] = dict(map(_price, options["prices"] or ())) or None
         function(options=options, **given)
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own.values(), *flags.values())]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
+
+
+def _field(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip()):
+        raise InputError(f"--set takes FIELD=JSON, as in top_p=0.9, not {text!r}.")
+    return name.strip(), parse_json(f"The value of --set {name.strip()}", value)
+
+
+def _price(text: str) -> tuple[str, tuple[float, ...]]:
+    from thoughtdag.runtime.settings import ANY_MODEL
+
+    model, _, amounts = text.rpartition("=")
+    with contextlib.suppress(ValueError):
+        if len(price := tuple(map(float, amounts.replace("$", "").split(",")))) in (2, 3):
+            return model.strip() or ANY_MODEL, price
+    raise InputError(f"--price takes two amounts, as in 0.15,0.60, not {text!r}.")
 
 
 def text_or_input(given: str) -> str:

@@ -8,7 +8,7 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any, TextIO
 
-from thoughtdag.text import counted, printable
+from thoughtdag.text import counted, money, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -90,8 +90,11 @@ def spending(usage: "Usage", seconds: float, *, estimated: bool = False) -> str:
     parts = []
     if usage.requests or not usage.replayed:
         about = "about " if estimated else ""
-        tokens = f"{about}{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        thought = f" ({usage.reasoning_tokens:,} thinking)" if usage.reasoning_tokens else ""
+        tokens = f"{about}{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out{thought}"
         parts += [counted(usage.requests, "request"), tokens]
+        parts += ["price unknown"] if usage.dollars is None else [about + money(usage.dollars)] * bool(usage.dollars)
     if usage.replayed:
         parts.append(f"{counted(usage.replayed, 'sample')} from the journal")
     return ", ".join([*parts, f"{seconds:.1f} s"])

@@ -20,8 +20,7 @@ from thoughtdag.evals.problems import Problem
 from thoughtdag.evals.reports import REPORT, Terms
 from thoughtdag.evals.running import MOST_FAILURES_IN_A_ROW, FailureStreak
 from thoughtdag.events import Listener
-from thoughtdag.models.base import Model
-from thoughtdag.runtime.limits import Slots
+from thoughtdag.runtime.resources import Resources
 from thoughtdag.runtime.runs import find_run, join_run, status_after
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.store import open_store
@@ -35,8 +34,7 @@ class Activities:
     def __init__(self, location: str, concurrency: int, listener: Listener) -> None:
         self.store = open_store(location)
         self._location, self._listener = location, listener
-        self._slots = Slots(concurrency)
-        self._models: dict[str, Model] = {}
+        self._resources = Resources(Settings(store=location, concurrency=concurrency, listener=listener))
         self._contest: Callable[[Terms, float], Contest] = functools.lru_cache(maxsize=16)(_contest)
         self._streak: Callable[[str, float, int], FailureStreak] = functools.lru_cache(maxsize=16)(_streak)
 
@@ -44,8 +42,7 @@ class Activities:
         return [self.solve, self.report, self.advance]
 
     async def close(self) -> None:
-        for model in self._models.values():
-            await model.close()
+        await self._resources.aclose()
 
     @activity.defn(name=workflows.SOLVE)
     async def solve(self, run: str, number: int) -> bool:
@@ -58,7 +55,7 @@ class Activities:
             assert order.terms is not None
             contest = self._contest(order.terms, info.updated)
             settings = Settings(**order.options() | {"listener": self._listener})
-            async with join_run(self.store, run, f"problem {number}", settings) as part:
+            async with join_run(run, f"problem {number}", settings) as part:
                 attempts = await contest.attempts(part, number, Problem(**stored[key]))
             self._streak(run, info.updated, order.size).add(attempts)
             return True
@@ -121,7 +118,7 @@ class Activities:
 
         # Temporal's own clock orders the turns, across attempts and across a workflow that is started again.
         number = int(activity.info().current_attempt_scheduled_time.timestamp() * 1e6)
-        current_turn.set(Turn(number, self._slots, self._models))
+        current_turn.set(Turn(number, self._resources))
         beating = asyncio.create_task(beat())
         try:
             yield

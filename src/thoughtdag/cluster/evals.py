@@ -18,8 +18,8 @@ from thoughtdag.evals.attempts import Contest
 from thoughtdag.evals.problems import Data
 from thoughtdag.evals.reports import KIND, EvalReport, Tally
 from thoughtdag.evals.running import EvalOptions, Setup, prepared
-from thoughtdag.models import open_model
-from thoughtdag.runtime.runs import edition_of, find_run, run_id
+from thoughtdag.models import model_name, open_model
+from thoughtdag.runtime.runs import edition_of, find_run, resources_for, run_id
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
@@ -66,9 +66,10 @@ def tally_of(store: Store, run: str, contest: Contest, size: int, since: float =
 
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
     model, contest, size = open_model(settings.model, settings.listener), setup.contest, setup.problems.size
-    order = Order.of(model.name, settings, setup.terms, size)
-    client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings.seed)
-    run = (await edition_of(store, family, setup.definition, model, settings)).run
+    order = Order.of(model_name(settings.model), settings, setup.terms, size)
+    client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings)
+    async with resources_for(settings) as resources:
+        run = (await edition_of(family, setup.definition, resources.endpoint(settings.model), settings, resources)).run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
     tally = tally_of(store, run, contest, size, since) if before.status == "completed" else None

@@ -1,10 +1,12 @@
 """What a submitter leaves in the store for the workers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from typing import cast
 
 from thoughtdag.errors import InputError
 from thoughtdag.evals.reports import Terms
-from thoughtdag.graph import codec
+from thoughtdag.graph import Json, codec
+from thoughtdag.graph.values import as_json
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.store import Store
 
@@ -28,13 +30,17 @@ class Order:
     terms: Terms | None = None
     size: int = 0
     """An eval's number of problems."""
+    more: dict[str, Json] = field(default_factory=dict)
+    """Further options by name: those of replies, prices and dollars."""
 
     @classmethod
     def of(cls, model: str | None, settings: Settings, terms: Terms | None = None, size: int = 0) -> "Order":
-        if callable(settings.model):
-            raise InputError("A function cannot be sent to workers as the model. Name one, as in openai:NAME.")
+        if not isinstance(settings.model, str | None):
+            kind = "A function" if callable(settings.model) else "A Model"
+            raise InputError(f"{kind} cannot be sent to workers as the model. Name one, as in openai:NAME.")
+        more = settings.reply_options | {"max_dollars": settings.max_dollars, "prices": as_json(settings.prices)}
         limits = settings.max_requests, settings.max_tokens, settings.offline, settings.timeout, settings.patience
-        return cls(model, settings.seed, *limits, terms, size)
+        return cls(model, settings.seed, *limits, terms, size, more)
 
     def place(self, store: Store, run: str) -> None:
         """A later order replaces this one, which is how a budget is raised."""
@@ -48,7 +54,7 @@ class Order:
         return codec.decode(cls, stored)
 
     def options(self) -> RunOptions:
-        return RunOptions(
+        return cast(RunOptions, self.more) | RunOptions(
             model=self.model,
             seed=self.seed,
             max_requests=self.max_requests,

@@ -93,7 +93,7 @@ async def _annotate_all(name: str, solutions: list[Trace], keep_steps: bool, set
         await for_each(enumerate(solutions), work, at_once=run.sampler.concurrency)
     ordered = [outcomes[number] for number in sorted(outcomes)]
     traces, failures = [o for o in ordered if isinstance(o, Trace)], [o for o in ordered if isinstance(o, str)]
-    return Annotation(run.id, traces, failures, run.sampler.usage, time.monotonic() - started)
+    return Annotation(run.id, traces, failures, run.usage, time.monotonic() - started)
 
 
 async def _annotate(run: Run, number: int, solution: Trace, keep_steps: bool) -> Trace | str:

@@ -11,6 +11,7 @@ from thoughtdag.auditing.outcomes import OUTCOMES
 from thoughtdag.errors import Paused
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Json, codec
+from thoughtdag.models.prices import TokenCounts, own_price
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.usage import Cost, Usage
 
@@ -30,7 +31,8 @@ class Terms:
     strategies: tuple[str, ...]
     samples: int
     seed: int
-    price: tuple[float, float] | None
+    price: tuple[float, ...] | None
+    """The one that was given for every model, if any."""
     skipped: int
     grader: str = "auto"
     checks: tuple[str, ...] = ()
@@ -251,8 +253,11 @@ class Tally:
                 differences.append(Difference(strategy, baseline, metric, gap.value, gap.low, gap.high))
         return differences
 
-    def _result(self, strategy: str, totals: _Totals, seed: int, price: tuple[float, float] | None) -> StrategyResult:
+    def _result(self, strategy: str, totals: _Totals, seed: int, price: tuple[float, ...] | None) -> StrategyResult:
         counts, cost = totals.counts, totals.cost
+        if price:  # it may be given only now, for attempts that were kept without one
+            tokens = TokenCounts(cost.input_tokens, cost.output_tokens, cached=cost.cached_tokens)
+            cost = replace(cost, dollars=own_price(price)(tokens))
         return StrategyResult(
             strategy,
             self._samples,
@@ -268,7 +273,7 @@ class Tally:
             cost,
             bool(counts["estimated"]),
             totals.seconds / max(1, counts["attempts"]),
-            price and (cost.input_tokens * price[0] + cost.output_tokens * price[1]) / 1e6,
+            cost.dollars,
             {outcome: totals.outcomes[outcome] for outcome in OUTCOMES},
             dict(totals.graders),
             counts["refuted"],

@@ -11,7 +11,7 @@ from typing import Unpack
 from thoughtdag.auditing import outcomes
 from thoughtdag.auditing.checks import CheckChoice
 from thoughtdag.auditing.method import Method
-from thoughtdag.errors import InputError, ModelError, Paused
+from thoughtdag.errors import ModelError, Paused
 from thoughtdag.evals.attempts import Attempt, Contest
 from thoughtdag.evals.datasets import DataSet
 from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Data, Problem, read_problems
@@ -22,7 +22,7 @@ from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.runs import Definition, Run, open_run
-from thoughtdag.runtime.settings import RunOptions, Settings
+from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
 from thoughtdag.strategies.registry import Builder, row_place
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.text import counted
@@ -68,11 +68,13 @@ async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **opti
         contest, tally = setup.contest, Tally(list(setup.contest.strategies), setup.contest.samples)
 
         def report() -> EvalReport:
-            return tally.report(run.id, run.sampler.model.name, setup.terms, run.sampler.usage, setup.seconds())
+            return tally.report(run.id, run.sampler.model.name, setup.terms, run.usage, setup.seconds())
 
         try:
             async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
-                with contest.method.opened(settings, f"the answers of {run.id}", run.id) as contest.method:
+                with contest.method.opened(
+                    settings.without_reply_options(), f"the answers of {run.id}", run.id
+                ) as contest.method:
                     await _work_through(run, contest, setup.problems, tally)
                 await run.save(REPORT, (whole := report()).to_stored())
         except Paused as pause:
@@ -122,6 +124,8 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
     limit, price = options.pop("limit", None), options.pop("price", None)
     columns = Columns.named(options.pop("fields", None) or {})
+    if price:
+        options["prices"] = {ANY_MODEL: price, **(options.get("prices") or {})}
     settings = Settings(**options)  # type: ignore[misc]
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
@@ -132,8 +136,6 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     columns = replace(columns, needs_problem=set(places) != {0})
     needs_gold = method.grades_by_model or outcomes.needs_gold(contest.method.found_grader)
     whole_rows = not needs_gold or bool(method.checks) or any(place is not None for place in places)
-    if price and not all(0 <= each < math.inf for each in price):
-        raise InputError("A price is two amounts from zero up: for a million tokens in, and a million out.")
     limit = RANDOM_PROBLEMS if limit is None and name.startswith("random:") else limit
     rows = read_problems(data, contest.task, columns, settings.seed, settings.listener.notice)
     limit = limit if limit is None else at_least_one(limit, "limit")
@@ -151,7 +153,7 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
             tuple(contest.strategies),
             samples,
             settings.seed,
-            price,
+            tuple(settings.prices[ANY_MODEL]) if settings.prices and list(settings.prices) == [ANY_MODEL] else None,
             problems.skipped,
             names[0],
             tuple(names[1:]),

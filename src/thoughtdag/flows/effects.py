@@ -50,14 +50,28 @@ class Perform(Job):
 
     async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> One:
         name, values = name_of(self.function), values_of(inputs)
-        call = Call.of(self.function, values, (run.run.family, run.scope, self.scope), run.traits[self])
-        stored = await run.effect(call, lambda key: self._record(run, key, values))
+        call = Call.of(self.function, values, (run.run.edition.family, run.scope, self.scope), run.traits[self])
+        edges, was_made = edges_from(inputs, "perform"), False
+
+        async def make(key: str) -> Json:
+            nonlocal was_made
+            was_made = True
+            run.emit("started", name, key, edges, values)
+            try:
+                return await self._record(run, key, values)
+            except Exception as error:
+                run.emit("failed", name, key, edges, values, describe_exception(error))
+                raise
+
+        key, stored = await run.effect(call, make)
         try:
             value = ReturnType(self.function).read(stored)
         except ValueError as error:  # the effect has happened, so the run goes on with what it has
             value = decoded(stored)
             run.run.notice(f"What {name} returned does not fit its annotation ({error}), so it is given as JSON.")
-        return One(value, run.add(Effect(name, as_json(decoded(stored))), edges_from(inputs, "perform")))
+        node = run.add(Effect(name, as_json(decoded(stored))), edges, key)
+        run.emit("finished" if was_made else "replayed", name, key, edges, values, value=value)
+        return One(value, node)
 
     async def _record(self, run: "Evaluation", key: str, values: list[Any]) -> Json:
         value = ReturnType(self.function).write(await self._persist(run, key, values))

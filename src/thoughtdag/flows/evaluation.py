@@ -2,19 +2,21 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from thoughtdag import threads
 from thoughtdag.errors import LeaseError, StoreError
+from thoughtdag.events import Event, EventKind, hears_events
+from thoughtdag.flows.computing import Expand
 from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.effects import Perform
 from thoughtdag.flows.jobs import Job, Many, Outcome
 from thoughtdag.graph import Content, Edge, Graph, Json, Mark, Node, Trace
 from thoughtdag.graph.traits import Traits
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Request
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.effects import Call
 from thoughtdag.runtime.records import MAIN, Record
@@ -24,8 +26,10 @@ from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.scheduler import Scheduler
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.usage import Cost, Usage
+from thoughtdag.text import shorten
 
 _MOST_FUNCTIONS = 64
+_MOST_SHOWN = 4
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -57,6 +61,9 @@ class Evaluation:
         self.ledger = Ledger()
         self.traits: dict[Job, Traits] = {}
         """Of each function with side effects, as it was when its job was scheduled."""
+        self.is_heard = hears_events(run.settings.listener)
+        # Version 0.1 named every node by its content, which an event cannot know beforehand. Its runs keep their ids.
+        self._names_by_key = not run.edition.inherited or run.settings.listener.streams
         self._graph = Graph()
         self._outputs: tuple[str, ...] = ()
         self._scheduler: Scheduler[Job, Outcome] = Scheduler(self._inputs_of, self._perform)
@@ -87,21 +94,39 @@ class Evaluation:
 
     # What a job may do:
 
-    def add(self, content: Content, edges: tuple[Edge, ...] = ()) -> str:
-        """Add a node, and return its id, which is made from its content and its parents."""
+    def add(self, content: Content, edges: tuple[Edge, ...] = (), key: str = "") -> str:
+        """Add a node, and return its id. `key` is that of the sample or the call that it holds, if it holds one."""
+        if key and self._names_by_key:
+            name = getattr(content, "prompt", None) or getattr(content, "function", "")
+            if (id := _node_id(name, key, edges)) not in self._graph:
+                return self._graph.add(Node(id, content, edges)).id
+            if self._graph[id].content == content:  # else two prompts of one name read one sample in two ways
+                return id
         # A sample's key already stands for its messages, which may be long.
         fields = [getattr(content, name) for name in content.__slots__ if name != "messages"]
         id = digest(content.kind, fields, [(edge.parent, edge.role) for edge in edges], length=16)
         return id if id in self._graph else self._graph.add(Node(id, content, edges)).id
+
+    def emit(
+        self,
+        kind: EventKind,
+        name: str,
+        key: str,
+        edges: tuple[Edge, ...],
+        inputs: Sequence[Any],
+        text: str = "",
+        value: Any = None,
+    ) -> None:
+        """Tell the listener of the node that `add` has made, or will make, of this name, key and parents."""
+        if self.is_heard:
+            node, parents = _node_id(name, key, edges), tuple(dict.fromkeys(edge.parent for edge in edges))
+            self.run.settings.listener.event(Event(kind, self.run.id, node, name, tuple(inputs), parents, text, value))
 
     def mark(self, mark: Mark) -> None:
         self._graph.mark(mark)
 
     async def outcome(self, job: Job) -> Outcome:
         return await self._scheduler.result(job)
-
-    async def draw(self, request: Request, indices: Sequence[int], scope: tuple[str, ...], sent: Request) -> list[str]:
-        return await self.run.sampler.draw(request, indices, self.scope + scope, self.ledger, sent)
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call a user's function beside the others, without starting a thread for each of thousands."""
@@ -116,8 +141,8 @@ class Evaluation:
             limit.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
             return await threads.call(function, *args, **kwargs)
 
-    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> Json:
-        """What the journal holds for a call. If that is nothing, `make` is given its key, to make and record it."""
+    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> tuple[str, Json]:
+        """A call's key, and what the journal holds for it. If that is nothing, `make` makes and records it."""
         journal, key = self.run.journal, await self.run.effects.key_of(call)
         async with self.run.effects.lock(f"making {key}"):
             if not (recorded := await journal.read([key])):
@@ -125,10 +150,10 @@ class Evaluation:
                 # The last holder may have finished it between our look and our lease.
                 recorded = await journal.read([key])
             if recorded:
-                return recorded[key]
+                return key, recorded[key]
             # A task of its own, so that a failure elsewhere cannot come between doing it and recording it.
             self._effects.append(task := asyncio.create_task(make(key)))
-            return await asyncio.shield(task)
+            return key, await asyncio.shield(task)
 
     def _inputs_of(self, job: Job) -> Sequence[Job]:
         if type(job) is Perform and job not in self.traits:
@@ -151,7 +176,7 @@ async def run_job(
 
     `about` is what the caller knows to tell this run from others, beyond what the flow's shape shows.
     """
-    identity, name, definition = _identify(goal)
+    identity, name, inputs, definition = _identify(goal)
 
     async def is_unedited(old: Run) -> bool:
         from thoughtdag.flows import rehearsal
@@ -161,7 +186,9 @@ async def run_job(
         )
 
     defined = Definition(definition, is_unedited)
-    async with open_run(kind, title or name, [identity, about], settings, definition=defined) as run:
+    if kind == "flow":
+        title = _title(title or name, [*inputs, *(about or {}).values()])
+    async with open_run(kind, title, [identity, about], settings, definition=defined) as run:
         evaluation = Evaluation(run)
         try:
             value = await evaluation.value_of(goal)
@@ -174,11 +201,11 @@ async def run_job(
         trace = trace_of(value)
         record = evaluation.record(trace and replace(trace, id=run.id))
         await run.save(MAIN, record.to_json())
-    return Result(value, record.graph, run.sampler.usage, run.id, record.cost, record.outputs, record.samples)
+    return Result(value, record.graph, run.usage, run.id, record.cost, record.outputs, record.samples)
 
 
-def _identify(goal: Job) -> tuple[Json, str, str]:
-    """The shape of the whole flow as it was built, the name of its last prompt or function, and its definition."""
+def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:
+    """The shape of the whole flow as it was built, its last prompt's or function's name, its inputs and definition."""
     numbers, jobs = {goal: 0}, [goal]
     described: list[list[Json]] = []
     for job in jobs:  # grows as it is walked
@@ -190,4 +217,19 @@ def _identify(goal: Job) -> tuple[Json, str, str]:
     names = (what[0] for what, _ in described if what[1:2] in (["flow"], ["generate"], ["aggregate"], ["refine"]))
     builders = {id(each): each for job in jobs for each in job.builders()}
     definition = definition_of(builders.values(), [each for job in jobs for each in job.values()])
-    return described, next(names, described[0][0][0]), definition
+    inputs = [what[1] for what, _ in described if what[0] == "given" and len(what) == 2]
+    if isinstance(goal, Expand) and goal.constants:  # a flow's plain arguments; its thoughts are None here
+        positional, named = described[0][0][2]
+        inputs += [each for each in (*positional, *named.values()) if each is not None]
+    return described, next(names, described[0][0][0]), inputs, definition
+
+
+def _title(name: str, inputs: list[Json]) -> str:
+    """Each input has its share of the room, so that a long one does not hide the next."""
+    texts = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in inputs[:_MOST_SHOWN])
+    shown = list(dict.fromkeys(texts))
+    return f"{name}: {', '.join(shorten(text, 170 // len(shown)) for text in shown)}" if shown else name
+
+
+def _node_id(name: str, key: str, edges: tuple[Edge, ...]) -> str:
+    return digest(name, key, [(edge.parent, edge.role) for edge in edges], length=16)

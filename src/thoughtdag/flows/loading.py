@@ -14,27 +14,29 @@ from thoughtdag.graph.codec import first_problem
 from thoughtdag.graph.values import released_json
 from thoughtdag.plugins import load
 from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.threads import run_sync
+from thoughtdag.threads import in_thread, run_sync
 
 NO_INPUT: Any = object()
 
 
 def run_file(reference: str, input: Json = NO_INPUT, **options: Unpack[RunOptions]) -> Result[Any]:
     """Run the flow `FILE.py:NAME`. `input` is its one argument, or an object of its arguments by name."""
-    found = load(reference)
-    if not callable(found) and input is not NO_INPUT:
-        raise InputError(f"{reference} is not a function, so it takes no --input.")
-    thought, plain = found, {}
-    if callable(found):
-        bound = _bind(found, input)
-        thought = found(*bound.args, **bound.kwargs)
+    return run_sync(run_flow(load(reference), input, Settings(**options), reference))
+
+
+async def run_flow(flow: object, input: Any, settings: Settings, name: str) -> Result[Any]:
+    """Run a thought, or the one that a function builds of the input."""
+    if not callable(flow) and input is not NO_INPUT:
+        raise InputError(f"{name} is not a function, so it takes no input.")
+    thought, plain = flow, {}
+    if callable(flow):
+        bound = _bind(flow, input)
+        thought = await in_thread(lambda: flow(*bound.args, **bound.kwargs))  # it may read files as it builds
         # The flow's shape shows its thought arguments, but the others may leave no sign in it.
         plain = {name: value for name, value in bound.arguments.items() if not isinstance(value, Thought)}
     if not isinstance(thought, Thought):
-        raise InputError(f"{reference} must be a flow, which returns a thought; it gave a {type(thought).__name__}.")
-    return run_sync(
-        run_job(jobs_of(thought)[0], Settings(**options), title=reference, about=released_json(plain) or None)
-    )
+        raise InputError(f"{name} must be a flow, which returns a thought; it gave a {type(thought).__name__}.")
+    return await run_job(jobs_of(thought)[0], settings, title=name, about=released_json(plain) or None)
 
 
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
@@ -69,6 +71,8 @@ def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
 def _argument(name: str, value: Json, hint: Any) -> Any:
     from pydantic import PydanticUserError, TypeAdapter
 
+    if isinstance(value, Thought):
+        return value
     handle = typing.get_origin(hint) or hint
     if handle in (Thought, Pool):
         (held,) = typing.get_args(hint) or (Any,)

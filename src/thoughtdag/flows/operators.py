@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from thoughtdag.errors import InputError
@@ -12,6 +13,7 @@ from thoughtdag.flows.jobs import Job, Many, Outcome
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.flows.sampling import Draw
 from thoughtdag.flows.thoughts import Pool, Scored, Thought, at_least_one, captured_by, jobs_of, prompt_of
+from thoughtdag.models import ModelChoice
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -31,12 +33,24 @@ class _Drawing(Protocol):
     """The type of `generate` and `aggregate`: each parent must fit the prompt's parameter."""
 
     @overload
-    def __call__(self, prompt: Prompt[R, *tuple[()]], /, *, n: int = 1, scope: str = "") -> Pool[R]: ...
-    @overload
-    def __call__(self, prompt: Prompt[R, A], a: Thought[A], /, *, n: int = 1, scope: str = "") -> Pool[R]: ...
+    def __call__(
+        self, prompt: Prompt[R, *tuple[()]], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+    ) -> Pool[R]: ...
     @overload
     def __call__(
-        self, prompt: Prompt[R, A, B], a: Thought[A], b: Thought[B], /, *, n: int = 1, scope: str = ""
+        self, prompt: Prompt[R, A], a: Thought[A], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+    ) -> Pool[R]: ...
+    @overload
+    def __call__(
+        self,
+        prompt: Prompt[R, A, B],
+        a: Thought[A],
+        b: Thought[B],
+        /,
+        *,
+        n: int = 1,
+        scope: str = "",
+        model: ModelChoice = None,
     ) -> Pool[R]: ...
     @overload
     def __call__(
@@ -49,10 +63,17 @@ class _Drawing(Protocol):
         *,
         n: int = 1,
         scope: str = "",
+        model: ModelChoice = None,
     ) -> Pool[R]: ...
     @overload
     def __call__(
-        self, prompt: Prompt[R, *tuple[A, ...]], /, *parents: Thought[A], n: int = 1, scope: str = ""
+        self,
+        prompt: Prompt[R, *tuple[A, ...]],
+        /,
+        *parents: Thought[A],
+        n: int = 1,
+        scope: str = "",
+        model: ModelChoice = None,
     ) -> Pool[R]: ...
     @overload
     def __call__(
@@ -66,6 +87,7 @@ class _Drawing(Protocol):
         *more: Thought[Any],
         n: int = 1,
         scope: str = "",
+        model: ModelChoice = None,
     ) -> Pool[R]: ...
 
 
@@ -73,27 +95,40 @@ def _drawing(function: Callable[..., Pool[Any]]) -> _Drawing:
     return cast(_Drawing, function)
 
 
-def _draw(role: str, prompt: object, parents: tuple[object, ...], n: int, scope: str) -> Job:
-    return Draw(role, prompt_of(prompt), jobs_of(*parents), range(at_least_one(n, "n")), str(scope))
+def _draw(role: str, prompt: object, parents: tuple[object, ...], n: int, scope: str, model: ModelChoice) -> Job:
+    asked = prompt_of(prompt) if model is None else replace(prompt_of(prompt), model=model)
+    return Draw(role, asked, jobs_of(*parents), range(at_least_one(n, "n")), str(scope))
 
 
 @_drawing
-def generate(prompt: object, /, *parents: object, n: int = 1, scope: str = "") -> Pool[Any]:
-    """`n` candidates from the parents. The same question gets the same samples, unless its `scope` differs."""
-    return Pool(_draw("generate", prompt, parents, n, scope))
+def generate(prompt: object, /, *parents: object, n: int = 1, scope: str = "", model: ModelChoice = None) -> Pool[Any]:
+    """`n` candidates from the parents. The same question gets the same samples, unless its `scope` differs.
+
+    `model` is asked in place of the prompt's own, or the run's.
+    """
+    return Pool(_draw("generate", prompt, parents, n, scope, model))
 
 
 @_drawing
-def aggregate(prompt: object, /, *parents: object, n: int = 1, scope: str = "") -> Pool[Any]:
+def aggregate(prompt: object, /, *parents: object, n: int = 1, scope: str = "", model: ModelChoice = None) -> Pool[Any]:
     """`n` candidates that merge several thoughts."""
-    return Pool(_draw("aggregate", prompt, parents, n, scope))
+    return Pool(_draw("aggregate", prompt, parents, n, scope, model))
 
 
-@overload
-def refine(prompt: Prompt[R, R], thought: Thought[R], /, *, n: int = 1, scope: str = "") -> Pool[R]: ...
 @overload
 def refine(
-    prompt: Prompt[R, R, A], thought: Thought[R], a: Thought[A], /, *, n: int = 1, scope: str = ""
+    prompt: Prompt[R, R], thought: Thought[R], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+) -> Pool[R]: ...
+@overload
+def refine(
+    prompt: Prompt[R, R, A],
+    thought: Thought[R],
+    a: Thought[A],
+    /,
+    *,
+    n: int = 1,
+    scope: str = "",
+    model: ModelChoice = None,
 ) -> Pool[R]: ...
 @overload
 def refine(
@@ -105,10 +140,19 @@ def refine(
     *more: Thought[Any],
     n: int = 1,
     scope: str = "",
+    model: ModelChoice = None,
 ) -> Pool[R]: ...
-def refine(prompt: object, thought: Thought[Any], /, *context: Thought[Any], n: int = 1, scope: str = "") -> Pool[Any]:
+def refine(
+    prompt: object,
+    thought: Thought[Any],
+    /,
+    *context: Thought[Any],
+    n: int = 1,
+    scope: str = "",
+    model: ModelChoice = None,
+) -> Pool[Any]:
     """The original, first, and `n` improved candidates, so that the best score cannot fall."""
-    return Pool(Gather([*jobs_of(thought), _draw("refine", prompt, (thought, *context), n, scope)]))
+    return Pool(Gather([*jobs_of(thought), _draw("refine", prompt, (thought, *context), n, scope, model)]))
 
 
 @overload
@@ -188,12 +232,12 @@ def _known(thought: Thought[Any], outcome: Outcome) -> Thought[Any]:
     return kind(Known(outcome))
 
 
-def _substitute(argument: Any, replace: Callable[[Thought[Any]], object]) -> Any:
+def _substitute(argument: Any, substitute: Callable[[Thought[Any]], object]) -> Any:
     """The argument with each thought in it replaced, also inside plain lists, tuples and dicts."""
     if isinstance(argument, Thought):
-        return replace(argument)
+        return substitute(argument)
     if type(argument) in (list, tuple):
-        return type(argument)(_substitute(item, replace) for item in argument)
+        return type(argument)(_substitute(item, substitute) for item in argument)
     if type(argument) is dict:
-        return {key: _substitute(item, replace) for key, item in argument.items()}
+        return {key: _substitute(item, substitute) for key, item in argument.items()}
     return argument

@@ -1,17 +1,21 @@
 """A prompt is a function from values to text, with the type of the reply that it expects."""
 
 import functools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypedDict, TypeVar, TypeVarTuple, Unpack, overload
 
 from thoughtdag.errors import InputError
+from thoughtdag.events import Listener
 from thoughtdag.flows.replies import ReplyType, schema_of
 from thoughtdag.flows.stability import with_ordered_sets
+from thoughtdag.flows.tools import Tool, toolbox
 from thoughtdag.graph import Json, Message
 from thoughtdag.graph.values import as_json, unwrapped
+from thoughtdag.models import ModelChoice, open_model
 from thoughtdag.models.base import Request
 from thoughtdag.models.function import name_of
+from thoughtdag.runtime.settings import checked_effort, checked_fields
 
 R = TypeVar("R")
 Ts = TypeVarTuple("Ts")
@@ -27,6 +31,11 @@ class PromptOptions(TypedDict, total=False):
     grammar: str | None
     tries: int
     feedback: bool | None
+    model: ModelChoice
+    effort: str | None
+    extra_body: Mapping[str, Json] | None
+    tools: Sequence[Callable[..., Any]]
+    turns: int
 
 
 @dataclass(frozen=True)
@@ -49,12 +58,24 @@ class Prompt(Generic[R, *Ts]):
     tries: int = 3
     feedback: bool | None = None
     """Whether a retry is told what was wrong. By default it is, unless `parse` reads the reply."""
+    model: ModelChoice = None
+    """In place of the run's."""
+    effort: str | None = None
+    extra_body: Mapping[str, Json] | None = None
+    tools: Sequence[Callable[..., Any]] = ()
+    turns: int = 8
+    """The most replies in one conversation with tools. The last may call none."""
+    toolbox: dict[str, Tool] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        for name in ("temperature", "max_tokens", "tries"):
+        for name in ("temperature", "max_tokens", "tries", "turns"):
             object.__setattr__(self, name, unwrapped(getattr(self, name)))
-        if self.tries < 1:
-            raise InputError(f"tries must be at least 1, not {self.tries}.")
+        for name, least in (("tries", 1), ("turns", 2)):
+            if getattr(self, name) < least:
+                raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}.")
+        object.__setattr__(self, "effort", checked_effort(self.effort))
+        object.__setattr__(self, "extra_body", checked_fields(self.extra_body))
+        object.__setattr__(self, "toolbox", toolbox(self.tools))
 
     def __call__(self, *values: *Ts) -> str:
         return self.render(*values)
@@ -70,15 +91,27 @@ class Prompt(Generic[R, *Ts]):
         return self._asking(text)
 
     def settings(self) -> Json:
-        """All that it sends apart from its text."""
-        return as_json(
-            vars(self._asking("")) | {"temperature": None if self.temperature is None else float(self.temperature)}
-        )
+        """All that it sends apart from its text, and to whom."""
+        temperature = None if self.temperature is None else float(self.temperature)
+        sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
+        sent["model"] = self.model and open_model(self.model, Listener()).identity
+        return as_json({name: value for name, value in sent.items() if value not in (None, ())})
 
     def _asking(self, text: str) -> Request:
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
         messages = (*self._opening, Message("user", text))
-        return Request(messages, self._schema, self.grammar, self.temperature, self.max_tokens, stop)
+        fields, tools = dict(self.extra_body or {}), tuple(t.description for t in self.toolbox.values())
+        return Request(
+            messages,
+            self._schema,
+            self.grammar,
+            self.temperature,
+            self.max_tokens,
+            stop,
+            self.effort,
+            fields or None,
+            tools,
+        )
 
     @functools.cached_property
     def _schema(self) -> Json:
@@ -114,6 +147,22 @@ def prompt(
     and validated, unless `parse` reads it from plain text; `parse` raises ValueError to refuse a reply.
     A refused reply is asked for again, up to `tries` times in all: with more room if it was cut off, and with the
     reason if it failed validation. `feedback=True` passes on the reasons of `parse` too.
+
+    Args:
+        reply: The type of the reply.
+        parse: Reads the reply from plain text.
+        options: `model` asks another model than the run's. `tools` are typed functions that the model may call, in
+            up to `turns` replies. docs/python.md has the rest.
+
+    Raises:
+        InputError: The type, or a tool's parameters, cannot be given as JSON.
+
+    Example:
+        >>> @prompt(int, temperature=0)
+        ... def count(word: str) -> str:
+        ...     return f"How many letters has {word}?"
+        >>> count("graph")
+        'How many letters has graph?'
     """
     reply_type: ReplyType[Any] = ReplyType(reply, parse)
     return lambda render: Prompt(render, reply_type, **options)

@@ -46,7 +46,7 @@ class _Rehearsal(Evaluation):
             raise Paused("It was not recorded.")
         return outcome
 
-    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> Json:
+    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> tuple[str, Json]:
         if not (recorded := await self.run.journal.read([call.released_key])):
             raise Paused("It was not recorded.")
         try:
@@ -54,7 +54,7 @@ class _Rehearsal(Evaluation):
         except InputError as refusal:
             self._refusal = refusal
             raise
-        return recorded[call.released_key]
+        return call.released_key, recorded[call.released_key]
 
     async def _perform(self, job: Job, inputs: list[Outcome]) -> Outcome:
         if any(each is _UNREACHED for each in inputs):

@@ -14,6 +14,7 @@ from thoughtdag.graph.marks import (
     Validity,
     Verdict,
 )
+from thoughtdag.graph.messages import Message, Part, Text, Thinking, ToolCall, ToolResult
 from thoughtdag.graph.nodes import (
     Candidate,
     Computed,
@@ -22,7 +23,6 @@ from thoughtdag.graph.nodes import (
     Effect,
     Given,
     Json,
-    Message,
     Node,
     Step,
     Task,
@@ -46,6 +46,7 @@ __all__ = [
     "Node",
     "Opinion",
     "Output",
+    "Part",
     "Proposition",
     "Relation",
     "Replaced",
@@ -54,6 +55,10 @@ __all__ = [
     "Selection",
     "Step",
     "Task",
+    "Text",
+    "Thinking",
+    "ToolCall",
+    "ToolResult",
     "Trace",
     "Turn",
     "Unparsable",

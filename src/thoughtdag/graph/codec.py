@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from thoughtdag.errors import GraphError
 from thoughtdag.graph.marks import Mark
+from thoughtdag.graph.messages import Message
 from thoughtdag.graph.nodes import Content, Edge, Json, Node
 
 if TYPE_CHECKING:
@@ -14,24 +15,22 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FORMAT = "thoughtdag.graph"
-VERSION = 1
+VERSION = 2
+"""It adds the parts of messages. A graph that has none is written as version 1, which every release reads."""
 CONTENTS: dict[str, type[Content]] = {kind.kind: kind for kind in get_args(Content)}
 MARKS: dict[str, type[Mark]] = {kind.kind: kind for kind in get_args(Mark)}
 
 
 def encode_graph(nodes: Iterable[Node], marks: Iterable[Mark]) -> Json:
+    encoded = [
+        {"id": node.id, "kind": node.content.kind, **encode(node.content), "edges": _encode_all(node.edges)}
+        for node in nodes
+    ]
+    has_parts = any("parts" in message for node in encoded for message in node.get("messages", ()))
     return {
         "format": FORMAT,
-        "version": VERSION,
-        "nodes": [
-            {
-                "id": node.id,
-                "kind": node.content.kind,
-                **encode(node.content),
-                "edges": _encode_all(node.edges),
-            }
-            for node in nodes
-        ],
+        "version": VERSION if has_parts else 1,
+        "nodes": encoded,
         "marks": [{"kind": mark.kind, **encode(mark)} for mark in marks],
     }
 
@@ -66,6 +65,8 @@ def check_format(data: Json, name: str, newest: int) -> None:
 
 def encode(record: Any) -> dict[str, Json]:
     """The fields of a slotted dataclass, without the deep copy that `dataclasses.asdict` makes."""
+    if type(record) is Message and not record.parts:
+        return {"role": record.role, "content": record.content}
     return {
         name: _encode_all(value) if isinstance(value := getattr(record, name), tuple) else value
         for name in record.__slots__

@@ -3,16 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias
 
+from thoughtdag.graph.messages import Message
+
 Json: TypeAlias = Any
 """None, a bool, a number, a string, or lists and string-keyed dicts of those."""
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    """One turn of a chat with a model."""
-
-    role: Literal["system", "user", "assistant"]
-    content: str
 
 
 @dataclass(frozen=True, slots=True)

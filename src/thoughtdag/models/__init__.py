@@ -1,33 +1,62 @@
 """One request in, samples out. Only this package talks to a model."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.models.base import Model
+from thoughtdag.models.base import ModelClient
 from thoughtdag.models.embedded import EmbeddedModel
 from thoughtdag.models.function import FunctionModel
+from thoughtdag.models.model import Model
+from thoughtdag.models.native import NATIVE_PROVIDERS, NativeModel
 from thoughtdag.models.server import ollama_model, openai_model
+from thoughtdag.plugins import installed_plugins, load
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
-ModelChoice: TypeAlias = str | Callable[..., Any] | None
+ModelChoice: TypeAlias = str | Model | Callable[..., Any] | None
 
-_PROVIDERS: dict[str, Callable[[str, Listener], Model]] = {
+_PROVIDERS: dict[str, Callable[[str, Model, Listener], ModelClient]] = {
     "openai": openai_model,
     "ollama": ollama_model,
     "local": EmbeddedModel,
+    **{provider: functools.partial(NativeModel, provider) for provider in NATIVE_PROVIDERS},
 }
 
 
-def open_model(choice: ModelChoice, listener: Listener) -> Model:
-    """The model that a name or a function stands for. Nothing is loaded or contacted yet."""
-    if callable(choice):
-        return FunctionModel(choice, listener)
-    name = str(choice or os.environ.get("THOUGHTDAG_MODEL") or DEFAULT_MODEL).strip()
+def find_model(choice: ModelChoice) -> Model:
+    """The model that a name, `FILE.py:NAME` or a function stands for. None is the default one."""
+    model = choice if isinstance(choice, Model) else Model(choice if callable(choice) else model_name(choice) or "")
+    if callable(name := model.source):
+        return model
     provider, _, rest = name.partition(":")
-    if provider.lower() not in _PROVIDERS or not rest:
-        raise InputError(f"Unknown model {name!r}. Write openai:NAME, ollama:NAME, local:HUB_REPO or local:PATH.gguf.")
-    return _PROVIDERS[provider.lower()](rest, listener)
+    if provider.lower() in _PROVIDERS and rest:
+        return model
+    found = load(name) if name.rpartition(":")[0].endswith(".py") else installed_plugins("model").get(name)
+    if isinstance(found, Model):
+        return find_model(found)
+    if not callable(found):
+        raise InputError(
+            f"Unknown model {name!r}. Write openai:NAME, ollama:NAME, local:HUB_REPO or local:PATH.gguf; "
+            f"{', '.join(f'{each}:NAME' for each in NATIVE_PROVIDERS)}; or FILE.py:NAME, for a function or a Model."
+        )
+    return Model(found, concurrency=model.concurrency, price=model.price)
+
+
+def open_model(choice: ModelChoice, listener: Listener) -> ModelClient:
+    """A client for a model. Nothing is loaded or contacted yet."""
+    model = find_model(choice)
+    if callable(model.source):
+        return FunctionModel(model.source, listener)
+    provider, _, name = model.source.partition(":")
+    return _PROVIDERS[provider.lower()](name, model, listener)
+
+
+def model_name(choice: ModelChoice) -> str | None:
+    """The name by which another process finds the same model. A function has none, nor has a `Model` with a server."""
+    if isinstance(choice, Model):
+        return None if choice.base_url or choice.api_key else model_name(choice.source)
+    return None if callable(choice) else str(choice or os.environ.get("THOUGHTDAG_MODEL") or DEFAULT_MODEL).strip()

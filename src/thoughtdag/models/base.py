@@ -1,15 +1,13 @@
 """What every model is: one request in, samples out."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol
 
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json, Message
-
-OnText: TypeAlias = Callable[[int, str], None]
-"""Takes a sample's position in the request, and the next piece of its text."""
+from thoughtdag.graph import Json, Message, Part, ToolCall
+from thoughtdag.models.prices import Price, TokenCounts
 
 
 @dataclass(frozen=True)
@@ -22,9 +20,17 @@ class Request:
     temperature: float | None = None
     max_tokens: int | None = None
     stop: tuple[str, ...] = ()
+    effort: str | None = None
+    """How hard to think, in the server's words. `none` turns thinking off."""
+    extra_body: dict[str, Json] | None = None
+    tools: tuple[Json, ...] = ()
+    """The `name`, `description` and `parameters` of each."""
+    tool_choice: str | None = None
+    """`none` where the model must answer now."""
 
     def estimate_tokens(self) -> int:
-        return sum(estimate_tokens(message.content) for message in self.messages)
+        described = estimate_tokens(json.dumps(self.tools)) if self.tools else 0
+        return described + sum(estimate_tokens(message.content) for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +38,8 @@ class Completion:
     text: str
     reasoning: str = ""
     cut_off: bool = False
+    parts: tuple[Part, ...] = ()
+    """The whole turn, in order, if it calls tools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +47,20 @@ class Reply:
     """The samples that one request gave, which may be fewer than were asked for. With none, it has a failure."""
 
     completions: tuple[Completion, ...]
-    input_tokens: int
-    output_tokens: int
-    estimated: bool = False
+    tokens: TokenCounts
     failure: Exception | None = None
     """Why a choice is left out: a TryAgain or a ModelError. Its tokens are counted all the same."""
+
+
+class Output(Protocol):
+    """Takes the pieces of a request's samples as they are written. `position` is a sample's place in the request."""
+
+    is_live: bool
+    """Whether anyone is watching. If not, a server is asked for whole replies."""
+
+    def text(self, position: int, piece: str) -> None: ...
+
+    def thinking(self, position: int, piece: str) -> None: ...
 
 
 class TryAgain(Exception):
@@ -64,8 +81,8 @@ class Adapted(Exception):
     """The server refused the request's form. The model's `limits` now allow for that: ask again at once."""
 
 
-class Model(ABC):
-    """A source of samples, opened for one run. Retries, limits and the journal are the runtime's job."""
+class ModelClient(ABC):
+    """A source of samples, which many runs may share. Retries, limits and the journal are the runtime's job."""
 
     concurrency = 16
     timeout: float | None = 300.0
@@ -86,11 +103,15 @@ class Model(ABC):
         """How many of `wanted` samples to ask for in one request."""
         return min(wanted, int(self.limits.get("n", wanted)))
 
+    async def list_price(self) -> Price | None:
+        """What its tokens cost unless the user says otherwise. None is unknown."""
+        return None
+
     async def start(self) -> None:  # noqa: B027
-        """Do slow preparation. Called before the first request, so never for a run that only replays."""
+        """Do slow preparation, once. Called before the first request, so never for a run that only replays."""
 
     @abstractmethod
-    async def complete(self, request: Request, n: int, seed: int, on_text: OnText) -> Reply:
+    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         """Make one attempt. Raises TryAgain, Adapted or ModelError."""
 
     async def close(self) -> None:  # noqa: B027
@@ -99,3 +120,13 @@ class Model(ABC):
 
 def estimate_tokens(text: str) -> int:
     return (len(text.encode(errors="replace")) + 3) // 4
+
+
+def tool_call(name: str, arguments: Json, id: str, provider: dict[str, Json] | None = None) -> ToolCall:
+    """A call whose arguments came as JSON text, as an object or not at all."""
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    try:
+        read = json.loads(written.strip() or "{}")
+    except (ValueError, RecursionError):
+        read = None
+    return ToolCall(name, read if isinstance(read, dict) else written, id, provider)

@@ -16,8 +16,11 @@ from thoughtdag.errors import InputError, ModelError, PromptTooLong
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models import weights
-from thoughtdag.models.base import Model, OnText, Reply, Request
-from thoughtdag.models.chat import ReplyBuilder, chat_body
+from thoughtdag.models.base import ModelClient, Output, Reply, Request
+from thoughtdag.models.chat import chat_body, with_extra_fields
+from thoughtdag.models.chat_replies import ReplyBuilder
+from thoughtdag.models.model import Model
+from thoughtdag.models.prices import Price
 from thoughtdag.models.refusals import Refusal
 from thoughtdag.threads import cores, in_thread
 
@@ -30,11 +33,11 @@ _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::(\w+))?")
 _SAMPLED_BYTES = 1 << 20
 
 
-class EmbeddedModel(Model):
+class EmbeddedModel(ModelClient):
     concurrency = SLOTS
     timeout = None  # a slow machine is not a fault, and `max_tokens` bounds each call
 
-    def __init__(self, source: str, listener: Listener) -> None:
+    def __init__(self, source: str, model: Model, listener: Listener) -> None:
         self._file: Path | None = None
         if source.lower().endswith(".gguf"):
             self._file = Path(source).expanduser().resolve()
@@ -49,6 +52,9 @@ class EmbeddedModel(Model):
             raise InputError(f"local:{source} names neither a hub repository (OWNER/NAME) nor a .gguf file.")
         super().__init__(f"local:{source}", f"local:{identity}", listener)
         self.limits["n"] = SLOTS
+
+    async def list_price(self) -> Price:
+        return lambda used: 0.0
 
     async def start(self) -> None:
         self._engine = await in_thread(self._load)
@@ -67,16 +73,17 @@ class EmbeddedModel(Model):
                 _engines[self.identity] = _Engine(file)
             return _engines[self.identity]
 
-    async def complete(self, request: Request, n: int, seed: int, on_text: OnText) -> Reply:
+    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         # Streaming is what gives each choice its own token count, and lets a call be stopped.
-        body = {"max_tokens": _MAX_TOKENS} | chat_body(request, n, seed)
+        body = {"max_tokens": _MAX_TOKENS} | chat_body(request, n, seed, is_own_server=True)
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.grammar is not None:
             body["grammar"] = request.grammar
             body.pop("response_format", None)
-        builder = ReplyBuilder(self.name, request, n, on_text)
+        body = with_extra_fields(body, request)
+        builder = ReplyBuilder(self.name, request, n, output)
         abandoned = threading.Event()
-        room = 2 * request.estimate_tokens() + n * body["max_tokens"]
+        room = 2 * request.estimate_tokens() + n * body.get("max_tokens", _MAX_TOKENS)
         try:
             error = await in_thread(lambda: self._engine.stream(body, room, builder, abandoned))
         finally:

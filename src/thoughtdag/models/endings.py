@@ -7,6 +7,8 @@ from thoughtdag.models.refusals import FILTERED, Refusal
 from thoughtdag.text import shorten
 
 WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete", "completed"}
+CALLS_TOOLS = {"tool_calls", "tool_call", "tool_use", "function_call"}
+"""Whole too, but only in a choice that has a call, for a request that offered tools."""
 CUT_OFF = {"length", "model_length", "max_tokens", "model_context_window_exceeded"}
 _ATTEMPTS = 3
 

@@ -10,19 +10,22 @@ from types import CodeType
 from typing import Any
 
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json
+from thoughtdag.graph import Json, ToolCall
 from thoughtdag.graph.bytecode import code_digest
 from thoughtdag.graph.traits import traits_of
 from thoughtdag.graph.values import as_json, digest, released_json
 from thoughtdag.inputs.replies import split_thinking
-from thoughtdag.models.base import Completion, Model, OnText, Reply, Request, estimate_tokens
+from thoughtdag.models.base import Completion, ModelClient, Output, Reply, Request, estimate_tokens, tool_call
+from thoughtdag.models.chat import chat_message
+from thoughtdag.models.prices import TokenCounts
 from thoughtdag.threads import call
 
 _INSTANT = 0.002  # seconds
+_EXTRAS = {"messages", "schema", "seed", "tools"}
 
 
-class FunctionModel(Model):
-    """Calls `function(text)` once a sample. It also gets `messages`, `schema` and `seed` if it names them."""
+class FunctionModel(ModelClient):
+    """Calls `function(text)` once a sample. It also gets whatever it names of `_EXTRAS`."""
 
     timeout = None
 
@@ -33,19 +36,29 @@ class FunctionModel(Model):
         self.details = "" if name else _details(function)
         self.limits["n"] = 1
         self._function = function
-        self._wants = {"messages", "schema", "seed"}.intersection(parameters_of(function)[1:])
+        self._wants = _EXTRAS.intersection(parameters_of(function)[1:])
 
-    async def complete(self, request: Request, n: int, seed: int, on_text: OnText) -> Reply:
+    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         extras: dict[str, Json] = {"schema": request.schema, "seed": seed}
+        extras["tools"] = [] if request.tool_choice == "none" else list(request.tools)
         if "messages" in self._wants:
-            extras["messages"] = as_json(request.messages)
+            extras["messages"] = [chat_message(message) for message in request.messages]
         started = time.monotonic()
         result = await call(self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants})
         self.is_instant |= time.monotonic() - started < _INSTANT
         written = result if isinstance(result, str) else json.dumps(as_json(result))
         parts = split_thinking(written)
         completion = Completion(parts.reply, parts.thinking, parts.unfinished)
-        return Reply((completion,), request.estimate_tokens(), estimate_tokens(written), True)
+        if request.tools and (calls := _calls_in(result, seed)):
+            completion = Completion("", parts=calls)
+        return Reply((completion,), TokenCounts(request.estimate_tokens(), estimate_tokens(written), estimated=True))
+
+
+def _calls_in(result: object, seed: int) -> tuple[ToolCall, ...]:
+    calls: Any = result if isinstance(result, list | tuple) else [result]
+    if not all(isinstance(each, ToolCall) for each in calls):
+        return ()
+    return tuple(tool_call(c.name, as_json(c.arguments), c.id or f"call_{seed}_{n}") for n, c in enumerate(calls))
 
 
 def name_of(function: object) -> str:

@@ -36,6 +36,7 @@ _PLAIN_LABELS = re.compile(r"none|4\d\d|error|\w*(?:invalid|bad_?request|validat
 # Each parameter that we can do without, and the words in which servers complain of it.
 _COMPLAINTS = {
     "stream_options": r"stream_options|include_usage",
+    "chat_template_kwargs": r"chat_template_kwargs",
     "max_tokens": r"max_tokens",
     "max_completion_tokens": r"max_completion_tokens",
     "response_format": r"response_format|json_schema|json_object|json mode|structured output|\bschema|grammar",
@@ -99,7 +100,7 @@ class Refusal:
             return int(stated[1])
         return asked // 2 if "slot" in self.message else 1
 
-    def failure(self, model: str) -> ModelError | TryAgain:
+    def failure(self, model: str, key: str = "OPENAI_API_KEY") -> ModelError | TryAgain:
         said = f"{self.status}: {self.message.rstrip('.')}"
         if self._too_long():
             return PromptTooLong(
@@ -113,7 +114,7 @@ class Refusal:
         if self.status in (408, 409, 425, 429) or self.status >= 500:
             return TryAgain(f"the server answered {said}", after=self.retry_after)
         advice = {
-            401: " Check OPENAI_API_KEY.",
+            401: f" Check {key}.",
             403: " Check that the key may use this model.",
             404: " Check the model's name and the server's address.",
         }.get(self.status, "")

@@ -8,10 +8,14 @@ from urllib.parse import parse_qsl, urlsplit
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.models.base import Adapted, Model, OnText, Reply, Request, TryAgain
-from thoughtdag.models.chat import ReplyBuilder, chat_body
+from thoughtdag.models.base import Adapted, ModelClient, Output, Reply, Request, TryAgain
+from thoughtdag.models.chat import chat_body, with_extra_fields
+from thoughtdag.models.chat_replies import ReplyBuilder
+from thoughtdag.models.model import Model
+from thoughtdag.models.prices import Price, makers_price, table_price
 from thoughtdag.models.refusals import Refusal
 from thoughtdag.text import shorten
+from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -23,22 +27,25 @@ _SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would g
 _OWN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
-def openai_model(name: str, listener: Listener) -> Model:
+def openai_model(name: str, model: Model, listener: Listener) -> ModelClient:
+    if model.base_url:  # the environment's key and headers are another server's
+        return ServerModel(f"openai:{name}", model.base_url, model.api_key or "", listener, is_openai=False)
     url = os.environ.get("OPENAI_BASE_URL", "").strip() or _OPENAI
-    return ServerModel(f"openai:{name}", url, os.environ.get("OPENAI_API_KEY", "").strip(), listener)
+    return ServerModel(f"openai:{name}", url, model.api_key or os.environ.get("OPENAI_API_KEY", "").strip(), listener)
 
 
-def ollama_model(name: str, listener: Listener) -> Model:
-    host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") or "127.0.0.1"
+def ollama_model(name: str, model: Model, listener: Listener) -> ModelClient:
+    host = (model.base_url or os.environ.get("OLLAMA_HOST", "")).strip().rstrip("/") or "127.0.0.1"
     if "://" not in host:
         host = f"http://{host}" if host.rpartition(":")[2].isdigit() else f"http://{host}:{_OLLAMA_PORT}"
-    model = ServerModel(f"ollama:{name}", host.removesuffix("/v1") + "/v1", "", listener, is_openai=False)
-    model.limits["n"] = 1
-    model.concurrency = 4  # Ollama queues what it cannot run, and the wait would count against the timeout
-    return model
+    url = host.removesuffix("/v1") + "/v1"
+    client = ServerModel(f"ollama:{name}", url, model.api_key or "", listener, is_openai=False)
+    client.limits["n"] = 1
+    client.concurrency = 4  # Ollama queues what it cannot run, and the wait would count against the timeout
+    return client
 
 
-class ServerModel(Model):
+class ServerModel(ModelClient):
     def __init__(self, name: str, url: str, key: str, listener: Listener, *, is_openai: bool = True) -> None:
         """Only with `is_openai` does the server get the headers that OPENAI_ variables ask for."""
         try:
@@ -51,7 +58,8 @@ class ServerModel(Model):
         # The client would put its path after the query, so it gets the address in two parts.
         self._url, self._key = parts._replace(query="", fragment="").geturl(), key
         self._query = dict(parse_qsl(parts.query, keep_blank_values=True))
-        self._headers = None if is_openai else _OWN_HEADERS | ({"authorization"} if parts.username else set())
+        self._headers = None if is_openai else _OWN_HEADERS | ({"authorization"} if parts.username or key else set())
+        self._key_name = "OPENAI_API_KEY" if is_openai else "the model's api_key"
         self._address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         in_query = [value for name, value in self._query.items() if name != "api-version"]
         self._secrets = [s for s in (key, parts.password, *in_query) if s and len(s) >= _SHORTEST_SECRET]
@@ -62,16 +70,28 @@ class ServerModel(Model):
         """The seeds of the calls that were refused for no stated reason, and are tried again for one sample."""
         super().__init__(name, f"{name}@{self._address}", listener)
 
+    async def list_price(self) -> Price | None:
+        name = self.name.partition(":")[2]
+        if price := await in_thread(lambda: table_price(name, url=self._address)):
+            return price
+        if self.name.startswith("openai:") and (price := await in_thread(lambda: makers_price(name))):
+            self.listener.notice(
+                f"Counting {self.name} at its maker's list price. If {self._address} charges another, give --price."
+            )
+        return price
+
     async def start(self) -> None:
-        if self._client is not None:
-            return
         if self._url == _OPENAI and not self._key:
             raise InputError(f"{self.name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for another server.")
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("OPENAI_API_KEY holds a character that no key has. Set it again.")
+            raise InputError(f"{self._key_name} holds a character that no key has. Set it again.")
+        self._client = await in_thread(self._connect)
+
+    def _connect(self) -> "AsyncOpenAI":
+        """It takes a second or two, for the imports and the certificates."""
         import openai
 
-        self._client = openai.AsyncOpenAI(
+        return openai.AsyncOpenAI(
             base_url=self._url,
             api_key=self._key or "none",
             max_retries=0,  # each attempt is the runtime's to count and record
@@ -88,7 +108,7 @@ class ServerModel(Model):
         if self._client is not None:
             await self._client.close()
 
-    async def complete(self, request: Request, n: int, seed: int, on_text: OnText) -> Reply:
+    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         import aiohttp
         import httpx2
         import openai
@@ -96,13 +116,17 @@ class ServerModel(Model):
         assert self._client is not None
         asked = 1 if seed in self._trials else n
         self._trials.discard(seed)
-        body = self._within_limits(chat_body(request, asked, seed))
+        is_own_server = self.name.startswith("openai:") and self._url != _OPENAI
+        body = self._within_limits(chat_body(request, asked, seed, is_own_server=is_own_server), output.is_live)
+        sent = with_extra_fields(body, request)
+        # What the user set by name is never left out to please the server.
+        body = {name: value for name, value in body.items() if name not in (request.extra_body or ())}
         try:
             response = await self._client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response, stream="stream" in body
+                "/chat/completions", body=sent, cast_to=httpx2.Response, stream="stream" in body
             )
             try:
-                reply = await self._read(response, body, ReplyBuilder(self.name, request, asked, on_text, self._hide))
+                reply = await self._read(response, body, ReplyBuilder(self.name, request, asked, output, self._hide))
             finally:
                 await response.aclose()
         except openai.APIStatusError as error:
@@ -154,9 +178,9 @@ class ServerModel(Model):
             error = error.replace(secret, "[hidden]")
         return error
 
-    def _within_limits(self, body: dict[str, Json]) -> dict[str, Json]:
+    def _within_limits(self, body: dict[str, Json], is_live: bool) -> dict[str, Json]:
         body["model"] = self.name.partition(":")[2]
-        if self.listener.streams and "stream" not in self.limits:
+        if is_live and "stream" not in self.limits:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         if "max_tokens" in body and "max_tokens" in self.limits:
             body["max_completion_tokens"] = body["max_tokens"]
@@ -171,7 +195,7 @@ class ServerModel(Model):
     def _react(self, refusal: Refusal, body: dict[str, Json]) -> Exception:
         match refusal.blamed(body):
             case None:
-                return refusal.failure(self.name)
+                return refusal.failure(self.name, self._key_name)
             case "n":
                 self._learn("n", refusal.most_samples(body["n"]))
             case "response_format" if body["response_format"]["type"] == "json_object":

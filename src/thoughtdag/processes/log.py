@@ -51,6 +51,7 @@ class Start:
     model: str | None
     seed: int
     version: int = VERSION
+    reply_options: dict[str, Json] = field(default_factory=dict)
 
 
 def key(run: str, *what: Json) -> str:

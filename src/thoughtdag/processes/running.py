@@ -139,7 +139,9 @@ async def _stretch(
     start = state.start
     check_tools(start.process, tools := tools or Toolbox(options.get("tools") or start.tools))
     model = (settings.model or start.model) if start.process.asks_model else _no_model
-    settings = replace(settings, model=model, seed=settings.seed or start.seed)
+    settings = replace(
+        settings, model=model, seed=settings.seed or start.seed, **start.reply_options | settings.reply_options
+    )
     async with open_run(log.KIND, start.process.title, None, settings, id=id) as run:
         await run.journal.hold()
         state = await asyncio.to_thread(load_state, run.journal.store, id)  # another runner may have moved it
@@ -155,7 +157,7 @@ async def _stretch(
         await Stretch(run, state, moves, clock).to_its_end()
         while await moves.send_back():
             await Stretch(run, state, moves, clock).to_its_end()
-        status = replace(status_of(state, clock()), usage=run.sampler.usage)
+        status = replace(status_of(state, clock()), usage=run.usage)
         run.outcome = status.status
     if moves.paused and status.status == "waiting":
         pause = Paused(f"{moves.paused} Go on with `thoughtdag process resume {id}`.")

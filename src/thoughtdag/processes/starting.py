@@ -6,12 +6,13 @@ import re
 import time
 import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
-from thoughtdag.models import open_model
+from thoughtdag.models import model_name, open_model
 from thoughtdag.processes import documents, log
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.log import Start
@@ -50,9 +51,10 @@ def begin(
     check_runnable(process)
     check_tools(process, tools := Toolbox(options.get("tools")))
     model = open_model(settings.model, settings.listener).name if process.asks_model else ""
-    remembered = model if model and not callable(settings.model) else None
+    remembered = model_name(settings.model) if model else None
     notify, now = _arguments(options.get("notify")), options.get("clock", time.time)()
     start = Start(process, given, now, uuid.uuid4().hex, str(Path.cwd()), tools.file, notify, remembered, settings.seed)
+    start = replace(start, reply_options=settings.reply_options)
     id = id or uuid.uuid4().hex[:12]
     with contextlib.closing(open_store(settings.store)) as store:
         store.begin(RunInfo(id, log.KIND, shorten(fill_known(process.title, given), 200), model, runner=this_process()))

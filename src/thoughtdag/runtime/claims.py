@@ -4,10 +4,10 @@ import asyncio
 import hashlib
 import time
 
-from thoughtdag.models.base import Model
+from thoughtdag.models.base import ModelClient
 from thoughtdag.runtime.journal import Journal
-from thoughtdag.runtime.limits import Slots
 from thoughtdag.runtime.settings import Settings
+from thoughtdag.runtime.slots import Slots
 from thoughtdag.runtime.turns import current_turn
 from thoughtdag.threads import in_thread
 
@@ -19,7 +19,7 @@ _FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
 class Claims:
     """A claim only saves money: if two make a call all the same, the first write stands."""
 
-    def __init__(self, journal: Journal, model: Model, settings: Settings) -> None:
+    def __init__(self, journal: Journal, model: ModelClient, settings: Settings) -> None:
         self._store, self._model, self._listener = journal.store, model, settings.listener
         self._patience = settings.timeout or model.timeout or _LONGEST_WAIT
         self._is_worker = current_turn.get() is not None  # its queue hands each piece of work to one worker

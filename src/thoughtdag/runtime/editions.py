@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Model
+from thoughtdag.models.base import ModelClient
 from thoughtdag.runtime.store import Entry, Store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.threads import in_thread
@@ -54,7 +54,7 @@ def known_edition(store: Store, run: str) -> Edition:
     return Edition(run, noted.get("family", run), noted.get("inherited", False))
 
 
-def settle_identity(store: Store, model: Model, listener: Listener) -> None:
+def settle_identity(store: Store, model: ModelClient, listener: Listener) -> None:
     """Where models with other details have one identity, the first in a store keeps it, and the rest extend it."""
     key = digest("model", model.identity)
     if (first := store.read([key]).get(key)) is None:

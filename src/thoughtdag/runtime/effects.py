@@ -20,6 +20,7 @@ from thoughtdag.graph.values import digest, released_json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.store import Entry
+from thoughtdag.threads import in_thread
 
 _ADVICE = "Give each its own scope=, or pass what differs as a plain value with given()."
 
@@ -59,6 +60,13 @@ class Call:
             now,
         )
 
+    @classmethod
+    def of_tool(cls, function: Callable[..., Any], place: tuple[Json, ...], own: Traits) -> "Call":
+        """`place` names the sample that asks for the call, and so stands for its arguments too."""
+        name = getattr(function, "__qualname__", name_of(function))
+        group, code = digest("calls", *place, name, own.constants), [code_digest(code) for code in own.code]
+        return cls(name, group, group, False, code, digest(own.settings, own.state), own)
+
     def repeats(self, other: "Call") -> bool:
         """Whether it is the same call, for two of one group in one process."""
         ours, theirs = self.traits, other.traits
@@ -86,6 +94,7 @@ class Effects:
         self._groups: dict[str, _Group] = {}
         self._expected: set[tuple[str, str]] = set()
         self._adopted: dict[str, Call] = {}
+        self._tools: dict[int, tuple[object, Traits]] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def expect(self, function: Callable[..., Any]) -> Traits:
@@ -93,6 +102,13 @@ class Effects:
         traits = traits_of(function)
         self._expected.add((digest([code_digest(code) for code in traits.code]), digest(traits.settings, traits.state)))
         return traits
+
+    async def traits_of_tool(self, function: Callable[..., Any]) -> Traits:
+        """As they were before its first call. They are read once, since a tool may hold a whole index."""
+        async with self.lock(f"tool {id(function)}"):
+            if id(function) not in self._tools:
+                self._tools[id(function)] = function, await in_thread(lambda: self.expect(function))
+        return self._tools[id(function)][1]
 
     def lock(self, name: str) -> asyncio.Lock:
         return self._locks.setdefault(name, asyncio.Lock())

@@ -25,8 +25,7 @@ class Record:
 
     @property
     def cost(self) -> Cost:
-        used = self.samples.values()
-        return Cost(len(used), sum(s.input_tokens for s in used), sum(s.output_tokens for s in used))
+        return sum((sample.cost for sample in self.samples.values()), Cost())
 
     def to_json(self) -> Json:
         return {

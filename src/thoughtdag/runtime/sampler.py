@@ -5,15 +5,17 @@ import time
 import uuid
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, field
-from weakref import WeakValueDictionary
 
-from thoughtdag.errors import ModelError, Paused, StoreError
+from thoughtdag.errors import GraphError, InputError, ModelError, Paused, StoreError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Adapted, Model, Reply, Request, TryAgain
+from thoughtdag.models.base import Adapted, Reply, Request, TryAgain
+from thoughtdag.models.prices import Price, TokenCounts
+from thoughtdag.runtime.budgets import Budget, expected_usage
 from thoughtdag.runtime.claims import Claims
 from thoughtdag.runtime.journal import Journal
-from thoughtdag.runtime.limits import Budget, Slots
+from thoughtdag.runtime.progress import Emit, RequestProgress
+from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.retries import Backoff, will_wait
 from thoughtdag.runtime.samples import Sample, question_key, respelled, sample_key, samples_of, server_seed
 from thoughtdag.runtime.settings import Settings
@@ -34,39 +36,56 @@ class Ledger:
 
 
 @dataclass(slots=True)
-class _Call:
+class SampleOrder:
+    """The samples that one draw wants of a request."""
+
     request: Request
-    keys: Sequence[str]
+    sent: Request
+    """What a retry makes of the request. The keys stay those of the first."""
+    indices: Sequence[int]
+    scope: tuple[str, ...]
     ledger: Ledger
+    emit: Emit | None = None
+    asked: set[str] = field(default_factory=set)
+    """The keys for which a request went out, and has not failed."""
+
+
+@dataclass(slots=True)
+class _Call:
+    order: SampleOrder
+    keys: Sequence[str]
+    reserved: list[tuple[Budget, Usage]] = field(default_factory=list)
 
 
 class Sampler:
-    """Cancelling a draw drops its unsent requests. Those already sent are paid for, so they run on and are kept."""
+    """One run's use of one model.
 
-    def __init__(self, model: Model, journal: Journal, settings: Settings, slots: Slots | None = None) -> None:
-        self.model = model
-        self.concurrency = settings.concurrency or model.concurrency
+    Cancelling a draw drops its unsent requests. Those already sent are paid for, so they run on and are kept.
+    """
+
+    def __init__(
+        self, endpoint: Endpoint, journal: Journal, settings: Settings, resources: Resources, budgets: list[Budget]
+    ) -> None:
+        self.model, self.concurrency = endpoint.client, endpoint.slots.most
         self.usage = Usage()
         self.drawn: set[str] = set()
         """The keys of the empty samples that came in this invocation, and not from the journal."""
-        self._journal, self._settings = journal, settings
-        self._claims = Claims(journal, model, settings)
+        self._endpoint, self._slots = endpoint, endpoint.slots
+        self._journal, self._settings, self._resources, self._budgets = journal, settings, resources, budgets
+        self._claims = Claims(journal, self.model, settings)
+        self._price = self._own_price = endpoint.own_price(settings.prices or {})
         self._announced = 0.0
-        self._slots = slots or Slots(self.concurrency)
-        self._budget = Budget(journal, settings.max_requests, settings.max_tokens)
-        self._asking: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         self._in_flight: set[asyncio.Task[None]] = set()
         self._starting: asyncio.Task[None] | None = None
 
-    async def draw(
-        self, request: Request, indices: Sequence[int], scope: tuple[str, ...], ledger: Ledger, sent: Request
-    ) -> list[str]:
-        """Put these samples of a request into the ledger, and return their keys. `sent` is what a retry makes of it."""
-        forms = filter(None, [request, respelled(request)])
-        questions = [question_key(self.model.identity, form, self._settings.seed, scope) for form in forms]
+    async def draw(self, order: SampleOrder) -> list[str]:
+        """Put the samples into the order's ledger, and return their keys."""
+        ledger, indices = order.ledger, order.indices
+        forms = filter(None, [order.request, respelled(order.request)])
+        questions = [question_key(self.model.identity, form, self._settings.seed, order.scope) for form in forms]
         keys = [sample_key(questions[0], index) for index in indices]
-        # Whoever asks the same question second finds the first one's samples recorded.
-        async with self._asking.setdefault((min(questions), sent.messages[-1].content), asyncio.Lock()):
+        # Whoever asks the same question second, in any run of the session, finds the first one's samples recorded.
+        async with self._resources.lock((min(questions), order.sent.messages[-1].content)):
             await self._replay(keys, ledger)
             for question in questions[1:]:
                 others = {
@@ -74,20 +93,21 @@ class Sampler:
                 }
                 await self._replay(list(others.values()), ledger)
                 keys = [others[key] if others.get(key) in ledger.samples else key for key in keys]
-            await self._fetch(sent, keys, ledger)
+            await self._fetch(order, keys)
         return keys
 
-    async def finish(self, *, abandon: bool) -> None:
-        """Wait for the requests in flight to be recorded or, with `abandon`, drop them."""
-        try:
-            if self._in_flight and not abandon:
-                await asyncio.wait(self._in_flight)
-        finally:
-            tasks = [*self._in_flight, *filter(None, [self._starting])]
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            await self._claims.close()
+    async def finish(self) -> None:
+        """Wait for the requests in flight to be recorded."""
+        if self._in_flight:
+            await asyncio.wait(self._in_flight)
+
+    async def close(self) -> None:
+        """Drop whatever is still in flight."""
+        tasks = [*self._in_flight, *filter(None, [self._starting])]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._claims.close()
 
     async def _replay(self, keys: Sequence[str], ledger: Ledger) -> bool:
         if recorded := await self._journal.read([key for key in keys if key not in ledger.samples]):
@@ -95,14 +115,14 @@ class Sampler:
             self._count(ledger, Usage(replayed=len(recorded)))
         return bool(recorded)
 
-    async def _fetch(self, request: Request, keys: Sequence[str], ledger: Ledger) -> None:
-        missing = [key for key in keys if key not in ledger.samples]
+    async def _fetch(self, order: SampleOrder, keys: Sequence[str]) -> None:
+        missing = [key for key in keys if key not in order.ledger.samples]
         if not missing:
             return
         if self._settings.offline:
             raise Paused("Paused: the journal lacks a sample that this run needs. Run again without --offline.")
         size = self.model.batch_size(len(missing))
-        calls = [_Call(request, missing[at : at + size], ledger) for at in range(0, len(missing), size)]
+        calls = [_Call(order, missing[at : at + size]) for at in range(0, len(missing), size)]
         await together(self._persist(call) for call in calls)
 
     async def _persist(self, call: _Call) -> None:
@@ -121,7 +141,7 @@ class Sampler:
                 await asyncio.sleep(wait)
             else:
                 break
-        await self._fetch(call.request, call.keys, call.ledger)  # those that the server left out
+        await self._fetch(call.order, call.keys)  # those that the server left out
 
     def _announce(self, failure: TryAgain, wait: float, failures: int) -> None:
         if (failure.after or 0) >= 1:
@@ -136,13 +156,16 @@ class Sampler:
         is_shared = await self._claims.take(call.keys[0], self._slots)
         try:
             is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
-            if is_too_large or (is_shared and await self._replay(call.keys, call.ledger)):
+            if is_too_large or (is_shared and await self._replay(call.keys, call.order.ledger)):
                 self._let_go(call)
                 return
-            self._budget.check()  # first, so that a spent budget loads no model
+            await self._check_budgets()  # first, so that a spent budget loads no model
             await self._started()
             await self._journal.confirm()
-            await self._budget.reserve(call.request, len(call.keys))
+            for budget in self._budgets:
+                expected = expected_usage(call.order.sent, len(call.keys), self._price)
+                await budget.reserve(expected, self._price)
+                call.reserved.append((budget, expected))
         except BaseException:
             self._let_go(call)
             raise
@@ -151,7 +174,26 @@ class Sampler:
         attempt.add_done_callback(self._landed)
         await asyncio.shield(attempt)
 
+    async def _check_budgets(self) -> None:
+        for budget in self._budgets:
+            if budget.counts_dollars and not await self._find_price():
+                raise InputError(
+                    f"The price of {self.model.name} is unknown, so --max-dollars cannot be kept. "
+                    "Give it as --price IN,OUT, in dollars for a million tokens (in Python, prices=)."
+                )
+            budget.check(self._price)
+
+    async def _find_price(self) -> Price | None:
+        self._price = self._own_price or await self._endpoint.list_price()
+        return self._price
+
+    def _settle(self, call: _Call) -> None:
+        while call.reserved:
+            budget, expected = call.reserved.pop()
+            budget.settle(expected)
+
     def _let_go(self, call: _Call) -> None:
+        self._settle(call)
         self._claims.release(call.keys[0])
         self._slots.release()
 
@@ -166,7 +208,7 @@ class Sampler:
                 started, limits = time.time(), dict(self.model.limits)
                 outcome = await self._ask(call)
             finally:
-                self._budget.settle(call.request, len(call.keys))
+                self._settle(call)
             learnt = [] if self.model.limits == limits else [self._limits_entry()]
             await self._record(call, outcome, started, learnt)
             if outcome.failure and not outcome.completions:
@@ -187,32 +229,33 @@ class Sampler:
         for entry in await in_thread(lambda: list(journal.store.entries(journal.run, "limits"))):
             if entry.value["model"] == self.model.identity:
                 self.model.limits |= entry.value["limits"]
-        await self.model.start()
+        await self._endpoint.start()
+        await self._find_price()
 
     async def _ask(self, call: _Call) -> Reply:
-        listener, seconds = self._settings.listener, self._settings.timeout or self.model.timeout
-        sent_at, streamed = asyncio.get_running_loop().time(), set()
-
-        def on_text(position: int, piece: str) -> None:
-            streamed.add(position)
-            listener.text(call.keys[position], piece)
-
+        order, listener, seconds = call.order, self._settings.listener, self._settings.timeout or self.model.timeout
+        sent_at, output = (
+            self._resources.loop.time(),
+            RequestProgress(listener, call.keys, order.emit, listener.streams),
+        )
+        output.announce("started", [key for key in call.keys if key not in order.asked])
+        order.asked.update(call.keys)
         try:
             try:
                 async with asyncio.timeout(seconds) as deadline:
-                    reply = await self.model.complete(call.request, len(call.keys), server_seed(call.keys[0]), on_text)
+                    reply = await self.model.complete(order.sent, len(call.keys), server_seed(call.keys[0]), output)
             except TimeoutError:
                 if not deadline.expired():
                     raise
                 raise TryAgain(f"no reply within {seconds:g} s (see --timeout)", attempts=3) from None
-            if not streamed:
-                for position, completion in enumerate(reply.completions):
-                    on_text(position, completion.text)
+            output.add_whole(reply.completions)
         except (TryAgain, ModelError, Adapted) as failure:
-            reply = Reply((), 0, 0, failure=failure)
+            reply = Reply((), TokenCounts(), failure)
         finally:
-            for position in streamed:
-                listener.finished(call.keys[position])
+            output.close()
+        if reply.failure and not isinstance(reply.failure, Adapted):
+            order.asked.difference_update(lost := call.keys[len(reply.completions) :])
+            output.announce("failed", lost, str(reply.failure))
         if isinstance(reply.failure, TryAgain):
             after = reply.failure.after
             self._slots.overloaded(sent_at, after if after and will_wait(after, self._settings.patience) else None)
@@ -221,9 +264,11 @@ class Sampler:
         return reply
 
     async def _record(self, call: _Call, reply: Reply, started: float, learnt: list[Entry]) -> None:
-        samples = samples_of(reply, started, time.time() - started)
+        price, tokens = self._price, reply.tokens
+        samples = samples_of(reply, self.model.name, price, started, time.time() - started)
         entries = [Entry(key, "sample", sample.to_json()) for key, sample in zip(call.keys, samples, strict=False)]
-        spent = Usage(1, len(samples), reply.input_tokens, reply.output_tokens)
+        dollars = price(tokens) if price else None
+        spent = Usage(1, len(samples), tokens.input, tokens.output, 0, tokens.cached, tokens.reasoning, dollars)
         if reply.failure:  # under a key of its own, so that it is never replayed
             failure = {"samples": list(call.keys[len(samples) :]), "reason": str(reply.failure), "at": started}
             learnt = [Entry(uuid.uuid4().hex, "failure", failure), *learnt]
@@ -233,15 +278,16 @@ class Sampler:
             if not ours.text.strip():
                 self.drawn.add(entry.key)
             won = stored[entry.key] is entry.value
-            call.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
+            call.order.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
 
     def _write(self, call: _Call, entries: list[Entry], spent: Usage) -> Awaitable[Mapping[str, Json]]:
-        self._count(call.ledger, spent)
+        self._count(call.order.ledger, spent)
         return self._journal.write(entries, spent)
 
     def _count(self, ledger: Ledger, usage: Usage) -> None:
         ledger.usage += usage
         self.usage += usage
+        self._resources.spent += usage
 
     def _limits_entry(self) -> Entry:
         value = {"model": self.model.identity, "limits": dict(self.model.limits)}
@@ -249,6 +295,7 @@ class Sampler:
 
     def _decode(self, stored: Json) -> Sample:
         try:
-            return Sample(**stored)
-        except TypeError as error:
+            sample = Sample.from_json(stored)
+        except (TypeError, GraphError) as error:
             raise StoreError(f"The store {self._journal.store.location} is damaged: a sample is not whole.") from error
+        return sample.at_price(price) if (price := self._own_price) else sample

@@ -3,9 +3,11 @@
 import zlib
 from dataclasses import dataclass, replace
 
-from thoughtdag.graph import Json
+from thoughtdag.graph import Json, Part, codec
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Reply, Request
+from thoughtdag.models.prices import Price, TokenCounts
+from thoughtdag.runtime.usage import Cost
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,40 @@ class Sample:
     """Whether the token counts are guesses, because the server gave none that could be trusted."""
     started: float
     seconds: float
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    dollars: float | None = None
+    """None where the price is unknown."""
+    model: str = ""
+    """The name of the model that wrote it. Version 0.1 kept none."""
+    parts: tuple[Part, ...] = ()
+    """The whole turn, if it calls tools."""
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(1, self.input_tokens, self.output_tokens, self.cached_tokens, self.reasoning_tokens, self.dollars)
 
     def to_json(self) -> Json:
-        return dict(vars(self))
+        fields = dict(vars(self))
+        parts = fields.pop("parts")
+        return fields | {"parts": [codec.encode(part) for part in parts]} if parts else fields
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "Sample":
+        """Raises TypeError or GraphError if it is not whole."""
+        return codec.decode(cls, stored) if "parts" in stored else cls(**stored)
+
+    def at_price(self, price: Price) -> "Sample":
+        return replace(
+            self, dollars=price(TokenCounts(self.input_tokens, self.output_tokens, cached=self.cached_tokens))
+        )
 
 
 def question_key(model: str, request: Request, seed: int, scope: tuple[str, ...]) -> str:
     """Everything that makes a sample what it is, but for its index. Never the order or the size of calls."""
     # Unset settings are left out, so that adding one to Request does not orphan stored samples.
     settings = {name: value for name, value in vars(request).items() if value not in (None, ())}
-    settings["messages"] = [(message.role, message.content) for message in request.messages]
+    settings["messages"] = [(each.role, each.content, *map(codec.encode, each.parts)) for each in request.messages]
     return digest("sample", model, settings, seed, scope)
 
 
@@ -50,15 +76,45 @@ def server_seed(key: str) -> int:
     return zlib.crc32(key.encode()) >> 1
 
 
-def samples_of(reply: Reply, started: float, seconds: float) -> list[Sample]:
+def samples_of(reply: Reply, model: str, price: Price | None, started: float, seconds: float) -> list[Sample]:
     if not reply.completions:
         return []
-    inputs = _shares(reply.input_tokens, [1] * len(reply.completions))
-    outputs = _shares(reply.output_tokens, [1 + len(c.text) + len(c.reasoning) for c in reply.completions])
+    tokens, equal = reply.tokens, [1] * len(reply.completions)
+    inputs, cached, cache_written = (
+        _shares(each, equal) for each in (tokens.input, tokens.cached, tokens.cache_written)
+    )
+    outputs = _shares(tokens.output, [1 + len(c.text) + len(c.reasoning) for c in reply.completions])
+    reasoning = _shares(tokens.reasoning, [1 + len(c.reasoning) for c in reply.completions])
+    shares = zip(inputs, outputs, [tokens.estimated] * len(equal), cached, reasoning, cache_written, strict=True)
+    counts = [TokenCounts(*share) for share in shares]
+    dollars = _dollars(tokens, counts, price) if price else [None] * len(equal)
     return [
-        Sample(each.text, each.reasoning, each.cut_off, read, written, reply.estimated, started, seconds)
-        for each, read, written in zip(reply.completions, inputs, outputs, strict=True)
+        Sample(
+            c.text,
+            c.reasoning,
+            c.cut_off,
+            own.input,
+            own.output,
+            own.estimated,
+            started,
+            seconds,
+            own.cached,
+            own.reasoning,
+            paid,
+            model,
+            c.parts,
+        )
+        for c, own, paid in zip(reply.completions, counts, dollars, strict=True)
     ]
+
+
+def _dollars(whole: TokenCounts, shares: list[TokenCounts], price: Price) -> list[float]:
+    """They add up to the request's price, which may rise with its size."""
+    if len(shares) == 1:
+        return [price(whole)]
+    weights = [price(TokenCounts(share.input, share.output)) for share in shares]
+    rate = price(whole) / (sum(weights) or 1)
+    return [rate * weight for weight in weights]
 
 
 def _shares(total: int, weights: list[int]) -> list[int]:

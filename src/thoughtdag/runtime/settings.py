@@ -1,28 +1,62 @@
 """The options that every run takes."""
 
-from dataclasses import dataclass, field
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypedDict
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.graph.values import unwrapped
+from thoughtdag.graph import Json
+from thoughtdag.graph.values import as_json, unwrapped
 from thoughtdag.models import ModelChoice
+from thoughtdag.models.base import Request
+from thoughtdag.models.prices import own_price
 from thoughtdag.runtime.store import StoreChoice
 
+if TYPE_CHECKING:
+    from thoughtdag.runtime.resources import Resources
 
-class RunOptions(TypedDict, total=False):
-    """The keyword arguments of `run`, `solve` and their like. docs/python.md explains each."""
+ANY_MODEL = "*"
+"""In `prices`: every model that has no price under its own name."""
+
+_REPLY_OPTIONS = ("temperature", "max_output", "effort", "extra_body")
+_OUR_FIELDS = {"model", "messages", "n", "stream", "tools"}
+_LEAST = {
+    "concurrency": 1,
+    "max_requests": 0,
+    "max_tokens": 0,
+    "max_dollars": 0,
+    "max_output": 1,
+    "temperature": 0,
+    "patience": 0,
+    "timeout": 0.001,
+}
+
+
+class CallOptions(TypedDict, total=False):
+    """The options that may differ between the runs of one session."""
 
     model: ModelChoice
-    store: StoreChoice
-    concurrency: int | None
     seed: int
+    temperature: float | None
+    max_output: int | None
+    effort: str | None
+    extra_body: Mapping[str, Json] | None
     max_requests: int | None
     max_tokens: int | None
+    max_dollars: float | None
     offline: bool
     timeout: float | None
     patience: float | None
     listener: Listener
+
+
+class RunOptions(CallOptions, total=False):
+    """The keyword arguments of `run`, `solve`, `Session` and their like. docs/python.md explains each."""
+
+    store: StoreChoice
+    concurrency: int | None
+    prices: Mapping[str, Sequence[float]] | None
 
 
 @dataclass(frozen=True)
@@ -31,17 +65,62 @@ class Settings:
     store: StoreChoice = None
     concurrency: int | None = None
     seed: int = 0
+    temperature: float | None = None
+    max_output: int | None = None
+    effort: str | None = None
+    extra_body: Mapping[str, Json] | None = None
     max_requests: int | None = None
     max_tokens: int | None = None
+    max_dollars: float | None = None
+    prices: Mapping[str, Sequence[float]] | None = None
     offline: bool = False
     timeout: float | None = None
     patience: float | None = None
     listener: Listener = field(default_factory=Listener)
+    resources: "Resources | None" = None
+    """Those of the session that the run is in."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             object.__setattr__(self, name, unwrapped(value))
-        least = {"concurrency": 1, "max_requests": 0, "max_tokens": 0, "patience": 0, "timeout": 0.001}
-        for name, bound in least.items():
+        for name, bound in _LEAST.items():
             if (value := getattr(self, name)) is not None and not value >= bound:
                 raise InputError(f"{name} must be at least {bound}, not {value}.")
+        object.__setattr__(self, "temperature", None if self.temperature is None else float(self.temperature))
+        object.__setattr__(self, "effort", checked_effort(self.effort))
+        object.__setattr__(self, "extra_body", checked_fields(self.extra_body))
+        if not isinstance(self.prices or {}, Mapping):
+            raise InputError('prices is a price by each model\'s name, as in {"openai:NAME": (0.15, 0.60)}.')
+        for price in (self.prices or {}).values():
+            own_price(price)
+
+    @property
+    def reply_options(self) -> dict[str, Json]:
+        """Those that are set of the options that change what a model replies. They make a run another."""
+        return {name: value for name in _REPLY_OPTIONS if (value := getattr(self, name)) is not None}
+
+    def without_reply_options(self) -> "Settings":
+        return replace(self, temperature=None, max_output=None, effort=None, extra_body=None)
+
+    def applied_to(self, request: Request) -> Request:
+        """The request with the run's reply options in place of its prompt's."""
+        if not (changes := self.reply_options):
+            return request
+        changes["max_tokens"] = changes.pop("max_output", request.max_tokens)
+        changes["extra_body"] = (request.extra_body or {}) | changes.get("extra_body", {}) or None
+        return replace(request, **changes)
+
+
+def checked_effort(effort: str | None) -> str | None:
+    """Servers differ in the levels that they know, so any word is passed on."""
+    if effort is not None and not (isinstance(effort, str) and effort.strip().isalpha()):
+        raise InputError(f"effort is a word such as none, low, medium or high, not {effort!r}.")
+    return effort and effort.strip().lower()
+
+
+def checked_fields(fields: Mapping[str, Json] | None) -> dict[str, Json] | None:
+    if not isinstance(fields or {}, Mapping):
+        raise InputError("extra_body is a dict of further fields for each request.")
+    if ours := sorted(_OUR_FIELDS.intersection(fields or ())):
+        raise InputError(f"The field {ours[0]} of a request is the run's to write, and cannot be set.")
+    return as_json(fields) or None

@@ -16,7 +16,8 @@ T = TypeVar("T")
 OLDEST_READABLE = 1
 """A store of this version can be read as it is, where it cannot be written to and so not migrated."""
 _PAGE = 100
-_SPENT = "requests, samples, input_tokens, output_tokens"
+_SPENT = "requests, samples, input_tokens, output_tokens, 0, cached_tokens, reasoning_tokens, dollars"
+"""The fields of a `Usage`, in their order."""
 
 
 def migrations(*, serial: str, ordered: str) -> list[list[str]]:
@@ -41,8 +42,13 @@ def migrations(*, serial: str, ordered: str) -> list[list[str]]:
                 PRIMARY KEY (run, part)
             )""",
         ],
-        # No table changes, but version 1 would misread what they hold: packed records, and effects under noted keys.
-        [],
+        # From here on there are also packed records, and effects under noted keys.
+        [
+            f"ALTER TABLE runs ADD COLUMN cached_tokens {count}",
+            f"ALTER TABLE runs ADD COLUMN reasoning_tokens {count}",
+            "ALTER TABLE runs ADD COLUMN dollars DOUBLE PRECISION DEFAULT 0",  # NULL is unknown, and stays so in a sum
+            "UPDATE runs SET dollars = NULL WHERE samples + input_tokens + output_tokens > 0",
+        ],
     ]
 
 
@@ -86,9 +92,11 @@ class SqlStore(ABC):
             added, tried = Usage() if tried and not ours else spent, True
             totals = query(
                 "UPDATE runs SET requests = requests + ?, samples = samples + ?, input_tokens = input_tokens + ?,"
-                f" output_tokens = output_tokens + ?, news = CASE WHEN ? = 1 THEN abs(news) + 1 ELSE news END"
-                f" WHERE run = ? RETURNING {_SPENT}",
+                " output_tokens = output_tokens + ?, cached_tokens = cached_tokens + ?,"
+                " reasoning_tokens = reasoning_tokens + ?, dollars = dollars + ?,"
+                f" news = CASE WHEN ? = 1 THEN abs(news) + 1 ELSE news END WHERE run = ? RETURNING {_SPENT}",
                 *(added.requests, added.samples, added.input_tokens, added.output_tokens),
+                *(added.cached_tokens, added.reasoning_tokens, added.dollars),
                 int(not (lease and lease.turn)),
                 run,
             )
@@ -211,12 +219,9 @@ class SqlStore(ABC):
         return found
 
     def _runs(self, condition: str, *parameters: object) -> list[RunInfo]:
-        rows = self._query(
-            f"SELECT run, kind, title, model, status, error, created, updated, runner, {_SPENT}"
-            f" FROM runs WHERE {condition} ORDER BY updated DESC",
-            *parameters,
-        )
-        return [RunInfo(*row[:9], spent=Usage(*row[9:])) for row in rows]  # type: ignore[misc]
+        # All columns, whichever there are: a read-only store of version 1 lacks those after `news`.
+        rows = self._query(f"SELECT * FROM runs WHERE {condition} ORDER BY updated DESC", *parameters)
+        return [RunInfo(*row[:9], spent=Usage(*[*row[9:13], 0, *row[14:]])) for row in rows]  # type: ignore[misc]
 
     def _pages(self, sql: str, *parameters: object, after: object) -> Iterator[Any]:
         while True:

@@ -3,18 +3,15 @@
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from thoughtdag.models.base import Model
-from thoughtdag.runtime.limits import Slots
+from thoughtdag.runtime.resources import Resources
 
 
 @dataclass(frozen=True)
 class Turn:
     number: int
     """Rises each time the queue hands the work out. A later turn takes the lease from an earlier one at once."""
-    slots: Slots
-    """The worker's one limit on requests, for all its turns."""
-    models: dict[str, Model]
-    """The worker's open models, by identity, so that its turns share connections and what was learnt."""
+    resources: Resources
+    """The worker's, so that its turns share connections, limits and what was learnt."""
 
 
 current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)

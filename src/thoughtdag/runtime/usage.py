@@ -12,41 +12,66 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     replayed: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the server says it read from its cache."""
+    reasoning_tokens: int = 0
+    """The part of `output_tokens` that the server says was thinking."""
+    dollars: float | None = None
+    """None if the price of any of it is unknown."""
+
+    def __post_init__(self) -> None:
+        if not (self.samples or self.input_tokens or self.output_tokens):
+            object.__setattr__(self, "dollars", 0.0)
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.requests + other.requests,
-            self.samples + other.samples,
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            self.replayed + other.replayed,
-        )
+        return self._plus(other, 1)
 
     def __sub__(self, other: "Usage") -> "Usage":
+        return self._plus(other, -1)
+
+    def _plus(self, other: "Usage", times: int) -> "Usage":
         return Usage(
-            self.requests - other.requests,
-            self.samples - other.samples,
-            self.input_tokens - other.input_tokens,
-            self.output_tokens - other.output_tokens,
-            self.replayed - other.replayed,
+            self.requests + times * other.requests,
+            self.samples + times * other.samples,
+            self.input_tokens + times * other.input_tokens,
+            self.output_tokens + times * other.output_tokens,
+            self.replayed + times * other.replayed,
+            self.cached_tokens + times * other.cached_tokens,
+            self.reasoning_tokens + times * other.reasoning_tokens,
+            _money(self.dollars, other.dollars, times),
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """Every sample that a result used, replayed or not."""
+    """Every sample that a result used, replayed or not. Its fields are as those of `Usage`."""
 
     samples: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    dollars: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.samples or self.input_tokens or self.output_tokens):
+            object.__setattr__(self, "dollars", 0.0)
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
             self.samples + other.samples,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            _money(self.dollars, other.dollars),
         )
+
+
+def _money(ours: float | None, theirs: float | None, times: int = 1) -> float | None:
+    # Rounded, so that a sum is the same in any order.
+    return None if ours is None or theirs is None else round(ours + times * theirs, 12)

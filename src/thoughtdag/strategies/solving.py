@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Unpack
 
 from thoughtdag.auditing import TraceAudit, audit_trace
@@ -15,6 +15,7 @@ from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.formats.documents import with_samples
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.notebooks import Displayed
+from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
@@ -39,6 +40,10 @@ class Solution(Displayed):
     estimated: bool
     """Whether any token count is a guess."""
     seconds: float
+    outputs: tuple[str, ...] = ()
+    """The ids of the nodes of `graph` that hold the solution."""
+    samples: dict[str, Sample] = field(default_factory=dict)
+    """Each reply with its reasoning, tokens and time, by the key that its node names."""
 
     @property
     def answer(self) -> str | None:
@@ -94,13 +99,18 @@ async def asolve(
     **options: Unpack[RunOptions],
 ) -> Solution:
     """`solve`, on the current event loop."""
+    return await solution_to(problem, strategy, checks, Settings(**options))
+
+
+async def solution_to(
+    problem: str, strategy: str | Builder, checks: Sequence[CheckChoice], settings: Settings
+) -> Solution:
     problem = problem.strip()
     if not problem:
         raise InputError("The problem is empty. Give it as text in quotes, or as - to read standard input.")
     if len(problem) > LONGEST_PROBLEM:
         raise InputError(f"The problem is too long for any model's context: over {LONGEST_PROBLEM:,} characters.")
-    method, settings = Method(checks=checks), Settings(**options)
-    started, name = time.monotonic(), name_of_strategy(strategy)
+    method, started, name = Method(checks=checks), time.monotonic(), name_of_strategy(strategy)
 
     def labelled(trace: Trace) -> Trace:
         return replace(trace, problem=problem, labels=trace.labels | {"strategy": name})
@@ -109,7 +119,7 @@ async def asolve(
     result = await run_job(goal, settings, "solve", f"{name}: {problem}", [name, problem], labelled)
 
     def audited() -> TraceAudit:
-        with method.opened(settings, f"the steps of {result.run}", result.run) as opened:
+        with method.opened(settings.without_reply_options(), f"the steps of {result.run}", result.run) as opened:
             return audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples), opened)
 
     return Solution(
@@ -121,4 +131,6 @@ async def asolve(
         result.cost,
         any(sample.estimated for sample in result.samples.values()),
         time.monotonic() - started,
+        result.outputs,
+        result.samples,
     )

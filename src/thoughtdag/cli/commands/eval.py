@@ -8,7 +8,6 @@ from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, wit
 from thoughtdag.cli.output import print_json, show, spending, store_flag
 from thoughtdag.cli.parsing import App
 from thoughtdag.cli.reading import Checks, GraderName, field_lists
-from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
     from thoughtdag.evals.reports import EvalReport
@@ -34,9 +33,6 @@ def evaluate(
     checks: Checks = None,
     samples: Annotated[int, typer.Option(min=1, metavar="K", help="Separate attempts at each problem.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N problems.")] = None,
-    price: Annotated[
-        str | None, typer.Option(metavar="IN,OUT", help="Dollars for a million tokens in, and a million out.")
-    ] = None,
     fields: Annotated[
         list[str] | None,
         typer.Option(
@@ -70,7 +66,6 @@ def evaluate(
                 checks=checks or (),
                 samples=samples,
                 limit=limit,
-                price=None if price is None else _price(price),
                 fields=field_lists(fields),
                 **watching,
             )
@@ -83,11 +78,3 @@ def evaluate(
     else:
         show(EvalView(report), f"Run {report.run}: {spending(report.usage, report.seconds)}")
         show(f"To see each attempt: thoughtdag view {report.run}{store_flag(options['store'])}")
-
-
-def _price(text: str) -> tuple[float, float]:
-    try:
-        for_input, for_output = map(float, text.replace("$", "").split(","))
-    except ValueError:
-        raise InputError(f"--price takes two amounts, as in 0.15,0.60, not {text!r}.") from None
-    return for_input, for_output

@@ -1,13 +1,17 @@
 import time
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from thoughtdag.cli.options import AsJson, parse_json, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, spending, tell
 from thoughtdag.cli.parsing import App
+from thoughtdag.errors import InputError, Paused, ThoughtdagError, describe_exception
+from thoughtdag.text import counted
 
 if TYPE_CHECKING:
+    from thoughtdag.flows.evaluation import Result
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
@@ -22,24 +26,79 @@ def run(
         str | None,
         typer.Option(metavar="JSON", help="Its argument, or an object of its arguments; - reads standard input."),
     ] = None,
+    each: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Run it on each record of JSON, JSON Lines, CSV or Parquet; - is standard input."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a flow of your own, or resume it."""
-    from dataclasses import asdict
-
     from thoughtdag.cli.live import watched
     from thoughtdag.flows.loading import NO_INPUT, run_file
     from thoughtdag.graph.values import as_json as plain
 
+    if each is not None:
+        if input is not None:
+            raise InputError("Give either --input, for one run, or --each, for a file of inputs.")
+        return _run_each(options, flow, each, as_json)
     argument = NO_INPUT if input is None else parse_json("--input", text_or_input(input))
     started = time.monotonic()
     with watched(options) as watching:
         result = run_file(flow, argument, **watching)
-    value = plain(result.value)
     if as_json:
-        print_json({"run": result.run, "value": value, "usage": asdict(result.usage), "cost": asdict(result.cost)})
-        return
-    print_value(value)
+        return print_json(_to_json(result))
+    print_value(plain(result.value))
     estimated = any(sample.estimated for sample in result.samples.values())
     spent = spending(result.usage, time.monotonic() - started, estimated=estimated)
     tell(f"Run {result.run}: {spent}")
+    return None
+
+
+def _run_each(options: "RunOptions", reference: str, path: str, as_json: bool) -> None:
+    from thoughtdag.cli.live import watched
+    from thoughtdag.plugins import load
+    from thoughtdag.sessions.batches import read_inputs
+    from thoughtdag.sessions.session import Session
+
+    started = time.monotonic()
+    with watched(options) as watching:
+        if not callable(flow := load(reference)):
+            raise InputError(f"{reference} is not a function, so it takes no inputs.")
+        rows = read_inputs(path, flow, watching["listener"].notice)
+        with Session(**watching) as session:
+            ran = iter(session.map(flow, [input for _, input in rows if not isinstance(input, InputError)]))
+    outcomes = [input if isinstance(input, InputError) else next(ran) for _, input in rows]
+    results = [{"line": line} | _to_json(outcome) for (line, _), outcome in zip(rows, outcomes, strict=True)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+    paused = [error for error in errors if isinstance(error, Paused)]
+    if as_json:
+        print_json(
+            {
+                "results": results,
+                "failed": len(errors) - len(paused),
+                "paused": len(paused),
+                "usage": asdict(session.usage),
+            }
+        )
+    else:
+        for result in results:
+            print_value({name: result[name] for name in ("line", "run", "value", "error") if name in result})
+        counts = {"done": len(rows) - len(errors), "failed": len(errors) - len(paused), "paused": len(paused)}
+        ended = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
+        tell(f"{counted(len(rows), 'input')}: {ended}. {spending(session.usage, time.monotonic() - started)}")
+        if errors:
+            tell(str(paused[0]) if paused else "Running again repeats only what failed.")
+    raise typer.Exit(Paused.exit_status if paused else 1 if errors else 0)
+
+
+def _to_json(outcome: "Result[Any] | Exception") -> dict[str, Any]:
+    from thoughtdag.graph.values import as_json
+
+    if isinstance(outcome, ThoughtdagError):
+        return {"success": False, "error": str(outcome)} | outcome.details
+    if isinstance(outcome, Exception):
+        return {"success": False, "error": describe_exception(outcome)}
+    spent = {"usage": asdict(outcome.usage), "cost": asdict(outcome.cost)}
+    return {"run": outcome.run, "value": as_json(outcome.value)} | spent

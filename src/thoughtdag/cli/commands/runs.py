@@ -1,5 +1,7 @@
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
@@ -11,25 +13,35 @@ if TYPE_CHECKING:
 app = App()
 
 
-@app.with_example("runs --store runs.db")
-def runs(store: Store = None, as_json: AsJson = False) -> None:
+@app.with_example("runs --status failed,paused --search invoice")
+def runs(
+    status: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only these, such as failed, paused, waiting or completed.")
+    ] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Only those with these words in their title, model or error.")
+    ] = None,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
     """List the runs in the store, latest first."""
     from thoughtdag.runtime.runs import runs as list_runs
 
-    found = list_runs(store)
+    found = list_runs(store, status=status, text=search)
     if as_json:
         print_json({"runs": [info.to_json() for info in found]})
     elif not found:
-        show("No runs yet.")
+        show("No run matches." if status or search else "No runs yet.")
     for info in found if not as_json else ():
         _show(info)
 
 
 def _show(info: "RunInfo") -> None:
-    from thoughtdag.text import counted, shorten
+    from thoughtdag.text import counted, money, shorten
 
     when = datetime.fromtimestamp(info.updated).strftime("%Y-%m-%d %H:%M")
     spent = f"{counted(info.spent.requests, 'request')}, {counted(info.spent.tokens, 'token')}"
+    spent += f", {money(info.spent.dollars)}" if info.spent.dollars else ""
     show(f"{info.run}  {info.status:<11}  {when}  {spent}", f"  {shorten(f'{info.kind} {info.title}', 76)}")
     if info.error:
         show(f"  {shorten(info.error, 76)}")

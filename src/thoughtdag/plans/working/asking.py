@@ -24,7 +24,7 @@ class Asker:
 
     @property
     def usage(self) -> Usage:
-        return self.run.sampler.usage if self.run else Usage()
+        return self.run.usage if self.run else Usage()
 
     async def value_of(self, thought: "Thought[T]", *scope: str) -> T:
         from thoughtdag.flows.evaluation import Evaluation

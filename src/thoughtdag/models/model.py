@@ -1,0 +1,52 @@
+"""A model as a user names it: with its server, key, limit and price."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from thoughtdag.errors import InputError
+from thoughtdag.models.function import name_of
+from thoughtdag.models.prices import own_price
+
+
+class Model:
+    """A model with settings of its own. Wherever one is taken, its name alone is the shorthand.
+
+    Args:
+        source: A name, such as `openai:NAME`, or a function.
+        base_url: The server's address, in place of the environment's. The environment's key is not sent to it.
+        api_key: The key for that server.
+        concurrency: The most requests in flight to this model, in place of the run's or the session's limit.
+        price: Dollars for a million tokens: in, out and, if they cost less, cached.
+
+    Raises:
+        InputError: A setting is out of range, or is not for this kind of model.
+
+    Example:
+        >>> Model("openai:judge", base_url="http://127.0.0.1:8000/v1", api_key="secret", concurrency=4)
+        Model('openai:judge')
+    """
+
+    # Not a dataclass, whose fields would be written out, key and all, wherever it is shown or stored.
+    __slots__ = ("api_key", "base_url", "concurrency", "price", "source")
+
+    def __init__(
+        self,
+        source: str | Callable[..., Any],
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        concurrency: int | None = None,
+        price: Sequence[float] | None = None,
+    ) -> None:
+        self.source = source if callable(source) else str(source).strip()
+        self.base_url, self.api_key = base_url and base_url.strip(), api_key and api_key.strip()
+        self.concurrency, self.price = concurrency, price
+        if (base_url or api_key) and (callable(self.source) or self.source.lower().startswith("local:")):
+            raise InputError(f"{self} runs in this process, so it takes no base_url or api_key.")
+        if concurrency is not None and not concurrency >= 1:
+            raise InputError(f"concurrency must be at least 1, not {concurrency}.")
+        if price is not None:
+            own_price(price)
+
+    def __repr__(self) -> str:
+        return f"Model({name_of(self.source) if callable(self.source) else repr(self.source)})"

@@ -1,0 +1,102 @@
+"""What the runs of a session share: the store, each model's client, limit and price, and a budget."""
+
+import asyncio
+import contextlib
+from collections.abc import Hashable, Mapping, Sequence
+from weakref import WeakValueDictionary
+
+from thoughtdag.models import ModelChoice, find_model, open_model
+from thoughtdag.models.base import ModelClient
+from thoughtdag.models.prices import Price, own_price
+from thoughtdag.runtime.budgets import Budget
+from thoughtdag.runtime.editions import settle_identity
+from thoughtdag.runtime.settings import ANY_MODEL, Settings
+from thoughtdag.runtime.slots import Slots
+from thoughtdag.runtime.store import Store, open_store
+from thoughtdag.runtime.usage import Usage
+from thoughtdag.threads import in_thread
+
+
+class Endpoint:
+    """One model, as its runs share it."""
+
+    def __init__(self, client: ModelClient, slots: Slots, price: Sequence[float] | None) -> None:
+        self.client, self.slots = client, slots
+        self._given = price
+        self._list_price: Price | None = None
+        self._is_priced = self._is_started = False
+        self._preparing = asyncio.Lock()
+
+    def own_price(self, prices: Mapping[str, Sequence[float]]) -> Price | None:
+        """The user's price for it, if there is one: its own, or else one of a run's `prices`."""
+        names = self.client.name, self.client.name.partition(":")[2], ANY_MODEL
+        amounts = self._given or next((prices[name] for name in names if name in prices), None)
+        return own_price(amounts) if amounts else None
+
+    async def list_price(self) -> Price | None:
+        if not self._is_priced:
+            async with self._preparing:
+                if not self._is_priced:
+                    self._list_price, self._is_priced = await self.client.list_price(), True
+        return self._list_price
+
+    async def start(self) -> None:
+        async with self._preparing:
+            if not self._is_started:
+                await self.client.start()
+                self._is_started = True
+
+
+class Resources:
+    """They belong to the event loop on which they were made. A run outside any session has its own."""
+
+    def __init__(self, settings: Settings, *, shares_budget: bool = False) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.spent = Usage()
+        """By this invocation of all its runs."""
+        self.budgets = Budget.of("session", settings, lambda: self._earlier + self.spent) if shares_budget else []
+        self._settings = settings
+        self._store: Store | None = None
+        self._earlier, self._counted = Usage(), set[str]()
+        self._endpoints: dict[Hashable, Endpoint] = {}
+        self._slots: WeakValueDictionary[Hashable, Slots] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    async def store(self) -> Store:
+        async with self.lock("store"):
+            if self._store is None:
+                self._store = await in_thread(lambda: open_store(self._settings.store))
+            return self._store
+
+    def endpoint(self, choice: ModelChoice) -> Endpoint:
+        """A function's is made anew each time, since there may be a closure for each run. Its limit is shared."""
+        model = find_model(choice)
+        key = model.source, model.base_url, model.api_key, model.concurrency, model.price and tuple(model.price)
+        if not callable(model.source) and key in self._endpoints:
+            return self._endpoints[key]
+        client = open_model(model, self._settings.listener)
+        limit = model.concurrency or self._settings.concurrency or client.concurrency
+        slots = self._slots.setdefault((client.identity, limit), Slots(limit))
+        endpoint = Endpoint(client, slots, model.price)
+        return endpoint if callable(model.source) else self._endpoints.setdefault(key, endpoint)
+
+    async def settled(self, endpoint: Endpoint) -> Endpoint:
+        """The endpoint, with the identity that its model has in this store."""
+        if endpoint.client.details:
+            store = await self.store()
+            await in_thread(lambda: settle_identity(store, endpoint.client, self._settings.listener))
+        return endpoint
+
+    def lock(self, name: Hashable) -> asyncio.Lock:
+        return self._locks.get(name) or self._locks.setdefault(name, asyncio.Lock())
+
+    def count_earlier(self, run: str, spent: Usage) -> None:
+        """A budget counts what its runs spent in earlier invocations too."""
+        if self.budgets and run not in self._counted:
+            self._counted.add(run)
+            self._earlier += spent
+
+    async def aclose(self) -> None:
+        with contextlib.closing(self._store) if self._store else contextlib.nullcontext():
+            for endpoint in self._endpoints.values():
+                await endpoint.client.close()

@@ -1,0 +1,78 @@
+"""One flow over many inputs, each a run of its own."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from thoughtdag.errors import InputError
+from thoughtdag.events import Listener
+from thoughtdag.flows.evaluation import Result
+from thoughtdag.flows.loading import run_flow
+from thoughtdag.inputs.files import open_input
+from thoughtdag.inputs.records import layout_of, rows_of
+from thoughtdag.inputs.rows import BARE
+from thoughtdag.models.function import name_of, parameters_of
+from thoughtdag.runtime.settings import Settings
+from thoughtdag.text import plain_name
+from thoughtdag.threads import for_each
+
+if TYPE_CHECKING:
+    pass
+
+
+_RUNS_A_SLOT = 2
+"""For `map`: enough that no slot is idle while a run begins or ends."""
+
+
+def listed_inputs(inputs: Any) -> list[Any]:
+    if isinstance(inputs, str | bytes | Mapping):
+        raise InputError(f"map takes a list of inputs, and this is one {type(inputs).__name__}. Put it in a list.")
+    return list(inputs.to_dict("records") if hasattr(inputs, "iterrows") else inputs)
+
+
+async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settings) -> list[Result[Any] | Exception]:
+    from tqdm.auto import tqdm
+
+    assert settings.resources is not None
+    name, outcomes, failed = name_of(flow), dict[int, Result[Any] | Exception](), 0
+    at_once = _RUNS_A_SLOT * settings.resources.endpoint(settings.model).slots.most
+
+    async def work(position: int) -> None:
+        nonlocal failed
+        try:
+            outcomes[position] = await run_flow(flow, inputs[position], settings, name)
+        except Exception as error:
+            outcomes[position], failed = error, failed + 1
+            bar.set_postfix_str(f"{failed:,} failed", refresh=False)
+        bar.update()
+        settings.listener.progress(f"Inputs: {failed:,} failed", len(outcomes), len(inputs))
+
+    # A listener that hears progress shows it in its own way. None is for a terminal or a notebook only.
+    is_shown = type(settings.listener).progress is not Listener.progress
+    with tqdm(total=len(inputs), desc=name, unit="run", disable=is_shown or None) as bar:
+        await for_each(range(len(inputs)), work, at_once=min(at_once, len(inputs)) or 1)
+    return [outcomes[position] for position in range(len(inputs))]
+
+
+def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], object]) -> list[tuple[int, Any]]:
+    """The line of each record in a file, and its input or the InputError that it is.
+
+    A table's column is the parameter of its name, in any letter case. The columns that name none are left out, unless
+    no column names one: then the whole row is the one argument.
+    """
+    parameters, rows = {plain_name(name): name for name in parameters_of(flow)}, list[tuple[int, Any]]()
+    with open_input(path) as file:
+        layout = layout_of(file, list(parameters.values()))
+        for row in rows_of(file, "jsonl" if layout == "text" else layout, list(parameters.values())):
+            if row.error:
+                rows.append((row.line, InputError(f"{file.name}, line {row.line}: {row.error}")))
+            elif layout in ("csv", "parquet"):
+                cells = {parameters[key]: v for k, v in row.fields.items() if (key := plain_name(k)) in parameters}
+                rows.append((row.line, cells or dict(row.fields)))
+            else:
+                rows.append((row.line, dict(row.fields) if row.text.startswith("{") else row.fields[BARE]))
+        for warning in file.warnings:
+            warn(f"{file.name}: {warning}")
+        if all(isinstance(input, InputError) for _, input in rows):
+            problem = "has no record of JSON, JSON Lines, Parquet or CSV with a header" if rows else "has no inputs"
+            raise InputError(f"{file.name} {problem}.")
+    return rows

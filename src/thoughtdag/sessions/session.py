@@ -1,0 +1,199 @@
+"""A session: the store, models, connections, limits and prices that many runs share."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+
+from thoughtdag.errors import InputError
+from thoughtdag.flows.evaluation import Result, run_job
+from thoughtdag.flows.thoughts import Thought, jobs_of
+from thoughtdag.runtime.resources import Resources
+from thoughtdag.runtime.settings import CallOptions, RunOptions, Settings
+from thoughtdag.runtime.usage import Usage
+from thoughtdag.sessions.batches import listed_inputs, run_each
+from thoughtdag.sessions.streams import EventStream
+from thoughtdag.threads import LoopThread, in_thread
+
+if TYPE_CHECKING:
+    from thoughtdag.auditing.checks import CheckChoice
+    from thoughtdag.strategies.registry import Builder
+    from thoughtdag.strategies.solving import Solution
+
+T = TypeVar("T")
+
+
+class Session:
+    """What many runs share. One session serves any number of threads and event loops at once.
+
+    Its work is done on a thread of its own, so it never holds up the caller's loop. Your async functions still run
+    on the loop that you called from.
+
+    Args:
+        options: Those of `Thought.run`. `concurrency` bounds the requests in flight to each model, over all runs.
+            `max_requests`, `max_tokens` and `max_dollars` count all runs together; given to one call, that run alone.
+
+    Raises:
+        InputError: An option is out of range, or the model is unknown.
+        StoreError: The store cannot be opened.
+
+    Example:
+        >>> from thoughtdag import generate, prompt
+        >>> shout = prompt(str)(lambda word: word)
+        >>> with Session(model=str.upper, store=":memory:") as session:
+        ...     [result.value for result in session.map(lambda word: generate(shout, word).first(), ["a", "b"])]
+        ['A', 'B']
+    """
+
+    def __init__(self, **options: Unpack[RunOptions]) -> None:
+        self._settings = Settings(**options)
+        self._thread: LoopThread | None = None
+        self._resources: Resources | None = None
+        self._running: set[asyncio.Task[Any]] = set()
+        self._starting = threading.Lock()
+        self._is_closed = False
+
+    @property
+    def usage(self) -> Usage:
+        """What all its runs have spent so far, the failed ones too."""
+        return self._resources.spent if self._resources else Usage()
+
+    def run(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> Result[T]:
+        """Run a thought, or resume it. `options` replace the session's for this run."""
+        (goal,) = jobs_of(thought)
+        return self._loop().run(self._work(lambda settings: run_job(goal, settings), options))
+
+    async def arun(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> Result[T]:
+        """`run`, for an event loop. Cancelling it stops the run, and keeps what was recorded."""
+        (goal,) = jobs_of(thought)
+        return await self._loop().arun(self._work(lambda settings: run_job(goal, settings), options))
+
+    def map(
+        self, flow: Callable[..., Thought[T]], inputs: Iterable[Any], /, **options: Unpack[CallOptions]
+    ) -> list[Result[T] | Exception]:
+        """Run a flow on each input, each as a run of its own. A terminal shows a progress bar.
+
+        Args:
+            flow: Gets an input as `thoughtdag run --input` hands it over: as its one argument, or a dict as its
+                arguments by name. A parameter with no annotation gets a `Thought`.
+            inputs: Any iterable, or a DataFrame, whose rows are dicts.
+            options: They replace the session's for each of these runs.
+
+        Returns:
+            For each input, in order, its `Result` or its exception.
+        """
+        listed = listed_inputs(inputs)
+        return self._loop().run(self._work(lambda settings: run_each(flow, listed, settings), options))
+
+    async def amap(
+        self, flow: Callable[..., Thought[T]], inputs: Iterable[Any], /, **options: Unpack[CallOptions]
+    ) -> list[Result[T] | Exception]:
+        """`map`, for an event loop."""
+        listed = listed_inputs(inputs)
+        return await self._loop().arun(self._work(lambda settings: run_each(flow, listed, settings), options))
+
+    def stream(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> EventStream[T]:
+        """Run a thought, and give an `Event` for all that happens in it: `async for event in session.stream(...)`."""
+        jobs_of(thought)
+        return EventStream(
+            lambda listener: self.arun(thought, **options | {"listener": listener}),
+            options.get("listener", self._settings.listener),
+        )
+
+    def solve(
+        self,
+        problem: str,
+        strategy: "str | Builder" = "checked",
+        *,
+        checks: Sequence["CheckChoice"] = (),
+        **options: Unpack[CallOptions],
+    ) -> "Solution":
+        """`thoughtdag.solve`, in this session."""
+        return self._loop().run(self._work(lambda settings: _solve(problem, strategy, checks, settings), options))
+
+    async def asolve(
+        self,
+        problem: str,
+        strategy: "str | Builder" = "checked",
+        *,
+        checks: Sequence["CheckChoice"] = (),
+        **options: Unpack[CallOptions],
+    ) -> "Solution":
+        """`solve`, for an event loop."""
+        return await self._loop().arun(self._work(lambda each: _solve(problem, strategy, checks, each), options))
+
+    def close(self) -> None:
+        """Stop the runs that are still going, and let go of the store and the connections."""
+        with self._starting:
+            thread, self._thread, self._is_closed = self._thread, None, True
+        if thread:
+            with contextlib.closing(thread):
+                thread.run(self._wind_down())
+
+    def __enter__(self) -> Self:
+        with self._closing_on_failure():
+            self._loop().run(self._work(_open, {}))
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        with self._closing_on_failure():
+            await self._loop().arun(self._work(_open, {}))
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await in_thread(self.close)
+
+    @contextlib.contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+
+    def _loop(self) -> LoopThread:
+        with self._starting:
+            if self._is_closed:
+                raise InputError("This session is closed. Use it inside its `with` block, or make another.")
+            self._thread = self._thread or LoopThread()
+            return self._thread
+
+    async def _work(self, work: Callable[[Settings], Coroutine[Any, Any, T]], options: CallOptions) -> T:
+        if shared := sorted(options.keys() & (RunOptions.__optional_keys__ - CallOptions.__optional_keys__)):
+            raise InputError(f"{shared[0]} is the session's, and cannot differ between its runs. Give it to Session().")
+        self._resources = self._resources or Resources(self._settings, shares_budget=True)
+        own = replace(self._settings, max_requests=None, max_tokens=None, max_dollars=None, resources=self._resources)
+        task = asyncio.current_task()
+        assert task is not None
+        self._running.add(task)
+        try:
+            return await work(replace(own, **options))
+        finally:
+            self._running.discard(task)
+
+    async def _wind_down(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        if self._resources:
+            await self._resources.aclose()
+
+
+async def _open(settings: Settings) -> None:
+    assert settings.resources is not None
+    if settings.model is not None:  # the default one may never be asked
+        settings.resources.endpoint(settings.model)
+    await settings.resources.store()
+
+
+async def _solve(
+    problem: str, strategy: "str | Builder", checks: Sequence["CheckChoice"], settings: Settings
+) -> "Solution":
+    from thoughtdag.strategies.solving import solution_to
+
+    return await solution_to(problem, strategy, checks, settings)
