@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 PLAN = [str(Path(sys.executable).with_name("thoughtdag")), "plan"]
-IMPORTS = [sys.executable, "-c", "import typer, filelock, ruamel.yaml"]
+IMPORTS = [sys.executable, "-c", "import typer, filelock, yaml"]
 REPEATS, SEEDS, RUN_ATOMS = 11, 3, 40
 START_LIMIT, GROWTH_LIMIT, PATH_LIMIT = 2, 12, 1.1
 SPLIT = """printf '{"children": [{"id": "%s.x", "description": "Part"}]}' $THOUGHTDAG_ATOM"""

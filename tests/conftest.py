@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import sys
 import tempfile
 import uuid
@@ -21,6 +22,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:  # llama.cpp's threads spin while they wait for one that has no core
+    os.environ.setdefault("THOUGHTDAG_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,14 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(sampler, "FIRST_WAIT", 0.005)
     monkeypatch.setattr(embedded, "_MAX_TOKENS", 256)  # the small model often runs on
+
+
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and children inherit that. A handler they do not."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

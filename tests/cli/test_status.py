@@ -1,5 +1,6 @@
 """The exit status says what happened, whoever is reading the output."""
 
+import csv
 import os
 import shlex
 import shutil
@@ -49,7 +50,7 @@ def test_a_closed_output_skips_no_work():
 def test_a_closed_output_hides_no_bad_status_and_loses_no_file():
     Path("log.jsonl").write_text('{"problem": "Add.", "solution": "1 + 1 = 3\\nThe answer is 3."}\n' * 3)
     assert unread("audit", "log.jsonl", "--csv", "out.csv") == 1
-    assert len(Path("out.csv").read_text().splitlines()) == 4
+    assert len(list(csv.DictReader(Path("out.csv").read_text().splitlines()))) == 3
 
 
 @pytest.mark.parametrize("flag", [["--store", "my runs.db"], ["--store=my runs.db"]])

@@ -182,14 +182,6 @@ def test_two_runs_share_a_plan(make):
     assert ([outcome.ending for outcome in outcomes], sorted(started())) == (["completed"] * 2, list("abcdefz"))
 
 
-@pytest.fixture
-def interruptible():
-    """A shell starts a background job with SIGINT ignored, and children inherit that. A handler they do not."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_crash_only_the_dead_runs_claims_are_released(make, ending):

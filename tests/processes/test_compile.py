@@ -198,6 +198,6 @@ def test_a_slug_is_the_same_however_its_accents_are_encoded():
 
 @pytest.mark.parametrize("key", ["reviewers", "approved_by", "who"])
 def test_a_gate_whose_people_stand_under_another_name_is_refused(cli, key):
-    step = "```lagom.process_step\nid: pay\ntool: pay\n```\n"
+    step = "```lagom.step\nid: pay\ntool: pay\n```\n"
     Path("p.lagom.md").write_text(f"{step}```lagom.approval_gate\nid: gate\nappliesTo: pay\n{key}: [lead]\n```\n")
     assert f"no field {key}" in cli("process", "compile", "p.lagom.md").err

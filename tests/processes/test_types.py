@@ -203,8 +203,8 @@ def test_the_approver_sees_the_prose_the_variables_the_evidence_and_its_files(cl
     assert request["prose"] == "## Sign-off\n\nIs 9.50 fair? \n\nAsk if unsure."
     assert (request["variables"], request["evidence"]["claim"]["amount"]) == ({"team": "design"}, 9.5)
     assert [(file["field"], file["bytes"]) for file in request["files"]] == [("receipt", 3)]
-    shown = cli("process", "inbox").out
-    assert all(part in shown for part in ("Is 9.50 fair?", "team: design", "amount: 9.50", "receipt: /"))
+    shown = " ".join(cli("process", "inbox").out.split())
+    assert all(part in shown for part in ("Is 9.50 fair?", "team: design", "amount: 9.50", "receipt:", "(3 bytes)"))
 
 
 def test_whoever_must_act_is_notified_with_a_link_of_their_own(desk):

@@ -29,7 +29,7 @@ def test_a_doubtful_choice_of_field_is_said(record, note):
     [
         ({"output": ["So \\boxed{1}.", "So \\boxed{2}."]}, ["1", "2"]),
         ({"solution": ["The answer is 1.", "The answer is 2."]}, ["1", "2"]),
-        ({"response": ["I get 1.", "I get 2."]}, ["1", "2"]),
+        ({"question": "How many?", "response": ["I get 1.", "I get 2."]}, ["1", "2"]),
         ({"response": ["First, 1 + 1 = 2.", "The answer is 2."]}, ["2"]),
         ({"solution": ["First, 1 + 1 = 2.", "Then 2 + 1 = 3."]}, ["3"]),
         ({"completions": [{"text": "1"}, {"text": "2"}]}, ["1", "2"]),

@@ -102,6 +102,7 @@ def test_kill_9_at_50_seeded_points(server):
     assert len(set(kept)) > 15  # the points really are spread over the run
 
 
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_loses_nothing_recorded(server):
     stalled, release = threading.Event(), threading.Event()
 
@@ -136,7 +137,7 @@ def test_side_effects_have_one_holder_and_survive_its_death(server):
     assert asked.wait(60)
 
     server.respond = lambda body: "second"
-    rival = start("flow.py:effects")
+    rival = start("flow.py:effects", "--timeout", "1")  # so long does it wait for the holder's request
     assert "is held by the process" in rival.communicate(timeout=60)[1]
     assert Path("log").read_text() == "first\n"
 

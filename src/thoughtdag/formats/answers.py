@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from thoughtdag.formats import plain
+from thoughtdag.formats import graph_of_thoughts, plain
 from thoughtdag.graders import Grade, Grader, Row, grade, shown_gold
 from thoughtdag.graders.registry import GRADERS
 from thoughtdag.graph import Json, Replaced, Trace
@@ -43,7 +43,9 @@ def grade_trace(trace: Trace, row: Row, grader: Grader) -> Grade:
     reply = trace.output.reply if trace.output and is_as_written else "\n".join(current)
     if grader not in GRADERS.values():
         return grade(reply, row, grader, stated=trace.answer)
-    if trace.format not in (plain.FORMAT, "checked"):
+    if trace.format == graph_of_thoughts.FORMAT:  # its final thought is a whole state, with the problem in it
+        reply = trace.answer or ""
+    elif trace.format not in (plain.FORMAT, "checked"):
         reply = "" if trace.final is None else text_of(trace.graph[trace.final].content)
     found = grade(reply, row, grader)
     if trace.answer in (None, found.answer, reply.strip()):
