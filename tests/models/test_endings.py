@@ -9,7 +9,7 @@ from support.server import Response, completion, delta, error, events, question
 
 from thoughtdag import EmptyPool, ModelError, Paused, gather, generate, given, prompt
 from thoughtdag.models.refusals import Refusal
-from thoughtdag.runtime import limits
+from thoughtdag.runtime import slots
 
 
 @prompt(str)
@@ -139,7 +139,7 @@ def waits(monkeypatch):
     """The long waits that were asked for. None of them passes."""
     asked, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda time: sleep(time if time < 1 else asked.append(time) or 0))
-    monkeypatch.setattr(limits.Slots, "overloaded", lambda *arguments: None)
+    monkeypatch.setattr(slots.Slots, "overloaded", lambda *arguments: None)
     return asked
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from support.forks import Forks
-from support.server import question
+from support.server import calling, completion, question, tool_results
 
 from thoughtdag import runs
 from thoughtdag.graph.values import digest
@@ -148,3 +148,66 @@ def test_side_effects_have_one_holder_and_survive_its_death(server):
     for _ in range(2):
         load_module("flow.py").effects().run()
     assert Path("log").read_text() == "first\nsecond\n"
+
+
+AGENTS = """
+import random, time
+from thoughtdag import gather, generate, given, prompt
+
+def note(word: str, idempotency_key: str) -> str:
+    with open("calls", "a") as log:
+        print(idempotency_key, file=log)
+    time.sleep(random.random() / 200)
+    return word.upper()
+
+@prompt(str, tools=[note])
+def work(name):
+    return name
+
+agents = gather(*(generate(work, given(name)) for name in "abcd"))
+"""
+
+
+def test_kill_9_at_20_seeded_points_of_a_flow_with_tools(server):
+    def converse(body):
+        """Three turns of two calls each, and then a reply. Each turn has a text of its own."""
+        told, text = tool_results(body), digest(body["messages"], length=8)
+        words = [f"{body['messages'][0]['content']}{len(told) + n}" for n in range(2)]
+        return calling(*(("note", {"word": word}) for word in words), text=text) if len(told) < 6 else completion(text)
+
+    def effects_in(store):
+        with contextlib.closing(sqlite3.connect(store)) as database:
+            return {key for (key,) in database.execute("SELECT key FROM entries WHERE kind = 'effect'")}
+
+    Path("agents.py").write_text(AGENTS)
+    agents, calls, server.respond = load_module("agents.py").agents, Path("calls"), converse
+    unbroken, kept = agents.run(store="unbroken.db"), []
+    keys = set(calls.read_text().split())
+    assert (len(server.requests), len(keys)) == (16, 24)
+    with Forks("openai", "aiohttp", "thoughtdag.flows.loading") as forks:
+        for seed in range(20):
+            choose, store = random.Random(seed), f"{seed}.db"
+            at_request, reached = choose.randint(1, 16), threading.Event()
+            server.requests.clear()
+            calls.write_text("")
+
+            def respond(body, at_request=at_request, reached=reached):
+                if len(server.requests) >= at_request:
+                    reached.set()
+                return converse(body)
+
+            server.respond = respond
+            child = forks.command("run", "agents.py:agents", "--store", store)
+            assert reached.wait(60)
+            time.sleep(choose.random() / 50)
+            forks.kill(child)
+
+            replies, effects, asked = recorded_replies(store), effects_in(store), len(server.requests)
+            before = calls.read_text().split()
+            resumed = agents.run(store=store)
+            assert (resumed.value, resumed.graph) == (unbroken.value, unbroken.graph)
+            assert replies.isdisjoint(digest(body["messages"], length=8) for body in server.requests[asked:])
+            after = calls.read_text().split()[len(before) :]
+            assert sorted(after) == sorted(keys - effects)  # and one that was cut short keeps its idempotency key
+            kept.append(len(effects))
+    assert len(set(kept)) > 6  # the points really are spread over the run

@@ -113,3 +113,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def calling(*calls, text=None, **message):
+    """A reply that calls tools, each given as its name and its arguments."""
+    written = [
+        {
+            "id": f"call-{number}",
+            "type": "function",
+            "function": {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)},
+        }
+        for number, (name, arguments) in enumerate(calls)
+    ]
+    return completion(text, finish="tool_calls", tool_calls=written, **message)
+
+
+def tool_results(body):
+    return [message["content"] for message in body["messages"] if message["role"] == "tool"]

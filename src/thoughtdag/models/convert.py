@@ -1,4 +1,4 @@
-"""Turn a Llama-architecture model in safetensors into a quantised GGUF file, one tensor at a time."""
+"""Turn a SmolLM2 or SmolLM3 model in safetensors into a quantised GGUF file, one tensor at a time."""
 
 import json
 import struct
@@ -15,7 +15,11 @@ from thoughtdag.errors import ModelError
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _BLOCK = 32  # both quantisations pack rows in blocks of this many weights
-_SMOLLM_PRE_TOKENIZER = ["Digits", "ByteLevel"]
+_FAMILIES = {
+    ("llama", "Digits", "ByteLevel"): (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    ("smollm3", "Split", "ByteLevel"): (gguf.MODEL_ARCH.SMOLLM3, "llama-bpe"),
+}
+"""By a model's type and its pre-tokenizers: llama.cpp's architecture, and its name for that way to split text."""
 
 
 @dataclass(frozen=True)
@@ -33,25 +37,26 @@ class _Tensor:
         return stored.astype(np.float32)
 
 
-def check_convertible(folder: Path) -> None:
-    """Refuse, from the small files alone, a model that would convert into nonsense."""
+def family_of(folder: Path) -> tuple[gguf.MODEL_ARCH, str]:
+    """From the small files alone. Raises ModelError for a model that would convert into nonsense."""
     config, tokenizer = _read(folder / "config.json"), _read(folder / "tokenizer.json")
     splitters = [part["type"] for part in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
-    if config.get("model_type") != "llama" or config.get("rope_scaling") or splitters != _SMOLLM_PRE_TOKENIZER:
+    if config.get("rope_scaling") or (family := _FAMILIES.get((config.get("model_type"), *splitters))) is None:
         raise ModelError(
-            "Only models of the SmolLM2 family are converted from safetensors. "
+            "Only models of the SmolLM2 and SmolLM3 families are converted from safetensors. "
             "For another, name a repository of GGUF files, or local:PATH.gguf."
         )
+    return family
 
 
 def convert(folder: Path, target: Path, quantisation: str, progress: Callable[[int, int], None]) -> None:
-    config = _read(folder / "config.json")
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    config, (architecture, splitter) = _read(folder / "config.json"), family_of(folder)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     tensors = [tensor for file in sorted(folder.glob("*.safetensors")) for tensor in _tensors_in(file)]
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     try:
         _describe_model(writer, config, quantisation)
-        _describe_tokenizer(writer, folder, config)
+        _describe_tokenizer(writer, folder, config, splitter)
         for tensor in tensors:
             kind = _storage_for(tensor, quantisation)
             name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
@@ -119,19 +124,20 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any], quantisatio
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], splitter: str) -> None:
     tokenizer = _read(folder / "tokenizer.json")
     tokens = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     tokens |= {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
     special = {token["id"] for token in tokenizer["added_tokens"] if token["special"]}
     numbers = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitter)
     writer.add_token_list([tokens.get(number, f"[PAD{number}]") for number in numbers])
     writer.add_token_types([gguf.TokenType.CONTROL if n in special else gguf.TokenType.NORMAL for n in numbers])
     merges = tokenizer["model"]["merges"]
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
+    if config.get("bos_token_id") is not None:
+        writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
     if template := _read(folder / "tokenizer_config.json").get("chat_template"):

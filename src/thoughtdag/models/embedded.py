@@ -70,7 +70,7 @@ class EmbeddedModel(ModelClient):
         file = self._file or weights.fetch(self._repository, self._quantisation, self.listener)
         with _loading:
             if self.identity not in _engines:
-                _engines[self.identity] = _Engine(file)
+                _engines[self.identity] = _Engine(file, chat_template(self.name))
             return _engines[self.identity]
 
     async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
@@ -98,11 +98,11 @@ class EmbeddedModel(ModelClient):
 class _Engine:
     """One loaded model. It stays for the life of the process, since loading takes seconds."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, template: str) -> None:
         import xllamacpp
 
         params = xllamacpp.CommonParams()
-        params.model.path = str(file)
+        params.model.path, params.chat_template = str(file), template
         params.n_parallel, params.n_ctx, params.kv_unified = SLOTS, CONTEXT, True
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         params.cache_ram_mib, params.warmup, params.verbosity = 0, False, -1
@@ -159,6 +159,14 @@ class _Engine:
 
 _engines: dict[str, _Engine] = {}
 _loading = threading.Lock()
+
+
+def chat_template(model: str) -> str:
+    """Ours for the SmolLM models. For any other it is empty, which stands for the one in its file."""
+    if not (named := re.search(r"SmolLM([23])", model, re.IGNORECASE)):
+        return ""
+    template = Path(__file__).with_name("smollm.jinja").read_text(encoding="utf-8")
+    return f"{{%- set can_think = {str(named[1] == '3').lower()} -%}}\n{template}"
 
 
 def _threads() -> int:

@@ -91,7 +91,7 @@ def _link(source: Path, target: Path) -> None:
 
 
 def _convert(repository: str, files: list[str], quantisation: str, target: Path, listener: Listener) -> None:
-    from thoughtdag.models.convert import check_convertible, convert
+    from thoughtdag.models.convert import convert, family_of
 
     weights = [name for name in files if name.endswith(".safetensors") and "/" not in name]
     if not weights:
@@ -110,7 +110,7 @@ def _convert(repository: str, files: list[str], quantisation: str, target: Path,
             f"{_size(needed)}. Free some space, or set THOUGHTDAG_CACHE to another folder."
         )
     folder = [_download(repository, name, Listener()) for name in _DESCRIPTION][-1].parent
-    check_convertible(folder)
+    family_of(folder)
     for name in weights:
         _download(repository, name, listener)
     convert(folder, target, quantisation, lambda done, total: listener.progress("Converting", done, total))

@@ -7,8 +7,8 @@ from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.flows.evaluation import Result
 from thoughtdag.flows.loading import run_flow
-from thoughtdag.inputs.files import open_input
-from thoughtdag.inputs.records import layout_of, rows_of
+from thoughtdag.inputs.files import InputFile, open_input
+from thoughtdag.inputs.records import Layout, layout_of, rows_of
 from thoughtdag.inputs.rows import BARE
 from thoughtdag.models.function import name_of, parameters_of
 from thoughtdag.runtime.settings import Settings
@@ -61,8 +61,8 @@ def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], objec
     """
     parameters, rows = {plain_name(name): name for name in parameters_of(flow)}, list[tuple[int, Any]]()
     with open_input(path) as file:
-        layout = layout_of(file, list(parameters.values()))
-        for row in rows_of(file, "jsonl" if layout == "text" else layout, list(parameters.values())):
+        layout = _layout_of(file, list(parameters.values()))
+        for row in rows_of(file, layout, list(parameters.values())):
             if row.error:
                 rows.append((row.line, InputError(f"{file.name}, line {row.line}: {row.error}")))
             elif layout in ("csv", "parquet"):
@@ -76,3 +76,11 @@ def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], objec
             problem = "has no record of JSON, JSON Lines, Parquet or CSV with a header" if rows else "has no inputs"
             raise InputError(f"{file.name} {problem}.")
     return rows
+
+
+def _layout_of(file: InputFile, columns: list[str]) -> Layout:
+    """An input need not be an object, so a line that is a whole list or a text is a line of JSON Lines too."""
+    layout = layout_of(file, columns)
+    first, _, rest = file.head.strip().partition("\n")
+    is_by_line = first.rstrip().endswith("]") and (rest.lstrip().startswith("[") or file.suffix == ".jsonl")
+    return "jsonl" if layout == "text" or (layout == "json" and is_by_line) else layout
