@@ -5,6 +5,7 @@ import datetime
 import functools
 import sqlite3
 import threading
+import time
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from pydantic import BaseModel, Field
 from support.scripted import Heard
 
 from thoughtdag import InputError, gather, generate, given, perform, prompt, run_file
+from thoughtdag.runtime import effects
 
 done = []
 
@@ -97,9 +99,11 @@ def test_closures_over_different_rows_are_told_apart_in_any_order():
         return [perform((lambda row: lambda: send(row["to"]))({"to": name})) for name in names]
 
     assert [run(*calls(names)) for names in ("abc", "cba")] == [list("abc"), list("cba")]
-    with pytest.raises(InputError, match="cannot be told apart"):  # d may be c, changed
-        run(*calls("abd"))
-    assert sorted(done) == list("abc")
+    assert run(*calls("abd")) == list("abd")
+    effects._recent.clear()  # as in another process, where e may be c, changed
+    with pytest.raises(InputError, match="cannot be told apart"):
+        run(*calls("abe"))
+    assert sorted(done) == list("abcd")
 
 
 def test_an_object_with_a_connection_resumes_whatever_its_state():
@@ -146,10 +150,12 @@ def test_two_that_cannot_be_told_apart_are_refused_until_they_have_scopes():
 
 
 def test_two_whose_state_has_changed_are_refused_rather_than_swapped():
-    assert run(perform(Mailer("a").mail), perform(Mailer("b").mail)) == ["a", "b"]
+    for _ in range(2):
+        assert run(perform(Mailer("a").mail), perform(Mailer("b").mail)) == ["a", "b"]
+    assert run(perform(Mailer("c").mail), perform(Mailer("c").mail)) == ["c", "c"]  # each has its own session
     with pytest.raises(InputError, match="cannot be told apart"):
-        run(perform(Mailer("a").mail), perform(Mailer("b").mail))
-    assert len(done) == 2
+        run(perform(Mailer("c").mail), perform(Mailer("c").mail))
+    assert len(done) == 4
 
 
 @pytest.mark.parametrize("function", ["post", "lambda: note('VERSION')", "Poster().post"])
@@ -262,3 +268,35 @@ def test_a_thread_that_timed_out_is_not_doubled():
 def test_a_bad_policy_is_refused(policy):
     with pytest.raises(InputError, match=next(iter(policy))):
         perform(send, **policy)
+
+
+class Account:
+    def __init__(self, n, token="first", tags=()):
+        self.number, self._lock = n, threading.Lock()
+        self.token, self.tags, self.opened = token, tags, time.monotonic_ns()
+
+    def charge(self):
+        with self._lock:
+            return [self.number, self.token, list(self.tags), self.opened > 0]
+
+
+def test_objects_with_a_lock_are_told_apart_by_what_they_were_given():
+    assert [perform(Account(n).charge).run(model=str).value[0] for n in (4, 5, 4)] == [4, 5, 4]
+    assert [perform(Account.charge, given(Account(n))).run(model=str).value[0] for n in (4, 5)] == [4, 5]
+    assert perform(Account(4, token="renewed").charge).run(model=str).value[1] == "first"
+
+
+def test_a_loop_over_rows_makes_each_call_although_its_runs_look_alike():
+    def sender(row):
+        return lambda: row["to"]
+
+    assert [perform(sender({"to": to})).run(model=str).value for to in "abca"] == list("abca")
+    assert [perform(Account(1, tags=[tag]).charge).run(model=str).value[2] for tag in "xy"] == [["x"], ["y"]]
+
+
+def test_a_dict_that_was_changed_in_place_leaves_the_call_the_same():
+    flags = {"mode": "first"}
+    goal = perform(lambda: flags["mode"])
+    goal.run(model=str)
+    flags["mode"] = "second"
+    assert goal.run(model=str).value == "first"

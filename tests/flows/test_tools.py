@@ -206,6 +206,13 @@ def test_a_call_that_was_cut_off_is_not_made(server):
     assert [node.content.kind for node in asking(add).run().graph].count("effect") == 0
 
 
+def test_a_call_that_the_server_left_as_text_is_no_answer(server):
+    server.script('<tool_call>{"name": "add", "arguments": {"a": 1}}</tool_call>')
+    with pytest.raises(EmptyPool, match="tool call in plain text"):
+        asking(add).run()
+    assert [body.get("tool_choice") for body in server.requests] == [None] * 3
+
+
 def test_a_function_as_the_model_calls_tools():
     def model(text, messages, tools):
         return text if messages[-1]["role"] == "tool" else ToolCall(tools[0]["name"], {"a": 40, "b": 2})

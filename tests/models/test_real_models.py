@@ -1,14 +1,21 @@
 """The real 135M model, in this process and behind llama-server. It tests the plumbing, not the answers."""
 
+import contextlib
 import os
+import socket
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 import pytest
 from support.places import unavailable
+from support.waiting import eventually
 
-from thoughtdag import InputError, ModelError, PromptTooLong, generate, given, prompt, solve
+from thoughtdag import InputError, Listener, Model, ModelError, PromptTooLong, generate, given, prompt, solve
+from thoughtdag.models import embedded, weights
+
+ONE_CALL = {"tool_choice": "required", "parallel_tool_calls": False}
 
 
 @prompt(str, temperature=0, max_tokens=60)
@@ -92,3 +99,48 @@ def test_a_failed_download_is_named_and_leaves_no_model(server, tmp_path):
     assert "Cannot download and prepare some/model" in ran.stderr
     assert "Traceback" not in ran.stderr
     assert [file for file in (tmp_path / "cache").rglob("*.*") if file.suffix != ".lock"] == []
+
+
+@pytest.fixture(params=["embedded", "llama-server"])
+def real_model_with_tools(request, small_model):
+    """The 360M model is the smallest that calls one."""
+    repository = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    if request.param == "embedded":
+        yield f"local:{repository}:Q8_0"
+        return
+    if not (program := os.environ.get("LLAMA_SERVER")):
+        unavailable("LLAMA_SERVER does not name the program llama-server; .ci/run installs it")
+    Path("chat.jinja").write_text(embedded.chat_template(repository))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [program, "--model", weights.fetch(repository, "Q8_0", Listener()), "--chat-template-file", "chat.jinja"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", "2048", "--threads", "1"]
+
+    def is_ready():
+        with contextlib.suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+            return True
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            eventually(is_ready)
+            yield Model("openai:small", base_url=f"http://127.0.0.1:{port}/v1")
+        finally:
+            process.kill()
+
+
+def test_a_tool_is_called_and_its_result_is_used(real_model_with_tools):
+    cities = []
+
+    def get_weather(city: str) -> str:
+        """The weather in a city now."""
+        cities.append(city)
+        return "Hail, and 17 degrees."
+
+    # Left to itself, so small a model calls a tool only at times, and then does not stop.
+    @prompt(int, tools=[get_weather], temperature=0, max_tokens=80, turns=2, extra_body=ONE_CALL)
+    def degrees(city):
+        return f"How many degrees is it in {city}? Use the tool."
+
+    goal = generate(degrees, given("Lisbon")).first()
+    assert (goal.run(model=real_model_with_tools).value, cities) == (17, ["Lisbon"])
+    assert (goal.run(model=real_model_with_tools, offline=True).value, cities) == (17, ["Lisbon"])

@@ -114,7 +114,7 @@ def test_each_model_has_its_own_server_key_and_limit(server, monkeypatch):
     sent = {
         (body["model"], headers["Authorization"]) for body, headers in zip(other.requests, other.headers, strict=True)
     }
-    assert sent == {("judge", "Bearer the-judges-key"), ("keyless", "Bearer none")}
+    assert sent == {("judge", "Bearer the-judges-key"), ("keyless", None)}
     assert "the-judges-key" not in repr(judge) + str(given(judge).run().graph.to_json())
 
 

@@ -1,6 +1,7 @@
 """One turn of a conversation with a model: its request, its retries, and the tools that its replies call."""
 
 import itertools
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ _CAP_GROWTH = 4
 _ROOM_TO_THINK = 4096
 _HIGHEST_CAP = 32_768
 _MOST_QUOTED = 2000
+_WRITTEN_CALL = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<｜tool▁calls▁begin｜>")
 
 
 @dataclass
@@ -125,6 +127,8 @@ class ModelTurn:
                 raise ValueError(f"it was cut off at {limit}")
             if sample.parts:
                 raise ValueError(f"it still called tools in the last of its {prompt.turns} turns")
+            if self._is_unread_call(sample):
+                raise ValueError("it is a tool call in plain text, which the server did not take as one")
             value = prompt.reply.read(sample.text)
         except ValueError as error:
             reason = first_problem(error)
@@ -164,11 +168,16 @@ class ModelTurn:
         if sample.cut_off:  # a limit that the user set is not ours to raise
             return replace(sent, max_tokens=self.run.run.settings.max_output or _raised_cap(sent.max_tokens, sample))
         prompt = self._prompt
-        if not sample.text.strip() or not (prompt.reply.schema if prompt.feedback is None else prompt.feedback):
+        is_told = prompt.reply.schema if prompt.feedback is None else prompt.feedback
+        if not sample.text.strip() or not (is_told or self._is_unread_call(sample)):
             return sent
         quoted = sample.text.strip()[-_MOST_QUOTED:]
         complaint = f"It could not be used: {shorten(reason, 400).rstrip('.')}. Reply again, with that corrected."
-        if self.request.tools:  # it meant this as its answer, so now it is held to the schema
+        if self._is_unread_call(sample):
+            if sent.tool_choice is None:  # another sample may be read; to answer now would be to answer without it
+                return sent
+            complaint = "No more tools can be called. Answer now, from what they gave."
+        if self.request.tools:  # an answer is due, so now it is held to the schema
             told = (Message("assistant", quoted), Message("user", complaint))
             return replace(
                 self.request, messages=self.request.messages + told, max_tokens=sent.max_tokens, tool_choice="none"
@@ -177,6 +186,9 @@ class ModelTurn:
         *opening, question = self.request.messages
         feedback = f"{question.content}\n\nYour last reply was:\n{quoted}\n\n{complaint}"
         return replace(sent, messages=(*opening, Message("user", feedback)))
+
+    def _is_unread_call(self, sample: Sample) -> bool:
+        return bool(self.request.tools and _WRITTEN_CALL.search(sample.text))
 
     def _candidates(self) -> tuple[One, ...]:
         return tuple(self._found[index] for index in sorted(self._found))

@@ -1,9 +1,11 @@
 """What a function's compiled code says: the names that it uses and changes, and whether it is still in its file."""
 
+import ast
 import dis
 import functools
 import inspect
 import linecache
+import textwrap
 import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -44,6 +46,34 @@ def changed_names(code: CodeType) -> frozenset[str]:
             if _start(step) in targets and step.opname != "LOAD_CONST":
                 names.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
     return frozenset(name for name in names if isinstance(name, str))
+
+
+@functools.lru_cache(maxsize=256)
+def given_attributes(kind: type) -> frozenset[str]:
+    """The attributes that a class's constructor takes from its caller as they are, as in `self.account = account`."""
+    names: set[str] = set()
+    for constructor in (vars(base).get("__init__") for base in kind.__mro__):
+        if not isinstance(constructor, FunctionType):
+            continue
+        parameters = inspect.signature(constructor).parameters
+        try:
+            tree = ast.parse(textwrap.dedent(inspect.getsource(constructor)))
+        except (OSError, SyntaxError):  # as a dataclass's, whose defaults may come from a factory
+            names |= {name for name, each in parameters.items() if each.default is each.empty}
+        else:
+            names |= {attribute for attribute, source in _copies(tree) if source in parameters}
+    return frozenset(names)
+
+
+def _copies(tree: ast.AST) -> Iterator[tuple[str, str]]:
+    """The attribute and the variable of each `x.attribute = variable`, also in an assignment of several."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            sides = node.targets[0] if isinstance(node, ast.Assign) else node.target, node.value
+            targets, values = (side.elts if isinstance(side, ast.Tuple) else [side] for side in sides)
+            for target, value in zip(targets, values, strict=False):
+                if isinstance(target, ast.Attribute) and isinstance(value, ast.Name):
+                    yield target.attr, value.id
 
 
 def methods_of(kind: type) -> list[CodeType]:

@@ -5,6 +5,7 @@ A partial's arguments say which call it is. A list of the calls made so far, a c
 
 import functools
 import inspect
+import re
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,12 +13,14 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from thoughtdag.errors import NoIdentity
-from thoughtdag.graph.bytecode import changed_names, methods_of, used_names
+from thoughtdag.graph.bytecode import changed_names, given_attributes, methods_of, used_names
 from thoughtdag.graph.identity import SCALARS, captured, defaults, identity, state_of
 from thoughtdag.graph.nodes import Json
 from thoughtdag.graph.values import digest, is_model, is_record, unwrapped
 
 _DEEPEST = 8
+_CREDENTIAL = re.compile(r"token|key|secret|passw|auth|credential|session|cookie", re.IGNORECASE)
+"""These are renewed, while the call stays the same."""
 _NOTHING: frozenset[str] = frozenset()
 
 
@@ -28,8 +31,10 @@ class Traits:
     constants: dict[str, str] = field(default_factory=dict)
     """Values that nothing is seen to change."""
     settings: dict[str, str] = field(default_factory=dict)
-    """The same in an object that holds a resource, where they may be a session's as well as the caller's."""
+    """The same in an object that holds a resource, where they may be its connection's and not its caller's choice."""
     state: dict[str, str] = field(default_factory=dict)
+    contents: dict[str, str] = field(default_factory=dict)
+    """The part of the state that is lists and dicts which the code only reads."""
     code: list[CodeType] = field(default_factory=list)
     holders: list[object] = field(default_factory=list)
     """The objects that have the settings and the state. In one process, they tell which call it is."""
@@ -135,6 +140,7 @@ class _Reader:
                 self.traits.state[f"{path}.{name}"] = self._digest(value)
             else:
                 self._held(value, f"{path}.{name}", changed)
+                self._note_contents(value, f"{path}.{name}", name not in changed)
 
     def _bound(self, value: Any, path: str, changed: frozenset[str], is_changed: bool) -> None:
         (self._held if is_changed else self.data)(value, path, changed)
@@ -164,16 +170,23 @@ class _Reader:
         changed = changed.union(*map(changed_names, methods))
         # What none of its methods reads cannot make its call another.
         used = set().union(*map(used_names, methods)) if is_self else attributes
-        fixed = traits.constants if _has_identity(value) else traits.settings
+        is_whole, given = _has_identity(value), given_attributes(value.__class__)
         for name, part in attributes.items():
             place = f"{path}.{name}"
             if _is_function(part) and (is_self or name == "__wrapped__"):
                 self._held(part, place, changed)
             elif name in used and name not in changed and (is_data or is_constant(part)):
-                fixed[place] = self._digest(part)
+                is_chosen = name in given and is_constant(part) and not _CREDENTIAL.search(name)
+                (traits.constants if is_whole or is_chosen else traits.settings)[place] = self._digest(part)
             else:
                 traits.state[place] = self._digest(part)
+            self._note_contents(part, place, name in used and name not in changed)
         traits.holders.append(value)
+
+    def _note_contents(self, value: object, path: str, is_only_read: bool) -> None:
+        digested = self.traits.state.get(path) or self.traits.settings.get(path)
+        if is_only_read and digested and _is_container(value) and not is_constant(value):
+            self.traits.contents[path] = digested
 
     def _digest(self, value: object) -> str:
         def by_class(resource: object) -> Json:

@@ -32,7 +32,10 @@ def chat_body(request: Request, n: int, seed: int, *, is_own_server: bool) -> di
 
 def with_extra_fields(body: dict[str, Json], request: Request) -> dict[str, Json]:
     """The user's own fields win, and a null takes a field out."""
-    return {name: value for name, value in (body | (request.extra_body or {})).items() if value is not None}
+    fields = body | (request.extra_body or {})
+    if request.tool_choice or not request.tools:  # then there is no call to choose
+        fields["tool_choice"] = request.tool_choice
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def chat_message(message: Message) -> dict[str, Json]:

@@ -6,6 +6,7 @@ journal notes both for each call, before the call is made.
 """
 
 import asyncio
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,11 @@ from thoughtdag.runtime.store import Entry
 from thoughtdag.threads import in_thread
 
 _ADVICE = "Give each its own scope=, or pass what differs as a plain value with given()."
+_MOST_REMEMBERED = 1024
+
+_recent: dict[tuple[str, str], Traits] = {}
+"""By store and key. They keep their holders alive, or a new object could take an old one's address."""
+_remembering = threading.Lock()
 
 
 @dataclass
@@ -127,6 +133,7 @@ class Effects:
                 await self._read(call.group, group)  # the last holder may have noted it since
                 key = self._match(call, group) or await self._note(call, group)
             group.taken[key] = call
+            _remember((self._journal.store.location, key), call.traits)
             return key
 
     def check_released(self, call: Call) -> None:
@@ -151,6 +158,7 @@ class Effects:
                 return str(noted["key"])
         free = [noted for noted in group.noted if noted["key"] not in group.taken]
         free = [noted for noted in free if (digest(noted["code"]), noted["state"]) not in self._expected]
+        free = [noted for noted in free if not _was_anothers((self._journal.store.location, noted["key"]), call.traits)]
         same_code = [noted for noted in free if noted["code"] == call.code]
         candidates = same_code or [noted for noted in free if not self._is_still_written(noted["code"], call)]
         # Where only their state tells calls apart, a new state may be an old call's or a new call.
@@ -187,6 +195,20 @@ class Effects:
             await self._journal.write([*entries, Entry(f"{call.group}.{len(group.noted)}", "call", noted)])
         group.noted.append(noted)
         return key
+
+
+def _remember(call: tuple[str, str], traits: Traits) -> None:
+    if traits.contents:
+        with _remembering:
+            _recent[call] = traits
+            if len(_recent) > _MOST_REMEMBERED:
+                del _recent[next(iter(_recent))]
+
+
+def _was_anothers(call: tuple[str, str], traits: Traits) -> bool:
+    """Whether this process made that call of other objects with other contents, as in a loop over rows."""
+    then = _recent.get(call)
+    return bool(then and then.contents != traits.contents and not _are_same(then.holders, traits.holders))
 
 
 def _unknown(resource: object) -> Json:
