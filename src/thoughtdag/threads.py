@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _callers_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("callers_loop", default=None)
 """Where a user's async functions run: their connections and locks belong to that loop."""
+_own_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("own_loop", default=None)
 
 
 class _Workers:
@@ -166,6 +167,11 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[object]], *
     await together(worker() for _ in range(at_once))
 
 
+def is_own_loop() -> bool:
+    """Whether `run_sync` made the running loop, so that a short wait on it holds up nothing of the user's."""
+    return _own_loop.get() is asyncio.get_running_loop()
+
+
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end, also where a loop is already running, as in Jupyter."""
     try:
@@ -178,6 +184,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     results: list[T] = []
 
     async def keep() -> None:
+        _own_loop.set(asyncio.get_running_loop())
         # When it restores its SIGINT handler, asyncio.run takes the repr of the main task's result.
         results.append(await coroutine)
 

@@ -80,6 +80,7 @@ class Evaluation:
         finally:
             for effect in self._effects:
                 effect.cancel()
+            del self._scheduler  # it refers back to us, and would leave the whole graph to the garbage collector
         if isinstance(outcome, Many):
             outcome.required()
         self._outputs = outcome.nodes

@@ -11,7 +11,7 @@ from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.graph import Json
 from thoughtdag.runtime.store import Entry, Lease, Store, Written, this_process
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import in_thread
+from thoughtdag.threads import in_thread, is_own_loop
 
 LEASE_SECONDS = 30.0
 _NOTHING = Usage()
@@ -55,6 +55,14 @@ class Journal:
         self._unstored += spent
         self._queue.put(write)
         return await write.done
+
+    async def write_alone(self, entries: Sequence[Entry], spent: Usage) -> Mapping[str, Json]:
+        """`write`, where no other request is in flight: a local store is then written without waking a thread."""
+        if not (self.store.reads_are_instant and is_own_loop()) or self._unstored.requests:
+            return await self.write(entries, spent)
+        written = self.store.write(self.run, entries, spent, self.lease)
+        self._stored = written.spent
+        return written.values
 
     async def hold(self, part: str = "") -> None:
         """Take the lease, or make sure that it is still ours. Call it before each side effect."""
@@ -115,7 +123,8 @@ class Journal:
 
     def _settle(self, writes: list[_Write], spent: Usage, outcome: Written | Exception) -> None:
         if isinstance(outcome, Written):
-            self._stored, self._unstored = outcome.spent, self._unstored - spent
+            self._stored = max(outcome.spent, self._stored, key=lambda usage: usage.requests)  # see `write_alone`
+            self._unstored -= spent
         for write in writes:
             if write.done.cancelled():
                 continue

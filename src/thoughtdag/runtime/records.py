@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from thoughtdag.graph import Graph, Json, Trace, codec
-from thoughtdag.runtime.samples import Sample
+from thoughtdag.runtime.samples import Sample, cost_of
 from thoughtdag.runtime.usage import Cost
 
 FORMAT = "thoughtdag.record"
@@ -25,7 +25,7 @@ class Record:
 
     @property
     def cost(self) -> Cost:
-        return sum((sample.cost for sample in self.samples.values()), Cost())
+        return cost_of(self.samples.values())
 
     def to_json(self) -> Json:
         return {

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
+import gc
 from collections.abc import Hashable, Mapping, Sequence
 from weakref import WeakValueDictionary
 
@@ -40,11 +42,13 @@ class Endpoint:
                     self._list_price, self._is_priced = await self.client.list_price(), True
         return self._list_price
 
-    async def start(self) -> None:
+    async def start(self, *, for_session: bool) -> None:
         async with self._preparing:
             if not self._is_started:
                 await self.client.start()
                 self._is_started = True
+                if for_session:
+                    _exempt_from_collection(type(self.client))
 
 
 class Resources:
@@ -100,3 +104,10 @@ class Resources:
         with contextlib.closing(self._store) if self._store else contextlib.nullcontext():
             for endpoint in self._endpoints.values():
                 await endpoint.client.close()
+
+
+@functools.cache
+def _exempt_from_collection(kind: type) -> None:
+    """Once for each kind of client. Its library brings so many objects that a full pass of the garbage collector,
+    which stops every thread, would hold the caller's loop for a tenth of a second."""
+    gc.freeze()

@@ -36,6 +36,17 @@ class Definition:
     """Given a run of version 0.1, offline: whether it had this definition."""
 
 
+class _Notices:
+    def __init__(self, listener: Listener) -> None:
+        self._listener, self._said = listener, set[str]()
+
+    def __call__(self, message: str, subject: str = "") -> None:
+        """Say something once, or once for its subject."""
+        if (said := subject or message) not in self._said:
+            self._said.add(said)
+            self._listener.notice(message)
+
+
 class Run:
     """One invocation of a run: its journal, its side effects, and a sampler for each model that it asks."""
 
@@ -45,10 +56,11 @@ class Run:
         turn = current_turn.get()
         self.id, self.edition, self.settings = info.run, edition, settings
         self.journal = journal = Journal(store, info.run, info.spent, turn.number if turn else 0)
+        self.notice = _Notices(settings.listener)
         self.effects = Effects(journal, self.notice, inherited=edition.inherited)
         self.outcome = "completed"
         """The status to record if the work ends without an exception."""
-        self._resources, self._said = resources, set[str]()
+        self._resources = resources
         self._budgets = Budget.of("run", settings, lambda: journal.spent) + resources.budgets
         self.sampler = self._sampler_at(model)
         """That of the run's own model."""
@@ -68,12 +80,6 @@ class Run:
                     endpoint = await self._resources.settled(self._resources.endpoint(model))
                     self._samplers[key] = model, self._sampler_at(endpoint)
         return self._samplers[key][1]
-
-    def notice(self, message: str, subject: str = "") -> None:
-        """Say something once, or once for its subject."""
-        if (said := subject or message) not in self._said:
-            self._said.add(said)
-            self.settings.listener.notice(message)
 
     async def save(self, name: str, result: Json) -> None:
         await in_thread(lambda: self.journal.store.save_result(self.id, name, result, self.journal.lease))

@@ -229,8 +229,8 @@ class Sampler:
         for entry in await in_thread(lambda: list(journal.store.entries(journal.run, "limits"))):
             if entry.value["model"] == self.model.identity:
                 self.model.limits |= entry.value["limits"]
-        await self._endpoint.start()
         await self._find_price()
+        await self._endpoint.start(for_session=self._settings.resources is not None)
 
     async def _ask(self, call: _Call) -> Reply:
         order, listener, seconds = call.order, self._settings.listener, self._settings.timeout or self.model.timeout
@@ -282,7 +282,7 @@ class Sampler:
 
     def _write(self, call: _Call, entries: list[Entry], spent: Usage) -> Awaitable[Mapping[str, Json]]:
         self._count(call.order.ledger, spent)
-        return self._journal.write(entries, spent)
+        return (self._journal.write_alone if self._slots.is_alone else self._journal.write)(entries, spent)
 
     def _count(self, ledger: Ledger, usage: Usage) -> None:
         ledger.usage += usage

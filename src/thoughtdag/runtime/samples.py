@@ -1,11 +1,13 @@
 """A sample, and the key that says what it is."""
 
+import math
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from thoughtdag.graph import Json, Part, codec
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Reply, Request
+from thoughtdag.models.base import Completion, Reply, Request
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.usage import Cost
 
@@ -32,10 +34,6 @@ class Sample:
     parts: tuple[Part, ...] = ()
     """The whole turn, if it calls tools."""
 
-    @property
-    def cost(self) -> Cost:
-        return Cost(1, self.input_tokens, self.output_tokens, self.cached_tokens, self.reasoning_tokens, self.dollars)
-
     def to_json(self) -> Json:
         fields = dict(vars(self))
         parts = fields.pop("parts")
@@ -50,6 +48,14 @@ class Sample:
         return replace(
             self, dollars=price(TokenCounts(self.input_tokens, self.output_tokens, cached=self.cached_tokens))
         )
+
+
+def cost_of(samples: Collection[Sample]) -> Cost:
+    counts = [(each.input_tokens, each.output_tokens, each.cached_tokens, each.reasoning_tokens) for each in samples]
+    prices = [each.dollars for each in samples if each.dollars is not None]
+    dollars = round(math.fsum(prices), 12) if len(prices) == len(samples) else None
+    read, written, cached, thought = map(sum, zip((0, 0, 0, 0), *counts, strict=True))
+    return Cost(len(samples), read, written, cached, thought, dollars)
 
 
 def question_key(model: str, request: Request, seed: int, scope: tuple[str, ...]) -> str:
@@ -79,6 +85,10 @@ def server_seed(key: str) -> int:
 def samples_of(reply: Reply, model: str, price: Price | None, started: float, seconds: float) -> list[Sample]:
     if not reply.completions:
         return []
+    if len(reply.completions) == 1:
+        return [
+            _sample(reply.completions[0], reply.tokens, price(reply.tokens) if price else None, model, started, seconds)
+        ]
     tokens, equal = reply.tokens, [1] * len(reply.completions)
     inputs, cached, cache_written = (
         _shares(each, equal) for each in (tokens.input, tokens.cached, tokens.cache_written)
@@ -88,38 +98,37 @@ def samples_of(reply: Reply, model: str, price: Price | None, started: float, se
     shares = zip(inputs, outputs, [tokens.estimated] * len(equal), cached, reasoning, cache_written, strict=True)
     counts = [TokenCounts(*share) for share in shares]
     dollars = _dollars(tokens, counts, price) if price else [None] * len(equal)
-    return [
-        Sample(
-            c.text,
-            c.reasoning,
-            c.cut_off,
-            own.input,
-            own.output,
-            own.estimated,
-            started,
-            seconds,
-            own.cached,
-            own.reasoning,
-            paid,
-            model,
-            c.parts,
-        )
-        for c, own, paid in zip(reply.completions, counts, dollars, strict=True)
-    ]
+    return [_sample(*each, model, started, seconds) for each in zip(reply.completions, counts, dollars, strict=True)]
+
+
+def _sample(
+    written: Completion, tokens: TokenCounts, dollars: float | None, model: str, started: float, seconds: float
+) -> Sample:
+    return Sample(
+        written.text,
+        written.reasoning,
+        written.cut_off,
+        tokens.input,
+        tokens.output,
+        tokens.estimated,
+        started,
+        seconds,
+        tokens.cached,
+        tokens.reasoning,
+        dollars,
+        model,
+        written.parts,
+    )
 
 
 def _dollars(whole: TokenCounts, shares: list[TokenCounts], price: Price) -> list[float]:
     """They add up to the request's price, which may rise with its size."""
-    if len(shares) == 1:
-        return [price(whole)]
     weights = [price(TokenCounts(share.input, share.output)) for share in shares]
     rate = price(whole) / (sum(weights) or 1)
     return [rate * weight for weight in weights]
 
 
 def _shares(total: int, weights: list[int]) -> list[int]:
-    if len(weights) == 1:
-        return [total]
     whole = sum(weights)
     shares = [total * weight // whole for weight in weights]
     shares[0] += total - sum(shares)

@@ -18,6 +18,11 @@ class Slots:
         self._lowered_at = float("-inf")
         self._loop = asyncio.get_running_loop()
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether one slot is taken, and nobody waits for another."""
+        return self._taken == 1 and not self._waiting
+
     async def acquire(self) -> None:
         if not self._waiting and self._has_room():
             self._taken += 1
