@@ -102,7 +102,8 @@ class _Handler(BaseHTTPRequestHandler):
         if response is DROP:
             self.close_connection = True
             return
-        data = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        data = response.body if isinstance(response.body, str | bytes) else json.dumps(response.body)
+        data = data if isinstance(data, bytes) else data.encode()
         with contextlib.suppress(ConnectionError):
             self.send_response(response.status)
             for name, value in ({"Content-Type": "application/json"} | response.headers).items():

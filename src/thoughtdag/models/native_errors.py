@@ -1,0 +1,76 @@
+"""What pydantic-ai's errors mean: stop, wait, or ask in another form."""
+
+from dataclasses import replace
+
+from pydantic_ai import exceptions as library
+from pydantic_core import to_jsonable_python
+
+from thoughtdag.errors import Declined, ModelError
+from thoughtdag.graph import Json
+from thoughtdag.models.base import TryAgain
+from thoughtdag.models.native_providers import Access
+from thoughtdag.models.refusals import Refusal
+from thoughtdag.text import shorten
+
+FAILURES = (library.AgentRunError, library.UserError)
+_CHAT_NAMES = {"temperature": "temperature", "stop": "stop", "schema": "response_format"}
+
+
+def blamed(error: Exception, optional: list[str]) -> str | None:
+    """The one of these settings that the server, or the library for it, objects to."""
+    if isinstance(error, library.ModelHTTPError):
+        refusal = _refusal(error, _body(error))
+        if refusal.parameter == "reasoning.summary":  # OpenAI gives it only to organisations that it has verified
+            return "summary" if "summary" in optional else None
+    elif isinstance(error, library.UserError | library.ModelRequestRejectedError):
+        refusal = Refusal(400, str(error))
+    else:
+        return None
+    names = {_CHAT_NAMES[name]: name for name in optional if name in _CHAT_NAMES}
+    return names.get(refusal.blamed(dict(names)) or "")
+
+
+def failure_from(error: Exception, access: Access) -> ModelError | TryAgain:
+    model, said = access.name, shorten(access.hide(getattr(error, "message", None) or str(error)), 400).rstrip(".")
+    if isinstance(error, library.ModelHTTPError):
+        refusal = _refusal(error, access.hide(_body(error)))
+        said = f"{refusal.status}: {refusal.message.rstrip('.')}"
+        # Google answers 400 to a wrong key; Bedrock 403 to that, and 400 to a wrong name.
+        if isinstance(error, library.ModelAuthenticationError) and not error.in_stream:
+            return ModelError(f"The server refused the key for {model} ({said}). Check {access.key_name}.")
+        if isinstance(error, library.ModelNotFoundError):
+            return ModelError(f"The server does not know {model} ({said}). Check its name and the server's address.")
+        if isinstance(error, library.ModelContextWindowExceededError):
+            refusal = replace(refusal, labels="context_length")
+        return refusal.failure(model, access.key_name)
+    if isinstance(error, library.ModelConnectionError):
+        place = access.url or "Bedrock"
+        if _never_connected(error):
+            return TryAgain(f"cannot reach {place} ({said})", unreachable=True)
+        return TryAgain(f"the connection to {place} was dropped ({said})")
+    if isinstance(error, library.ContentFilterError):
+        return Declined(f"A filter stopped the reply of {model} ({said}).")
+    if isinstance(error, library.ModelAuthenticationError):
+        return ModelError(f"There is no usable key for {model} ({said}). Check {access.key_name}.")
+    if isinstance(error, library.UserError | library.ModelRequestRejectedError | library.ModelQuotaExceededError):
+        return Refusal(400, said).failure(model)
+    return TryAgain(f"the reply could not be used ({said})", after=getattr(error, "retry_after", None), attempts=3)
+
+
+def _body(error: library.ModelHTTPError) -> Json:
+    body = to_jsonable_python(error.body, fallback=str)
+    if isinstance(body, dict) and isinstance(boto := body.get("Error"), dict):
+        return {"message": boto.get("Message"), "type": boto.get("Code")}
+    return body
+
+
+def _refusal(error: library.ModelHTTPError, body: Json) -> Refusal:
+    return Refusal.read(error.status_code, body, error.headers)
+
+
+def _never_connected(error: BaseException | None) -> bool:
+    while error is not None:
+        if type(error).__name__.startswith(("ConnectError", "ConnectTimeout", "EndpointConnectionError")):
+            return True
+        error = error.__cause__
+    return False

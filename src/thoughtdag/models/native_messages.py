@@ -1,0 +1,120 @@
+"""Messages to pydantic-ai's, and its responses to replies."""
+
+import json
+from collections.abc import AsyncIterable, Iterator, Sequence
+from typing import Any
+
+from pydantic_ai import messages as library
+from pydantic_ai.usage import RequestUsage
+from pydantic_core import to_jsonable_python
+
+from thoughtdag.graph import Message, Part, Text, Thinking, ToolCall, ToolResult
+from thoughtdag.models.base import Completion, Output, Reply, Request, TryAgain, estimate_tokens, tool_call
+from thoughtdag.models.chat import encodable
+from thoughtdag.models.endings import CALLS_TOOLS, CUT_OFF, failure_of
+from thoughtdag.models.prices import TokenCounts
+
+_KEPT = ("id", "signature", "provider_name", "provider_details")
+_BETWEEN_THOUGHTS = "\n\n"
+
+
+def library_messages(messages: Sequence[Message], provider: str) -> list[library.ModelMessage]:
+    written: list[library.ModelMessage] = []
+    for message in messages:
+        if message.role == "assistant":
+            parts = [_response_part(part) for part in message.parts or [Text(message.content)]]
+            written.append(library.ModelResponse(parts, provider_name=provider))
+        elif written and isinstance(last := written[-1], library.ModelRequest):
+            last.parts = [*last.parts, *_request_parts(message)]  # the results of one turn must come together
+        else:
+            written.append(library.ModelRequest(list(_request_parts(message))))
+    return written
+
+
+def _request_parts(message: Message) -> Iterator[library.ModelRequestPart]:
+    if message.role == "system":
+        yield library.SystemPromptPart(encodable(message.content))
+    elif message.role == "user":
+        yield library.UserPromptPart(encodable(message.content))
+    for part in message.parts:
+        if isinstance(part, ToolResult):
+            yield library.ToolReturnPart(
+                part.name, encodable(part.text), part.id, outcome="failed" if part.is_error else "success"
+            )
+
+
+def _response_part(part: Part) -> library.ModelResponsePart:
+    assert not isinstance(part, ToolResult)
+    kept = {name: value for name, value in (part.provider or {}).items() if name in _KEPT}
+    if isinstance(part, ToolCall):  # providers refuse arguments that are not an object, even the model's own
+        return library.ToolCallPart(
+            part.name, part.arguments if isinstance(part.arguments, dict) else {}, part.id, **kept
+        )
+    return (library.ThinkingPart if isinstance(part, Thinking) else library.TextPart)(encodable(part.text), **kept)
+
+
+async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], output: Output) -> None:
+    last_thought: int | None = None
+    async for event in events:
+        match event:
+            case (
+                library.PartStartEvent(part=library.TextPart(content=text))
+                | library.PartDeltaEvent(delta=library.TextPartDelta(content_delta=text))
+            ) if text:
+                output.text(0, encodable(text))
+            case (
+                library.PartStartEvent(part=library.ThinkingPart(content=thought))
+                | library.PartDeltaEvent(delta=library.ThinkingPartDelta(content_delta=thought))
+            ) if thought:
+                output.thinking(0, _BETWEEN_THOUGHTS * (last_thought not in (None, event.index)) + encodable(thought))
+                last_thought = event.index
+
+
+def reply_of(model: str, request: Request, response: library.ModelResponse) -> Reply:
+    parts = tuple(_parts(response))
+    text = "".join(part.text for part in parts if isinstance(part, Text))
+    thinking = _BETWEEN_THOUGHTS.join(filter(None, (_thought(part) for part in parts if isinstance(part, Thinking))))
+    calls = [part.arguments for part in parts if isinstance(part, ToolCall) and request.tools]
+    tokens = tokens_of(response.usage)
+    if not (tokens.input or tokens.output):
+        written = estimate_tokens(text + thinking + (json.dumps(calls) if calls else ""))
+        tokens = TokenCounts(request.estimate_tokens(), written, estimated=True)
+    details = response.provider_details or {}
+    # The provider's own word, since the library calls some endings `stop` that are not whole.
+    finish = str(details.get("finish_reason") or details.get("block_reason") or "").lower()
+    if response.finish_reason == "length":
+        finish = "length"
+    elif response.finish_reason == "content_filter" and finish != "refusal":
+        finish = f"content_filter: {finish}".removesuffix(": ").removesuffix(": content_filter")
+    if not finish:
+        return Reply((), tokens, TryAgain("the reply broke off", attempts=3))
+    refusal = encodable(str(details.get("refusal") or ""))
+    if failure := failure_of(model, None if calls and finish in CALLS_TOOLS else finish, refusal, None):
+        return Reply((), tokens, failure)
+    is_cut_off = finish in CUT_OFF
+    return Reply((Completion(text, thinking, is_cut_off, parts if calls and not is_cut_off else ()),), tokens)
+
+
+def tokens_of(usage: RequestUsage) -> TokenCounts:
+    read, written = usage.input_tokens, usage.output_tokens
+    return TokenCounts(
+        read, written, False, usage.cache_read_tokens, usage.output_reasoning_tokens, usage.cache_write_tokens
+    )
+
+
+def _parts(response: library.ModelResponse) -> Iterator[Part]:
+    for part in response.parts:
+        kept: dict[str, Any] = {name: value for name in _KEPT if (value := getattr(part, name, None))}
+        provider = to_jsonable_python(kept) or None
+        if isinstance(part, library.TextPart):
+            yield Text(encodable(part.content), provider)
+        elif isinstance(part, library.ThinkingPart):
+            yield Thinking(encodable(part.content), provider)
+        elif isinstance(part, library.ToolCallPart):
+            yield tool_call(part.tool_name, part.args, part.tool_call_id, provider)
+
+
+def _thought(part: Thinking) -> str:
+    """Open models behind the Responses protocol give their thinking itself, and no summary."""
+    details = (part.provider or {}).get("provider_details", {})
+    return part.text or encodable("".join(details.get("raw_content", ())))
