@@ -54,7 +54,7 @@ def one(asking=ask, topic="x", **options):
 
 
 def said(heard):
-    return [notice for notice in heard.notices if "list price" not in notice]
+    return [notice for notice in heard.notices if "list price" not in notice and "is deprecated" not in notice]
 
 
 def at(body, path):
@@ -76,7 +76,7 @@ def test_each_sample_is_a_request_with_its_tokens_and_price(provider):
     result = generate(ask, given("the question"), n=2).run()
     assert result.value == ["hello", "hello"]
     assert (result.usage.requests, result.usage.input_tokens, result.usage.output_tokens) == (2, 2000, 200)
-    each = {Anthropic: 0.0045, Google: 0.00055, Bedrock: 0.00495, Responses: 0.00225}[type(provider)]
+    each = {Anthropic: 0.0015, Google: 0.0024, Bedrock: 0.00495, Responses: 0.004}[type(provider)]
     assert result.usage.dollars == pytest.approx(2 * each)
     assert ["the question" in json.dumps(body) for body in provider.requests] == [True, True]
     assert KEY in provider.headers[0][provider.key_header]
@@ -91,8 +91,8 @@ def test_thinking_and_cached_tokens_come_through(provider):
     usage = result.usage
     assert (usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (1000, 600, 100)
     assert usage.reasoning_tokens == thought
-    claude = (200 * 3 + 600 * 0.3 + 200 * 3.75 + 100 * 15) / 1e6
-    dollars = {Anthropic: claude, Bedrock: 1.1 * claude, Google: 0.000388, Responses: 0.001575}[type(provider)]
+    claude = (200 + 600 * 0.1 + 200 * 1.25 + 100 * 5) / 1e6
+    dollars = {Anthropic: claude, Bedrock: 3.3 * claude, Google: 0.00159, Responses: 0.00265}[type(provider)]
     assert usage.dollars == pytest.approx(dollars)
 
 
@@ -195,7 +195,7 @@ def test_the_command_puts_its_settings_on_the_wire(provider, cli):
         Anthropic: {"max_tokens": 5000, "thinking.budget_tokens": 2048, "custom": 1},
         Google: {
             "generationConfig.maxOutputTokens": 5000,
-            "generationConfig.thinkingConfig": {"thinking_budget": 2048, "include_thoughts": True},
+            "generationConfig.thinkingConfig": {"thinking_level": "LOW", "include_thoughts": True},
             "custom": 1,
         },
         Bedrock: {
@@ -208,24 +208,25 @@ def test_the_command_puts_its_settings_on_the_wire(provider, cli):
     assert {path: at(provider.requests[0], path) for path in expected} == expected
 
 
-def test_with_no_effort_thinking_is_off_and_the_temperature_holds(provider):
+def test_with_no_effort_thinking_is_off_and_other_settings_are_sent_or_said(provider):
     one(prompt(str, stop="END")(ask.render), effort="none", temperature=0.3, listener=(heard := Heard()))
     expected = {
-        Anthropic: {"temperature": 0.3, "stop_sequences": ["END"], "thinking": None},
+        Anthropic: {"temperature": None, "stop_sequences": ["END"], "thinking": None},
         Google: {
             "generationConfig.temperature": 0.3,
             "generationConfig.stopSequences": ["END"],
-            "generationConfig.thinkingConfig": {"thinking_budget": 0},
+            "generationConfig.thinkingConfig": {"thinking_level": "MINIMAL"},
         },
         Bedrock: {
             "inferenceConfig.temperature": 0.3,
             "inferenceConfig.stopSequences": ["END"],
-            "additionalModelRequestFields": None,
+            "additionalModelRequestFields.thinking.type": "disabled",
         },
         Responses: {"temperature": 0.3, "reasoning.effort": "none"},
     }[type(provider)]
     assert {path: at(provider.requests[0], path) for path in expected} == expected
-    assert ["stop" in notice for notice in said(heard)] == [True] * isinstance(provider, Responses)
+    lost = {Anthropic: "temperature", Google: "cannot stop thinking", Responses: "stop"}.get(type(provider))
+    assert [lost in notice for notice in said(heard)] == [True] * bool(lost)
 
 
 @only(Anthropic, Bedrock, Responses)
@@ -252,8 +253,7 @@ def test_claudes_budget_for_thinking_is_below_the_limit(provider, cap, budget, n
 @pytest.mark.parametrize(
     ("provider", "model", "effort", "notice"),
     [
-        (Google, "google:gemini-2.5-pro", "none", "cannot stop thinking"),
-        (Responses, "openai-responses:gpt-4o", "high", "not known to take an effort"),
+        (Responses, "openai-responses:gpt-4.1", "high", "not known to take an effort"),
         (Bedrock, "bedrock:amazon.nova-lite-v1:0", "high", "not known to take an effort"),
     ],
     indirect=["provider"],
@@ -265,7 +265,7 @@ def test_an_effort_that_cannot_be_had_is_said(provider, model, effort, notice):
         one(model=model, effort="utmost")
 
 
-@only(Anthropic, Responses)
+@only(Responses)
 def test_a_null_takes_a_field_out(provider):
     one(temperature=0.3, effort="none", extra_body={"temperature": None})
     assert "temperature" not in provider.requests[0]
@@ -322,7 +322,7 @@ def test_a_blocked_prompt_is_declined(provider, streams):
 
 
 def test_every_attempt_is_the_runtimes_and_waits_as_it_is_told(provider):
-    script, times = [Failure("down"), DROP, Response("<html>"), Failure("busy"), Turn("hello")], []
+    script, times = [Response("<html>"), Failure("down"), DROP, Failure("busy"), Turn("hello")], []
     provider.respond = lambda body: times.append(time.monotonic()) or script.pop(0)
     result = one()
     assert (result.value, result.usage.requests, len(provider.requests)) == ("hello", 5, 5)

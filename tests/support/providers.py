@@ -42,7 +42,7 @@ def halves(text):
 
 
 def server_sent(events, named=True):
-    lines = [f"event: {event['type']}\n" * named + f"data: {json.dumps(event)}\n\n" for event in events]
+    lines = [(f"event: {event['type']}\n" if named else "") + f"data: {json.dumps(event)}\n\n" for event in events]
     return Response("".join(lines), headers={"Content-Type": "text/event-stream"})
 
 
@@ -65,8 +65,8 @@ class Provider(Server):
 
 
 class Anthropic(Provider):
-    model = "anthropic:claude-sonnet-4-5"
-    url_variable, key_variable, key_header = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "x-api-key"
+    model = "anthropic:claude-haiku-4-5"
+    url_variable, key_variable, key_header = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "authorization"
 
     def whole(self, turn):
         content = []
@@ -82,7 +82,7 @@ class Anthropic(Provider):
             "id": "msg_1",
             "type": "message",
             "role": "assistant",
-            "model": "claude-sonnet-4-5",
+            "model": "claude-haiku-4-5",
             "content": content,
             "stop_reason": {"cut": "max_tokens", "filtered": "refusal", "odd": "pause_turn"}.get(turn.ending, usual),
             "stop_sequence": None,
@@ -130,7 +130,7 @@ class Anthropic(Provider):
 
 
 class Google(Provider):
-    model = "google:gemini-2.5-flash"
+    model = "google:gemini-3.5-flash"
     url_variable, key_variable, key_header = "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", "x-goog-api-key"
 
     def whole(self, turn, pieces=lambda text: [text]):
@@ -142,7 +142,7 @@ class Google(Provider):
         ending = {"cut": "MAX_TOKENS", "filtered": "SAFETY", "odd": "MALFORMED_FUNCTION_CALL"}.get(turn.ending, "STOP")
         return {
             "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": ending, "index": 0}],
-            "modelVersion": "gemini-2.5-flash",
+            "modelVersion": "gemini-3.5-flash",
             "usageMetadata": {
                 "promptTokenCount": 1000,
                 "cachedContentTokenCount": turn.cached,
@@ -250,7 +250,7 @@ def _frame(kind, event):
 
 
 class Responses(Provider):
-    model, root = "openai-responses:gpt-5.1", "/v1"
+    model, root = "openai-responses:gpt-5.4", "/v1"
     url_variable, key_variable, key_header = "OPENAI_BASE_URL", "OPENAI_API_KEY", "authorization"
 
     def whole(self, turn):
@@ -271,7 +271,7 @@ class Responses(Provider):
             "id": "resp_1",
             "object": "response",
             "created_at": 1,
-            "model": "gpt-5.1",
+            "model": "gpt-5.4",
             "status": {"cut": "incomplete", "odd": "cancelled"}.get(turn.ending, "completed"),
             "incomplete_details": {"reason": "max_output_tokens"} if turn.ending == "cut" else None,
             "output": output,

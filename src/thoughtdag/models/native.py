@@ -73,7 +73,7 @@ class NativeModel(ModelClient):
         from thoughtdag.models.native_settings import NativeSettings
 
         model = await self._model_for(request.extra_body)
-        asked = NativeSettings(self._access, model.profile, request, seed, self.limits, self._say)
+        asked = NativeSettings(self._access, model, request, seed, self.limits, self._say)
         messages, stream = library_messages(request.messages, model.system), None
         try:
             with warnings_to(self._say):

@@ -31,7 +31,9 @@ def connect(access: Access, fields: Json, closing: AsyncExitStack) -> Model:
             return _openai(access, closing)
 
 
-def _http(access: Access, closing: AsyncExitStack, header: str, scheme: str = "") -> httpx2.AsyncClient:
+def _http(
+    access: Access, closing: AsyncExitStack, header: str = "authorization", scheme: str = "Bearer "
+) -> httpx2.AsyncClient:
     async def drop_foreign_headers(request: httpx2.Request) -> None:
         """The SDKs add what variables such as ANTHROPIC_CUSTOM_HEADERS ask for, whatever the address."""
         for name in set(request.headers) - _PLAIN_HEADERS - _PROTOCOL_HEADERS:
@@ -53,7 +55,7 @@ def _anthropic(access: Access, closing: AsyncExitStack) -> Model:
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    http = _http(access, closing, "x-api-key")
+    http = _http(access, closing)
     # Given no key at all, each SDK would look for the environment's.
     client = AsyncAnthropic(base_url=access.url, api_key=access.key or "none", max_retries=0, http_client=http)
     _ = client.beta.messages  # imported on first use
@@ -65,7 +67,7 @@ def _openai(access: Access, closing: AsyncExitStack) -> Model:
     from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    http = _http(access, closing, "authorization", "Bearer ")
+    http = _http(access, closing)
     client = AsyncOpenAI(base_url=access.url, api_key=access.key or "none", max_retries=0, http_client=http)
     _ = client.responses
     return OpenAIResponsesModel(access.model, provider=OpenAIProvider(openai_client=client))
@@ -79,7 +81,7 @@ def _google(access: Access, fields: Json, closing: AsyncExitStack) -> Model:
 
     options = HttpOptions(
         base_url=access.url,
-        httpx_async_client=_http(access, closing, "x-goog-api-key"),
+        httpx_async_client=_http(access, closing, "x-goog-api-key", ""),
         retry_options=HttpRetryOptions(attempts=1),
         extra_body=fields,
     )

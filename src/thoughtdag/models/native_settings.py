@@ -1,9 +1,11 @@
 """A request's settings, schema and tools as pydantic-ai takes them. What a model cannot honour is said."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any, cast, get_args
 
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
@@ -13,6 +15,7 @@ from thoughtdag.errors import ModelError
 from thoughtdag.graph import Json
 from thoughtdag.models.base import Request
 from thoughtdag.models.native_providers import Access
+from thoughtdag.models.native_warnings import warnings_to
 
 _EFFORTS: tuple[ThinkingEffort, ...] = get_args(ThinkingEffort)
 
@@ -21,13 +24,14 @@ class NativeSettings:
     def __init__(
         self,
         access: Access,
-        profile: Mapping[str, Any],
+        model: Model,
         request: Request,
         seed: int,
         refused: Mapping[str, Json],
         say: Callable[[str], None],
     ) -> None:
-        self._access, self._profile, self._request, self._say = access, profile, request, say
+        self._access, self._request, self._say = access, request, say
+        self._profile: Mapping[str, Any] = model.profile
         wanted = {
             "temperature": request.temperature,
             "stop": list(request.stop) or None,
@@ -47,6 +51,10 @@ class NativeSettings:
             **self._providers_own(seed),
         }
         self.settings = cast(ModelSettings, {name: value for name, value in settings.items() if value is not None})
+        if "temperature" in self.settings and not _keeps_temperature(model, self.settings):
+            self._say("it takes no temperature with these settings; leaving it out.")
+            del self.settings["temperature"]
+            self.optional.remove("temperature")
         schema = sent.get("schema")
         self.parameters = ModelRequestParameters(
             function_tools=[
@@ -94,7 +102,10 @@ class NativeSettings:
         if effort is None:
             return None
         if effort == "none":
-            if profile.get("thinking_always_enabled"):
+            has_only_levels = profile.get("google_supports_thinking_level") and not profile.get(
+                "google_disables_thinking_with_zero_budget"
+            )
+            if profile.get("thinking_always_enabled") or (has_only_levels and profile.get("supports_thinking")):
                 self._say("it cannot stop thinking; asking for as little as it allows.")
             return False
         if effort not in _EFFORTS:
@@ -118,6 +129,14 @@ class NativeSettings:
         change = f"asking for {lower}" if lower else "leaving it out"
         self._say(f"the effort {effort} does not fit in {cap:,} tokens; {change}. Raise --max-output to keep it.")
         return lower
+
+
+def _keeps_temperature(model: Model, settings: ModelSettings) -> bool:
+    """The library drops it without a warning where Claude thinks."""
+    with warnings_to(lambda _: None), contextlib.suppress(UserError):  # the request itself will raise that
+        prepared, _ = model.prepare_request(settings, ModelRequestParameters())
+        return "temperature" in (prepared or {})
+    return True
 
 
 def _with_nulls_as(omit: object, fields: dict[str, Json] | None) -> dict[str, Any] | None:
