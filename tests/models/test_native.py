@@ -129,9 +129,12 @@ def test_a_dict_is_not_held_to_a_schema_that_would_leave_it_empty(provider):
 
 def test_a_refused_schema_is_left_out_and_that_is_said(provider):
     provider.script(Failure("invalid", "The schema is too complex."), Turn('{"value": 3}'))
-    assert one(prompt(int)(ask.render), listener=(heard := Heard())).value == 3
-    assert [bool(at(body, SCHEMA_AT[type(provider)])) for body in provider.requests] == [True, False]
-    assert said(heard) == [f"{provider.model}: it refused schema; leaving it out."]
+    with Session(listener=(heard := Heard())) as session:
+        asked = [generate(prompt(kind)(ask.render), given(kind.__name__)).first() for kind in (int, float)]
+        values = [session.run(thought).value for thought in asked]
+    assert values == [3, 3.0]
+    assert [bool(at(body, SCHEMA_AT[type(provider)])) for body in provider.requests] == [True, False, True]
+    assert said(heard).count(f"{provider.model}: it refused schema; leaving it out.") == 1
 
 
 def look_up(word: str, book: str = "") -> str:
@@ -295,6 +298,17 @@ def test_a_stream_that_breaks_off_is_asked_for_again(provider):
 
 
 @only(Anthropic)
+def test_a_listeners_error_is_not_taken_for_the_servers(provider):
+    class Broken(Heard):
+        def text(self, sample, piece):
+            raise TypeError("the listener's own")
+
+    with pytest.raises(TypeError, match="the listener's own"):
+        one(listener=Broken(streams=True))
+    assert len(provider.requests) == 1
+
+
+@only(Anthropic)
 def test_the_tokens_of_a_stream_that_ends_in_an_error_count(provider):
     begun = provider.streamed(Turn("half", ending="broken"))
     begun.body += f"event: error\ndata: {json.dumps(provider.failure('down', '').body)}\n\n"
@@ -322,7 +336,10 @@ def test_a_blocked_prompt_is_declined(provider, streams):
 
 
 def test_every_attempt_is_the_runtimes_and_waits_as_it_is_told(provider):
-    script, times = [Response("<html>"), Failure("down"), DROP, Failure("busy"), Turn("hello")], []
+    script, times = (
+        [Response({"candidates": 3, "content": 3, "output": 3}), Failure("down"), DROP, Failure("busy"), Turn("hello")],
+        [],
+    )
     provider.respond = lambda body: times.append(time.monotonic()) or script.pop(0)
     result = one()
     assert (result.value, result.usage.requests, len(provider.requests)) == ("hello", 5, 5)

@@ -68,7 +68,7 @@ class NativeModel(ModelClient):
     async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         from pydantic_ai.direct import model_request, model_request_stream
 
-        from thoughtdag.models.native_errors import FAILURES
+        from thoughtdag.models.native_errors import is_of_request
         from thoughtdag.models.native_messages import library_messages, pass_on, reply_of, tokens_of
         from thoughtdag.models.native_settings import NativeSettings
 
@@ -87,18 +87,20 @@ class NativeModel(ModelClient):
                     response = await model_request(
                         model, messages, model_settings=asked.settings, model_request_parameters=asked.parameters
                     )
-        except FAILURES as error:
+        except Exception as error:
+            if not is_of_request(error):
+                raise
             with warnings_to(self._say):
                 tokens = tokens_of(stream.get().usage) if stream else TokenCounts()
             return Reply((), tokens, self._react(error, asked.optional, is_paid=bool(tokens.input or tokens.output)))
         self._has_answered = True
         return reply_of(self.name, request, response)
 
-    def _react(self, error: Exception, optional: list[str], *, is_paid: bool) -> Exception:
+    def _react(self, error: Exception, optional: dict[str, str], *, is_paid: bool) -> Exception:
         from thoughtdag.models.native_errors import blamed, failure_from
 
         if setting := blamed(error, optional):
-            self.limits[setting] = None
+            self.limits[optional[setting]] = None
             self._say(f"it refused {setting}; leaving it out.")
             return Adapted(setting)
         failure = failure_from(error, self._access)

@@ -1,5 +1,7 @@
 """Each provider's SDK, set up for one attempt at a time: retries and time limits are the runtime's. It blocks."""
 
+import functools
+import ssl
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -31,6 +33,12 @@ def connect(access: Access, fields: Json, closing: AsyncExitStack) -> Model:
             return _openai(access, closing)
 
 
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them is most of the cost of a client, and each run outside a session makes its own."""
+    return httpx2.create_ssl_context()
+
+
 def _http(
     access: Access, closing: AsyncExitStack, header: str = "authorization", scheme: str = "Bearer "
 ) -> httpx2.AsyncClient:
@@ -42,6 +50,7 @@ def _http(
             request.headers[header] = scheme + access.key
 
     client = httpx2.AsyncClient(
+        verify=_certificates(),
         timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None),
         event_hooks={"request": [drop_foreign_headers] if access.is_own_server else []},
@@ -84,6 +93,8 @@ def _google(access: Access, fields: Json, closing: AsyncExitStack) -> Model:
         httpx_async_client=_http(access, closing, "x-goog-api-key", ""),
         retry_options=HttpRetryOptions(attempts=1),
         extra_body=fields,
+        client_args={"verify": _certificates()},
+        async_client_args={"verify": _certificates(), "ssl": _certificates()},
     )
     client = Client(vertexai=False, api_key=access.key or "none", http_options=options)
     closing.callback(client.close)

@@ -1,5 +1,7 @@
 """What pydantic-ai's errors mean: stop, wait, or ask in another form."""
 
+import traceback
+from collections.abc import Collection
 from dataclasses import replace
 
 from pydantic_ai import exceptions as library
@@ -12,11 +14,18 @@ from thoughtdag.models.native_providers import Access
 from thoughtdag.models.refusals import Refusal
 from thoughtdag.text import shorten
 
-FAILURES = (library.AgentRunError, library.UserError)
+_LIBRARIES = {"anthropic", "botocore", "google", "openai", "pydantic", "pydantic_ai"}
 _CHAT_NAMES = {"temperature": "temperature", "stop": "stop", "schema": "response_format"}
 
 
-def blamed(error: Exception, optional: list[str]) -> str | None:
+def is_of_request(error: Exception) -> bool:
+    """The SDKs trust a reply's shape, and raise plain errors if it is wrong. A listener's errors are not these."""
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    is_librarys = frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
+    return is_librarys or isinstance(error, library.AgentRunError | library.UserError)
+
+
+def blamed(error: Exception, optional: Collection[str]) -> str | None:
     """The one of these settings that the server, or the library for it, objects to."""
     if isinstance(error, library.ModelHTTPError):
         refusal = _refusal(error, _body(error))

@@ -13,6 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from thoughtdag.errors import ModelError
 from thoughtdag.graph import Json
+from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Request
 from thoughtdag.models.native_providers import Access
 from thoughtdag.models.native_warnings import warnings_to
@@ -38,9 +39,11 @@ class NativeSettings:
             "schema": self._schema(),
             "summary": request.effort != "none" or None,  # without it, most models keep their thinking to themselves
         }
-        sent: dict[str, Any] = {name: value for name, value in wanted.items() if name not in refused}
-        self.optional = [name for name, value in sent.items() if value is not None]
-        """What is sent, and can be left out if the server refuses it."""
+        # One schema may be too much for a server that takes others.
+        limits = {name: name for name in wanted} | {"schema": f"schema {digest('schema', request.schema)}"}
+        sent: dict[str, Any] = {name: value for name, value in wanted.items() if limits[name] not in refused}
+        self.optional = {name: limits[name] for name, value in sent.items() if value is not None}
+        """What is sent and can be left out, each with the name under which its refusal is kept."""
         settings = {
             "temperature": sent.get("temperature"),
             "stop_sequences": sent.get("stop"),
@@ -54,7 +57,7 @@ class NativeSettings:
         if "temperature" in self.settings and not _keeps_temperature(model, self.settings):
             self._say("it takes no temperature with these settings; leaving it out.")
             del self.settings["temperature"]
-            self.optional.remove("temperature")
+            del self.optional["temperature"]
         schema = sent.get("schema")
         self.parameters = ModelRequestParameters(
             function_tools=[
