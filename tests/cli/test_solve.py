@@ -37,7 +37,10 @@ def test_json_has_the_fixed_keys(cli, server):
     ran = cli("solve", "-", "--strategy", "cot", "--json", stdin="\ufeffFruit?\r\n".encode())
     assert server.requests[0]["messages"][-1]["content"].startswith("Fruit?\nThink")
     assert (ran.status, ran.json["strategy"], ran.json["answer"]) == (1, "cot", "24")
-    assert list(ran.json["usage"]) == ["requests", "samples", "input_tokens", "output_tokens", "replayed"]
+    assert list(ran.json["usage"]) == [
+        *("requests", "samples", "input_tokens", "output_tokens", "replayed"),
+        *("cached_tokens", "reasoning_tokens", "dollars"),
+    ]
     audit = ran.json["audit"]
     assert (audit["refuted"], audit["closeness"], audit["closed"], audit["unused"]) == (["1"], None, None, [])
     assert {"id", "problem_id", "format", "nodes", "edges", "well_formed", "answer", "correct"} <= set(audit)

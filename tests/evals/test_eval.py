@@ -34,7 +34,7 @@ def test_the_report(cli, server):
         None,
     )
     assert (checked["pass_at_1"], checked["prr"], checked["auc"], checked["malformed"]) == (1, 1, 1, 0)
-    assert cot["cost"] == {"samples": 20, "input_tokens": 200, "output_tokens": 180}
+    assert cot["cost"].items() >= {"samples": 20, "input_tokens": 200, "output_tokens": 180}.items()
     assert cot["dollars"] == pytest.approx(560e-6)
     (gap,) = report["differences"]
     assert (gap["baseline"], gap["value"]) == ("cot", 0.5)

@@ -48,7 +48,7 @@ MODULES = (
 INSIDE_RESULTS = (Summary, StrategyResult, Scores, Estimate, Difference, Shape, Sample, Atom, Binding)
 INSIDE_RESULTS += (System, Pair, FileReport, RowResult, StepAudit, ThinkingAudit, ThinkingSummary)
 BUILT_BY_USERS = {"DiagramValidator", "Graph", "Trace", "Node", "Edge", "Step", "Listener", "Reward"}
-BUILT_BY_USERS |= {"PlanFile", "Part", "Temporal", "Generation", "Grade"}
+BUILT_BY_USERS |= {"PlanFile", "Part", "Temporal", "Generation", "Grade", "Model", "Session", "ToolCall"}
 ONLY = {
     "Prompt": {"name", "__call__"},
     "Plan": {"goal", "atoms", "bindings"},

@@ -68,5 +68,9 @@ def _list_of(choices: list[Json]) -> Json:
 
 
 def _document(module: Any, **properties: Json) -> Json:
-    properties = {"format": {"const": module.FORMAT}, "version": {"const": module.VERSION}, **properties}
+    properties = {
+        "format": {"const": module.FORMAT},
+        "version": {"enum": list(range(1, module.VERSION + 1))},
+        **properties,
+    }
     return {"type": "object", "properties": properties, "required": list(properties)}

@@ -14,7 +14,7 @@ from thoughtdag.graph.marks import (
     Validity,
     Verdict,
 )
-from thoughtdag.graph.messages import Message, Part, Text, Thinking, ToolCall, ToolResult
+from thoughtdag.graph.messages import Message, Text, Thinking, ToolCall, ToolResult
 from thoughtdag.graph.nodes import (
     Candidate,
     Computed,
@@ -46,7 +46,6 @@ __all__ = [
     "Node",
     "Opinion",
     "Output",
-    "Part",
     "Proposition",
     "Relation",
     "Replaced",

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json, Message, Part, ToolCall
+from thoughtdag.graph import Json, Message, ToolCall
+from thoughtdag.graph.messages import Part
 from thoughtdag.models.prices import Price, TokenCounts
 
 

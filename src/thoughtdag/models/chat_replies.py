@@ -5,7 +5,8 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from thoughtdag.graph import Json, Part, Text, Thinking
+from thoughtdag.graph import Json, Text, Thinking
+from thoughtdag.graph.messages import Part
 from thoughtdag.inputs.replies import split_thinking
 from thoughtdag.models.base import Completion, Output, Reply, Request, TryAgain, estimate_tokens, tool_call
 from thoughtdag.models.chat import encodable

@@ -5,7 +5,8 @@ import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from thoughtdag.graph import Json, Part, codec
+from thoughtdag.graph import Json, codec
+from thoughtdag.graph.messages import Part
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Completion, Reply, Request
 from thoughtdag.models.prices import Price, TokenCounts

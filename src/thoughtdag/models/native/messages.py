@@ -8,7 +8,8 @@ from pydantic_ai import messages as library
 from pydantic_ai.usage import RequestUsage
 from pydantic_core import to_jsonable_python
 
-from thoughtdag.graph import Message, Part, Text, Thinking, ToolCall, ToolResult
+from thoughtdag.graph import Message, Text, Thinking, ToolCall, ToolResult
+from thoughtdag.graph.messages import Part
 from thoughtdag.models.base import Completion, Output, Reply, Request, TryAgain, estimate_tokens, tool_call
 from thoughtdag.models.chat import encodable
 from thoughtdag.models.endings import CALLS_TOOLS, CUT_OFF, failure_of

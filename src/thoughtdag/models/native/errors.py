@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from thoughtdag.errors import Declined, ModelError
 from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
-from thoughtdag.models.native_providers import Access
+from thoughtdag.models.native.providers import Access
 from thoughtdag.models.refusals import Refusal
 from thoughtdag.text import shorten
 

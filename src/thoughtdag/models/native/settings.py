@@ -15,8 +15,8 @@ from thoughtdag.errors import ModelError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Request
-from thoughtdag.models.native_providers import Access
-from thoughtdag.models.native_warnings import warnings_to
+from thoughtdag.models.native.notices import warnings_to
+from thoughtdag.models.native.providers import Access
 
 _EFFORTS: tuple[ThinkingEffort, ...] = get_args(ThinkingEffort)
 

@@ -11,7 +11,7 @@ from pydantic_ai.models import Model
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
-from thoughtdag.models.native_providers import Access, first_set
+from thoughtdag.models.native.providers import Access, first_set
 
 _CONNECT_SECONDS = 10
 _LONGEST_READ = 3600  # boto's threads cannot be cancelled, so they must end by themselves

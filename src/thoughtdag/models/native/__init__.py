@@ -13,8 +13,8 @@ from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models.base import Adapted, ModelClient, Output, Reply, Request, TryAgain
 from thoughtdag.models.model import Model
-from thoughtdag.models.native_providers import PROVIDERS, Access
-from thoughtdag.models.native_warnings import warnings_to
+from thoughtdag.models.native.notices import warnings_to
+from thoughtdag.models.native.providers import PROVIDERS, Access
 from thoughtdag.models.prices import Price, TokenCounts, table_price
 from thoughtdag.threads import in_thread
 
@@ -59,8 +59,8 @@ class NativeModel(ModelClient):
 
     def _connect(self, key: str, fields: Json) -> None:
         with self._connecting, needing_extra("native", self.name), warnings_to(self._say):
-            from thoughtdag.models import native_errors, native_messages, native_settings  # noqa: F401
-            from thoughtdag.models.native_connections import connect
+            from thoughtdag.models.native import errors, messages, settings  # noqa: F401
+            from thoughtdag.models.native.connections import connect
 
             if key not in self._models:
                 self._models[key] = connect(self._access, fields, self._connections)
@@ -68,9 +68,9 @@ class NativeModel(ModelClient):
     async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         from pydantic_ai.direct import model_request, model_request_stream
 
-        from thoughtdag.models.native_errors import is_of_request
-        from thoughtdag.models.native_messages import library_messages, pass_on, reply_of, tokens_of
-        from thoughtdag.models.native_settings import NativeSettings
+        from thoughtdag.models.native.errors import is_of_request
+        from thoughtdag.models.native.messages import library_messages, pass_on, reply_of, tokens_of
+        from thoughtdag.models.native.settings import NativeSettings
 
         model = await self._model_for(request.extra_body)
         asked = NativeSettings(self._access, model, request, seed, self.limits, self._say)
@@ -97,7 +97,7 @@ class NativeModel(ModelClient):
         return reply_of(self.name, request, response)
 
     def _react(self, error: Exception, optional: dict[str, str], *, is_paid: bool) -> Exception:
-        from thoughtdag.models.native_errors import blamed, failure_from
+        from thoughtdag.models.native.errors import blamed, failure_from
 
         if setting := blamed(error, optional):
             self.limits[optional[setting]] = None
