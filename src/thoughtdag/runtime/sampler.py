@@ -17,7 +17,16 @@ from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.progress import Emit, RequestProgress
 from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.retries import Backoff, will_wait
-from thoughtdag.runtime.samples import Sample, question_key, respelled, sample_key, samples_of, server_seed
+from thoughtdag.runtime.samples import (
+    Sample,
+    question_key,
+    read_sample,
+    repriced,
+    respelled,
+    sample_key,
+    samples_of,
+    server_seed,
+)
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.store import Entry
 from thoughtdag.runtime.usage import Usage
@@ -295,7 +304,7 @@ class Sampler:
 
     def _decode(self, stored: Json) -> Sample:
         try:
-            sample = Sample.from_json(stored)
+            sample = read_sample(stored)
         except (TypeError, GraphError) as error:
             raise StoreError(f"The store {self._journal.store.location} is damaged: a sample is not whole.") from error
-        return sample.at_price(price) if (price := self._own_price) else sample
+        return repriced(sample, self._own_price) if self._own_price else sample

@@ -40,15 +40,16 @@ class Sample:
         parts = fields.pop("parts")
         return fields | {"parts": [codec.encode(part) for part in parts]} if parts else fields
 
-    @classmethod
-    def from_json(cls, stored: Json) -> "Sample":
-        """Raises TypeError or GraphError if it is not whole."""
-        return codec.decode(cls, stored) if "parts" in stored else cls(**stored)
 
-    def at_price(self, price: Price) -> "Sample":
-        return replace(
-            self, dollars=price(TokenCounts(self.input_tokens, self.output_tokens, cached=self.cached_tokens))
-        )
+def read_sample(stored: Json) -> Sample:
+    """Raises TypeError or GraphError if it is not whole."""
+    return codec.decode(Sample, stored) if "parts" in stored else Sample(**stored)
+
+
+def repriced(sample: Sample, price: Price) -> Sample:
+    return replace(
+        sample, dollars=price(TokenCounts(sample.input_tokens, sample.output_tokens, cached=sample.cached_tokens))
+    )
 
 
 def cost_of(samples: Collection[Sample]) -> Cost:
