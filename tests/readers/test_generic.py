@@ -74,3 +74,9 @@ def test_a_file_of_something_else_in_a_folder_is_passed_over_aloud(cli):
     write("out/config.json", {"learning_rate": 0.1})
     ran = cli("audit", "out")
     assert (ran.status, "config.json: has no field" in ran.out, "100.0%" in ran.out) == (0, True, True)
+
+
+@pytest.mark.parametrize("gold", ["", "NaN", "#N/A", "#DIV/0!", float("nan")])
+def test_a_cell_without_a_value_is_no_gold_answer(gold):
+    (trace,) = audit(write("a.jsonl", {"question": "How many?", "response": "The answer is 2.", "gold": gold})).traces
+    assert (trace.outcome, trace.trace.gold) == (None, None)

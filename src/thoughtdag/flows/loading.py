@@ -82,5 +82,5 @@ def _argument(name: str, value: Json, hint: Any) -> Any:
     except PydanticUserError:
         pass  # a type that JSON cannot express is the flow's own affair
     except ValueError as error:
-        raise InputError(f"--input does not fit the parameter {name}: {first_problem(error)}.") from error
+        raise InputError(f"The input does not fit the parameter {name}: {first_problem(error)}.") from error
     return given(value).each() if handle is Pool else given(value) if handle is Thought else value

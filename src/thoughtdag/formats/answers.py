@@ -1,5 +1,6 @@
 """A trace's answer, as the graders find it."""
 
+import re
 from dataclasses import replace
 
 from thoughtdag.formats import graph_of_thoughts, plain
@@ -9,6 +10,9 @@ from thoughtdag.graph import Json, Replaced, Trace
 from thoughtdag.graph.labels import text_of
 from thoughtdag.maths import find_answer
 
+_NO_VALUE = re.compile(r"|NaN|#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
+"""What pandas and spreadsheets write where a cell has none."""
+
 
 def stated_answer(value: Json) -> str | None:
     """An answer as a field gives it: a bare value, a sentence, or a whole worked solution."""
@@ -17,7 +21,7 @@ def stated_answer(value: Json) -> str | None:
 
 def with_gold(trace: Trace, gold: Json) -> Trace:
     """With a gold answer as a file gives it, such as an option's index or a worked solution."""
-    if gold is None or (isinstance(gold, str) and not gold.strip()):
+    if gold is None or gold != gold or (isinstance(gold, str) and _NO_VALUE.fullmatch(gold.strip())):
         return trace
     row = trace.row | {"gold": gold}
     return replace(trace, row=row, gold=shown_gold(row | {"problem": trace.problem}))
