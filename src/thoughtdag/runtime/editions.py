@@ -31,13 +31,13 @@ async def find_edition(
     key = digest("definition", family)
     if (first := (await in_thread(lambda: store.read([key]))).get(key)) is None:
         # A run of a later version has its definition before it has a row, and then ours is not written.
-        inherited = await in_thread(lambda: bool(store.runs(family)) and not store.read([key]))
+        inherited = await in_thread(lambda: bool(store.run(family)) and not store.read([key]))
         ours = {"definition": definition if not inherited or await is_unedited() else None, "inherited": inherited}
         first = await in_thread(lambda: _first(store, family, Entry(key, "definition", ours)))
     if first["definition"] == definition:
         return Edition(family, family, first["inherited"])
     run = digest(family, definition, length=len(family))
-    if not await in_thread(lambda: store.runs(run)):
+    if not await in_thread(lambda: store.run(run)):
         noted = {"definition": definition, "inherited": first["inherited"], "family": family}
         await in_thread(lambda: _first(store, run, Entry(digest("definition", run), "definition", noted)))
         listener.notice(

@@ -7,8 +7,9 @@ import gc
 from collections.abc import Hashable, Mapping, Sequence
 from weakref import WeakValueDictionary
 
-from thoughtdag.models import ModelChoice, find_model, open_model
+from thoughtdag.models import ModelChoice, find_model, model_name, open_model
 from thoughtdag.models.base import ModelClient
+from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, own_price
 from thoughtdag.runtime.budgets import Budget
 from thoughtdag.runtime.editions import settle_identity
@@ -62,6 +63,7 @@ class Resources:
         self._settings = settings
         self._store: Store | None = None
         self._earlier, self._counted = Usage(), set[str]()
+        self._find_by_name = functools.cache(find_model)  # or each run would load a model's file again
         self._endpoints: dict[Hashable, Endpoint] = {}
         self._slots: WeakValueDictionary[Hashable, Slots] = WeakValueDictionary()
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
@@ -74,7 +76,8 @@ class Resources:
 
     def endpoint(self, choice: ModelChoice) -> Endpoint:
         """A function's is made anew each time, since there may be a closure for each run. Its limit is shared."""
-        model = find_model(choice)
+        name = None if isinstance(choice, Model) else model_name(choice)
+        model = self._find_by_name(name) if name else find_model(choice)
         key = model.source, model.base_url, model.api_key, model.concurrency, model.price and tuple(model.price)
         if not callable(model.source) and key in self._endpoints:
             return self._endpoints[key]
@@ -94,11 +97,17 @@ class Resources:
     def lock(self, name: Hashable) -> asyncio.Lock:
         return self._locks.get(name) or self._locks.setdefault(name, asyncio.Lock())
 
-    def count_earlier(self, run: str, spent: Usage) -> None:
+    def opening(self) -> contextlib.AbstractAsyncContextManager[object]:
+        """Under a budget, runs open one at a time, and a first request waits for those in line to be counted."""
+        return self.lock("opening") if self.budgets else contextlib.nullcontext()
+
+    async def count_earlier(self, run: str) -> None:
         """A budget counts what its runs spent in earlier invocations too."""
         if self.budgets and run not in self._counted:
             self._counted.add(run)
-            self._earlier += spent
+            store = await self.store()
+            if info := await in_thread(lambda: store.run(run)):
+                self._earlier += info.spent
 
     async def aclose(self) -> None:
         with contextlib.closing(self._store) if self._store else contextlib.nullcontext():

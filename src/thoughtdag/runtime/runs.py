@@ -65,7 +65,6 @@ class Run:
         self.sampler = self._sampler_at(model)
         """That of the run's own model."""
         self._samplers: dict[object, tuple[ModelChoice, Sampler]] = {None: (None, self.sampler)}
-        resources.count_earlier(info.run, info.spent)
 
     @property
     def usage(self) -> Usage:
@@ -134,8 +133,10 @@ async def open_run(
     async with resources_for(settings) as resources:
         model = resources.endpoint(settings.model)
         id = id or run_id(kind, identity, model.client, settings)
-        store, model = await resources.store(), await resources.settled(model)
-        edition = await edition_of(id, definition, model, settings, resources) if definition else Edition(id, id)
+        async with resources.opening():
+            store, model = await resources.store(), await resources.settled(model)
+            edition = await edition_of(id, definition, model, settings, resources) if definition else Edition(id, id)
+            await resources.count_earlier(edition.run)
         begun = RunInfo(edition.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.
         async with resources.lock(edition.run) if settings.resources else contextlib.nullcontext():

@@ -238,6 +238,8 @@ class Sampler:
         for entry in await in_thread(lambda: list(journal.store.entries(journal.run, "limits"))):
             if entry.value["model"] == self.model.identity:
                 self.model.limits |= entry.value["limits"]
+        async with self._resources.opening():
+            pass
         await self._find_price()
         await self._endpoint.start(for_session=self._settings.resources is not None)
 

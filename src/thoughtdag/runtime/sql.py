@@ -131,6 +131,9 @@ class SqlStore(ABC):
     def runs(self, prefix: str = "") -> list[RunInfo]:
         return self._runs("substr(run, 1, ?) = ?", len(prefix), _storable(prefix))
 
+    def run(self, id: str) -> RunInfo | None:
+        return next(iter(self._runs("run = ?", _storable(id))), None)
+
     def news(self, kind: str) -> dict[str, int]:
         return dict(self._query("SELECT run, news FROM runs WHERE kind = ? AND news > 0", kind))
 

@@ -90,6 +90,9 @@ class Store(Protocol):
     def runs(self, prefix: str = "") -> list[RunInfo]:
         """The runs whose id starts with `prefix`, latest first."""
 
+    def run(self, id: str) -> RunInfo | None:
+        """The run with just this id. Unlike `runs`, it does not look through the others."""
+
     def save_result(self, run: str, name: str, value: Json, lease: Lease | None = None) -> None:
         """Keep what a run came to. Unlike an entry, a result is derived, and may be replaced."""
 

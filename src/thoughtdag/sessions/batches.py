@@ -10,6 +10,7 @@ from thoughtdag.flows.loading import run_flow
 from thoughtdag.inputs.files import InputFile, open_input
 from thoughtdag.inputs.records import Layout, layout_of, rows_of
 from thoughtdag.inputs.rows import BARE
+from thoughtdag.models.base import ModelClient
 from thoughtdag.models.function import name_of, parameters_of
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.text import plain_name
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 _RUNS_A_SLOT = 2
-"""For `map`: enough that no slot is idle while a run begins or ends."""
+"""Enough that no slot is idle while a run begins or ends. A prompt's own model may have more slots than the run's."""
 
 
 def listed_inputs(inputs: Any) -> list[Any]:
@@ -34,7 +35,7 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
 
     assert settings.resources is not None
     name, outcomes, failed = name_of(flow), dict[int, Result[Any] | Exception](), 0
-    at_once = _RUNS_A_SLOT * settings.resources.endpoint(settings.model).slots.most
+    at_once = _RUNS_A_SLOT * max(settings.resources.endpoint(settings.model).slots.most, ModelClient.concurrency)
 
     async def work(position: int) -> None:
         nonlocal failed
