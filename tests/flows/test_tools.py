@@ -152,6 +152,13 @@ def test_a_typed_reply_is_held_to_its_schema_only_once_it_is_due(server):
     assert [message["role"] for message in server.requests[2]["messages"][-3:]] == ["tool", "assistant", "user"]
 
 
+def test_a_model_that_has_used_no_tool_yet_may_still_in_a_retry(server):
+    server.script("Let me see.", calling(("add", {"a": 1})), "2")
+    assert asking(add, reply=int).run().value == 2
+    assert not any("tool_choice" in body or "response_format" in body for body in server.requests)
+    assert server.requests[0]["messages"][0]["content"].startswith("Use the tools first.")
+
+
 def test_each_candidate_has_its_own_conversation(server):
     def respond(body):
         if told := tool_results(body):

@@ -119,7 +119,12 @@ class Prompt(Generic[R, *Ts]):
 
     @functools.cached_property
     def _opening(self) -> tuple[Message, ...]:
-        system = "\n\n".join(filter(None, [self.system, self.reply.instruction]))
+        instruction = self.reply.instruction
+        if self.tools:  # told to write only JSON, a model does not call them
+            instruction = instruction.replace(
+                "Reply with JSON only", "Use the tools first. Give your final answer as JSON only", 1
+            )
+        system = "\n\n".join(filter(None, [self.system, instruction]))
         messages = [Message("system", system)] if system else []
         for question, answer in self.examples:
             messages += [Message("user", question), Message("assistant", answer)]

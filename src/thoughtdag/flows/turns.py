@@ -177,11 +177,11 @@ class ModelTurn:
             if sent.tool_choice is None:  # another sample may be read; to answer now would be to answer without it
                 return sent
             complaint = "No more tools can be called. Answer now, from what they gave."
-        if self.request.tools:  # an answer is due, so now it is held to the schema
-            told = (Message("assistant", quoted), Message("user", complaint))
-            return replace(
-                self.request, messages=self.request.messages + told, max_tokens=sent.max_tokens, tool_choice="none"
-            )
+        if self.request.tools:
+            told = (*self.request.messages, Message("assistant", quoted), Message("user", complaint))
+            # Once it has used a tool, an answer is due, and is held to the schema. Before, it could only invent one.
+            due = sent if self.number == 1 else replace(self.request, max_tokens=sent.max_tokens, tool_choice="none")
+            return replace(due, messages=told)
         # In the last message, not in turns of its own: a function as the model may see no other.
         *opening, question = self.request.messages
         feedback = f"{question.content}\n\nYour last reply was:\n{quoted}\n\n{complaint}"
