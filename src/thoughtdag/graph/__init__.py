@@ -13,6 +13,7 @@ from thoughtdag.graph.marks import (
     Selection,
     Validity,
     Verdict,
+    Written,
 )
 from thoughtdag.graph.nodes import (
     Candidate,
@@ -59,4 +60,5 @@ __all__ = [
     "Unparsable",
     "Validity",
     "Verdict",
+    "Written",
 ]

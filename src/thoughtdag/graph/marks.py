@@ -98,4 +98,16 @@ class Opinion:
     by: str
 
 
-Mark: TypeAlias = Score | Validity | Selection | Verdict | Replaced | Review | Proposition | Relation | Opinion
+@dataclass(frozen=True, slots=True)
+class Written:
+    """Who wrote a step. For the model, `reply` is the node of its reply among the run's calls."""
+
+    kind: ClassVar[str] = "written"
+    node: str
+    by: Literal["model", "recalculation", "strategy"]
+    reply: str | None = None
+
+
+Mark: TypeAlias = (
+    Score | Validity | Selection | Verdict | Replaced | Review | Proposition | Relation | Opinion | Written
+)

@@ -3,11 +3,13 @@
 A question that fails gives way to its alternative, and a split that fails to answering the problem whole.
 """
 
+from functools import partial
+
 from pydantic import BaseModel, Field
 
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought
+from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
 from thoughtdag.maths import check_step, find_answer
 from thoughtdag.plans import Plan, progress
@@ -16,12 +18,14 @@ from thoughtdag.strategies.atoms_plan import (
     WHOLE,
     Attempts,
     Question,
+    Reply,
     plan_of,
     replayed,
     sequence,
     trace_of,
     with_fallbacks,
 )
+from thoughtdag.strategies.authors import node_of
 from thoughtdag.strategies.cot import ENDING
 
 MOST_QUESTIONS = 6
@@ -112,7 +116,7 @@ def work_through(questions: Thought[list[Question]], problem: Thought[str]) -> T
         ended[id] = attempt(plan, id, problem, gather(start, *(ended[each] for each in earlier)).map(_merged))
 
     def as_trace(attempts: Attempts) -> Trace:
-        return with_fallbacks(trace_of(replayed(plan, attempts)), attempts)
+        return with_fallbacks(trace_of(replayed(plan, attempts), attempts), attempts)
 
     return ended[WHOLE].map(as_trace)
 
@@ -123,11 +127,16 @@ def attempt(plan: Plan, id: str, problem: Thought[str], before: Thought[Attempts
     if id not in progress.ready(now):
         return before
     if id == WHOLE:
-        return before.map(_with, given(id), gather(generate(answer_whole, problem).first()))
+        return note(before, id, gather(generate(answer_whole, problem).first()))
     context = progress.context(now, id)
     known = before.map(_summaries, given(list(context["bindings"])))
     replies = generate(conclude if id == FINAL else answer, problem, known, given(context["description"]), scope=id)
-    return before.map(_with, given(id), replies)
+    return note(before, id, replies)
+
+
+@flow
+def note(before: Thought[Attempts], id: str, replies: Pool[str]) -> Thought[Attempts]:
+    return before.map(partial(_with, nodes=list(map(node_of, replies))), given(id), replies)
 
 
 def _no_attempts(questions: list[Question]) -> Attempts:
@@ -139,8 +148,8 @@ def _merged(attempts: list[Attempts]) -> Attempts:
 
 
 def _summaries(attempts: Attempts, ids: list[str]) -> list[str]:
-    return [attempts[id] or "" for id in ids]
+    return [reply.summary if (reply := attempts[id]) else "" for id in ids]
 
 
-def _with(attempts: Attempts, id: str, replies: list[str]) -> Attempts:
-    return attempts | {id: next(iter(replies), None)}
+def _with(attempts: Attempts, id: str, replies: list[str], nodes: list[str]) -> Attempts:
+    return attempts | {id: next(map(Reply, replies, nodes), None)}

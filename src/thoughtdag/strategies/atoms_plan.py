@@ -1,18 +1,25 @@
 """The plan behind the `atoms` strategy: made from a model's questions, worked by the rules, and read as a trace."""
 
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
 from thoughtdag.maths import find_answer
 from thoughtdag.plans import Part, Plan, progress, rules
+from thoughtdag.strategies.authors import with_authors
 
 SPLIT, WHOLE, FINAL = "split", "whole", "final"
 
-Attempts: TypeAlias = dict[str, str | None]
-"""Each atom that was tried, with its summary, or None where it failed."""
+
+class Reply(NamedTuple):
+    summary: str
+    node: str
+
+
+Attempts: TypeAlias = dict[str, Reply | None]
+"""Each atom that was tried, with the model's reply, or None where it failed."""
 
 
 class Question(BaseModel):
@@ -59,12 +66,12 @@ def replayed(plan: Plan, attempts: Attempts) -> Plan:
     """In the plan's order, so that the result does not depend on which reply came first."""
     for id in plan.atoms:
         if id in attempts and id in progress.ready(plan):
-            summary = attempts[id]
-            plan = rules.fail(plan, id, "no usable reply") if summary is None else rules.resolve(plan, id, summary)
+            reply = attempts[id]
+            plan = rules.fail(plan, id, "no usable reply") if reply is None else rules.resolve(plan, id, reply.summary)
     return plan
 
 
-def trace_of(plan: Plan) -> Trace:
+def trace_of(plan: Plan, attempts: Attempts) -> Trace:
     """One step for each resolved atom, and a last one with the answer."""
     resolved = [id for id, state in progress.states(plan).items() if state == "resolved" and id != SPLIT]
     numbers = {id: str(number) for number, id in enumerate(resolved, 1)}
@@ -75,12 +82,13 @@ def trace_of(plan: Plan) -> Trace:
         graph.add(Node(numbers[id], Step(plan.bindings[id].summary, why), edges))
     answer = find_answer(plan.bindings[resolved[-1]].summary)
     final = graph.add(Node(str(len(graph) + 1), Step(f"The answer is {answer}."), (Edge(numbers[resolved[-1]]),)))
-    return Trace(graph, "atoms", True, final.id, answer, plan.goal)
+    replies = {numbers[id]: reply.node for id in resolved if (reply := attempts.get(id))}
+    return with_authors(Trace(graph, "atoms", True, final.id, answer, plan.goal), replies)
 
 
 def with_fallbacks(trace: Trace, attempts: Attempts) -> Trace:
     """The trace, with a finding for each question that was given up, and one if the split itself was."""
-    said = [f"The question {id} got no usable reply" for id, summary in attempts.items() if summary is None]
+    said = [f"The question {id} got no usable reply" for id, reply in attempts.items() if reply is None]
     if WHOLE in attempts:
         why = "its questions did not lead to an answer" if said else "the model gave no usable split"
         said.append(f"The problem was answered whole, since {why}")

@@ -5,6 +5,7 @@ are drawn until one answer is clearly ahead.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from thoughtdag.auditing import audit_trace
 from thoughtdag.flows.operators import flow, gather, generate, given
@@ -14,8 +15,9 @@ from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
 from thoughtdag.maths import find_answer
 from thoughtdag.strategies.agreement import lead_of, support, with_problem
+from thoughtdag.strategies.authors import node_of
 from thoughtdag.strategies.links import linked
-from thoughtdag.strategies.repairs import Fault, first_fault, with_repair
+from thoughtdag.strategies.repairs import AS_WRITTEN, Fault, first_fault, with_repair
 
 _EXAMPLES = [
     (
@@ -99,7 +101,13 @@ def standing(draft: Trace, drafts: list[Trace]) -> float:
 
 
 def with_agreement(draft: Trace, drafts: list[Trace]) -> Trace:
-    return replace(draft, labels=draft.labels | {"drafts": len(drafts), "agreeing": support(draft, drafts)})
+    """A draft that gives the answer only since its repair is no second opinion, so it is counted apart."""
+    agreeing = [other for other in drafts if support(draft, [other])]
+    counts = {"drafts": len(drafts), "agreeing": len(agreeing)}
+    as_written = support(
+        draft, [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
+    )
+    return replace(draft, labels=draft.labels | counts | {"agreeing_as_written": as_written})
 
 
 @flow
@@ -107,7 +115,13 @@ def mend(draft: Thought[Trace], problem: Thought[str]) -> Thought[Trace]:
     fault = first_fault(draft.value)
     if fault is None:
         return draft
-    text = given(fault.recalculated or fault.text)
-    if fault.recalculated is None:  # arithmetic alone cannot settle it, so the model does
-        text = gather(generate(redo, problem, given(fault), scope=fault.step), text).first()
-    return mend(draft.map(with_repair, given(fault), text), problem)
+    # Where arithmetic alone cannot settle it, the model does.
+    replies = generate(redo, problem, given(fault), scope=fault.step) if fault.recalculated is None else gather()
+    return mend(repair(draft, given(fault), replies), problem)
+
+
+@flow
+def repair(draft: Thought[Trace], fault: Thought[Fault], replies: Pool[str]) -> Thought[Trace]:
+    for reply in replies:
+        return draft.map(partial(with_repair, reply=node_of(reply)), fault, reply)
+    return draft.map(with_repair, fault, given(fault.value.recalculated or fault.value.text))

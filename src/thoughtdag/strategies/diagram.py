@@ -5,12 +5,14 @@ The model writes the texts and this code writes the records, so the trace is alw
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought
+from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
+from thoughtdag.strategies.authors import node_of, with_authors
 from thoughtdag.strategies.steps import concludes, one_step, refutation, so_far
 
 _VERDICT = re.compile(
@@ -28,6 +30,8 @@ class Critique:
 class Diagram:
     problem: str
     rounds: tuple[tuple[str, Critique], ...] = ()
+    replies: tuple[str | None, ...] = ()
+    """The node that wrote each proposal and each critique, in turn. None where the model was not asked."""
 
     @property
     def validated(self) -> list[str]:
@@ -71,24 +75,39 @@ def diagram(problem: Thought[str], *, rounds: int = 10) -> Thought[Trace]:
 @flow
 def grow(diagram: Thought[Diagram], left: int) -> Thought[Trace]:
     if not left or any(map(concludes, diagram.value.validated)):
-        return diagram.map(as_trace, generate(summarise, diagram).first())
+        return finish(diagram, generate(summarise, diagram).first())
     proposal = generate(propose, diagram, scope=str(left)).first()
-    return grow(diagram.map(with_round, proposal, review(diagram, proposal)), left - 1)
+    return grow(review(diagram, proposal), left - 1)
 
 
 @flow
-def review(diagram: Thought[Diagram], proposal: Thought[str]) -> Thought[Critique]:
+def review(diagram: Thought[Diagram], proposal: Thought[str]) -> Thought[Diagram]:
     if witness := refutation([*diagram.value.validated, proposal.value], diagram.value.problem):
-        return given(Critique(False, f"Invalid: {witness}."))  # no need to ask for an opinion
-    unclear = given(Critique(False, "The critic gave no verdict."))
-    return gather(generate(criticise, diagram, proposal), unclear).first()
+        return add_round(diagram, proposal, gather(), f"Invalid: {witness}.")  # no need to ask for an opinion
+    return add_round(diagram, proposal, generate(criticise, diagram, proposal), "The critic gave no verdict.")
 
 
-def with_round(diagram: Diagram, proposal: str, critique: Critique) -> Diagram:
-    return replace(diagram, rounds=(*diagram.rounds, (proposal, critique)))
+@flow
+def add_round(
+    diagram: Thought[Diagram], proposal: Thought[str], critiques: Pool[Critique], refusal: str
+) -> Thought[Diagram]:
+    """`refusal` stands in for a critique where the model gave none."""
+    for critique in critiques:
+        return diagram.map(partial(with_round, replies=(node_of(proposal), node_of(critique))), proposal, critique)
+    refused = given(Critique(False, refusal))
+    return diagram.map(partial(with_round, replies=(node_of(proposal), None)), proposal, refused)
 
 
-def as_trace(diagram: Diagram, summary: str) -> Trace:
+def with_round(diagram: Diagram, proposal: str, critique: Critique, replies: tuple[str, str | None]) -> Diagram:
+    return replace(diagram, rounds=(*diagram.rounds, (proposal, critique)), replies=(*diagram.replies, *replies))
+
+
+@flow
+def finish(diagram: Thought[Diagram], summary: Thought[str]) -> Thought[Trace]:
+    return diagram.map(partial(as_trace, reply=node_of(summary)), summary)
+
+
+def as_trace(diagram: Diagram, summary: str, reply: str) -> Trace:
     def node(id: int, role: str, text: str, *edges: tuple[int, str]) -> str:
         links = "".join(f"@edge src={source} dst={id} kind={kind}\n" for source, kind in edges)
         return f"@node id={id} role={role}\n{links}@@len={len(text.encode())}@@{text}\n"
@@ -102,4 +121,5 @@ def as_trace(diagram: Diagram, summary: str) -> Trace:
         records += f"@status target={id} mark={'validated' if critique.valid else 'invalidated'} just={id + 1}\n"
         validated += [id] * critique.valid
     sources = [(id, "use") for id in validated[1:] or validated]
-    return read_reply(records + node(2 * len(diagram.rounds) + 2, "summarizer", summary, *sources))
+    trace = read_reply(records + node(2 * len(diagram.rounds) + 2, "summarizer", summary, *sources))
+    return with_authors(trace, {str(id): each for id, each in enumerate([*diagram.replies, reply], 2)})

@@ -6,11 +6,13 @@ from fractions import Fraction
 
 from thoughtdag.auditing import audit_trace
 from thoughtdag.formats.answers import answered
-from thoughtdag.graph import Edge, Node, Replaced, Step, Trace, Verdict
+from thoughtdag.graph import Edge, Node, Replaced, Step, Trace, Verdict, Written
 from thoughtdag.maths import Number, calculations, check_step, numbers
 from thoughtdag.strategies.links import results_of
 
 MOST_REVISIONS = 3
+AS_WRITTEN = "answer_as_written"
+"""The label that keeps the answer that a trace had before its last step was repaired."""
 _MOST_DECIMALS = 8
 
 
@@ -53,14 +55,17 @@ def _fault(trace: Trace, id: str, earlier: list[str], witness: str) -> Fault:
     return Fault(id, texts[id], witness, premises, text if is_mended else None)
 
 
-def with_repair(trace: Trace, fault: Fault, text: str) -> Trace:
+def with_repair(trace: Trace, fault: Fault, text: str, reply: str | None = None) -> Trace:
+    """`reply` is the node in which the model wrote the text, if it did."""
     old, graph = trace.steps()[fault.step], trace.graph.copy()
     id = f"{fault.step.partition('.')[0]}.{old.revision + 1}"
     edges = tuple(Edge(_latest(trace, parent)) for parent in graph.parents(fault.step))
     graph.add(Node(id, Step(text, revision=old.revision + 1), edges))
     graph.mark(Replaced(fault.step, id))
+    graph.mark(Written(id, "model" if reply else "strategy" if fault.recalculated is None else "recalculation", reply))
     if fault.step == trace.final:
-        return answered(replace(trace, graph=graph, final=id, answer=None))
+        labels = {AS_WRITTEN: trace.answer} | trace.labels
+        return answered(replace(trace, graph=graph, final=id, answer=None, labels=labels))
     return replace(trace, graph=graph)
 
 

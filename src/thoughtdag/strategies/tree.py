@@ -1,6 +1,7 @@
 """Tree of Thoughts (Yao et al., 2023): a beam over scored partial solutions, with backtracking."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
@@ -8,6 +9,7 @@ from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.formats.answers import answered
 from thoughtdag.formats.plain import read_steps
 from thoughtdag.graph import Trace
+from thoughtdag.strategies.authors import node_of, with_authors
 from thoughtdag.strategies.steps import concludes, one_step, rating, refutation, so_far
 
 HOPELESS = 3
@@ -19,6 +21,8 @@ class Path:
     problem: str
     steps: tuple[str, ...] = ()
     rating: float = 5
+    replies: tuple[str, ...] = ()
+    """The node that wrote each step."""
 
 
 @prompt(str, parse=one_step, temperature=0.8)
@@ -49,7 +53,7 @@ def tree(problem: Thought[str], *, branches: int = 3, beam: int = 2, rounds: int
         if is_whole(best.value):
             return best
         if not ranked or not left:
-            return best.map(extended, generate(conclude, best).first())
+            return extend(best, generate(conclude, best).first())
         following = [gather(path) if is_whole(path.value) else expand(path, branches) for path in ranked[:beam]]
         return search(gather(*following), ranked[beam:], best, left - 1)
 
@@ -62,7 +66,7 @@ def expand(path: Thought[Path], branches: int) -> Pool[Path]:
         return longer.map(with_rating, gather(generate(rate, longer), given(5.0)).first())
 
     steps = distinct(generate(propose, path, n=branches)).each()
-    return steps.for_each(lambda step: path.map(extended, step)).validate(holds).for_each(rated)
+    return steps.for_each(lambda step: extend(path, step)).validate(holds).for_each(rated)
 
 
 @flow
@@ -73,8 +77,13 @@ def distinct(steps: Pool[str]) -> Thought[list[str]]:
     return gather(*firsts.values())
 
 
-def extended(path: Path, step: str) -> Path:
-    return replace(path, steps=(*path.steps, step))
+@flow
+def extend(path: Thought[Path], step: Thought[str]) -> Thought[Path]:
+    return path.map(partial(extended, reply=node_of(step)), step)
+
+
+def extended(path: Path, step: str, reply: str) -> Path:
+    return replace(path, steps=(*path.steps, step), replies=(*path.replies, reply))
 
 
 def with_rating(path: Path, rating: float) -> Path:
@@ -90,4 +99,5 @@ def is_whole(path: Path) -> bool:
 
 
 def as_trace(path: Path) -> Trace:
-    return answered(read_steps(list(path.steps)))
+    trace = answered(read_steps(list(path.steps)))
+    return with_authors(trace, dict(zip(trace.steps(), path.replies, strict=True)))

@@ -105,6 +105,8 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         facts["Rests on"] = f"{tally}. The check covers arithmetic, not whether the problem was read rightly."
     if repaired := [id for id in audit.refuted if trace.graph.marks(id, Replaced)]:
         facts["Repaired"] = f"step {', '.join(repaired)}"
+    if trace.labels.get("drafts", 1) != 1 and "agreeing_as_written" in trace.labels:
+        facts["Agreement"] = agreement(*(trace.labels[name] for name in ("drafts", "agreeing_as_written", "agreeing")))
     if not audit.well_formed:
         facts["Malformed"] = shorten(" ".join(f.message for f in trace.findings if f.severity == "error"), 300)
     if "prompt_tokens" in trace.labels:
@@ -115,6 +117,12 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         unused = f"unused steps: {', '.join(audit.unused)}" if audit.unused else "no unused steps"
         facts["Closeness"] = f"{audit.closeness:.2f}, {unused}"
     return facts
+
+
+def agreement(drafts: int, as_written: int, in_the_end: int) -> str:
+    repaired = in_the_end - as_written
+    said = f"{as_written} of {drafts} drafts reached this answer"
+    return f"{said} as written, and {repaired}{' more' * bool(as_written)} only after repair" if repaired else said
 
 
 def _rails(graph: Graph) -> dict[str, tuple[str, str]]:
