@@ -3,19 +3,21 @@
 import contextlib
 import itertools
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, TypeAlias, Unpack
 
 from thoughtdag.auditing.checks import NONE
 from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.pairs import Grades, Pair, pair_of
-from thoughtdag.auditing.pool import Auditor, audits_of
+from thoughtdag.auditing.pairs import Grades, Match, Pair, matches_of, pair_of
+from thoughtdag.auditing.pool import Auditor, audits_of, with_facts
 from thoughtdag.auditing.progress import with_progress
+from thoughtdag.auditing.references import with_suspects
 from thoughtdag.auditing.summary import Summary, Tally
+from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
@@ -37,6 +39,8 @@ class System:
     source: str
     summary: Summary
     """Over all its traces, also those whose problems the others lack."""
+    traces: list[TraceAudit] = field(default_factory=list, repr=False)
+    """Empty unless they were asked for."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,16 @@ class Comparison:
     pairs: list[Pair]
     files: list[FileReport]
     steps_checked: bool
+    matches: list[list[Match]] = field(default_factory=list, repr=False)
+    """The problems of each pair, if the traces were kept."""
 
     def to_json(self) -> Json:
         unknown = {} if self.steps_checked else {"with_refuted": None}
         return {
-            "systems": [vars(each) | {"summary": each.summary.to_json() | unknown} for each in self.systems],
+            "systems": [
+                {"name": each.name, "source": each.source, "summary": each.summary.to_json() | unknown}
+                for each in self.systems
+            ],
             "pairs": [asdict(pair) for pair in self.pairs],
             "files": [asdict(file) for file in self.files],
             "steps_checked": self.steps_checked,
@@ -66,6 +75,7 @@ def compare(
     fields: Mapping[str, str] | None = None,
     check_steps: bool = False,
     jobs: int | None = 1,
+    keep_traces: bool = False,
     **options: Unpack[RunOptions],
 ) -> Comparison:
     """Compare systems problem by problem, with an interval and a p-value for each pair.
@@ -79,6 +89,7 @@ def compare(
         fields: The files' own names, such as `{"gold": "label"}`.
         check_steps: Also look for false steps, and inside the thinking, which takes several times as long.
         jobs: The most processes to use, or None for all cores.
+        keep_traces: Check the steps, and keep every audit, so that `view` can show the traces side by side.
 
     Raises:
         InputError: There are fewer than two systems, or nothing to grade them by.
@@ -94,23 +105,27 @@ def compare(
         raise InputError("There is nothing to compare. Give files, folders or runs.")
     names = [os.fspath(source) for source in sources]
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
+    check_steps = check_steps or keep_traces
     method = Method(grader, () if check_steps else [NONE], thinking=check_steps)
     if settings.model is not None and not method.asks_a_model:
         raise InputError("A comparison needs no model. To have one grade the answers, give --grader model.")
     all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]
     sides: dict[_Key, tuple[Tally, Grades]] = {}
+    kept: dict[_Key, list[TraceAudit]] = defaultdict(list)
+    keep: Callable[[TraceAudit, str], _Found] = with_facts if keep_traces else _facts_alone
     for number, entries in enumerate(all_entries):
         with (
             method.opened(settings, names[number], [[names[number]], format, dict(reading.fields)]) as opened,
-            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, Facts.of), jobs)) as all_facts,
+            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, keep), jobs)) as audits,
         ):
-            for key, facts in _by_system(with_progress(all_facts, entries, settings.listener), names, number):
+            for key, (audit, facts) in _by_system(with_progress(audits, entries, settings.listener), names, number):
                 if key not in sides:
                     if len(sides) == MOST_SYSTEMS:
                         raise InputError(f"There are more than {MOST_SYSTEMS} systems. Name those to compare.")
                     sides[key] = Tally(across_files=entries.several), Grades(entries.several)
                 for each in sides[key]:
                     each.add(facts)
+                kept[key] += [audit] if audit else []
     if len(sides) < 2:
         raise InputError(f"{names[0]} holds one system. Name another, or the field of the model: --field model=NAME.")
     systems, grades = [], {}
@@ -120,9 +135,32 @@ def compare(
             raise InputError(
                 f"{name} has no gold answers, so it cannot be graded. See --answers and --field gold=NAME."
             )
-        systems.append(System(name, key.path, tally.summary(settings.seed)))
+        systems.append(System(name, key.path, tally.summary(settings.seed), _suspected(kept[key])))
     pairs = [pair_of(a, grades[a], b, grades[b], settings.seed) for a, b in itertools.combinations(grades, 2)]
-    return Comparison(systems, pairs, [file for entries in all_entries for file in entries.files], check_steps)
+    matches = [matches_of(pair, grades[pair.a], grades[pair.b]) for pair in pairs if keep_traces]
+    for (a, b), shared in zip(itertools.combinations(systems, 2), matches, strict=False):
+        _hold_against_each_other(a.traces, b.traces, shared)
+    return Comparison(systems, pairs, [file for entries in all_entries for file in entries.files], check_steps, matches)
+
+
+_Found: TypeAlias = tuple[TraceAudit | None, Facts]
+
+
+def _facts_alone(audit: TraceAudit, system: str) -> _Found:
+    return None, Facts.of(audit, system)
+
+
+def _suspected(audits: list[TraceAudit]) -> list[TraceAudit]:
+    return [audit for audit, _ in with_suspects((audit, None) for audit in audits)]
+
+
+def _hold_against_each_other(a: list[TraceAudit], b: list[TraceAudit], matches: list[Match]) -> None:
+    """Where one system is right, the other's loss can be searched for its suspect step."""
+    for match in matches:
+        places = [*((a, at) for at in match.a), *((b, at) for at in match.b)]
+        if len({traces[at].correct for traces, at in places}) > 1:
+            for (traces, at), audit in zip(places, _suspected([traces[at] for traces, at in places]), strict=True):
+                traces[at] = audit
 
 
 class _Key(NamedTuple):
@@ -131,16 +169,16 @@ class _Key(NamedTuple):
     label: str
 
 
-def _by_system(all_facts: Iterable[Facts], sources: list[str], number: int) -> Iterator[tuple[_Key, Facts]]:
+def _by_system(audits: Iterable[_Found], sources: list[str], number: int) -> Iterator[tuple[_Key, _Found]]:
     """A broken record names no model, so it goes with a neighbour."""
     key, unclaimed = _Key(number, sources[number], ""), []
-    for position, facts in enumerate(all_facts):
+    for position, (audit, facts) in enumerate(audits):
         label = " ".join(filter(None, map(facts.groups.get, ("model", "strategy"))))
         is_broken = not label and facts.malformed and facts.correct is None
         if not is_broken:
             alone = len(sources) == 1 and not label
             key = _Key(number, _part(sources[number], facts.source) if alone else sources[number], label)
-        unclaimed.append(facts)
+        unclaimed.append((audit, facts))
         if not is_broken or position >= len(unclaimed):
             yield from ((key, each) for each in unclaimed)
             unclaimed = []

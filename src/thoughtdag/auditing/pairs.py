@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.metrics import bootstrap
@@ -41,12 +42,21 @@ class Pair:
     """It is "mcnemar" or "permutation"."""
 
 
+class Match(NamedTuple):
+    """A problem that two systems share, with the places of its graded traces among those of each."""
+
+    problem: str
+    a: list[int]
+    b: list[int]
+
+
 @dataclass(eq=False)
 class _Problem:
     name: str
     keys: dict[str, str | None]
     gold: str | None
     grades: list[bool] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -55,8 +65,10 @@ class Grades:
 
     across_files: bool
     problems: dict[str, _Problem] = field(default_factory=dict)
+    traces: int = 0
 
     def add(self, facts: Facts) -> None:
+        self.traces += 1
         if facts.correct is None:
             return
         key = facts.problem(across_files=self.across_files) or f"{facts.source} {facts.id}"
@@ -67,6 +79,7 @@ class Grades:
             keys = {"id": id, "text": facts.problem_text, "order": order}
             self.problems[key] = _Problem(id or facts.id.partition("/")[0], keys, facts.gold)
         self.problems[key].grades.append(facts.correct)
+        self.problems[key].places.append(self.traces - 1)
 
 
 def pair_of(a: str, first: Grades, b: str, second: Grades, seed: int) -> Pair:
@@ -91,6 +104,10 @@ def pair_of(a: str, first: Grades, b: str, second: Grades, seed: int) -> Pair:
         unpaired_b=len(second.problems) - len(gaps),
         test="mcnemar" if all(len(each.grades) == 1 for both in ways[by] for each in both) else "permutation",
     )
+
+
+def matches_of(pair: Pair, first: Grades, second: Grades) -> list[Match]:
+    return [Match(ours.name, ours.places, theirs.places) for ours, theirs in _matched(first, second, pair.paired_by)]
 
 
 def p_value(differences: Sequence[float], seed: int = 0) -> float:

@@ -55,12 +55,17 @@ def _p(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
-def _about(pair: Pair) -> dict[str, str]:
+def pairing_facts(pair: Pair) -> dict[str, str]:
     facts = {"Paired": f"{counted(pair.problems, 'problem')} by {_PAIRED_BY[pair.paired_by]}; {_TESTS[pair.test]}"}
     if pair.unpaired_a or pair.unpaired_b:
         facts["Set aside"] = (
             f"{pair.unpaired_a:,} that only {pair.a} has, and {pair.unpaired_b:,} that only {pair.b} has"
         )
+    return facts
+
+
+def _about(pair: Pair) -> dict[str, str]:
+    facts = pairing_facts(pair)
     for name, ids in ((pair.a, pair.only_a), (pair.b, pair.only_b)) if pair.problems else ():
         named = ", ".join(shorten(id, 24) for id in ids[:_MOST_NAMED]) + ", …" * (len(ids) > _MOST_NAMED)
         facts[f"{shorten(name, 40)} wins"] = f"{len(ids):,}" + f": {named}" * bool(ids)

@@ -1,23 +1,32 @@
 """A subject is one thing to look at: a trace, a run, a plan or a process, with its scenes."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.method import Method
+from thoughtdag.auditing import TraceAudit
+from thoughtdag.auditing.facts import Facts
 from thoughtdag.evals.attempts import Attempt
-from thoughtdag.graph import Finding, Graph, Step, Task, Trace, Turn
+from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.records import Record
 from thoughtdag.text import counted, shorten
-from thoughtdag.views.scenes.calls import scene_of_calls
+from thoughtdag.views.runs.spending import money_told, tokens_told
+from thoughtdag.views.runs.story import Event, story_of
+from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes
 from thoughtdag.views.scenes.scene import Scene
 from thoughtdag.views.scenes.steps import scene_of_steps
 from thoughtdag.views.scenes.tasks import scene_of_tasks
 from thoughtdag.views.scenes.timeline import Timeline, timeline_of
+from thoughtdag.views.typesetting.runs import as_formula
 
-_LONGEST_FACT = 200
-_LATEX, _DELIMITER = re.compile(r"\\[a-zA-Z]|[\^_]\{"), re.compile(r"\$|\\[(\[]")
+_LONGEST_FACT = 320
+_VERDICTS = {"correct": " ✓ right", "wrong": " ✗ wrong", "undecided": " ? undecided"}
+_ENDINGS = {
+    "no-answer": "✗ no answer",
+    "unfinished": "✗ unfinished",
+    "looping": "✗ looping",
+    "failed": "✗ the request failed",
+    "malformed": "✗ malformed",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,9 @@ class Subject:
     facts: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     timeline: Timeline | None = None
+    story: tuple[Event, ...] = ()
+    thinker: TraceAudit | None = None
+    """The audit, where it has thinking to show."""
 
     def with_facts(self, facts: dict[str, str | None]) -> "Subject":
         known = {label: shorten(fact, _LONGEST_FACT) for label, fact in facts.items() if fact}
@@ -39,36 +51,38 @@ class Subject:
 class Item:
     """One trace or run, as it was read."""
 
-    name: str
-    audit: TraceAudit | None = None
+    audit: TraceAudit
+    facts: Facts
     record: Record | None = None
     attempt: Attempt | None = None
     """What an eval noted of it."""
+    has_reasoning: bool = True
+    """False for a graph of calls or of tasks, whose audit is of an empty trace."""
 
-    def subject(self) -> Subject:
+    @property
+    def name(self) -> str:
+        return self.audit.trace.id
+
+    def subject(self, *, every_node: bool = False) -> Subject:
+        """`every_node` adds a run's graph as it is stored, where the calls leave any of it out."""
         audit, record, attempt = self.audit, self.record, self.attempt
-        scenes = [scene_of_steps(audit, record)] if audit else []
         if record and has_tasks(record.graph):
             return subject_of_tasks(self.name, record.graph)
+        subject = Subject(self.name, ())
+        if self.has_reasoning:
+            scenes = (scene_of_steps(audit, record),)
+            thinker = audit if audit.thinking else None
+            subject = Subject(self.name, scenes, audit.trace.problem, findings=audit.findings, thinker=thinker)
         if record:
-            scenes.append(scene_of_calls(record))
-        subject = Subject(self.name, tuple(scenes), timeline=timeline_of(record) if record else None)
-        if audit:
-            subject = replace(subject, problem=audit.trace.problem, findings=audit.findings)
+            calls = scene_of_calls(record)
+            whole = [scene_of_nodes(record)] if every_node and len(calls.cards) < len(record.graph) else []
+            story, timeline = tuple(story_of(record)), timeline_of(record)
+            subject = replace(subject, scenes=(*subject.scenes, calls, *whole), timeline=timeline, story=story)
         return subject.with_facts(
-            (_about_audit(audit) if audit else {})
+            (_about_audit(audit) if self.has_reasoning else {})
             | (_about_attempt(attempt) if attempt else {})
             | (_about_cost(record) if record else {})
         )
-
-
-def item_of(
-    trace: Trace, record: Record | None = None, attempt: Attempt | None = None, method: Method | None = None
-) -> Item:
-    """Only reasoning is audited. A graph of calls or of tasks is shown as it is."""
-    if has_steps(trace.graph) or not (trace.graph or (record and not record.trace)):
-        return Item(trace.id, audit_trace(trace, method), record, attempt)
-    return Item(trace.id, None, record or Record(trace.graph, (trace.final,) if trace.final else (), {}), attempt)
 
 
 def has_steps(graph: Graph) -> bool:
@@ -87,24 +101,18 @@ def subject_of_tasks(title: str, graph: Graph, goal: str = "", facts: dict[str, 
 
 
 def _about_audit(audit: TraceAudit) -> dict[str, str | None]:
-    trace = audit.trace
-    verdicts = {True: " ✓ right", False: " ✗ wrong", None: " ? undecided" if trace.gold else ""}
-    verdict = verdicts[audit.correct] if audit.well_formed else ""
-    standing = [id for id in audit.refuted if id in audit.derivation]
+    trace, outcome = audit.trace, audit.outcome or ""
+    standing = ", ".join(id for id in audit.refuted if id in audit.derivation)
+    differs = audit.recorded is not None and outcome and audit.recorded != (outcome == "correct")
     return {
-        "Answer": (_as_formula(trace.answer) or "none") + verdict,
-        "Gold": _as_formula(trace.gold),
-        "Rests on": f"✗ refuted step {', '.join(standing)}" if standing else None,
-        "Form": None if audit.well_formed else "✗ malformed",
+        "Answer": as_formula(trace.answer or "none") + _VERDICTS.get(outcome, ""),
+        "Gold": as_formula(trace.gold or ""),
+        "Outcome": _ENDINGS.get(outcome),
+        "Harness": f"calls it {'right' if audit.recorded else 'wrong'}" if differs else None,
+        "Rests on" if trace.declares_parents else "Follows": f"✗ refuted step {standing}" * bool(standing),
         "Closeness": None if audit.closeness is None else f"{audit.closeness:.2f}",
         **{name.capitalize(): str(trace.labels.get(name) or "") for name in ("strategy", "model")},
     }
-
-
-def _as_formula(answer: str | None) -> str | None:
-    """An answer is LaTeX without its dollar signs."""
-    is_bare = answer and len(answer) < 150 and _LATEX.search(answer) and not _DELIMITER.search(answer)
-    return rf"\({answer}\)" if is_bare else answer
 
 
 def _about_attempt(attempt: Attempt) -> dict[str, str | None]:
@@ -116,6 +124,6 @@ def _about_attempt(attempt: Attempt) -> dict[str, str | None]:
 
 
 def _about_cost(record: Record) -> dict[str, str | None]:
-    cost, about = record.cost, "about " * any(sample.estimated for sample in record.samples.values())
-    spent = f"{counted(cost.samples, 'sample')}, {about}{cost.input_tokens:,} tokens in and {cost.output_tokens:,} out"
-    return {"Cost": spent if cost.samples else None}
+    if not (samples := record.samples.values()):
+        return {}
+    return {"Cost": f"{counted(len(samples), 'sample')}, {tokens_told(samples)}", "Money": money_told(samples)}

@@ -2,17 +2,19 @@
 
 import contextlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from thoughtdag import plans, processes
-from thoughtdag.graph import Graph
+from thoughtdag.graph import Graph, Task
 from thoughtdag.plans.graphs import plan_graph
 from thoughtdag.plans.progress import why_stopped
 from thoughtdag.plans.storage.files import is_plan
 from thoughtdag.processes.documents import is_process
 from thoughtdag.processes.graphs import process_graph
 from thoughtdag.runtime.store import StoreChoice, open_store
+
+NOT_STARTED = "not started"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,13 @@ class TaskGraph:
     graph: Graph
     goal: str
     facts: dict[str, str]
+
+    def shown(self) -> Graph:
+        """A document's nodes are pending, as an export has them, but no run is on its way to them."""
+        if self.facts.get("Status") != NOT_STARTED:
+            return self.graph
+        tasks = ((node, node.content) for node in self.graph if isinstance(node.content, Task))
+        return Graph(replace(node, content=replace(task, state=NOT_STARTED)) for node, task in tasks)
 
 
 def task_graph(source: object, store: StoreChoice = None) -> TaskGraph | None:
@@ -33,7 +42,7 @@ def task_graph(source: object, store: StoreChoice = None) -> TaskGraph | None:
         facts = {"Status": source.control.status, "Stopped because": why_stopped(source) or ""}
         return TaskGraph("Plan", plan_graph(source), source.goal, facts)
     if isinstance(source, processes.Process):
-        return TaskGraph(source.title or "Process", process_graph(source), "", {})
+        return TaskGraph(source.title or "Process", process_graph(source), "", {"Status": NOT_STARTED})
     if isinstance(source, processes.Status):
         facts = {"Run": source.run, "Status": source.status, "Error": source.error or ""}
         return TaskGraph(source.process.title or "Process", process_graph(source), "", facts)

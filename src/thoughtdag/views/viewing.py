@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
@@ -15,10 +16,13 @@ from thoughtdag.inputs.files import FilePath
 from thoughtdag.readers.fields import Reading
 from thoughtdag.runtime.store import StoreChoice
 from thoughtdag.saving import check_output, replacing
-from thoughtdag.views.comparisons import Comparer, Comparison
-from thoughtdag.views.gathering import Gatherer, Many
+from thoughtdag.views.figures import Reckoner, overview_of_comparison
+from thoughtdag.views.gathering import Found, Gatherer, Many
+from thoughtdag.views.pages.comparisons import comparison_page
 from thoughtdag.views.pages.data import subject_data
 from thoughtdag.views.pages.document import document
+from thoughtdag.views.pages.reports import overview_page, report_page
+from thoughtdag.views.scenes.calls import CALLS
 from thoughtdag.views.subjects import Subject
 
 _KINDS = {".html": "html", ".htm": "html", ".svg": "svg", ".png": "png", ".pdf": "pdf"}
@@ -66,32 +70,33 @@ def notebook_html(source: object) -> str:
     return f'<iframe sandbox="allow-scripts" title="thoughtdag" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def _page(found: Subject | Many | Comparison, listener: Listener) -> str:
+def _page(found: Found, listener: Listener) -> str:
     if isinstance(found, Subject):
         return document(found.title, {"subject": subject_data(found)})
-    from thoughtdag.views.pages.reports import report_page
+    if isinstance(found, Comparison):
+        return comparison_page(found, listener)
+    return report_page(found, listener) if isinstance(found, Many) else overview_page(found)
 
-    return report_page(found, listener)
 
-
-def _picture(found: Subject | Many | Comparison, kind: str, listener: Listener) -> bytes:
-    from thoughtdag.views.pictures.charts import comparison_picture
+def _picture(found: Found, kind: str, listener: Listener) -> bytes:
+    from thoughtdag.views.pictures.charts import overview_picture
     from thoughtdag.views.pictures.graphs import subject_picture
 
     if isinstance(found, Subject):
         return subject_picture(found, kind, listener)
     if isinstance(found, Many):
-        comparer = Comparer()
+        reckoner = Reckoner(across_files=found.across_files)
         for item in found.items:
-            comparer.add(item)
-        found = comparer.comparison(found.title, found.facts)
-    return comparison_picture(found, kind, listener)
+            reckoner.add(item)
+        found = reckoner.overview(found.title, found.facts, found.summary)
+    return overview_picture(overview_of_comparison(found) if isinstance(found, Comparison) else found, kind, listener)
 
 
-def _calls_only(found: Subject | Many | Comparison) -> Subject:
-    if not isinstance(found, Subject) or found.scenes[-1].name != "Calls":
+def _calls_only(found: Found) -> Subject:
+    names = [scene.name for scene in found.scenes] if isinstance(found, Subject) else []
+    if not isinstance(found, Subject) or CALLS not in names:
         raise InputError("--calls shows the calls of one run. Name a run, or one attempt of an eval with --id.")
-    return replace(found, scenes=found.scenes[-1:], findings=())
+    return replace(found, scenes=found.scenes[names.index(CALLS) :], findings=(), thinker=None)
 
 
 def _kind_of(output: Path, inputs: Sequence[object]) -> str:

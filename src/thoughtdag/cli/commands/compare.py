@@ -23,7 +23,7 @@ def compare(
     ],
     grader: GraderName = "auto",
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="PAGE.html", help="Also write a page that works offline.")
+        str | None, typer.Option("--output", "-o", metavar="PAGE.html", help="Also write a page, with checked steps.")
     ] = None,
     answers: Answers = None,
     format: Format = None,
@@ -48,6 +48,7 @@ def compare(
             fields=field_names(fields),
             check_steps=check_steps,
             jobs=jobs,
+            keep_traces=output is not None,
             **watching,
         )
         if output is not None:

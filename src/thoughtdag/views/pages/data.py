@@ -4,15 +4,16 @@ from dataclasses import asdict
 
 from thoughtdag.graph import Json
 from thoughtdag.text import counted, printable, shorten
+from thoughtdag.views.pages.rich_text import rich, rich_text
 from thoughtdag.views.pages.sizing import card_size, label_size
+from thoughtdag.views.pages.thinking import thinking_data
 from thoughtdag.views.scenes.calls import duration
 from thoughtdag.views.scenes.layout import Size, lay_out
 from thoughtdag.views.scenes.limits import can_unfold, within_limits
 from thoughtdag.views.scenes.scene import Card, Scene
 from thoughtdag.views.scenes.timeline import Timeline
 from thoughtdag.views.subjects import Subject
-from thoughtdag.views.typesetting.mathml import mathml
-from thoughtdag.views.typesetting.runs import Run, runs_of, verbatim
+from thoughtdag.views.typesetting.runs import runs_of, verbatim
 
 _MOST_FINDINGS, _MOST_BARS = 200, 3000
 
@@ -21,25 +22,15 @@ def subject_data(subject: Subject) -> Json:
     findings = subject.findings[:_MOST_FINDINGS]
     return {
         "title": printable(subject.title),
-        "problem": _rich(runs_of(subject.problem)),
-        "facts": [[label, _rich(runs_of(fact))] for label, fact in subject.facts.items()],
-        "findings": [[each.severity, each.code, each.node, _rich(runs_of(each.message))] for each in findings],
+        "problem": rich_text(subject.problem),
+        "facts": [[label, rich_text(fact)] for label, fact in subject.facts.items()],
+        "findings": [[each.severity, each.code, each.node, rich_text(each.message)] for each in findings],
         "moreFindings": len(subject.findings) - len(findings),
         "scenes": [_scene(within_limits(scene)) for scene in subject.scenes],
+        "story": [[printable(each.heading), rich_text(each.text), each.node, each.tone] for each in subject.story],
+        "thinking": subject.thinker and thinking_data(subject.thinker),
         "timeline": _timeline(subject.timeline) if subject.timeline and subject.timeline.calls else None,
     }
-
-
-def _rich(runs: list[Run]) -> list[Json]:
-    """Strings, and trees of elements. A formula that cannot be read is shown as it was written."""
-
-    def part(run: Run) -> Json:
-        if run.kind == "formula":
-            tree = mathml(run.text)
-            return ["math", {"displaystyle": "true"}, tree] if tree else ["code", {}, run.text.removesuffix("{}")]
-        return ["b", {}, run.text] if run.kind == "bold" else run.text
-
-    return [part(run) for run in runs]
 
 
 def _scene(scene: Scene) -> Json:
@@ -49,7 +40,7 @@ def _scene(scene: Scene) -> Json:
     for id, card in scene.cards.items():
         text, note = verbatim(card.text) if card.raw else runs_of(card.text), runs_of(card.note)
         sizes[id] = card_size(card, text, note, id in hosts)
-        cards.append(_card(card, raw_texts) | {"text": _rich(text), "note": _rich(note)})
+        cards.append(_card(card, raw_texts) | {"text": rich(text), "note": rich(note)})
     return {
         "name": scene.name,
         "start": scene.start,
@@ -68,7 +59,7 @@ def _card(card: Card, raw_texts: dict[str, int]) -> dict[str, Json]:
     passages = [
         [
             each.label,
-            raw_texts.setdefault(printable(each.text), len(raw_texts)) if each.raw else _rich(runs_of(each.text)),
+            raw_texts.setdefault(printable(each.text), len(raw_texts)) if each.raw else rich_text(each.text),
         ]
         for each in card.passages
     ]

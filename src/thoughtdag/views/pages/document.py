@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import gzip
 import hashlib
 import html
 import json
@@ -13,15 +12,29 @@ from importlib import resources
 from thoughtdag.graph import Json
 from thoughtdag.text import printable, shorten
 
-VERSION = 1
+VERSION = 2
 
-_STYLES = ("page.css", "graph.css", "report.css")
-_SCRIPTS = ("dom.js", "stage.js", "graph.js", "details.js", "timeline.js", "subject.js", "report.js", "main.js")
+_STYLES = ("page.css", "subject.css", "graph.css", "thinking.css", "report.css", "comparison.css")
+_SCRIPTS = (
+    *("dom.js", "address.js", "stage.js", "graph.js", "details.js", "timeline.js", "scenes.js"),
+    *("strip.js", "prose.js", "episodes.js", "thinking.js", "subject.js"),
+    *(
+        "charts.js",
+        "figures.js",
+        "listing.js",
+        "traces.js",
+        "pairs.js",
+        "sides.js",
+        "report.js",
+        "navigation.js",
+        "main.js",
+    ),
+)
 _ESCAPES = {ord(letter): f"\\u{ord(letter):04x}" for letter in "<>&"}
 
 
 def document(title: str, data: dict[str, Json], batches: Iterable[str] = ()) -> str:
-    """`batches` come from `packed`. The script unpacks one only when a subject in it is opened."""
+    """`batches` come from an `Archive`. The script unpacks one only when a subject in it is opened."""
     style, script = _assets(*_STYLES), _assets(*_SCRIPTS)
     policy = (
         f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'; img-src data:; "
@@ -31,17 +44,13 @@ def document(title: str, data: dict[str, Json], batches: Iterable[str] = ()) -> 
         policy=policy,
         title=html.escape(printable(shorten(title, 120))),
         style=style,
-        data=_json({"format": "thoughtdag.page", "version": VERSION} | data).translate(_ESCAPES),
+        data=to_json({"format": "thoughtdag.page", "version": VERSION} | data).translate(_ESCAPES),
         batches="\n".join(f'<script type="text/plain" class="batch">{batch}</script>' for batch in batches),
         script=script,
     )
 
 
-def packed(subjects: list[Json]) -> str:
-    return base64.b64encode(gzip.compress(_json(subjects).encode(), 6, mtime=0)).decode()
-
-
-def _json(data: Json) -> str:
+def to_json(data: Json) -> str:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return text.encode(errors="backslashreplace").decode()  # half a surrogate pair becomes its JSON escape
 

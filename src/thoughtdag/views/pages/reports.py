@@ -1,22 +1,24 @@
 """The page of many traces, or of an eval."""
 
-import base64
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 
+from thoughtdag.auditing.metrics import Estimate
+from thoughtdag.auditing.summary import OTHERS
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
+from thoughtdag.readers.base import FileReport
 from thoughtdag.text import printable
-from thoughtdag.views.comparisons import Comparer, Comparison, Figures, Row, row_of
+from thoughtdag.views.figures import Figures, Overview, Reckoner
 from thoughtdag.views.gathering import Many
-from thoughtdag.views.pages.data import subject_data
-from thoughtdag.views.pages.document import document, packed
-from thoughtdag.views.pictures.charts import chart_images
+from thoughtdag.views.pages.archive import Archive
+from thoughtdag.views.pages.document import document
+from thoughtdag.views.pages.rows import Rows
+from thoughtdag.views.runs.spending import in_dollars
 from thoughtdag.views.shares import percent
+from thoughtdag.views.thinking_text import thinking_facts
 
-MOST_TRACES = 10_000
-MOST_BYTES = 40_000_000
-"""Of packed traces. Past either limit a trace counts in the figures, and is not listed."""
-_BATCH = 50
+_MOST_NOTES = 4
 _SHAPE = {
     "nodes": "Nodes",
     "edges": "Edges",
@@ -28,87 +30,111 @@ _SHAPE = {
 }
 
 
-def report_page(found: Many | Comparison, listener: Listener) -> str:
-    if isinstance(found, Comparison):
-        return _page(found, [], [], [])
-    comparer, size = Comparer(), 0
-    rows: list[Row] = []
-    batches: list[str] = []
-    subjects: list[Json] = []
-    for item in found.items:
-        comparer.add(item)
-        if len(rows) < MOST_TRACES and size < MOST_BYTES:
-            rows.append(row_of(item))
-            subjects.append(subject_data(item.subject()))
-        if len(subjects) == _BATCH:
-            batches.append(packed(subjects))
-            subjects, size = [], size + len(batches[-1])
-        if comparer.items % 100 == 0:
-            listener.progress(f"Drawing: {comparer.items:,} traces", comparer.items, 0)
-    unlisted = f"The figures cover all {comparer.items:,} traces, and the table the first {len(rows):,}."
-    notices = [f"{unlisted} View any other with --id."] if comparer.items > len(rows) else []
-    return _page(comparer.comparison(found.title, found.facts), rows, [*batches, packed(subjects)], notices)
-
-
-def _page(comparison: Comparison, rows: list[Row], batches: list[str], notices: list[str]) -> str:
-    charts = [
-        {"title": title, "image": "data:image/svg+xml;base64," + base64.b64encode(image).decode()}
-        for title, image in chart_images(comparison).items()
-    ]
-    if comparison.groups and not any(group.scores.pass_at_1 or group.errors for group in comparison.groups):
-        notices = [*notices, "There are no gold answers, so nothing is graded. Give them with --answers FILE."]
-    report = {
-        "title": printable(comparison.title),
-        "facts": [[label, printable(fact)] for label, fact in comparison.facts.items()],
-        "notices": notices,
-        "charts": charts,
-        "tables": [table for table in (_scores(comparison), _shapes(comparison)) if table["rows"]],
-        "groupedBy": comparison.grouped_by,
-        "rows": [vars(row) for row in rows],
-        "batchSize": _BATCH,
-    }
-    return document(comparison.title, {"report": report}, batches)
-
-
-def _scores(comparison: Comparison) -> Json:
-    def cells(group: Figures) -> dict[str, str | None]:
-        scores = group.scores
-        return {
-            comparison.grouped_by: printable(group.name),
-            "Traces": f"{scores.traces:,}",
-            "Problems": f"{scores.problems:,}",
-            "pass@1": percent(scores.pass_at_1),
-            "PRR": percent(scores.prr),
-            "AUC": percent(scores.auc),
-            "Mean errors": None if group.errors is None else f"{group.errors:,.2f}",
-            "Malformed": f"{scores.malformed:,}",
-            "Mean tokens": None if group.tokens is None else f"{group.tokens:,.0f}",
+def report_page(found: Many, listener: Listener) -> str:
+    reckoner, rows, archive = (
+        Reckoner(across_files=found.across_files),
+        Rows(across_files=found.across_files),
+        Archive(),
+    )
+    count = 0
+    for count, item in enumerate(found.items, 1):
+        reckoner.add(item)
+        if not rows.is_full:
+            rows.add(item, archive.add(item), item.facts.groups)
+        if count % 100 == 0:
+            listener.progress(f"Drawing: {count:,} traces", count, 0)
+    overview = with_reading(reckoner.overview(found.title, found.facts, found.summary), found.files)
+    for row in rows.rows:
+        row["groups"] = {
+            by: printable((groups.get(value) or groups[OTHERS]).name)
+            for by, groups in overview.groupings.items()
+            if (value := row["groups"].get(by)) in groups or (value and OTHERS in groups)
         }
-
-    caption = (
-        "pass@1 is the share of right answers. PRR is the share that are right and leave no step unused. "
-        "AUC is the area under the closeness curve. In brackets: 95% intervals, from a bootstrap over problems."
-    )
-    return _table("Scores", caption, map(cells, comparison.groups))
+    return overview_page(overview, rows.to_json(), rows.notices(count), archive.batches())
 
 
-def _shapes(comparison: Comparison) -> Json:
-    rows = (
-        {"Class": name, "Traces": f"{group.traces:,}"} | {_SHAPE[k]: f"{v.value:,.2f}" for k, v in group.shape.items()}
-        for name, group in comparison.classes.items()
-        if group.shape
-    )
-    caption = "Means, with each trace's largest degrees. An imperfect trace is right, but leaves a step unused."
-    return _table("Shape by class", caption, rows)
-
-
-def _table(title: str, caption: str, cells: Iterable[dict[str, str] | dict[str, str | None]]) -> Json:
-    """Without the columns that are empty."""
-    rows = list(cells)
-    columns = [column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)]
-    return {
-        "title": title,
-        "caption": caption,
-        "columns": columns,
-        "rows": [[r[c] or "–" for c in columns] for r in rows],
+def with_reading(overview: Overview, files: list[FileReport]) -> Overview:
+    """With how the files were read, since a guess there changes every figure."""
+    read = [file for file in files if file.format not in (None, "run")]
+    taken = {
+        f"{file.format}"
+        + "".join(
+            f", {what} from {' or '.join(names)}"
+            for what, names in file.fields.items()
+            if what in ("solution", "reply", "gold")
+        )
+        for file in read
     }
+    notes = list(dict.fromkeys(note for file in read for note in file.notes))[:_MOST_NOTES]
+    facts = {"Read as": "; ".join(sorted(taken)[:_MOST_NOTES])} if taken else {}
+    return replace(overview, facts=overview.facts | facts, warnings=[*overview.warnings, *notes])
+
+
+def overview_page(
+    overview: Overview, listed: dict[str, Json] | None = None, notices: Sequence[str] = (), batches: Sequence[str] = ()
+) -> str:
+    if not any(group.scores.pass_at_1 or group.errors is not None for group in overview.groups):
+        notices = [*notices, "There are no gold answers, so nothing is graded. Give them with `--answers FILE`."]
+    report = {
+        "title": printable(overview.title),
+        "facts": [[label, printable(fact)] for label, fact in overview.facts.items()],
+        "notices": [printable(notice) for notice in (*overview.warnings, *notices)],
+        "whole": overview.whole and _figures(overview.whole),
+        "groupings": [[by, list(map(_figures, groups.values()))] for by, groups in overview.groupings.items()],
+        "shapes": [
+            {"Class": name, "Traces": f"{group.traces:,}"}
+            | {_SHAPE[k]: f"{v.value:,.2f}" for k, v in group.shape.items()}
+            for name, group in overview.classes.items()
+            if group.shape
+        ],
+        "rows": [],
+    }
+    return document(overview.title, {"report": report | (listed or {})}, batches)
+
+
+def _figures(figures: Figures) -> Json:
+    scores, group = figures.scores, figures.group
+    thinking = group.thinking if group else None
+    return {
+        "name": printable(figures.name),
+        "traces": scores.traces,
+        "problems": scores.problems,
+        "cells": {label: cell for label, cell in _cells(figures).items() if cell},
+        "accuracy": _estimate(scores.pass_at_1),
+        "outcomes": figures.outcomes,
+        "output": {"unit": group.output_unit, "total": group.output, "shares": group.output_shares} if group else None,
+        "pass": _by_k(scores.pass_at_k),
+        "majority": _by_k(group.majority_at_k if group else {}),
+        "best": _by_k(group.best_of_k if group else {}),
+        "curve": scores.curve,
+        "caps": [[each.characters, each.accuracy, each.finished] for each in thinking.caps] if thinking else [],
+        "thinking": list(thinking_facts(thinking).items()) if thinking else [],
+        "tokens": figures.tokens,
+        "errors": figures.errors,
+    }
+
+
+def _cells(figures: Figures) -> dict[str, str | None]:
+    scores, group = figures.scores, figures.group
+    recorded = group.recorded_pass_at_1 if group and figures.tokens is None else None  # an eval is its own harness
+    cost = "unknown" if figures.dollars is None else in_dollars(figures.dollars)
+    return {
+        "Traces": f"{scores.traces:,}",
+        "Problems": f"{scores.problems:,}",
+        "pass@1": percent(scores.pass_at_1),
+        "PRR": percent(scores.prr),
+        "AUC": percent(scores.auc),
+        "Harness": None if recorded is None else f"{recorded:.1%}",
+        "Graded otherwise": f"{group.disagreements:,}" if group and recorded is not None else None,
+        "Mean errors": None if figures.errors is None else f"{figures.errors:,.2f}",
+        "Mean tokens": None if figures.tokens is None else f"{figures.tokens:,.0f}",
+        "Mean cost": None if figures.tokens is None else cost,
+    }
+
+
+def _estimate(estimate: Estimate | None) -> Json:
+    return estimate and [estimate.value, estimate.low, estimate.high]
+
+
+def _by_k(estimates: dict[int, Estimate]) -> Json:
+    return [[k, *_estimate(each)] for k, each in estimates.items()]

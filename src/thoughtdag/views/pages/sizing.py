@@ -11,6 +11,7 @@ from thoughtdag.views.typesetting.runs import Run
 
 _FONT, _LINE, _HEADING, _SIDES, _ENDS = 14, 20, 20, 32, 20
 _WIDEST_FORMULA = 520
+_RAW_LINES = 4
 # In ems, of Arial and the fonts that share its widths.
 _WIDTHS = {
     letter: width
@@ -30,7 +31,7 @@ _SPACED = set("=<>≤≥≠≈≡+−±×÷⋅·→⇒⟹∈")
 
 def card_size(card: Card, text: list[Run], note: list[Run], has_folded: bool) -> Size:
     length = len(card.text)
-    room, most_lines = (190, 2) if card.raw else (270 if length < 80 else 370 if length < 400 else 440, 10)
+    room, most_lines = (230, _RAW_LINES) if card.raw else (270 if length < 80 else 370 if length < 400 else 440, 10)
     body, foot = wrap(text, room, most_lines, _measure), wrap(note, room, 3, _measure)
     tags = sum(_ems(look.tag) * 12.5 + 14 for look in card.looks)
     heading = min(_ems(card.heading) * 13, 230) + tags

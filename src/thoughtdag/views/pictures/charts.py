@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 from matplotlib.axes import Axes
@@ -14,7 +13,7 @@ from thoughtdag.auditing.metrics import Estimate
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.text import printable, shorten
-from thoughtdag.views.comparisons import Comparison, Figures
+from thoughtdag.views.figures import Figures, Overview
 from thoughtdag.views.pictures.paper import INK, LINE, RULE, SOFT, TONES, paper, saved
 
 Chart: TypeAlias = Callable[[Axes, list[Figures]], None]
@@ -27,34 +26,19 @@ _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX*"
 
 
-def chart_images(comparison: Comparison) -> dict[str, bytes]:
-    """An SVG for each chart that there are figures for, by title."""
-    images = {}
-    with _paper(comparison, Listener()):
-        for title, chart in _charts(comparison).items():
-            figure = Figure(figsize=_SIZE, layout="constrained")
-            _draw(figure.subplots(), chart, comparison)
-            images[title] = saved(figure, "svg", transparent=True)
-    return images
-
-
-def comparison_picture(comparison: Comparison, kind: str, listener: Listener) -> bytes:
-    if not (charts := _charts(comparison)):
+def overview_picture(overview: Overview, kind: str, listener: Listener) -> bytes:
+    if not (charts := _charts(overview)):
         raise InputError("Without gold answers there is nothing to chart. Give --answers, or draw one trace with --id.")
-    with _paper(comparison, listener):
+    with paper("".join(map(_name, overview.groups)), listener):
         figure = Figure(figsize=(_SIZE[0] * len(charts), _SIZE[1] + 0.3), layout=ConstrainedLayoutEngine(wspace=0.08))
         for axes, (title, chart) in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts.items(), strict=True):
-            _draw(axes, chart, comparison)
+            _draw(axes, chart, overview)
             axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
         return saved(figure, kind)
 
 
-def _paper(comparison: Comparison, listener: Listener) -> AbstractContextManager[None]:
-    return paper("".join(map(_name, comparison.groups)), listener)
-
-
-def _charts(comparison: Comparison) -> dict[str, Chart]:
-    groups = comparison.groups[:MOST_GROUPS]
+def _charts(overview: Overview) -> dict[str, Chart]:
+    groups = overview.groups[:MOST_GROUPS]
     charts: dict[str, Chart] = {}
     if any(group.scores.pass_at_1 for group in groups):
         charts["pass@1 beside PRR" if any(group.scores.prr for group in groups) else "pass@1"] = _bars
@@ -64,16 +48,16 @@ def _charts(comparison: Comparison) -> dict[str, Chart]:
         charts["Accuracy against tokens"] = _accuracy
     if any(group.tokens and group.errors is not None for group in groups):
         charts["Errors against tokens"] = _errors
-    first = f" (first {MOST_GROUPS})" * (len(comparison.groups) > MOST_GROUPS)
+    first = f" (first {MOST_GROUPS})" * (len(overview.groups) > MOST_GROUPS)
     return {title + first: chart for title, chart in charts.items()}
 
 
-def _draw(axes: Axes, chart: Chart, comparison: Comparison) -> None:
+def _draw(axes: Axes, chart: Chart, overview: Overview) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(LINE)
     axes.tick_params(color=LINE, labelcolor=SOFT, labelsize=9)
     axes.set_axisbelow(True)
-    chart(axes, comparison.groups[:MOST_GROUPS])
+    chart(axes, overview.groups[:MOST_GROUPS])
     for label in (axes.xaxis.label, axes.yaxis.label):
         label.set(color=SOFT, fontsize=9)
     handles, labels = axes.get_legend_handles_labels()

@@ -46,12 +46,12 @@ def paper(text: str, listener: Listener) -> Iterator[None]:
             log.setLevel(level)
 
 
-def saved(figure: Figure, kind: str, *, transparent: bool = False) -> bytes:
+def saved(figure: Figure, kind: str) -> bytes:
     """The same picture gives the same bytes."""
     width, height = figure.get_size_inches()
     dpi = min(_DPI, (_MOST_PIXELS / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height))
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=undated, transparent=transparent)
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=undated)
     return file.getvalue()
 
 

@@ -1,25 +1,114 @@
-"""The scene of a run's calls and computations, with the candidates that lost folded behind those that won."""
+"""The scenes of a run's calls, with the candidates that lost folded behind those that won."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
-from thoughtdag.graph import Candidate, Graph, Node, Replaced, Score, Selection, Unparsable, Validity
+from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, Unparsable, Validity
 from thoughtdag.graph.labels import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.samples import Sample
+from thoughtdag.views.runs.drafts import Draft, drafts_of
+from thoughtdag.views.runs.plumbing import without_plumbing
+from thoughtdag.views.runs.spending import money_told, tokens_told
+from thoughtdag.views.runs.story import agreement_of, answers
+from thoughtdag.views.runs.tools import tool_call
+from thoughtdag.views.runs.values import readable, steps_in
 from thoughtdag.views.scenes import looks
 from thoughtdag.views.scenes.scene import Card, Link, Passage, Scene
 
+CALLS = "Calls"
+_MOST_DRAFTS_UNFOLDED = 8
+
 
 def scene_of_calls(record: Record) -> Scene:
-    graph = record.graph
+    """The calls to models and tools, each named for the part that it played."""
+    drafts = drafts_of(record)
+    graph = without_plumbing(record, drafts)
+    in_sight = {id for draft in drafts for id in draft.versions} if len(drafts) <= _MOST_DRAFTS_UNFOLDED else set()
+    scene, teller = _scene(CALLS, record, graph, in_sight), _Teller(record, graph, drafts)
+    return replace(scene, cards={id: teller.told(card, graph[id]) for id, card in scene.cards.items()})
+
+
+def scene_of_nodes(record: Record) -> Scene:
+    """The graph as it is stored."""
+    return _scene("Every node", record, record.graph, set())
+
+
+def _scene(name: str, record: Record, graph: Graph, in_sight: set[str]) -> Scene:
     outputs = [id for id in record.outputs if id in graph]
-    derivation = {*outputs, *graph.ancestors(*outputs)}
-    hosts = _hosts(graph, derivation)
-    cards = {node.id: _card(record, node, node.id in derivation, hosts.get(node.id)) for node in graph}
+    derivation = {*outputs, *record.graph.ancestors(*outputs)}
+    hosts = _hosts(graph, derivation, in_sight)
+    cards = {node.id: _card(record, graph, node, node.id in derivation, hosts.get(node.id)) for node in graph}
     links = [
         Link(parent, child, "derivation" if child in derivation else "plain") for parent, child, _ in graph.edges()
     ]
-    return Scene("Calls", cards, links, next(iter(outputs), None))
+    return Scene(name, cards, links, next(iter(outputs), None))
+
+
+class _Teller:
+    def __init__(self, record: Record, graph: Graph, drafts: list[Draft]) -> None:
+        self._record, self._graph, self._drafts = record, graph, drafts
+        self._owners = {id: draft for draft in drafts for id in draft.versions}
+        self._turns: Counter[str] = Counter()
+
+    def told(self, card: Card, node: Node) -> Card:
+        """Give it the cards in the graph's order."""
+        content, value = node.content, getattr(node.content, "value", None)
+        if draft := self._owners.get(node.id):
+            return self._of_draft(card, node, draft)
+        if call := tool_call(node):
+            self._turns[node.id] = max(self._turns[parent] for parent in node.parents)
+            return replace(
+                card,
+                heading=f"Tool: {call.name}",
+                text=call.arguments or "no arguments",
+                note=f"{'Error' if call.failed else 'Result'}: {call.result[:200]}",
+                looks=(looks.FAILED,) * call.failed + card.looks,
+                passages=(Passage("Error" if call.failed else "Result", call.result, raw=True),),
+            )
+        if hasattr(content, "value"):
+            card = replace(card, text=readable(value))
+        if isinstance(content, Candidate):
+            return self._of_turn(card, node)
+        if isinstance(content, Given):
+            is_problem = self._record.trace and value == self._record.trace.problem
+            return replace(card, heading="Problem" if is_problem else "Input")
+        if node.id in self._record.outputs and value and steps_in(value) is not None:
+            return replace(card, heading="Result", text=f"It {answers(value['answer'])}.", raw=False)
+        return card
+
+    def _of_turn(self, card: Card, node: Node) -> Card:
+        tools = [call.name for child in self._graph.children(node.id) if (call := tool_call(self._graph[child]))]
+        earlier = [self._turns[edge.parent] for edge in node.edges if edge.role == "result"]
+        if not (tools or earlier):
+            return card
+        self._turns[node.id] = turn = 1 + max(earlier, default=0)
+        card = replace(card, heading=f"{card.heading} · turn {turn}")
+        if tools and getattr(node.content, "value", None) is None:
+            return replace(card, text=f"Calls {', '.join(dict.fromkeys(tools))}.", raw=False)
+        return card
+
+    def _of_draft(self, card: Card, node: Node, draft: Draft) -> Card:
+        has_rivals, card = len(self._drafts) > 1, replace(card, raw=False)
+        if node.id == draft.reply.id:
+            has_won = has_rivals and draft.won
+            is_beaten = not draft.won and any(each.won for each in self._drafts)
+            own = [look for look in card.looks if look is not looks.DISCARDED]
+            return replace(
+                card,
+                heading=draft.name,
+                text=readable(getattr(node.content, "value", None)),
+                note=f"It {answers(draft.as_written)}.",
+                looks=(*own, *[looks.WINNER] * has_won, *[looks.PASSED_OVER] * is_beaten),
+            )
+        if draft.repairs and node.id == draft.repairs[-1].id:
+            text = draft.repair_told(self._record.graph)
+            return replace(
+                card, heading=f"Repair of draft {draft.number}", text=text, note=f"It now {answers(draft.answer)}."
+            )
+        agreed = f" {agreement_of(self._drafts, draft)}" if has_rivals else ""
+        return replace(card, heading="Result", text=f"Draft {draft.number} {answers(draft.answer)}.{agreed}")
 
 
 def pool_of(node: Node) -> Hashable:
@@ -37,12 +126,13 @@ def has_lost(graph: Graph, node: Node) -> bool:
     return outscored or isinstance(node.content, Unparsable) or not all(check.valid for check in checks)
 
 
-def _hosts(graph: Graph, derivation: set[str]) -> dict[str, str]:
+def _hosts(graph: Graph, derivation: set[str], in_sight: set[str]) -> dict[str, str]:
     """For each loser, and all that came of it, the card to fold it behind."""
     needed = derivation
     if not needed:  # the run did not finish, so whatever has not lost may yet be used
         standing = [node.id for node in graph if not has_lost(graph, node) and not is_judgement(node)]
         needed = {*standing, *graph.ancestors(*standing)}
+    needed = needed | in_sight
     folded: dict[str, Node] = {}
     for node in graph:
         if node.edges and node.id not in needed and (has_lost(graph, node) or folded.keys() & node.parents):
@@ -57,8 +147,8 @@ def _hosts(graph: Graph, derivation: set[str]) -> dict[str, str]:
     return hosts
 
 
-def _card(record: Record, node: Node, in_derivation: bool, host: str | None) -> Card:
-    graph, content = record.graph, node.content
+def _card(record: Record, graph: Graph, node: Node, in_derivation: bool, host: str | None) -> Card:
+    content = node.content
     applies = {
         looks.ANSWER: node.id in record.outputs,
         looks.UNREADABLE: isinstance(content, Unparsable),
@@ -105,7 +195,10 @@ def about_call(node: Node, samples: Mapping[str, Sample]) -> tuple[dict[str, str
     if isinstance(content, Unparsable):
         facts["Unreadable"] = content.reason
     if sample := samples.get(content.sample):
-        facts["Tokens"] = f"{'about ' * sample.estimated}{sample.input_tokens:,} in, {sample.output_tokens:,} out"
+        if model := getattr(sample, "model", ""):
+            facts["Model"] = model
+        facts["Tokens"] = tokens_told([sample]).replace(" tokens", "")
+        facts["Money"] = money_told([sample])
         facts["Time"] = duration(sample.seconds)
         if sample.reasoning:
             passages.insert(1, Passage("Model's reasoning", sample.reasoning, raw=True))
@@ -114,23 +207,3 @@ def about_call(node: Node, samples: Mapping[str, Sample]) -> tuple[dict[str, str
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
-
-
-class Authors:
-    """Finds the reply in which a step was written. A reply behind the run's value comes before one that lost."""
-
-    def __init__(self, record: Record) -> None:
-        used = {*record.outputs, *record.graph.ancestors(*(id for id in record.outputs if id in record.graph))}
-        replies = [(node, node.content) for node in record.graph if isinstance(node.content, Candidate)]
-        replies.sort(key=lambda reply: reply[0].id not in used)
-        self._replies = [(node, [candidate.reply, *_steps_in(candidate.value)]) for node, candidate in replies]
-
-    def of(self, step: str) -> Node | None:
-        step = step.strip()
-        return next((node for node, texts in self._replies if step and any(step in text for text in texts)), None)
-
-
-def _steps_in(value: object) -> list[str]:
-    """JSON escapes a step's text in the reply, but the value that was read from it has the text itself."""
-    steps = value.get("steps") if isinstance(value, dict) else None
-    return [str(text) for text in steps.values()] if isinstance(steps, dict) else []

@@ -25,6 +25,10 @@ ANSWER = Look("answer", "★", "accent", "thick", "states the result")
 VERIFIED = Look("verified", "✓", "good", None, "its calculations hold")
 DOUBTED = Look("doubted", "?", "warn", None, "a critic model disagrees")
 VALIDATED = Look("validated", "◆", "plain", None, "a critic accepted it")
+SUSPECT = Look("suspect", "?", "warn", "thick", "where it parts from a right solution; inferred")
+WINNER = Look("winner", "★", "accent", None, "the draft that was kept")
+PASSED_OVER = Look("passed over", "○", "muted", None, "another draft was kept")
+FAILED = Look("failed", "✗", "bad", "double", "tried, without success")
 UNREADABLE = Look("unreadable", "✗", "bad", "dotted", "no value could be read from the reply")
 
 ALL_OF = Look("AND", "∧", "plain", None, "needs all of its parts")
@@ -39,20 +43,25 @@ STATES = {
         Look("waiting", "■", "warn", "thick", "for a person or a timer"),
         Look("resolved", "✓", "good", "solid", "finished"),
         Look("done", "✓", "good", "solid", "finished"),
-        Look("failed", "✗", "bad", "double", "tried, without success"),
+        FAILED,
         Look("blocked", "○", "plain", "dashed", "waits for other atoms"),
         Look("pending", "○", "plain", "dashed", "not reached yet"),
+        Look("not started", "○", "plain", None, "the process has not been run"),
         Look("not selected", "⊘", "muted", "dotted", "another choice was taken"),
         Look("skipped", "⊘", "muted", "dotted", "its branch was not taken"),
     )
 }
 
-ORDER = (ANSWER, VERIFIED, VALIDATED, DOUBTED, REFUTED, TAINTED, UNUSED, DISCARDED, UNREADABLE, *STATES.values())
+ORDER = (
+    *(ANSWER, WINNER, PASSED_OVER, VERIFIED, VALIDATED, DOUBTED, SUSPECT, REFUTED, TAINTED),
+    *(UNUSED, DISCARDED, UNREADABLE),
+    *STATES.values(),
+)
 """In a legend."""
 
 LINES = {
     "derivation": "leads to the answer",
-    "follows": "comes next; no parents were declared",
+    "follows": "comes next; inferred, as no parents were declared",
     "replaced": "repaired as",
     "choice": "a choice of an OR group",
     "untaken": "not taken",

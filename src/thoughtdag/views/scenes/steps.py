@@ -9,8 +9,9 @@ from thoughtdag.formats.plain import FOLLOWS
 from thoughtdag.graph import Edge, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
 from thoughtdag.graph.labels import as_text, text_of, title_of
 from thoughtdag.runtime.records import Record
+from thoughtdag.views.runs.authors import Authors
 from thoughtdag.views.scenes import looks
-from thoughtdag.views.scenes.calls import Authors, about_call, about_marks
+from thoughtdag.views.scenes.calls import about_call, about_marks
 from thoughtdag.views.scenes.scene import Card, Link, Passage, Scene
 
 _NUMBERED = re.compile(r"Step (\d+)[:.]\s+(?=\S)")
@@ -21,8 +22,14 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
     graph, maker = audit.trace.graph, _Cards(audit, record)
     links = [_link(audit, edge, node.id) for node in graph for edge in node.edges]
     links += [Link(m.node, m.by, "replaced") for m in graph.all_marks() if isinstance(m, Replaced) and m.by in graph]
-    start = audit.refuted[0] if audit.refuted else audit.trace.final
+    start = audit.refuted[0] if audit.refuted else audit.suspect or audit.trace.final
     return Scene("Reasoning", {node.id: maker.card(node) for node in graph}, links, start)
+
+
+def fate_told(fate: str | None, corrected_at: str | None) -> str:
+    if fate == "corrected":
+        return "corrected" + f" at step {corrected_at}" * bool(corrected_at)
+    return "carried into the answer" if fate == "carried" else "abandoned"
 
 
 def _link(audit: TraceAudit, edge: Edge, child: str) -> Link:
@@ -41,7 +48,7 @@ def _without_number(text: str, id: str) -> str:
 class _Cards:
     def __init__(self, audit: TraceAudit, record: Record | None) -> None:
         self._audit, self._graph, self._record = audit, audit.trace.graph, record
-        self._authors = record and Authors(record)
+        self._authors = record and Authors(record, self._graph)
         self._unused = set(audit.unused)
         self._findings: dict[str | None, list[Finding]] = defaultdict(list)
         for finding in audit.findings:
@@ -51,14 +58,17 @@ class _Cards:
         id, content = node.id, node.content
         witnesses = [mark.witness for mark in self._graph.marks(id, Verdict) if mark.status == "refuted"]
         facts, passages = about_marks(self._graph, id), self._passages(node, witnesses)
+        if id in self._audit.fates and not self._graph.marks(id, Replaced):
+            fate, at = self._audit.fates[id]
+            facts["Fate"] = fate_told(fate.kind, at) + " (inferred)" * (not self._audit.trace.declares_parents)
         if line := getattr(content, "line", None):
             facts["Line"] = str(line)
-        if self._record and self._authors and (author := self._authors.of(text_of(content))):
-            call_facts, call_passages = about_call(author, self._record.samples)
-            facts |= about_marks(self._record.graph, author.id) | call_facts
-            passages += call_passages
-        elif self._record and isinstance(content, Step) and content.revision:
-            facts["Written by"] = "recalculation, without the model"
+        if self._record and self._authors:
+            facts["Written by"], reply = self._authors.of(node)
+            if reply:
+                call_facts, call_passages = about_call(reply, self._record.samples)
+                facts |= about_marks(self._record.graph, reply.id) | call_facts
+                passages += call_passages
         return Card(
             id,
             f"Step {id}" if isinstance(content, Step) else f"{title_of(content).capitalize()} {id}",
@@ -76,6 +86,7 @@ class _Cards:
         applies = {
             looks.REFUTED: audit.status(id) == "refuted",
             looks.DISCARDED: discarded,
+            looks.SUSPECT: id == audit.suspect,
             looks.TAINTED: id in audit.tainted,
             looks.UNUSED: id in self._unused and not discarded,
             looks.ANSWER: id == audit.trace.final and audit.trace.answer is not None,

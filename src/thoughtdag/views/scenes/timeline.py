@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from thoughtdag.graph import Candidate, Graph, Unparsable
 from thoughtdag.runtime.records import Record
+from thoughtdag.views.runs.drafts import is_draft
 from thoughtdag.views.scenes.calls import has_lost, is_judgement, pool_of
 
 LONGEST_PAUSE = 2.0
@@ -42,7 +43,7 @@ def timeline_of(record: Record) -> Timeline:
     for node in record.graph:
         content = node.content
         if isinstance(content, Candidate | Unparsable) and (sample := record.samples.get(content.sample)):
-            call = Call(content.prompt, sample.started, sample.seconds)
+            call = Call("draft" if is_draft(node) else content.prompt, sample.started, sample.seconds)
             found.setdefault((content.prompt, sample.started, sample.seconds), call).nodes.append(node.id)
     calls = sorted(found.values(), key=lambda call: call.start)
     _mark_critical_path(calls, record.graph)

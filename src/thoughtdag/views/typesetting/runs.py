@@ -34,6 +34,7 @@ _OPENERS, _CLOSERS = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _RELATIONS = ("=", "<", ">", r"\approx", r"\le", r"\leq", r"\ge", r"\geq", r"\equiv", r"\implies", r"\Rightarrow")
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\quad")
 _LONG_PIECE = 28
+_LATEX, _DELIMITER = re.compile(r"\\[a-zA-Z{,!]|[\^_]\{|\w\^\w"), re.compile(r"(?<!\\)\$|\\[(\[]")
 
 
 class Run(NamedTuple):
@@ -43,6 +44,12 @@ class Run(NamedTuple):
 
 def verbatim(text: str) -> list[Run]:
     return [Run("prose", printable(text))]
+
+
+def as_formula(answer: str) -> str:
+    """An answer is LaTeX without its dollar signs."""
+    is_bare = len(answer) < 300 and _LATEX.search(answer) and not _DELIMITER.search(answer)
+    return rf"\({answer}\)" if is_bare else answer
 
 
 def runs_of(text: str) -> list[Run]:

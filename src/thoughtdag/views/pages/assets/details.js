@@ -1,6 +1,26 @@
-// The panel beside the graph.
+// The panel that tells of what is chosen. On a phone it is a sheet over the foot of the screen.
 
 const MOST_LISTED = 60;
+
+class Details {
+  constructor(close) {
+    this.content = html("div", { class: "details", "aria-live": "polite" });
+    this.element = html("div", { class: "sheet" }, button("✕", close, { class: "close", "aria-label": "Close the details" }), this.content);
+  }
+
+  // What the page opens on was not asked for, so it covers nothing.
+  fill(content, isAsked) {
+    refill(this.content, content);
+    this.element.classList.toggle("asked", isAsked);
+    this.element.scrollTop = 0;
+  }
+
+  keepClear(element) {
+    if (!NARROW.matches || !element || !this.element.classList.contains("asked")) return;
+    const [box, top, bottom] = [element.getBoundingClientRect(), innerHeight / 5, this.element.getBoundingClientRect().top - 12];
+    if (box.top < 0 || box.bottom > bottom) scrollBy(0, box.top - Math.max(top, bottom - box.height));
+  }
+}
 
 function cardDetails(graph, id, choose) {
   const card = graph.cards.get(id);

@@ -44,3 +44,24 @@ function themeButton() {
   const turn = () => (root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark");
   return button("◐", turn, { class: "theme", "aria-label": "Light or dark", title: "Light or dark" });
 }
+
+const NARROW = matchMedia("(max-width: 760px)");
+const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const tag = (look) => html("span", { class: `tag tone-${look.tone}` }, `${look.symbol} ${look.name}`);
+const hint = (...children) => html("p", { class: "hint" }, children);
+
+// What stands between backticks is a command.
+const notice = (text) => html("p", { class: "notice" }, text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part)));
+
+function grouped(pairs) {
+  const groups = new Map();
+  for (const [key, value] of pairs) (groups.get(key) ?? groups.set(key, []).get(key)).push(value);
+  return (key) => groups.get(key) ?? [];
+}
+
+// Scrolls the pane alone, and only if it must.
+function bringInto(pane, element) {
+  const [frame, box] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
+  if (box.top < frame.top || box.bottom > frame.bottom) pane.scrollTop += box.top - frame.top - frame.height / 4;
+}

@@ -1,14 +1,7 @@
 // One scene: its cards and links, and what is lit among them.
 
-const tag = (look) => html("span", { class: `tag tone-${look.tone}` }, `${look.symbol} ${look.name}`);
 const framed = (look) => (look?.frame ? `tone-${look.tone} frame-${look.frame}` : "");
 const placed = (x, y, width, height) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
-
-function grouped(pairs) {
-  const groups = new Map();
-  for (const [key, value] of pairs) (groups.get(key) ?? groups.set(key, []).get(key)).push(value);
-  return (key) => groups.get(key) ?? [];
-}
 
 // The head is part of the link's own group, so that it takes the link's colour.
 function arrow(points, kind) {
@@ -125,7 +118,7 @@ class Graph {
         click: (event) => (event.target.closest(".behind") ? unfold(card.id) : choose(card.id)),
       },
       html("div", { class: "heading" }, html("b", {}, card.heading), looks.map(tag)),
-      html("div", { class: card.raw ? "text raw" : "text" }, card.raw ? plain(card.text).slice(0, 200) : rich(card.text)),
+      html("div", { class: card.raw ? "text raw" : "text" }, card.raw ? plain(card.text).slice(0, 400) : rich(card.text)),
       card.note.length > 0 && html("div", { class: "note" }, rich(card.note)),
       behind > 0 && html("button", { class: "behind", tabindex: -1 }, `+${behind} folded`),
     );

@@ -1,7 +1,9 @@
 // A window on a larger world, which is panned and zoomed by mouse, touch or program.
+// On a phone it is as tall as the world, and the page does the scrolling.
 
 const MARGIN = 28;
 const FAR = 0.45;
+const LEGIBLE = 0.7;
 const READABLE = 0.85;
 
 class Stage {
@@ -29,7 +31,9 @@ class Stage {
   }
 
   move(x, y, scale = this.scale) {
+    if (NARROW.matches) y = MARGIN / 2;
     Object.assign(this, { x, y, scale });
+    this.element.style.height = NARROW.matches ? `${this.world.offsetHeight * scale + MARGIN}px` : "";
     this.world.classList.toggle("far", scale < FAR);
     this.world.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
   }
@@ -44,8 +48,8 @@ class Stage {
   }
 
   // All of the world where that can be read, and otherwise the part around the box.
-  open(box, leastScale) {
-    if (this.#fitting() >= leastScale || !box) return this.fit();
+  open(box) {
+    if (this.#fitting() >= LEGIBLE || !box) return this.fit();
     this.#centre(box, Math.min(READABLE, (this.element.clientWidth - MARGIN) / box[2]));
   }
 
@@ -53,7 +57,7 @@ class Stage {
     const [x, y, width, height] = box.map((value) => value * this.scale);
     const { clientWidth, clientHeight } = this.element;
     const across = this.x + x >= 0 && this.x + x + width <= clientWidth;
-    const down = this.y + y >= 0 && this.y + y + height <= clientHeight;
+    const down = NARROW.matches || (this.y + y >= 0 && this.y + y + height <= clientHeight);
     if (this.scale < FAR) this.#centre(box, READABLE);
     else if (!across || !down) this.#centre(box, this.scale);
   }
@@ -61,7 +65,8 @@ class Stage {
   #fitting() {
     const { clientWidth, clientHeight } = this.element;
     const { offsetWidth, offsetHeight } = this.world;
-    return Math.max(0.001, Math.min(1.1, (clientWidth - MARGIN) / offsetWidth, (clientHeight - MARGIN) / offsetHeight));
+    const down = NARROW.matches ? Infinity : (clientHeight - MARGIN) / offsetHeight;
+    return Math.max(0.001, Math.min(1.1, (clientWidth - MARGIN) / offsetWidth, down));
   }
 
   // As near to the middle as leaves no empty space beyond the world's edge.
@@ -78,6 +83,8 @@ class Stage {
   }
 
   #wheel(event) {
+    const isScrolling = !event.ctrlKey && !event.metaKey && Math.abs(event.deltaY) > Math.abs(event.deltaX);
+    if (NARROW.matches && isScrolling) return;
     event.preventDefault();
     const unit = event.deltaMode ? 20 : 1;
     if (event.ctrlKey || event.metaKey) {

@@ -1,0 +1,125 @@
+"""The rows of a report's table, with all that it needs to filter, search, sort and link them."""
+
+import contextlib
+import re
+from collections import Counter
+from pathlib import Path
+
+from thoughtdag.graph import Json
+from thoughtdag.graph.labels import as_text, text_of
+from thoughtdag.graph.values import digest
+from thoughtdag.maths import calculations
+from thoughtdag.text import printable, shorten
+from thoughtdag.views.figures import amounts_of
+from thoughtdag.views.pages.rich_text import rich_cell
+from thoughtdag.views.runs.spending import in_dollars
+from thoughtdag.views.subjects import Item
+from thoughtdag.views.typesetting.runs import as_formula
+
+MOST_SEARCHED = 10_000
+"""Characters of one problem."""
+_LONGEST_ANSWER = 200
+_NUMBER = re.compile(r"(?:\\?[$€£])? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*)(?:\\?[%°]|\^\{?\\circ\}?| [a-zA-Z ]+)?")
+
+
+class Rows:
+    """A text that recurs, such as a problem or an answer, is kept once."""
+
+    MOST = 10_000
+    """Past this a trace counts in the figures, and is not listed."""
+
+    def __init__(self, *, across_files: bool) -> None:
+        self.rows: list[dict[str, Json]] = []
+        self._across_files = across_files
+        self._problems: dict[str, int] = {}
+        self._answers: dict[str, int] = {}
+        self._keys: dict[str, int] = {}
+        self._copies: Counter[str] = Counter()
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.rows) >= self.MOST
+
+    def add(self, item: Item, stored: tuple[int, int] | None, groups: dict[str, str]) -> None:
+        audit, facts, amounts = item.audit, item.facts, amounts_of(item)
+        trace, thinking, reasons = audit.trace, audit.thinking, item.has_reasoning
+        key = facts.problem(across_files=self._across_files)
+        row = {
+            "id": printable(trace.id),
+            "text": self._fingerprint(item),
+            "isPlace": trace.id.startswith(f"{Path(trace.source).name}#") or None,
+            "stored": stored,
+            "groups": groups,
+            "labels": printable(
+                " ".join(shorten(as_text(each), 200) for each in trace.labels.values() if isinstance(each, str))
+            ),
+            "problem": _number_of(trace.problem, self._problems),
+            "problemKey": _number_of(key, self._keys),
+            "outcome": audit.outcome,
+            "correct": facts.correct,
+            "recorded": audit.recorded,
+            "answer": _number_of(trace.answer, self._answers),
+            "gold": _number_of(trace.gold, self._answers),
+            "nodes": len(trace.graph) if reasons else len(item.record.graph if item.record else ()),
+            "closeness": audit.closeness,
+            "refuted": len(audit.refuted) if reasons else None,
+            "unused": None if audit.closeness is None else len(audit.unused),
+            "suspect": audit.suspect,
+            "characters": None if item.record else audit.characters,
+            "firstAnswer": thinking and thinking.first_answer_at,
+            "falseThoughts": thinking and len(thinking.refuted),
+            "left": thinking and thinking.history.right_step is not None,
+            **amounts,
+            "money": None if amounts["dollars"] is None else in_dollars(amounts["dollars"]),
+        }
+        self.rows.append({name: value for name, value in row.items() if value is not None})
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "rows": self.rows,
+            "problems": [[rich_cell(text, 110), printable(text[:MOST_SEARCHED])] for text in self._problems],
+            "answers": [_answer(shorten(text, _LONGEST_ANSWER)) for text in self._answers],
+        }
+
+    def notices(self, traces: int) -> list[str]:
+        """What is left out, given how many traces there are."""
+        listed, closed = len(self.rows), sum("stored" not in row for row in self.rows)
+        notices = []
+        if traces > listed:
+            notices.append(f"The figures cover all {traces:,} traces, and the table {listed:,} of them.")
+        if closed:
+            notices.append(f"To keep this page small, {closed:,} of the listed traces cannot be opened in it.")
+        if notices:
+            notices = [" ".join([*notices, "See any one with `thoughtdag view SOURCE --id ID`."])]
+        if long := sum(len(text) > MOST_SEARCHED for text in self._problems):
+            notices.append(f"Of the {long:,} longest problems, the first {MOST_SEARCHED:,} characters are searched.")
+        return notices
+
+    def _fingerprint(self, item: Item) -> str:
+        """Tells a trace from others of its id, and finds it where its id is only its place in a file."""
+        trace = item.audit.trace
+        written = [trace.output.thinking, trace.output.reply] if trace.output else []
+        whose = [item.facts.groups.get(name) for name in ("model", "strategy")]
+        mark = digest(trace.problem, written or [text_of(node.content) for node in trace.graph], whose, length=8)
+        self._copies[mark] += 1
+        return mark if self._copies[mark] == 1 else f"{mark}-{self._copies[mark]}"
+
+
+def _number_of(text: str | None, numbers: dict[str, int]) -> int | None:
+    return numbers.setdefault(text, len(numbers)) if text else None
+
+
+def _answer(text: str) -> Json:
+    return [rich_cell(as_formula(text), 40), printable(text), _value(text)]
+
+
+def _value(answer: str) -> float | None:
+    """What it is sorted by, if it is a number or arithmetic on numbers."""
+    bare = re.sub(r"\{,\}|,\\!", ",", answer).replace("−", "-").strip()
+    bare = bare[1:-1] if len(bare) > 2 and bare[0] == bare[-1] == "$" else bare
+    with contextlib.suppress(ValueError, OverflowError):
+        if number := _NUMBER.fullmatch(bare):
+            return float(number[1].replace(",", "")[:300])
+        if not re.search(r"[a-zA-Z=,]", re.sub(r"\\(?:[dt]?frac|times|cdot)", "", bare)):
+            return next((float(each.value) for each in calculations(f"${bare} = 0$")), None)
+    return None

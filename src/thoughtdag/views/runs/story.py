@@ -1,0 +1,106 @@
+"""What happened in a run, in a few sentences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from thoughtdag.graph import Candidate, Effect, Graph, Node, Selection, Unparsable
+from thoughtdag.runtime.records import Record
+from thoughtdag.strategies.agreement import same_answer
+from thoughtdag.text import counted, shorten
+from thoughtdag.views.runs.drafts import Draft, drafts_of, is_draft
+from thoughtdag.views.runs.tools import tool_call
+from thoughtdag.views.trace_text import agreement
+from thoughtdag.views.typesetting.runs import as_formula
+
+_MOST_OF_A_SORT = 6
+
+
+class Event(NamedTuple):
+    heading: str
+    text: str
+    node: str | None = None
+    """Where it is among the calls."""
+    tone: str = "plain"
+
+
+def story_of(record: Record) -> list[Event]:
+    graph, drafts = record.graph, drafts_of(record)
+    return [
+        *_few([event for draft in drafts for event in _of_draft(draft, graph)], "drafts and repairs"),
+        *_few(list(_of_prompts(graph)), "prompts"),
+        *_few(list(_of_effects(graph)), "tools"),
+        *_of_choice(drafts),
+    ]
+
+
+def _few(events: list[Event], sort: str) -> list[Event]:
+    if len(events) <= _MOST_OF_A_SORT + 1:
+        return events
+    rest = events[_MOST_OF_A_SORT:]
+    return [*events[:_MOST_OF_A_SORT], Event(f"{len(rest):,} more {sort}", "See the calls.", rest[0].node, "muted")]
+
+
+def _of_draft(draft: Draft, graph: Graph) -> Iterator[Event]:
+    yield Event(draft.name, f"It {answers(draft.as_written)}.", draft.reply.id)
+    if draft.repairs:
+        text = f"{draft.repair_told(graph)} It now {answers(draft.answer)}."
+        yield Event(f"Repair of draft {draft.number}", text, draft.repairs[-1].id, "warn")
+
+
+def answers(answer: str | None) -> str:
+    return "states no answer" if answer is None else f"answers {as_formula(shorten(answer, 80))}"
+
+
+def _of_prompts(graph: Graph) -> Iterator[Event]:
+    replies: dict[str, list[Node]] = defaultdict(list)
+    for node in graph:
+        if isinstance(node.content, Candidate | Unparsable) and not is_draft(node):
+            replies[node.content.prompt if isinstance(node.content, Candidate) else ""].append(node)
+    unreadable = replies.pop("", [])
+    for prompt, nodes in replies.items():
+        choices = [marks for node in nodes if (marks := graph.marks(node.id, Selection))]
+        passed_over = sum(not any(mark.kept for mark in marks) for marks in choices)
+        told = _replies(len(nodes)) + f", {passed_over:,} passed over" * bool(passed_over)
+        kept = (node for node in nodes if any(mark.kept for mark in graph.marks(node.id, Selection)))
+        yield Event(prompt, f"{told}.", next(kept, nodes[-1]).id)
+    if unreadable:
+        yield Event("Unreadable", f"{_replies(len(unreadable))} gave no value.", unreadable[0].id, "bad")
+
+
+def _replies(count: int) -> str:
+    return f"{count:,} {'reply' if count == 1 else 'replies'}"
+
+
+def _of_effects(graph: Graph) -> Iterator[Event]:
+    nodes: dict[str, list[Node]] = defaultdict(list)
+    failed: dict[str, list[str]] = defaultdict(list)
+    for node in graph:
+        if isinstance(node.content, Effect):
+            call = tool_call(node)
+            heading = f"{'Tool' if call else 'Effect'}: {node.content.function}"
+            nodes[heading].append(node)
+            failed[heading] += [node.id] if call and call.failed else []
+    for heading, calls in nodes.items():
+        failures = failed[heading]
+        told = counted(len(calls), "call") + f", {len(failures):,} failed" * bool(failures)
+        yield Event(heading, f"{told}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
+
+
+def _of_choice(drafts: list[Draft]) -> Iterator[Event]:
+    winner = next((draft for draft in drafts if draft.won), None)
+    if winner and len(drafts) > 1:
+        told = agreement_of(drafts, winner)
+        yield Event(f"Draft {winner.number} won", f"It {answers(winner.answer)}. {told}", winner.versions[-1], "accent")
+
+
+def agreement_of(drafts: list[Draft], winner: Draft) -> str:
+    """A draft that was merged or refined from others is no second opinion, so it is not counted."""
+
+    def agrees(answer: str | None) -> bool:
+        return answer is not None and winner.answer is not None and same_answer(winner.answer, answer)
+
+    own = [draft for draft in drafts if not draft.origin]
+    counts = Counter(agrees(draft.as_written) for draft in own if agrees(draft.answer))
+    told = agreement(len(own), counts[True], counts.total())
+    return f"{told}, leaving out those made from others." if len(own) < len(drafts) else f"{told}."

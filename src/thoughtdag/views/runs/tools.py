@@ -1,0 +1,28 @@
+"""A model's calls of tools, as a run's graph holds them."""
+
+from dataclasses import dataclass
+
+from thoughtdag.graph import Effect, Node
+from thoughtdag.graph.labels import as_text
+from thoughtdag.views.runs.values import readable
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: str
+    result: str
+    """What it returned, or its error."""
+    failed: bool
+
+
+def tool_call(node: Node) -> ToolCall | None:
+    content = node.content
+    if not isinstance(content, Effect) or not isinstance(content.value, dict):
+        return None
+    if all(edge.role != "tool" for edge in node.edges):
+        return None
+    value, failed = content.value, "error" in content.value
+    arguments = readable(value["arguments"]) if value.get("arguments") else ""
+    result = as_text(value["error"]) if failed else readable(value.get("result"))
+    return ToolCall(content.function, arguments, result, failed)
