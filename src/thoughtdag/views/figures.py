@@ -40,6 +40,8 @@ class Overview:
     classes: dict[str, Group] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """On how the files were read."""
 
     @property
     def groups(self) -> list[Figures]:
@@ -55,10 +57,12 @@ class Reckoner:
         self._attempts: dict[str, Metrics] = defaultdict(Metrics)
         self._amounts: dict[tuple[str, str, str], list[float | None]] = defaultdict(list)
         self._can_vote = True
+        self._systems: set[tuple[str | None, ...]] = set()
 
     def add(self, item: Item) -> None:
         self._can_vote &= item.has_reasoning  # an eval does not keep a task's answers
         self._tally.add(item.facts)
+        self._systems.add(tuple(map(item.facts.groups.get, _SYSTEMS)))
         if attempt := item.attempt:
             failed = attempt.malformed or bool(attempt.failure)
             self._attempts[attempt.strategy].add(attempt.problem, attempt.correct, attempt.closeness, failed)
@@ -70,8 +74,10 @@ class Reckoner:
     def overview(self, title: str, facts: dict[str, str], summary: Summary | None = None) -> Overview:
         """`summary` stands in for the count, where an audit has made one already."""
         summary = summary or self._tally.summary()
-        groupings = {}
+        groupings: dict[str, dict[str, Figures]] = {}
         for by in _SYSTEMS:
+            if any(self._split_alike(by, other) for other in groupings):
+                continue
             if len(groups := summary.groups[by]) > 1 or any(g.traces < summary.traces for g in groups.values()):
                 names = _file_names(list(groups)) if by == "file" else list(groups)
                 groupings[by] = {
@@ -83,7 +89,9 @@ class Reckoner:
             ranked = sorted(groupings["strategy"], key=lambda name: order.index(name) if name in order else len(order))
             groupings["strategy"] = {name: groupings["strategy"][name] for name in ranked}
         named = {
-            by: next(iter(summary.groups[by])) for by in _SYSTEMS[:2] if summary.groups[by] and by not in groupings
+            by: next(iter(summary.groups[by]))
+            for by in _SYSTEMS[:2]
+            if len(summary.groups[by]) == 1 and by not in groupings
         }
         whole = self._figures(_EVERYTHING if groupings else " ".join(named.values()) or _EVERYTHING, summary, "", "")
         if len(self._attempts) == 1:
@@ -91,6 +99,11 @@ class Reckoner:
         facts = {by.capitalize(): name for by, name in named.items()} | facts
         facts |= {"Graded by": ", ".join(summary.graders)} if summary.graders else {}
         return Overview(title, groupings, whole, summary.groups["class"], facts, summary.warnings)
+
+    def _split_alike(self, one: str, other: str) -> bool:
+        """As when each file holds one model."""
+        pairs = {(system[_SYSTEMS.index(one)], system[_SYSTEMS.index(other)]) for system in self._systems}
+        return len(pairs) == len({first for first, _ in pairs}) == len({second for _, second in pairs})
 
     def _figures(self, name: str, group: Group, by: str, value: str) -> Figures:
         def mean(amount: str) -> float | None:

@@ -116,7 +116,8 @@ class Gatherer:
             facts = {"Run": info.run, "Model": info.model, "Status": status}
             return info.title, {label: fact for label, fact in facts.items() if fact}
         # A page is made to be shared, so it names no folder.
-        return ", ".join("standard input" if n == "-" else Path(n).resolve().name for n in names) or "Traces", {}
+        shown = list(dict.fromkeys("standard input" if n == "-" else Path(n).resolve().name for n in names))
+        return (f"{shown[0]} and {len(shown) - 1:,} more" if len(shown) > 4 else ", ".join(shown) or "Traces"), {}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """The page of many traces, or of an eval."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from thoughtdag.auditing.metrics import Estimate
 from thoughtdag.auditing.summary import OTHERS
@@ -56,18 +58,20 @@ def report_page(found: Many, listener: Listener) -> str:
 def with_reading(overview: Overview, files: list[FileReport]) -> Overview:
     """With how the files were read, since a guess there changes every figure."""
     read = [file for file in files if file.format not in (None, "run")]
-    taken = {
-        f"{file.format}"
-        + "".join(
-            f", {what} from {' or '.join(names)}"
-            for what, names in file.fields.items()
-            if what in ("solution", "reply", "gold")
-        )
-        for file in read
-    }
-    notes = list(dict.fromkeys(note for file in read for note in file.notes))[:_MOST_NOTES]
-    facts = {"Read as": "; ".join(sorted(taken)[:_MOST_NOTES])} if taken else {}
-    return replace(overview, facts=overview.facts | facts, warnings=[*overview.warnings, *notes])
+    taken = sorted({", ".join([file.format or "", *_fields_taken(file)]) for file in read})
+    notes: dict[str, list[str]] = defaultdict(list)
+    for file in read:
+        for note in file.notes:
+            notes[note].append(PurePath(file.name).name)
+    told = [f"{files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {note}" for note, files in notes.items()]
+    if len(told) > _MOST_NOTES:
+        told[_MOST_NOTES:] = ["thoughtdag audit --json has the other notes on the files."]
+    facts = {"Read as": "; ".join(taken[:_MOST_NOTES]) + "; …" * (len(taken) > _MOST_NOTES)} if taken else {}
+    return replace(overview, facts=overview.facts | facts, notes=told)
+
+
+def _fields_taken(file: FileReport) -> list[str]:
+    return [f"{what} from {' or '.join(file.fields[what])}" for what in ("reply", "gold") if what in file.fields]
 
 
 def overview_page(
@@ -79,6 +83,7 @@ def overview_page(
         "title": printable(overview.title),
         "facts": [[label, printable(fact)] for label, fact in overview.facts.items()],
         "notices": [printable(notice) for notice in (*overview.warnings, *notices)],
+        "notes": list(map(printable, overview.notes)),
         "whole": overview.whole and _figures(overview.whole),
         "groupings": [[by, list(map(_figures, groups.values()))] for by, groups in overview.groupings.items()],
         "shapes": [
@@ -108,6 +113,7 @@ def _figures(figures: Figures) -> Json:
         "best": _by_k(group.best_of_k if group else {}),
         "curve": scores.curve,
         "caps": [[each.characters, each.accuracy, each.finished] for each in thinking.caps] if thinking else [],
+        "thinkers": thinking.traces if thinking else 0,
         "thinking": list(thinking_facts(thinking).items()) if thinking else [],
         "tokens": figures.tokens,
         "errors": figures.errors,

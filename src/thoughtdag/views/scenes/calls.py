@@ -27,7 +27,9 @@ def scene_of_calls(record: Record) -> Scene:
     graph = without_plumbing(record, drafts)
     in_sight = {id for draft in drafts for id in draft.versions} if len(drafts) <= _MOST_DRAFTS_UNFOLDED else set()
     scene, teller = _scene(CALLS, record, graph, in_sight), _Teller(record, graph, drafts)
-    return replace(scene, cards={id: teller.told(card, graph[id]) for id, card in scene.cards.items()})
+    cards = {id: teller.told(card, graph[id]) for id, card in scene.cards.items()}
+    problem = Given(record.trace.problem) if record.trace else None  # it heads the page already
+    return replace(scene, cards=cards).only({node.id for node in graph if node.content != problem or len(graph) == 1})
 
 
 def scene_of_nodes(record: Record) -> Scene:
@@ -72,8 +74,7 @@ class _Teller:
         if isinstance(content, Candidate):
             return self._of_turn(card, node)
         if isinstance(content, Given):
-            is_problem = self._record.trace and value == self._record.trace.problem
-            return replace(card, heading="Problem" if is_problem else "Input")
+            return replace(card, heading="Input")
         if node.id in self._record.outputs and value and steps_in(value) is not None:
             return replace(card, heading="Result", text=f"It {answers(value['answer'])}.", raw=False)
         return card

@@ -23,7 +23,17 @@ function roundTicks(most) {
 }
 
 const compact = (number) => number.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
-const SHARES = { ticks: [0, 0.25, 0.5, 0.75, 1], format: (share) => percent(share) };
+const SHARES = { ticks: [0, 0.25, 0.5, 0.75, 1], format: percent };
+
+// Only as much of the range as the points and their intervals need.
+function sharesAround(points) {
+  const shares = points.flatMap((point) => point.slice(1));
+  const [least, most] = [Math.min(...shares), Math.max(...shares)];
+  const step = [5, 10, 20].find((size) => 100 * (most - least) <= 4 * size) ?? 25;
+  const first = Math.min(100 / step - 1, Math.floor((100 * least) / step));
+  const last = Math.max(first + 1, Math.ceil((100 * most) / step - 1e-9));
+  return { ticks: Array.from({ length: last - first + 1 }, (_, number) => ((first + number) * step) / 100), format: percent };
+}
 
 // A series is {name, colour, dashes, points, shape}, and a point [x, y, low, high]. An axis is {ticks, format, label, isLog}.
 function lineChart(series, across, up = SHARES) {
@@ -40,10 +50,10 @@ function lineChart(series, across, up = SHARES) {
   const lines = series.map(({ name, colour, dashes = 0, points, shape }) => {
     const move = ([a, b], at) => (at === 0 ? `M${x(a)} ${y(b)}` : shape === "steps" ? `V${y(b)}H${x(a)}` : `L${x(a)} ${y(b)}`);
     const dots = points.map(([a, b, low, high]) => {
-      const interval = low == null ? "" : ` (${up.format(low)} to ${up.format(high)})`;
+      const interval = low == null ? "" : ` (${up.format(low, 1)} to ${up.format(high, 1)})`;
       return [
         low != null && svg("path", { class: "whisker", d: `M${x(a)} ${y(low)}V${y(high)}` }),
-        svg("circle", { cx: x(a), cy: y(b), r: points.length === 1 ? 5 : 2.6 }, svg("title", {}, `${name} at ${across.format(a)}: ${up === SHARES ? percent(b, 1) : up.format(b)}${interval}`)),
+        svg("circle", { cx: x(a), cy: y(b), r: points.length === 1 ? 5 : 2.6 }, svg("title", {}, `${name} at ${across.format(a)}: ${up.format(b, 1)}${interval}`)),
       ];
     });
     return svg("g", { class: `series colour-${colour} dashes-${dashes}` }, svg("path", { class: "line", d: points.map(move).join("") }), shape !== "steps" && dots);

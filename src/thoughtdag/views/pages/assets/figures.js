@@ -71,8 +71,8 @@ function systemChart(title, systems, lines, axes, caption, shape) {
   const series = shown.flatMap((system) =>
     Object.values(lines(system)).flatMap((points, dashes) => (points.length > 0 ? { name: `${system.name}, ${styles[dashes]}`, colour: system.colour, dashes, points, shape } : [])),
   );
-  const used = styles.map((style, dashes) => series.some((each) => each.dashes === dashes) && lineKey(style, shown.length > 1 ? "none" : shown[0].colour, dashes));
-  const key = [systems.length > 1 && shown.map((system) => lineKey(system.name, system.colour, 0)), styles.length > 1 && used];
+  const used = styles.map((style, dashes) => series.some((each) => each.dashes === dashes) && lineKey(style, systems.length > 1 ? "none" : shown[0].colour, dashes));
+  const key = [systems.length > 1 && shown.map((system) => lineKey(system.name, system.colour, 0)), (used.filter(Boolean).length > 1) && used];
   const rest = drawn.length > shown.length && ` The first ${MOST_SERIES} of ${drawn.length} are drawn; choose another to see it.`;
   return figure(title, lineChart(series, ...axes(series.flatMap((each) => each.points))), html("ul", { class: "key" }, key), hint(caption, rest));
 }
@@ -87,25 +87,29 @@ function chartFigures(systems) {
   const tokens = (points) => ({ ticks: roundTicks(most(points, 0)), format: compact, label: "mean tokens for one problem, in and out" });
   const column = (rows, at) => (rows.length > 1 ? rows.map((row) => [row[0], row[at]]) : []);
   const fromOne = (system, points, length) => (points.length > 0 && system.accuracy ? [[1, ...system.accuracy], ...points].map((point) => point.slice(0, length)) : []);
+  const thinkers = systems.filter((system) => system.thinkers > 0);
+  const thought = sum(thinkers.map((system) => system.thinkers));
   const votes = systems.some((system) => system.majority.length > 0);
+  const isCrowded = votes && systems.length > 2;
   const charts = [
     systemChart(
       "Accuracy against a cap on thinking",
       systems,
-      ({ caps }) => ({ "if made to answer": column(caps, 1), "if cut off": column(caps, 2) }),
+      ({ caps }) => ({ "if made to answer": column(caps, 1), "if cut off": thinkers.length > 2 ? [] : column(caps, 2) }),
       logAxis("cap, in characters"),
-      "An estimate: a trace that the cap stops gives the answer that it last stated, or none.",
+      `An estimate, over the ${thought.toLocaleString("en")} of ${counted(sum(systems.map((system) => system.traces)), "trace")} that have thinking. ` +
+        "One that the cap stops is taken to give the answer that it last stated.",
     ),
     systemChart(
       votes ? "majority@k" : "pass@k",
       systems,
       (system) => ({
-        "majority@k": fromOne(system, system.majority, systems.length > 2 ? 2 : 4),
-        "pass@k": fromOne(system, system.pass, 2),
-        "best of k, by score": fromOne(system, system.best, 2),
+        "majority@k": fromOne(system, system.majority, isCrowded ? 2 : 4),
+        "pass@k": fromOne(system, isCrowded ? [] : system.pass, 2),
+        "best of k, by score": fromOne(system, isCrowded ? [] : system.best, 2),
       }),
-      logAxis("samples, k"),
-      votes ? "How often the commonest answer among k is right. pass@k, where any one will do, is its ceiling." : "How often any of k samples is right.",
+      (points) => [...logAxis("samples, k")(points), sharesAround(points)],
+      [votes && "majority@k is how often the commonest answer among k samples is right. ", !isCrowded && "pass@k is how often any of k is."],
     ),
     systemChart(
       "Closeness curve",
@@ -131,13 +135,13 @@ function chartFigures(systems) {
     ),
   ].filter(Boolean);
   const told = systems.length === 1 && systems[0].thinking.length > 0 && figure("The thinking", factList(systems[0].thinking, "table"));
-  return (charts.length > 0 || told) && html("section", { class: "charts" }, charts, told);
+  return [charts, told];
 }
 
 function scoreFigure(by, systems) {
   const rows = systems.map((system) => ({ [capital(by)]: system.name, ...system.cells }));
   const meanings = Object.entries(MEANINGS).filter(([column]) => rows.some((row) => column in row));
-  return html("section", { class: "scores" }, html("h2", {}, "Scores"), figureTable(rows), meanings.length > 0 && hint(meanings.map(([, meaning]) => meaning).join(" ")));
+  return html("div", { class: `scores ${Object.keys(rows[0]).length > 6 ? "wide" : ""}` }, html("h2", {}, "Scores"), figureTable(rows), meanings.length > 0 && hint(meanings.map(([, meaning]) => meaning).join(" ")));
 }
 
 function shapeFigure(shapes) {

@@ -75,7 +75,8 @@ function replySteps(scene) {
     return html(
       "li",
       { class: flag && `flagged tone-${scene.looks[flag].tone}`, "data-id": card.id },
-      html("div", { class: "heading" }, html("b", {}, card.heading), looks.map(tag)),
+      html("b", { title: card.heading }, card.id),
+      looks.length > 0 && html("div", { class: "tags" }, looks.map(tag)),
       html("div", { class: "prose" }, rich(card.text)),
       reasons.map(([, text]) => html("div", { class: "reason prose" }, rich(text))),
     );

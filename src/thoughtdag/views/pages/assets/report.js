@@ -15,7 +15,7 @@ class ReportPage {
     this.chooser = by && html("select", { "aria-label": capital(by), change: () => this.changed({ system: this.chooser.value }) }, html("option", { value: "" }, `Every ${by}`), options);
     [this.facts, this.pairs, this.figures, this.table] = ["", "part", "part", "table-part"].map((name) => html("div", { class: name }));
     const heading = html("div", { class: "title" }, html("h1", {}, report.title), !report.pairs && this.chooser, themeButton());
-    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts), report.notices.map(notice), this.pairs, this.figures, this.table);
+    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts, report.notes.map((note) => hint(note))), report.notices.map(notice), this.pairs, this.figures, this.table);
   }
 
   read(wanted) {
@@ -87,8 +87,7 @@ class ReportPage {
     refill(
       this.figures,
       outcomeFigures(systems, rows.length > 0 && pick),
-      chartFigures(systems),
-      scoreFigure(this.system?.by ?? (by || "of"), scored),
+      html("section", { class: "charts" }, chartFigures(systems), scoreFigure(this.system?.by ?? (by || "system"), scored)),
       !this.system && shapeFigure(shapes),
     );
   }

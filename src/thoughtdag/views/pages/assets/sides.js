@@ -29,12 +29,21 @@ class SidesPage {
     const head = html("div", { class: `head side-${SIDES[at]}` }, html("h2", {}, name), tag(OUTCOMES[outcomeOf(row)]), samples, link("Open", open, { "aria-label": `Open the trace of ${name}` }));
     if (!subject) return html("section", { class: "side" }, head, leftOut(row));
     const { thinking, scenes, facts } = subject;
-    const toStep = (step) => go({ ...open, step: stepId(step) });
-    const strip = thinking && [hint(`Thinking: ${thinking.story}`), new Strip(thinking, toStep, (episode) => toStep(thinking.episodes[episode].first)).element];
     const told = facts.filter(([label]) => ["Answer", "Harness"].includes(label)).map(([label, fact]) => [label, rich(fact)]);
     const side = html("section", { class: "side" }, head, factList(told, "facts"));
-    const steps = scenes[0].cards.length > 0 ? replySteps(scenes[0]) : hint("There is no reply.");
-    return filled(side, {}, [this.#faults(side, row, scenes[0]), strip, steps]);
+    const reply = () => (scenes[0].cards.length > 0 ? replySteps(scenes[0]) : hint("There is no reply."));
+    return filled(side, {}, [this.#faults(side, row, scenes[0]), thinking ? this.#thinking(thinking, scenes[0]) : reply()]);
+  }
+
+  #thinking(thinking, reply) {
+    const choose = (step, isInSight) => {
+      strip.light(step, step);
+      prose.light(step, thinking.steps[step]?.[1] ?? []);
+      if (!isInSight) prose.reveal(prose.spans[step]);
+    };
+    const strip = new Strip(thinking, choose, (episode) => choose(thinking.episodes[episode].first));
+    const prose = new Prose(thinking, marksByStep(thinking), reply, (step) => choose(step, true));
+    return [hint(`Its thinking, as inferred: ${thinking.story}`), strip.element, html("ul", { class: "key" }, kindLegend(thinking)), prose.element];
   }
 
   #faults(side, row, scene) {
@@ -44,6 +53,6 @@ class SidesPage {
     };
     const jumps = ["suspect", "refuted"].map((look) => jump(look, scene.cards.find((card) => card.looks.includes(look)))).filter(Boolean);
     if (jumps.length > 0) return html("div", { class: "chips" }, jumps, row.suspect != null && hint("A suspect is inferred: a place to look, not a verdict."));
-    return row.correct === false && scene.cards.length > 0 && hint("No step was refuted, and none is suspected.");
+    return row.correct === false && scene.cards.length > 0 && hint("No step of the reply was refuted, and none is suspected.");
   }
 }

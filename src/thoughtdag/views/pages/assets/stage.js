@@ -1,5 +1,5 @@
 // A window on a larger world, which is panned and zoomed by mouse, touch or program.
-// On a phone it is as tall as the world, and the page does the scrolling.
+// On a phone it is as tall as the world, and the browser does the scrolling: the page down, and the stage across.
 
 const MARGIN = 28;
 const FAR = 0.45;
@@ -18,8 +18,9 @@ class Stage {
     this.element = html("div", { class: "stage", tabindex: 0, role: "group", "aria-label": "Graph" }, this.world);
     const on = (name, handler, options) => this.element.addEventListener(name, handler, options);
     on("wheel", (event) => this.#wheel(event), { passive: false });
+    on("scroll", () => (this.x = this.left - this.element.scrollLeft));
     on("pointerdown", (event) => {
-      if (event.button === 0) this.#pointers.set(event.pointerId, event);
+      if (event.button === 0 && !(NARROW.matches && event.pointerType === "touch")) this.#pointers.set(event.pointerId, event);
       this.#travelled = 0;
     });
     on("pointermove", (event) => this.#drag(event));
@@ -31,11 +32,12 @@ class Stage {
   }
 
   move(x, y, scale = this.scale) {
-    if (NARROW.matches) y = MARGIN / 2;
-    Object.assign(this, { x, y, scale });
+    const [left, top] = NARROW.matches ? [Math.max(x, MARGIN / 2), MARGIN / 2] : [x, y];
+    Object.assign(this, { x, y: top, scale, left });
     this.element.style.height = NARROW.matches ? `${this.world.offsetHeight * scale + MARGIN}px` : "";
     this.world.classList.toggle("far", scale < FAR);
-    this.world.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
+    this.world.style.transform = `translate(${Math.round(left)}px, ${Math.round(top)}px) scale(${scale})`;
+    this.element.scrollLeft = left - x;
   }
 
   zoom(factor, x = this.element.clientWidth / 2, y = this.element.clientHeight / 2) {
@@ -83,8 +85,7 @@ class Stage {
   }
 
   #wheel(event) {
-    const isScrolling = !event.ctrlKey && !event.metaKey && Math.abs(event.deltaY) > Math.abs(event.deltaX);
-    if (NARROW.matches && isScrolling) return;
+    if (NARROW.matches && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const unit = event.deltaMode ? 20 : 1;
     if (event.ctrlKey || event.metaKey) {

@@ -5,6 +5,7 @@ const EPISODES = { opening: "Opening", attempt: "Attempt", change: "New approach
 const LANES = [["answer", "reached"], ["first", "left", "false", "loop"]];
 
 const stepId = (number) => `t${number + 1}`;
+const marksByStep = ({ marks }) => grouped(marks.map((mark) => [mark.step, mark]));
 const episodeName = (episode) => EPISODES[episode.kind] + (episode.abandoned ? ", abandoned" : "");
 
 class Strip {

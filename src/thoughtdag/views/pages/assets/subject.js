@@ -75,6 +75,6 @@ class SubjectPage {
     const events = this.subject.story.map(([heading, text, node, tone]) =>
       html("li", {}, button([html("b", {}, heading), html("span", {}, rich(text))], () => this.#toCall([node]), { class: `tone-${tone}` })),
     );
-    return events.length > 0 && html("ol", { class: "story", "aria-label": "What happened" }, events);
+    return events.length > 1 && html("ol", { class: "story", "aria-label": "What happened" }, events);
   }
 }

@@ -5,7 +5,7 @@ class ThinkingView {
 
   constructor(thinking, reply, findings, moved) {
     Object.assign(this, { thinking, moved });
-    this.marksOf = grouped(thinking.marks.map((mark) => [mark.step, mark]));
+    this.marksOf = marksByStep(thinking);
     this.children = grouped(thinking.steps.flatMap(([, parents], step) => parents.map((parent) => [parent, step])));
     this.strip = new Strip(thinking, (step) => this.choose(step), (episode) => this.#chooseEpisode(episode));
     this.prose = new Prose(thinking, this.marksOf, reply, (step) => this.choose(step, "text"));
