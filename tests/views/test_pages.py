@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from support.pages import card, chosen, ids, save_log, thinker
 from support.places import ROOT, shared
 
-from thoughtdag import Graph, solve
+from thoughtdag import Graph, compare, solve
 from thoughtdag.auditing.reports import audit
-from thoughtdag.evals.running import evaluate
 from thoughtdag.graph import Edge, Node, Task
 from thoughtdag.plans import Part, PlanFile
 
@@ -20,22 +20,6 @@ MARKUP = [
     r"$\text{</math><img src=x onerror=alert(1)>}$ and $\href{javascript:alert(1)}{x}$",
     r"\(\style{background:url(x.png)}{y} \class{card}{z} \color{x onclick=alert(1)}{w}\) " + "\ud800\x00",
 ]
-
-
-def card(page, id):
-    return page.locator(f'.card[data-id="{id}"]')
-
-
-def ids(page, selector):
-    return page.locator(selector).evaluate_all("cards => cards.map(card => card.dataset.id)")
-
-
-def chosen(page):
-    return ids(page, '.card[aria-current="true"]')
-
-
-def column(page, number=1):
-    return page.locator(f".traces td:nth-child({number})").all_inner_texts()
 
 
 def test_a_trace_opens_on_its_first_refuted_step(show, jars):
@@ -115,61 +99,6 @@ def test_the_timeline_shows_the_critical_path(show, contest):
     expect(page.locator(".details h2")).to_have_text("slow")
 
 
-def test_a_solved_step_tells_of_its_call_and_its_repair(show):
-    page = show(solve("3 bags of 4 pears?", model=lambda text: "3 * 4 = 13\nThe answer is 13.").run)
-    for told in ("step 1.1", "Tokens", "3 bags of 4 pears?", "The answer is 13."):
-        expect(page.locator(".details")).to_contain_text(told)
-    expect(card(page, 2)).to_contain_text("discarded")
-    page.get_by_role("button", name="Calls").click()
-    expect(page.locator(".card").first).to_contain_text("given")
-
-
-def test_a_report_filters_sorts_and_opens(show, write):
-    def trace(number):
-        steps = [(f"2 + 2 = {5 if number in (7, 118) else 4}", []), (f"The answer is {number}.", [1])]
-        return steps, {"id": f"t{number}", "final_answer": str(number), "gold": str(number if number > 29 else -1)}
-
-    page = show(write(*map(trace, range(120))))
-    expect(page.locator("table").first).to_contain_text("75.0%")
-    assert page.locator("figcaption").all_inner_texts() == ["pass@1 beside PRR", "Closeness curve"]
-    assert page.locator("img").evaluate_all("images => images.every(image => image.naturalWidth > 0)")
-    assert len(column(page)) == 100
-    page.get_by_text("Show more").click()
-    for _ in range(2):
-        page.get_by_role("button", name="Answer").click()
-    assert column(page) == [f"t{number}" for number in range(119, -1, -1)]
-    page.get_by_role("searchbox").fill("t11")
-    assert len(column(page)) == 11
-    page.get_by_role("searchbox").fill("")
-    page.get_by_label("Show").select_option("Right answer, refuted step")
-    assert column(page) == ["t118"]
-    page.get_by_text("t118").click()
-    expect(page.locator("h1")).to_have_text("t118")
-    assert chosen(page) == ["1"]
-    page.go_back()
-    expect(page.locator(".traces tbody tr")).to_have_count(1)
-
-
-def test_an_eval_compares_its_strategies(show):
-    Path("data.csv").write_text("question,answer\n3 bags of 4?,12\n2 bags of 4?,8\n")
-    report = evaluate("data.csv", ["cot", "checked"], model=lambda text: "3 * 4 = 13\nThe answer is 13.")
-    page = show(report.run)
-    assert "Accuracy against tokens" in page.locator("figcaption").all_inner_texts()
-    scores = page.locator("table").first.inner_text()
-    assert page.locator("table").first.locator("td:nth-child(4)").all_inner_texts() == [
-        "0.0% (0.0–84.2)",
-        "50.0% (0.0–100.0)",
-    ]
-    page.get_by_label("Show").select_option("Wrong, where another is right")
-    assert column(page) == ["1/cot/1"]
-    page.get_by_label("Show").select_option("All traces")
-    page.get_by_label("Strategy").select_option("checked")
-    assert column(page, 2) == ["checked", "checked"]
-    page.locator(".open").first.click()
-    expect(page.locator(".timeline")).to_be_visible()
-    assert show(report).locator("table").first.inner_text() == scores
-
-
 def test_a_plan_shows_and_or_and_what_is_ready(show):
     plan = PlanFile("plan.md")
     plan.init("Sign in")
@@ -183,6 +112,21 @@ def test_a_plan_shows_and_or_and_what_is_ready(show):
         expect(card(page, id)).to_contain_text(told)
 
 
+def test_a_plan_has_one_thing_ready_and_says_why_another_failed(show):
+    plan = PlanFile("plan.md")
+    plan.init("Publish")
+    plan.add("fetch", "Use the host's thumbnails", or_group="thumbnails")
+    plan.add("resize", "Resize them ourselves", or_group="thumbnails")
+    assert ids(show("plan.md"), '.card:has-text("► ready")') == ["fetch"]
+    plan.fail("fetch", "The host has none")
+    page = show("plan.md")
+    assert ids(page, '.card:has-text("► ready")') == ["resize"]
+    expect(card(page, "fetch").locator(".note")).to_have_text("last failure: The host has none")
+    Path("plan.md").write_text(Path("plan.md").read_text().replace("stop_requested: false", "stop_requested: true"))
+    page = show("plan.md")
+    assert (ids(page, '.card:has-text("► ready")'), ids(page, '.card:has-text("stopped")')) == ([], ["resize"])
+
+
 @pytest.mark.parametrize(("amount", "state"), [(900, "waiting"), (20, "skipped")])
 def test_a_process_shows_its_gates_and_branches(show, cli, amount, state):
     examples = shutil.copytree(ROOT / "examples", "examples")
@@ -191,7 +135,7 @@ def test_a_process_shows_its_gates_and_branches(show, cli, amount, state):
     page = show(cli("process", "run", document, "--tools", tools, *variables, "--json").json["run"])
     expect(card(page, "sign-off")).to_contain_text(state)
     assert "amount > 500" in page.locator(".label").all_inner_texts()
-    expect(card(show(document), "sign-off")).to_contain_text("pending")
+    expect(card(show(document), "sign-off")).to_contain_text("not started")
 
 
 def test_markup_stays_text_everywhere(show, write):
@@ -208,9 +152,22 @@ def test_markup_stays_text_everywhere(show, write):
         page.locator(".card").first.click()
         expect(page.locator(".details")).to_contain_text(MARKUP[0])
         assert (
-            page.locator("body").locator("img, a, [href], [onerror], [onclick], math [style], math .card").count() == 0
+            page.locator("body")
+            .locator("img, [href]:not([href^='#']), [onerror], [onclick], math [style], math .card")
+            .count()
+            == 0
         )
         assert page.locator("script:not([type='application/json'], .batch)").count() == 1
+
+
+def test_markup_stays_text_in_thinking_and_comparisons(show):
+    everything = " ".join(MARKUP)
+    rows = [thinker("\n".join(MARKUP), everything, id=everything, model=f"{everything}{n}") for n in range(2)]
+    page = show(compare(save_log(rows), keep_traces=True))
+    for opener in (page.locator(".open"), page.get_by_role("link", name="Open").first):
+        opener.click()
+        expect(page.locator(".reading").first).to_contain_text(MARKUP[0])
+        assert page.locator("body").locator("img, [href]:not([href^='#']), [onerror], [onclick]").count() == 0
 
 
 def test_the_policy_stops_a_script_that_is_not_ours(show, visit, jars):
@@ -236,8 +193,8 @@ def test_short_steps_of_real_traces_are_not_cut_off(show):
     lines = shared("data/dag-math/parc.jsonl").read_text(encoding="utf-8").splitlines()[::16]
     Path("some.jsonl").write_text("\n".join(lines), encoding="utf-8")
     page = show("some.jsonl")
-    for number, line in enumerate(lines, 1):
-        page.evaluate(f"location.hash = {number}")
+    for number, line in enumerate(lines):
+        (page.get_by_label("Next trace") if number else page.locator(".open").first).click()
         expect(page.locator("h1")).to_contain_text(json.loads(line)["problem_id"] + "/")
         cut = page.locator(".text.cut").all_text_contents()
         assert [text for text in cut if len(text) < 300 and text.count("\n") < 6] == []

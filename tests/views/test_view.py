@@ -9,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 from thoughtdag import solve
-from thoughtdag.views.pages import reports
+from thoughtdag.views.pages.rows import Rows
 
 
 def test_without_an_output_the_browser_opens(cli, jars, monkeypatch, tmp_path):
@@ -84,16 +84,16 @@ def test_many_traces_are_charted_or_one_is_picked(cli, write):
 
 
 def test_a_report_past_its_limit_says_so(cli, write, monkeypatch):
-    monkeypatch.setattr(reports, "MOST_TRACES", 2)
+    monkeypatch.setattr(Rows, "MOST", 2)
     cli("view", write(*[[("The answer is 1.", [])]] * 3), "-o", "a.html")
-    assert "cover all 3 traces, and the table the first 2" in Path("a.html").read_text(encoding="utf-8")
+    assert "cover all 3 traces, and the table 2 of them" in Path("a.html").read_text(encoding="utf-8")
 
 
 def test_a_solution_and_its_calls(cli):
     solution = solve("3 bags of 4?", model=lambda text: "3 * 4 = 12\nThe answer is 12.")
     assert "3 * 4 = 12" in solution._repr_html_()
     cli("view", solution.run[:6], "--calls", "-o", "a.svg")
-    assert "work_out" in Path("a.svg").read_text(encoding="utf-8")
+    assert "Draft 2" in Path("a.svg").read_text(encoding="utf-8")
 
 
 def test_a_paused_run_shows_how_far_it_got(cli, server):

@@ -18,7 +18,8 @@ from thoughtdag.views.scenes.tasks import scene_of_tasks
 from thoughtdag.views.scenes.timeline import Timeline, timeline_of
 from thoughtdag.views.typesetting.runs import as_formula
 
-_LONGEST_FACT = 320
+_LONGEST_FACT = 1020
+"""With room for the longest answer that is typeset."""
 _VERDICTS = {"correct": " ✓ right", "wrong": " ✗ wrong", "undecided": " ? undecided"}
 _ENDINGS = {
     "no-answer": "✗ no answer",

@@ -18,7 +18,7 @@ from thoughtdag.views.typesetting.runs import as_formula
 
 MOST_SEARCHED = 10_000
 """Characters of one problem."""
-_LONGEST_ANSWER = 200
+_LONGEST_ANSWER = 1000
 _NUMBER = re.compile(r"(?:\\?[$€£])? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*)(?:\\?[%°]|\^\{?\\circ\}?| [a-zA-Z ]+)?")
 
 
@@ -110,7 +110,7 @@ def _number_of(text: str | None, numbers: dict[str, int]) -> int | None:
 
 
 def _answer(text: str) -> Json:
-    return [rich_cell(as_formula(text), 40), printable(text), _value(text)]
+    return [rich_cell(as_formula(text), 40), printable(text[:200]), _value(text) if len(text) < 200 else None]
 
 
 def _value(answer: str) -> float | None:
@@ -119,7 +119,7 @@ def _value(answer: str) -> float | None:
     bare = bare[1:-1] if len(bare) > 2 and bare[0] == bare[-1] == "$" else bare
     with contextlib.suppress(ValueError, OverflowError):
         if number := _NUMBER.fullmatch(bare):
-            return float(number[1].replace(",", "")[:300])
+            return float(number[1].replace(",", ""))
         if not re.search(r"[a-zA-Z=,]", re.sub(r"\\(?:[dt]?frac|times|cdot)", "", bare)):
             return next((float(each.value) for each in calculations(f"${bare} = 0$")), None)
     return None

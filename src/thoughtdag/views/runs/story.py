@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from thoughtdag.graph import Candidate, Effect, Graph, Node, Selection, Unparsable
+from thoughtdag.graph import Candidate, Effect, Graph, Node, Unparsable
 from thoughtdag.runtime.records import Record
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.text import counted, shorten
@@ -28,7 +28,7 @@ def story_of(record: Record) -> list[Event]:
     graph, drafts = record.graph, drafts_of(record)
     return [
         *_few([event for draft in drafts for event in _of_draft(draft, graph)], "drafts and repairs"),
-        *_few(list(_of_prompts(graph)), "prompts"),
+        *_few(list(_of_prompts(record)), "prompts"),
         *_few(list(_of_effects(graph)), "tools"),
         *_of_choice(drafts),
     ]
@@ -52,18 +52,19 @@ def answers(answer: str | None) -> str:
     return "states no answer" if answer is None else f"answers {as_formula(shorten(answer, 80))}"
 
 
-def _of_prompts(graph: Graph) -> Iterator[Event]:
-    replies: dict[str, list[Node]] = defaultdict(list)
+def _of_prompts(record: Record) -> Iterator[Event]:
+    graph, replies, unreadable = record.graph, defaultdict[str, list[Node]](list), []
+    outputs = [id for id in record.outputs if id in graph]
+    used = {*outputs, *graph.ancestors(*outputs)}
     for node in graph:
-        if isinstance(node.content, Candidate | Unparsable) and not is_draft(node):
-            replies[node.content.prompt if isinstance(node.content, Candidate) else ""].append(node)
-    unreadable = replies.pop("", [])
+        if isinstance(node.content, Unparsable):
+            unreadable.append(node)
+        elif isinstance(node.content, Candidate) and not is_draft(node):
+            replies[node.content.prompt].append(node)
     for prompt, nodes in replies.items():
-        choices = [marks for node in nodes if (marks := graph.marks(node.id, Selection))]
-        passed_over = sum(not any(mark.kept for mark in marks) for marks in choices)
-        told = _replies(len(nodes)) + f", {passed_over:,} passed over" * bool(passed_over)
-        kept = (node for node in nodes if any(mark.kept for mark in graph.marks(node.id, Selection)))
-        yield Event(prompt, f"{told}.", next(kept, nodes[-1]).id)
+        leading = [node for node in nodes if node.id in used]
+        share = f"; the result rests on {len(leading):,}" if 0 < len(leading) < len(nodes) else ""
+        yield Event(prompt, f"{_replies(len(nodes))}{share}.", (leading or nodes)[-1].id)
     if unreadable:
         yield Event("Unreadable", f"{_replies(len(unreadable))} gave no value.", unreadable[0].id, "bad")
 

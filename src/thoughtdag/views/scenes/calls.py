@@ -52,6 +52,8 @@ class _Teller:
     def __init__(self, record: Record, graph: Graph, drafts: list[Draft]) -> None:
         self._record, self._graph, self._drafts = record, graph, drafts
         self._owners = {id: draft for draft in drafts for id in draft.versions}
+        winners = [draft.reply.id for draft in drafts if draft.won]
+        self._behind_winner = {*winners, *graph.ancestors(*winners)}
         self._turns: Counter[str] = Counter()
 
     def told(self, card: Card, node: Node) -> Card:
@@ -94,14 +96,14 @@ class _Teller:
         has_rivals, card = len(self._drafts) > 1, replace(card, raw=False)
         if node.id == draft.reply.id:
             has_won = has_rivals and draft.won
-            is_beaten = not draft.won and any(each.won for each in self._drafts)
+            is_beaten = self._behind_winner and node.id not in self._behind_winner
             own = [look for look in card.looks if look is not looks.DISCARDED]
             return replace(
                 card,
                 heading=draft.name,
                 text=readable(getattr(node.content, "value", None)),
                 note=f"It {answers(draft.as_written)}.",
-                looks=(*own, *[looks.WINNER] * has_won, *[looks.PASSED_OVER] * is_beaten),
+                looks=(*own, *[looks.WINNER] * has_won, *[looks.PASSED_OVER] * bool(is_beaten)),
             )
         if draft.repairs and node.id == draft.repairs[-1].id:
             text = draft.repair_told(self._record.graph)

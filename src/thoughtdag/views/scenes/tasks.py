@@ -23,8 +23,9 @@ def _card(node: Node, task: Task) -> Card:
     roles = {edge.role for edge in node.edges}
     state = looks.STATES.get(task.state) or looks.Look(task.state, "", "plain", None, "")
     joins = [look for role, look in (("and", looks.ALL_OF), ("or", looks.ONE_OF)) if role in roles]
-    notes = [f"{label}: {task.facts[label]}" for label in _NOTES.get(task.state, ()) if label in task.facts]
-    facts = {label.capitalize(): fact for label, fact in task.facts.items()}
+    known = {label: fact.removeprefix(f"{node.id} failed: ") for label, fact in task.facts.items()}
+    notes = [f"{label}: {known[label]}" for label in _NOTES.get(task.state, ()) if label in known]
+    facts = {label.capitalize(): fact for label, fact in known.items()}
     return Card(
         node.id,
         {"atom": node.id, "group": "group"}.get(task.type, f"{node.id} · {task.type.replace('_', ' ')}"),

@@ -48,7 +48,7 @@ def verbatim(text: str) -> list[Run]:
 
 def as_formula(answer: str) -> str:
     """An answer is LaTeX without its dollar signs."""
-    is_bare = len(answer) < 300 and _LATEX.search(answer) and not _DELIMITER.search(answer)
+    is_bare = len(answer) <= 1000 and _LATEX.search(answer) and not _DELIMITER.search(answer)
     return rf"\({answer}\)" if is_bare else answer
 
 
