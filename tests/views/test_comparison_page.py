@@ -71,8 +71,9 @@ def test_samples_can_be_chosen_and_thinking_is_shown(compared):
     assert column(page, 4) == ["1 of 2 right"]
     page.locator(".open").click()
     expect(page.locator(".side .facts").first).to_contain_text("3 ✗ wrong")
-    page.get_by_label("Sample of a.jsonl").select_option(index=0)
+    page.get_by_label("Sample of a.jsonl").press("ArrowUp")
     expect(page.locator(".side .facts").first).to_contain_text("353 ✓ right")
+    expect(page.get_by_label("Sample of a.jsonl")).to_be_focused()
     page.locator(".mark-false").last.click()
     assert ids(page.locator(".side").last, '.step[aria-current="true"]') == ["t3"]
 

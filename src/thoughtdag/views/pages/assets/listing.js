@@ -81,6 +81,7 @@ class Listing {
     this.draw();
     this.frame.scrollTo(left, top);
     this.returnedTo = this.body.children[at]?.querySelector("a");
+    this.hasMovedOn = from !== focused;
   }
 
   #showMore() {

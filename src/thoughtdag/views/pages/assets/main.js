@@ -14,8 +14,10 @@ function display(page, focused) {
   page.show?.();
   if (history.state?.scroll != null) scrollTo(0, history.state.scroll);
   page.settle?.();
-  if (navigation.element.contains(focused) && focused.isConnected) focused.focus({ preventScroll: true });
-  else if (report && page !== report) page.element.querySelector("h1").focus({ preventScroll: true });
+  if (!report || page === report) return;
+  const label = focused.matches("select") && focused.ariaLabel;
+  const twin = [...page.element.querySelectorAll("select")].find((select) => select.ariaLabel === label);
+  (navigation.element.contains(focused) ? focused : (twin ?? page.element.querySelector("h1"))).focus({ preventScroll: true });
 }
 
 async function subjectOf({ stored }) {

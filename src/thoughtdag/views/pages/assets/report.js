@@ -36,7 +36,7 @@ class ReportPage {
 
   settle() {
     this.listing.returnedTo?.focus({ preventScroll: true });
-    this.listing.returnedTo?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (this.listing.hasMovedOn) this.listing.returnedTo?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   place() {
