@@ -224,6 +224,13 @@ def test_counts_and_captions_follow_the_chosen_model(show):
     expect(page.locator(".traces")).not_to_contain_text("\\")
 
 
+def test_without_gold_answers_no_score_is_drawn_or_explained(show):
+    page = show(save_log([{"response": "2 + 2 = 5\nThe answer is 5."}] * 2))
+    assert captions(page) == []
+    assert page.locator(".scores th").all_inner_texts() == ["System", "Traces", "Problems", "With a refuted step"]
+    expect(page.locator(".report")).not_to_contain_text("pass@1")
+
+
 def test_a_trace_past_the_size_limit_is_listed_and_says_how_to_see_it(show, monkeypatch):
     monkeypatch.setattr(archive, "MOST_BYTES", 1)
     page = show(save_log(numbered(3)))

@@ -9,6 +9,7 @@ from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.metrics import Metrics, Scores
 from thoughtdag.auditing.summary import Group, Summary, Tally
 from thoughtdag.evals.reports import EvalReport
+from thoughtdag.strategies.tasks import MATH
 from thoughtdag.text import without_shared_folders
 from thoughtdag.views.runs.spending import dollars_of
 from thoughtdag.views.subjects import Item
@@ -29,6 +30,8 @@ class Figures:
     tokens: float | None = None
     errors: float | None = None
     dollars: float | None = None
+    with_refuted: int | None = None
+    """None where no step was checked."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,11 @@ class Reckoner:
         self._tally = Tally(across_files=across_files)
         self._attempts: dict[str, Metrics] = defaultdict(Metrics)
         self._amounts: dict[tuple[str, str, str], list[float | None]] = defaultdict(list)
-        self._can_vote = True
+        self._has_reasoning = True
         self._systems: set[tuple[str | None, ...]] = set()
 
     def add(self, item: Item) -> None:
-        self._can_vote &= item.has_reasoning  # an eval does not keep a task's answers
+        self._has_reasoning &= item.has_reasoning
         self._tally.add(item.facts)
         self._systems.add(tuple(map(item.facts.groups.get, _SYSTEMS)))
         if attempt := item.attempt:
@@ -111,9 +114,12 @@ class Reckoner:
             known = [each for each in amounts if each is not None]
             return fmean(known) if known and len(known) == len(amounts) == group.traces else None
 
-        group = group if self._can_vote else replace(group, majority_at_k={})
+        # An eval does not keep a task's answers, so they cannot vote.
+        group = group if self._has_reasoning else replace(group, majority_at_k={})
         scores = self._attempts[value].scores() if by == "strategy" and value in self._attempts else group
-        return Figures(name, scores, group.outcomes, group, mean("tokens"), mean("errors"), mean("dollars"))
+        means = mean("tokens"), mean("errors"), mean("dollars")
+        refuted = group.with_refuted if self._has_reasoning else None
+        return Figures(name, scores, group.outcomes, group, *means, refuted)
 
 
 def amounts_of(item: Item) -> dict[str, float | None]:
@@ -131,14 +137,18 @@ def overview_of_eval(report: EvalReport) -> Overview:
         attempts = max(1, each.scores.traces)
         tokens = (each.cost.input_tokens + each.cost.output_tokens) / attempts
         errors, dollars = each.errors.value if each.errors else None, each.dollars and each.dollars / attempts
-        found[each.strategy] = Figures(each.strategy, each.scores, each.outcomes, None, tokens, errors, dollars)
+        refuted = each.with_refuted if report.task == MATH else None
+        found[each.strategy] = Figures(
+            each.strategy, each.scores, each.outcomes, None, tokens, errors, dollars, refuted
+        )
     return Overview(f"Eval of {report.task}", {"strategy": found}, facts={"Run": report.run, "Model": report.model})
 
 
 def overview_of_comparison(compared: Comparison) -> Overview:
-    systems = {
-        each.name: Figures(each.name, each.summary, each.summary.outcomes, each.summary) for each in compared.systems
-    }
+    systems = {}
+    for each in compared.systems:
+        summary, refuted = each.summary, each.summary.with_refuted if compared.steps_checked else None
+        systems[each.name] = Figures(each.name, summary, summary.outcomes, summary, with_refuted=refuted)
     warnings = [f"{each.name}: {warning}" for each in compared.systems for warning in each.summary.warnings]
     graders = dict.fromkeys(name for each in compared.systems for name in each.summary.graders)
     title = " and ".join(systems) if len(systems) == 2 else f"{len(systems)} systems"

@@ -132,6 +132,7 @@ def _cells(figures: Figures) -> dict[str, str | None]:
         "AUC": percent(scores.auc),
         "Harness": None if recorded is None else f"{recorded:.1%}",
         "Graded otherwise": f"{group.disagreements:,}" if group and recorded is not None else None,
+        "With a refuted step": None if figures.with_refuted is None else f"{figures.with_refuted:,}",
         "Mean errors": None if figures.errors is None else f"{figures.errors:,.2f}",
         "Mean tokens": None if figures.tokens is None else f"{figures.tokens:,.0f}",
         "Mean cost": None if figures.tokens is None else cost,

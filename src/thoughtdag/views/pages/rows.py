@@ -116,6 +116,7 @@ def _answer(text: str) -> Json:
 def _value(answer: str) -> float | None:
     """What it is sorted by, if it is a number or arithmetic on numbers."""
     bare = re.sub(r"\{,\}|,\\!", ",", answer).replace("−", "-").strip()
+    bare = re.sub(r"\A-\\?[$€£]", "-", bare)
     bare = bare[1:-1] if len(bare) > 2 and bare[0] == bare[-1] == "$" else bare
     with contextlib.suppress(ValueError, OverflowError):
         if number := _NUMBER.fullmatch(bare):

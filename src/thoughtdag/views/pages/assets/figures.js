@@ -30,6 +30,7 @@ function figureTable(rows) {
 }
 
 function outcomeFigures(systems, pick) {
+  if (systems.every((system) => sum(Object.values(system.outcomes)) === 0)) return null;
   const withRest = (amounts, total) => ({ ...amounts, ungraded: Math.max(0, +(total - sum(Object.values(amounts))).toFixed(9)) });
   const counts = (system) => withRest(system.outcomes, system.traces);
   const bars = (listed, amountsOf, told, after) =>
@@ -109,7 +110,7 @@ function chartFigures(systems) {
         "best of k, by score": fromOne(system, isCrowded ? [] : system.best, 2),
       }),
       (points) => [...logAxis("samples, k")(points), sharesAround(points)],
-      [votes && "majority@k is how often the commonest answer among k samples is right. ", !isCrowded && "pass@k is how often any of k is."],
+      [votes && `majority@k is how often the commonest answer among k samples is right${isCrowded ? "" : ", with its 95% interval"}. `, !isCrowded && "pass@k is how often any of k is."],
     ),
     systemChart(
       "Closeness curve",
@@ -141,7 +142,7 @@ function chartFigures(systems) {
 function scoreFigure(by, systems) {
   const rows = systems.map((system) => ({ [capital(by)]: system.name, ...system.cells }));
   const meanings = Object.entries(MEANINGS).filter(([column]) => rows.some((row) => column in row));
-  return html("div", { class: `scores ${Object.keys(rows[0]).length > 6 ? "wide" : ""}` }, html("h2", {}, "Scores"), figureTable(rows), meanings.length > 0 && hint(meanings.map(([, meaning]) => meaning).join(" ")));
+  return html("div", { class: `scores ${Object.keys(rows[0]).length > 7 ? "wide" : ""}` }, html("h2", {}, meanings.length > 0 ? "Scores" : "Counts"), figureTable(rows), meanings.length > 0 && hint(meanings.map(([, meaning]) => meaning).join(" ")));
 }
 
 function shapeFigure(shapes) {

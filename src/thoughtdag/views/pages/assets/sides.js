@@ -32,7 +32,7 @@ class SidesPage {
     const told = facts.filter(([label]) => ["Answer", "Harness"].includes(label)).map(([label, fact]) => [label, rich(fact)]);
     const side = html("section", { class: "side" }, head, factList(told, "facts"));
     const reply = () => (scenes[0].cards.length > 0 ? replySteps(scenes[0]) : hint("There is no reply."));
-    return filled(side, {}, [this.#faults(side, row, scenes[0]), thinking ? this.#thinking(thinking, scenes[0]) : reply()]);
+    return filled(side, {}, [this.#faults(side, row, scenes[0], thinking), thinking ? this.#thinking(thinking, scenes[0]) : reply()]);
   }
 
   #thinking(thinking, reply) {
@@ -46,13 +46,14 @@ class SidesPage {
     return [hint(`Its thinking, as inferred: ${thinking.story}`), strip.element, html("ul", { class: "key" }, kindLegend(thinking)), prose.element];
   }
 
-  #faults(side, row, scene) {
+  #faults(side, row, scene, thinking) {
     const jump = (look, card) => {
       const reveal = () => side.querySelector(`.steps > [data-id="${CSS.escape(card.id)}"]`).scrollIntoView({ block: "center" });
       return card && button([tag(scene.looks[look]), ` ${card.heading.toLowerCase()}`], reveal);
     };
     const jumps = ["suspect", "refuted"].map((look) => jump(look, scene.cards.find((card) => card.looks.includes(look)))).filter(Boolean);
-    if (jumps.length > 0) return html("div", { class: "chips" }, jumps, row.suspect != null && hint("A suspect is inferred: a place to look, not a verdict."));
+    const doubt = hint("A suspect is inferred: a place to look, not a verdict.", Boolean(thinking) && " It is sought in the reply, and not in the thinking.");
+    if (jumps.length > 0) return html("div", { class: "chips" }, jumps, row.suspect != null && doubt);
     return row.correct === false && scene.cards.length > 0 && hint("No step of the reply was refuted, and none is suspected.");
   }
 }

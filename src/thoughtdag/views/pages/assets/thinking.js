@@ -13,6 +13,7 @@ class ThinkingView {
     this.details = new Details(() => this.choose(null));
     const size = `${counted(thinking.kinds.length, "step")}, ${counted(thinking.characters, "character")}`;
     const dashes = svg("svg", { width: 26, height: 8 }, svg("path", { class: "inferred", d: "M0 4H26" }));
+    const hatching = thinking.episodes.some((episode) => episode.abandoned) && html("li", {}, html("i", { class: "swatch abandoned tone-plain" }), "abandoned");
     this.element = html(
       "div",
       { class: "thinking" },
@@ -21,7 +22,7 @@ class ThinkingView {
         { class: "overview" },
         html("p", { class: "told" }, html("b", {}, thinking.story), html("span", {}, `${size}. Kinds, episodes, answers and fates are inferred.`)),
         this.strip.element,
-        html("ul", { class: "key", "aria-label": "Legend" }, kindLegend(thinking), this.#markLegend()),
+        html("ul", { class: "key", "aria-label": "Legend" }, kindLegend(thinking), this.#markLegend(), hatching),
       ),
       this.prose.element,
       html(
