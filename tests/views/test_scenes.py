@@ -96,6 +96,10 @@ def test_formulas_are_told_from_prices(text, formulas):
     assert [run.text for run in runs_of(text) if run.kind == "formula"] == formulas
 
 
+def test_bold_text_may_hold_a_formula():
+    assert runs_of(r"**Find \(x\):** now") == [("bold", "Find "), ("formula", "x"), ("bold", ":"), ("prose", " now")]
+
+
 def test_a_long_formula_breaks_without_losing_anything():
     latex = r"\left(a + b = c\right) + \frac{1 + 2}{3} = 10 + 20 + 30 + 40 + 50 + 60 \le x^{n + 1}"
     pieces = runs_of(f"${latex}$")

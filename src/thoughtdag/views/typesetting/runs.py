@@ -21,8 +21,8 @@ _MARKUP = re.compile(
     | (?<![\d\\])\$[ ](?P<spaced>(?![\d.,]+[ ][a-zA-Z]{{2}})(?:\\.|[^$\\\n]){{1,600}}+)(?<=[ ])\$(?![ ]?\d)
     | (?P<bare>\\(?:[dt]?frac|binom)(?:{_GROUP}){{2}} | \\(?:boxed|sqrt|text|overline){_GROUP}
         | \\(?:times|cdot|div|pm|leq?|geq?|neq|approx|pi|infty)(?![a-zA-Z]))
-    | (?<![\w*)])\*\*(?P<bold>[^\s*][^*\n$\\]{{0,200}}+)\*\*(?![\d(])
-    | ^\#{{2,3}}[ ](?P<heading>[^\n$\\*]{{1,200}}+)$
+    | (?<![\w*)])\*\*(?P<bold>[^\s*][^*\n]{{0,200}}+)\*\*(?![\d(])
+    | ^\#{{2,3}}[ ](?P<heading>[^\n#*]{{1,200}}+)$
     | \\(?P<escaped>[$%])
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -65,7 +65,7 @@ def runs_of(text: str) -> list[Run]:
         if found == "escaped":
             runs.append(Run("prose", match[found]))
         elif found in ("bold", "heading"):
-            runs.append(Run("bold", match[found]))
+            runs += [run._replace(kind="bold") if run.kind == "prose" else run for run in runs_of(match[found])]
         else:
             runs += [Run("formula", piece) for piece in _pieces(match[found].strip())]
     runs.append(Run("prose", head[position:] + text[MOST_TYPESET:]))
