@@ -216,6 +216,7 @@ def test_counts_and_captions_follow_the_chosen_model(show):
     page = show(save_log(rows))
     assert "Refuted step (1)" in options(page) and "Closeness curve" in captions(page)
     expect(page.locator(".scores")).to_contain_text("PRR is")
+    assert page.locator(".scores td:nth-child(5)").all_inner_texts()[1:] == ["–", "–"]
     page.get_by_label("Model").select_option("plain")
     assert {"All traces (1)", "Refuted step (0)"} <= set(options(page)) and "Closeness curve" not in captions(page)
     expect(page.locator(".scores")).not_to_contain_text("PRR")

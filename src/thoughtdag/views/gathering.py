@@ -112,7 +112,8 @@ class Gatherer:
         if len(sources) == len(names) == 1 and names[0] != "-" and not os.path.exists(names[0]):  # noqa: PTH110
             with contextlib.closing(open_store(self.store, create=False)) as store:
                 info = find_run(store, names[0])
-            status = "" if info.status == "completed" else ": ".join(filter(None, [info.status, info.error]))
+            why = (info.error or "").removeprefix(f"{info.status.capitalize()}: ")
+            status = "" if info.status == "completed" else ": ".join(filter(None, [info.status, why]))
             facts = {"Run": info.run, "Model": info.model, "Status": status}
             return info.title, {label: fact for label, fact in facts.items() if fact}
         # A page is made to be shared, so it names no folder.

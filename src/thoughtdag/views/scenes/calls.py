@@ -8,6 +8,7 @@ from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Sel
 from thoughtdag.graph.labels import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.samples import Sample
+from thoughtdag.strategies.checked import work_out
 from thoughtdag.views.runs.drafts import Draft, drafts_of
 from thoughtdag.views.runs.plumbing import without_plumbing
 from thoughtdag.views.runs.spending import money_told, tokens_told
@@ -54,6 +55,7 @@ class _Teller:
         self._owners = {id: draft for draft in drafts for id in draft.versions}
         winners = [draft.reply.id for draft in drafts if draft.won]
         self._behind_winner = {*winners, *graph.ancestors(*winners)}
+        self._drafters = {work_out.name, *(title_of(draft.reply.content) for draft in drafts)}
         self._turns: Counter[str] = Counter()
 
     def told(self, card: Card, node: Node) -> Card:
@@ -75,6 +77,8 @@ class _Teller:
             card = replace(card, text=readable(value))
         if isinstance(content, Candidate):
             return self._of_turn(card, node)
+        if isinstance(content, Unparsable) and content.prompt in self._drafters:
+            return replace(card, heading="Draft")
         if isinstance(content, Given):
             return replace(card, heading="Input")
         if node.id in self._record.outputs and value and steps_in(value) is not None:

@@ -53,7 +53,7 @@ function outcomeFigures(systems, pick) {
   });
   const ofTraces = (system, count, share) => `${counted(count, "trace")}, ${percent(share, 1)}`;
   const ofOutput = (system, share) => `${percent(share, 1)} of the ${system.output.unit}`;
-  const mean = ({ output, traces }) => `${Math.round(output.total / traces).toLocaleString("en")} ${output.unit} a trace`;
+  const mean = ({ output, traces }) => `${counted(Math.round(output.total / traces), output.unit.slice(0, -1))} a trace`;
   return html(
     "section",
     { class: "outcomes" },
@@ -137,6 +137,12 @@ function chartFigures(systems) {
   ].filter(Boolean);
   const told = systems.length === 1 && systems[0].thinking.length > 0 && figure("The thinking", factList(systems[0].thinking, "table"));
   return [charts, told];
+}
+
+// A figure that only some systems have would pass for one of all their traces.
+function pooled(whole, systems) {
+  const cells = Object.entries(whole.cells).filter(([column]) => systems.every((system) => column in system.cells));
+  return { ...whole, cells: Object.fromEntries(cells) };
 }
 
 function scoreFigure(by, systems) {

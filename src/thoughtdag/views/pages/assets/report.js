@@ -83,7 +83,7 @@ class ReportPage {
     const score = systems.length === 1 && systems[0].cells["pass@1"] ? [["pass@1", systems[0].cells["pass@1"]]] : [];
     refill(this.facts, factList([...score, ...sizes, ...facts], "facts"));
     const pick = (system, outcome) => this.#jump({ list: pairs && "traces", system: system.key, show: outcomeFilter(outcome) });
-    const scored = this.system || !whole || all.includes(whole) ? systems : [...systems, whole];
+    const scored = this.system || !whole || all.includes(whole) ? systems : [...systems, pooled(whole, systems)];
     refill(
       this.figures,
       outcomeFigures(systems, rows.length > 0 && pick),
