@@ -59,7 +59,7 @@ def test_the_users_own_prices(cli):
     assert dollars("--price", "10,100,1") == pytest.approx(0.0246)
     assert dollars("--price", "0,0", "--price", "openai:scripted=1,0") == pytest.approx(0.001)
     shown = cli("solve", "How many more?", "--strategy", "cot", "--price", "10,100").out
-    assert "1,000 tokens in (600 cached) and 200 out (150 thinking), $0.030" in " ".join(shown.split())
+    assert "1,000 tokens in (600 cached) and 200 out (150 of thinking), $0.030" in " ".join(shown.split())
 
 
 def test_one_unknown_price_makes_the_sum_unknown():

@@ -87,13 +87,12 @@ def _draw(part: "RenderableType") -> None:
 
 
 def spending(usage: "Usage", seconds: float, *, estimated: bool = False) -> str:
+    from thoughtdag.runtime.usage import tokens_in_and_out
+
     parts = []
     if usage.requests or not usage.replayed:
         about = "about " if estimated else ""
-        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-        thought = f" ({usage.reasoning_tokens:,} thinking)" if usage.reasoning_tokens else ""
-        tokens = f"{about}{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out{thought}"
-        parts += [counted(usage.requests, "request"), tokens]
+        parts += [counted(usage.requests, "request"), about + tokens_in_and_out(usage)]
         parts += ["price unknown"] if usage.dollars is None else [about + money(usage.dollars)] * bool(usage.dollars)
     if usage.replayed:
         parts.append(f"{counted(usage.replayed, 'sample')} from the journal")

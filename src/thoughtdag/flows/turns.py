@@ -27,7 +27,10 @@ _CAP_GROWTH = 4
 _ROOM_TO_THINK = 4096
 _HIGHEST_CAP = 32_768
 _MOST_QUOTED = 2000
-_WRITTEN_CALL = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<｜tool▁calls▁begin｜>")
+_WRITTEN_CALL = re.compile(
+    r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|<｜tool▁calls▁begin｜>"
+    r'|\A\W*name"\s*:\s*"[\w-]+"\s*,\s*"(?:arguments|parameters)"\s*:\s*\{'
+)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from thoughtdag.graph.marks import (
     Selection,
     Validity,
     Verdict,
+    Written,
 )
 from thoughtdag.graph.messages import Message, Text, Thinking, ToolCall, ToolResult
 from thoughtdag.graph.nodes import (
@@ -63,4 +64,5 @@ __all__ = [
     "Unparsable",
     "Validity",
     "Verdict",
+    "Written",
 ]

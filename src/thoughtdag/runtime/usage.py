@@ -75,3 +75,9 @@ class Cost:
 def _money(ours: float | None, theirs: float | None, times: int = 1) -> float | None:
     # Rounded, so that a sum is the same in any order.
     return None if ours is None or theirs is None else round(ours + times * theirs, 12)
+
+
+def tokens_in_and_out(counts: Usage | Cost) -> str:
+    cached = f" ({counts.cached_tokens:,} cached)" if counts.cached_tokens else ""
+    thought = f" ({counts.reasoning_tokens:,} of thinking)" if counts.reasoning_tokens else ""
+    return f"{counts.input_tokens:,} tokens in{cached} and {counts.output_tokens:,} out{thought}"

@@ -21,8 +21,8 @@ _MARKUP = re.compile(
     | (?<![\d\\])\$[ ](?P<spaced>(?![\d.,]+[ ][a-zA-Z]{{2}})(?:\\.|[^$\\\n]){{1,600}}+)(?<=[ ])\$(?![ ]?\d)
     | (?P<bare>\\(?:[dt]?frac|binom)(?:{_GROUP}){{2}} | \\(?:boxed|sqrt|text|overline){_GROUP}
         | \\(?:times|cdot|div|pm|leq?|geq?|neq|approx|pi|infty)(?![a-zA-Z]))
-    | (?<![\w*)])\*\*(?P<bold>[^\s*][^*\n$\\]{{0,200}}+)\*\*(?![\d(])
-    | ^\#{{2,3}}[ ](?P<heading>[^\n$\\*]{{1,200}}+)$
+    | (?<![\w*)])\*\*(?P<bold>[^\s*][^*\n]{{0,200}}+)\*\*(?![\d(])
+    | ^\#{{2,3}}[ ](?P<heading>[^\n#*]{{1,200}}+)$
     | \\(?P<escaped>[$%])
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -34,6 +34,7 @@ _OPENERS, _CLOSERS = ("{", r"\left", r"\begin"), ("}", r"\right", r"\end")
 _RELATIONS = ("=", "<", ">", r"\approx", r"\le", r"\leq", r"\ge", r"\geq", r"\equiv", r"\implies", r"\Rightarrow")
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\quad")
 _LONG_PIECE = 28
+_LATEX, _DELIMITER = re.compile(r"\\[a-zA-Z{,!]|[\^_]\{|\w\^\w"), re.compile(r"(?<!\\)\$|\\[(\[]")
 
 
 class Run(NamedTuple):
@@ -43,6 +44,12 @@ class Run(NamedTuple):
 
 def verbatim(text: str) -> list[Run]:
     return [Run("prose", printable(text))]
+
+
+def as_formula(answer: str) -> str:
+    """An answer is LaTeX without its dollar signs."""
+    is_bare = len(answer) <= 1000 and _LATEX.search(answer) and not _DELIMITER.search(answer)
+    return rf"\({answer}\)" if is_bare else answer
 
 
 def runs_of(text: str) -> list[Run]:
@@ -58,7 +65,7 @@ def runs_of(text: str) -> list[Run]:
         if found == "escaped":
             runs.append(Run("prose", match[found]))
         elif found in ("bold", "heading"):
-            runs.append(Run("bold", match[found]))
+            runs += [run._replace(kind="bold") if run.kind == "prose" else run for run in runs_of(match[found])]
         else:
             runs += [Run("formula", piece) for piece in _pieces(match[found].strip())]
     runs.append(Run("prose", head[position:] + text[MOST_TYPESET:]))

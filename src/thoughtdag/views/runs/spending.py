@@ -1,0 +1,31 @@
+"""What some samples took, in tokens and in money. A price that is not known is never taken for nothing."""
+
+from collections.abc import Collection
+
+from thoughtdag.runtime.samples import Sample, cost_of
+from thoughtdag.runtime.usage import tokens_in_and_out
+from thoughtdag.text import money
+
+
+def tokens_told(samples: Collection[Sample]) -> str:
+    cost, about = cost_of(samples), "about " * any(sample.estimated for sample in samples)
+    return about + tokens_in_and_out(cost)
+
+
+def money_told(samples: Collection[Sample]) -> str:
+    prices = _prices(samples)
+    if not prices:
+        return "unknown"
+    total = money(sum(prices))
+    if unknown := len(samples) - len(prices):
+        return f"at least {total}; unknown for {unknown:,} of {len(samples):,} samples"
+    return "about " * any(sample.estimated for sample in samples) + total
+
+
+def dollars_of(samples: Collection[Sample]) -> float | None:
+    """None unless every sample has a price."""
+    return cost_of(samples).dollars if samples else None
+
+
+def _prices(samples: Collection[Sample]) -> list[float]:
+    return [sample.dollars for sample in samples if sample.dollars is not None]
