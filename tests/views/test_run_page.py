@@ -121,7 +121,7 @@ def test_tool_calls_and_money(show, contest, prices, told):
         Node("end", Candidate("research", (), "b", "Wet.", "Wet."), (Edge("found", "result"), Edge("broke", "result"))),
     ]
     samples = {
-        key: Sample("", "", False, 100, 10, False, start, 1, cached_tokens=40, dollars=price)
+        key: Sample("", "", False, 100, 10, False, start, 1, cached_tokens=40, dollars=price, model="large")
         for start, (key, price) in enumerate(zip("ab", prices, strict=True))
     }
     page = show(replace(contest, graph=Graph(nodes), outputs=("end",), samples=samples))
