@@ -127,6 +127,6 @@ def test_runs_are_found_by_status_and_text(cli):
 
     assert titles("--search", "INVOICE") == ["flow.py:one: Invoice 17", "flow.py:one: invoice 18"]
     assert titles("--status", "failed") == titles("--search", "flagged") == ["flow.py:one: bad"]
-    assert titles("--status", "completed,paused", "--search", "two lisbon") == ["flow.py:two: LisbonLisbon, Lisbon, 2"]
+    assert titles("--status", "completed,paused", "--search", "two lisbon") == ["flow.py:two: Lisbon, 2"]
     assert cli("runs", "--search", "nothing").out == "No run matches.\n"
     assert "Choose from running" in cli("runs", "--status", "done").err

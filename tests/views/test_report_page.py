@@ -228,7 +228,12 @@ def test_counts_and_captions_follow_the_chosen_model(show):
 def test_without_gold_answers_no_score_is_drawn_or_explained(show):
     page = show(save_log([{"response": "2 + 2 = 5\nThe answer is 5."}] * 2))
     assert captions(page) == []
-    assert page.locator(".scores th").all_inner_texts() == ["System", "Traces", "Problems", "Replies with a refuted step"]
+    assert page.locator(".scores th").all_inner_texts() == [
+        "System",
+        "Traces",
+        "Problems",
+        "Replies with a refuted step",
+    ]
     expect(page.locator(".report")).not_to_contain_text("pass@1")
 
 

@@ -187,9 +187,7 @@ async def run_job(
         )
 
     defined = Definition(definition, is_unedited)
-    if kind == "flow":
-        title = _title(title or name, [*inputs, *(about or {}).values()])
-    async with open_run(kind, title, [identity, about], settings, definition=defined) as run:
+    async with open_run(kind, title or titled(name, inputs), [identity, about], settings, definition=defined) as run:
         evaluation = Evaluation(run)
         try:
             value = await evaluation.value_of(goal)
@@ -225,7 +223,7 @@ def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:
     return described, next(names, described[0][0][0]), inputs, definition
 
 
-def _title(name: str, inputs: list[Json]) -> str:
+def titled(name: str, inputs: list[Json]) -> str:
     """Each input has its share of the room, so that a long one does not hide the next."""
     texts = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in inputs[:_MOST_SHOWN])
     shown = list(dict.fromkeys(texts))

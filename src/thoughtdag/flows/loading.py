@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.evaluation import Result, run_job
+from thoughtdag.flows.evaluation import Result, run_job, titled
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import Pool, Thought, jobs_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
-from thoughtdag.graph.values import released_json
+from thoughtdag.graph.values import as_json, released_json
 from thoughtdag.plugins import load
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.threads import in_thread, run_sync
@@ -36,7 +36,10 @@ async def run_flow(flow: object, input: Any, settings: Settings, name: str) -> R
         plain = {name: value for name, value in bound.arguments.items() if not isinstance(value, Thought)}
     if not isinstance(thought, Thought):
         raise InputError(f"{name} must be a flow, which returns a thought; it gave a {type(thought).__name__}.")
-    return await run_job(jobs_of(thought)[0], settings, title=name, about=released_json(plain) or None)
+    shown = list(input.values()) if isinstance(input, dict) else [] if input is NO_INPUT else [input]
+    return await run_job(
+        jobs_of(thought)[0], settings, title=titled(name, as_json(shown)), about=released_json(plain) or None
+    )
 
 
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
