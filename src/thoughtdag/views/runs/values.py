@@ -24,9 +24,13 @@ def _lines(value: Json, depth: int) -> list[str]:
         return ["none" if value in (None, [], {}) else as_text(value)]
     if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
         return [", ".join(map(as_text, value))]
+    if isinstance(value, list) and len(value) == 1:
+        return _lines(value[0], depth + 1)
     labelled = ((f"{key}:", each) for key, each in value.items()) if isinstance(value, dict) else None
     lines = []
     for label, each in labelled or (("•", each) for each in value):
         inner = _lines(each, depth + 1)
-        lines += [f"{label} {inner[0]}"] if len(inner) == 1 else [label, *(f"  {line}" for line in inner)]
+        if len(inner) == 1 or not labelled:
+            label = f"{label} {inner.pop(0)}"
+        lines += [label, *(f"  {line}" for line in inner)]
     return lines
