@@ -228,6 +228,11 @@ def test_a_function_as_the_model_calls_tools():
     assert asking(add, reply=int).run(model=model).value == 42
 
 
+def test_a_function_keeps_its_own_default_for_tools_where_the_prompt_has_none():
+    assert asking().run(model=lambda text, tools="mine": tools).value == "mine"
+    assert asking().run(model=lambda text, tools: f"{len(tools)} tools").value == "0 tools"
+
+
 def test_the_research_example_pays_only_for_what_a_changed_document_touches(server):
     def respond(body):
         asked = next(each["content"] for each in body["messages"] if each["role"] == "user")

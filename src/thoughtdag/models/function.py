@@ -37,14 +37,18 @@ class FunctionModel(ModelClient):
         self.limits["n"] = 1
         self._function = function
         self._wants = _EXTRAS.intersection(parameters_of(function)[1:])
+        self._needs_tools = "tools" in self._wants and _is_required(function, "tools")
 
     async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
         extras: dict[str, Json] = {"schema": request.schema, "seed": seed}
-        extras["tools"] = [] if request.tool_choice == "none" else list(request.tools)
+        if request.tools or self._needs_tools:  # else a default of its own stands
+            extras["tools"] = [] if request.tool_choice == "none" else list(request.tools)
         if "messages" in self._wants:
             extras["messages"] = [chat_message(message) for message in request.messages]
         started = time.monotonic()
-        result = await call(self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants})
+        result = await call(
+            self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants & extras.keys()}
+        )
         self.is_instant |= time.monotonic() - started < _INSTANT
         written = result if isinstance(result, str) else json.dumps(as_json(result))
         parts = split_thinking(written)
@@ -72,6 +76,10 @@ def parameters_of(function: Callable[..., Any]) -> list[str]:
         return list(inspect.signature(function).parameters)
     except ValueError:  # some built-ins have no signature
         return []
+
+
+def _is_required(function: Callable[..., Any], name: str) -> bool:
+    return inspect.signature(function).parameters[name].default is inspect.Parameter.empty
 
 
 def _details(function: object) -> str:
