@@ -24,7 +24,7 @@ def test_the_graph_as_people_see_it(cli, server):
         "Answer     22",
         "0.75, unused steps: 3",
         "10 tokens in",
-        "2 of 2 drafts",
+        "0 of 2 drafts reached this answer as written, and 2 only after repair",
         "not whether the problem was read",
     ):
         assert fact in facts
