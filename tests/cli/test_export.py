@@ -40,7 +40,7 @@ def test_our_json_is_lossless():
 
 def test_a_run_exports_its_steps_or_its_calls(cli, server):
     server.script("3 * 4 = 14\nThe answer is 14.")
-    run = cli("solve", "x", "--json").json["run"]
+    run = cli("solve", "What is 3 * 4?", "--json").json["run"]
     cli("export", run, "-o", "run.json")
     assert outlines(cli, "run.json") == outlines(cli, run)
     assert "step 1 · replaced · refuted" in cli("export", run, "--to", "mermaid").out

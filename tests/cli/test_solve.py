@@ -2,12 +2,13 @@ import json
 
 import pytest
 
+FRUIT = "How much fruit is in 3 bags of 4 pears and 2 boxes of 5 figs?"
 SLIP = "Pears: 3 * 4 = 14\nFigs: 2 * 5 = 10\nAlso 6 + 1 = 7\nAll: 14 + 10 = 24\nThe answer is 24."
 
 
 def test_the_graph_as_people_see_it(cli, server):
     server.script(SLIP)
-    ran = cli("solve", "Fruit?")
+    ran = cli("solve", FRUIT)
     assert ran.status == 0
     assert "… Figs: 2 * 5 = 10" in ran.err
     drawing, facts = ran.out.split("\n\n")
@@ -28,7 +29,7 @@ def test_the_graph_as_people_see_it(cli, server):
         "not whether the problem was read",
     ):
         assert fact in facts
-    assert "2 samples from the journal" in cli("solve", "Fruit?").out
+    assert "2 samples from the journal" in cli("solve", FRUIT).out
     assert len(server.requests) == 1
 
 

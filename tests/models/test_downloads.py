@@ -7,6 +7,12 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from thoughtdag import Listener
+from thoughtdag.models.weights import progress_bar
 
 WEIGHTS = b"GGUF" * 1000
 SCRIPT = """
@@ -46,3 +52,20 @@ def test_a_download_shows_its_progress_and_lands_in_the_cache():
         hub.shutdown()
     assert "Downloading 4000 4000" in ran.stdout, ran.stderr
     assert Path("cache/models/owner--small.Q4_0.gguf").read_bytes() == WEIGHTS
+
+
+def test_a_xet_download_has_one_bar_that_only_grows():
+    reporting = pytest.importorskip("huggingface_hub.utils._xet_progress_reporting")
+    seen = []
+
+    class Watching(Listener):
+        def progress(self, task, done, total):
+            seen.append(done)
+
+    options = {"reconstruction_desc": "", "total": 1000, "log_level": 20, "tqdm_class": progress_bar(Watching())}
+    with reporting.XetDownloadProgressReporter(**options) as reporter:
+        for written, received in ((0, 300), (200, 600), (500, 800), (1000, 800)):
+            counts = {"total_bytes_completed": written, "total_transfer_bytes_completed": received}
+            rates = {"total_bytes_completion_rate": 1.0, "total_transfer_bytes_completion_rate": 1.0}
+            reporter.update_progress(SimpleNamespace(total_bytes=1000, **counts, **rates))
+    assert seen == [200, 500, 1000]

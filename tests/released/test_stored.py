@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 from released.make import counting, model, published
+from support.scripted import Heard
 
-from thoughtdag import audit, export, processes, runs, view
+from thoughtdag import audit, export, processes, runs, solve, view
 from thoughtdag.plans import PlanFile
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/store.db"))
@@ -70,6 +71,13 @@ def test_nothing_recorded_is_paid_for_or_done_again(ids, store):
     assert (done.run, done.usage.replayed, done.value, published) == (ids["flow"], 2, len(model("")), [])
     resumed = counting("plums").run(model=model, store=store)
     assert (resumed.run, resumed.usage.replayed, resumed.usage.samples) == (ids["paused"], 1, 1)
+
+
+def test_a_strategy_whose_prompt_has_changed_says_that_it_starts_anew(ids, store):
+    heard = Heard()
+    again = solve("3 bags of 4 pears and 2 more?", model=model, store=store, listener=heard)
+    assert again.run != ids["solve"]
+    assert any("starts anew" in notice for notice in heard.notices)
 
 
 def test_a_waiting_process_goes_on(store):

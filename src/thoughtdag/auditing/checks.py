@@ -68,7 +68,8 @@ def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: 
     nodes = [node for node in support if isinstance(node.content, Step) or is_summary(node)]
     positions = {node.id: position for position, node in enumerate(nodes)}
     parents = [[positions[parent] for parent in node.parents if parent in positions] for node in nodes]
-    is_a_chain = not trace.declares_parents and support is trace.graph
+    is_revised = any(isinstance(node.content, Step) and node.content.revision for node in nodes)
+    is_a_chain = not trace.declares_parents and support is trace.graph and not is_revised
     about = {"part": "reply", "parents": None if is_a_chain else parents}
     found = check_texts({node.id: statements_of(node) for node in nodes}, checks, {**row, **about})
     for id, checked in found.items() if MATH in checks else ():
@@ -81,7 +82,7 @@ def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row)
     found, texts = {id: Checked() for id in steps}, list(steps.values())
     for name, check in checks.items() if steps else ():
         whole = {**row, "steps": texts, "ids": list(steps), "statuses": [each.status for each in found.values()]}
-        for checked, result in zip(found.values(), _results(name, check, texts, whole), strict=True):
+        for checked, result in zip(found.values(), results_of_check(name, check, texts, whole), strict=True):
             if isinstance(result, Opinion):
                 checked.opinions.append(result)
             else:
@@ -96,7 +97,7 @@ def statements_of(node: Node) -> str:
     return f"{why}\n\n{text_of(content)}" if why.strip() else text_of(content)
 
 
-def _results(name: str, check: Check, texts: list[str], row: Row) -> list[object]:
+def results_of_check(name: str, check: Check, texts: list[str], row: Row) -> list[object]:
     try:
         if check is math or next(iter(inspect.signature(check).parameters), None) == "steps":
             results = list(check(texts, row))

@@ -71,6 +71,10 @@ class Method:
             found[f"{name} {len(found) + 1}" if is_taken else name] = check
         return found
 
+    def without_a_model(self) -> "Method":
+        """With only the checks that can refute a step. A critic gives opinions."""
+        return Method(checks=[each for each in self.checks if not _asks(each, CRITIC)], thinking=False)
+
     @contextlib.contextmanager
     def opened(
         self, settings: "Settings", title: str, identity: Json, critic: "ModelChoice" = None

@@ -21,12 +21,21 @@ from thoughtdag.evals.problems import Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
-from thoughtdag.strategies.registry import Builder, applied, find_builder, is_text, name_of_strategy, read_result
+from thoughtdag.strategies.registry import (
+    Builder,
+    applied,
+    find_builder,
+    is_text,
+    name_of_strategy,
+    read_result,
+    with_checks,
+)
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
 from thoughtdag.strategies.tasks.grading import Graded, grade_of, graded
 from thoughtdag.text import shorten
@@ -69,6 +78,7 @@ class Contest:
     ) -> None:
         self.task = None if task == MATH else find_task(task)
         self.samples, self.method = samples, replace(method or Method(), thinking=False)
+        self._checks = self.method  # an eval replaces `method` with one that may hold a critic
         if self.task and (self.method.grader != "auto" or self.method.checks):
             raise InputError(f"The task {task} counts errors by itself, and takes no grader or check.")
         self.strategies = {
@@ -101,6 +111,7 @@ class Contest:
         attempt, value, reason = Attempt(strategy, problem.id), None, None
         try:
             build, input = self.strategies[strategy], given(problem.input)
+            build = with_checks(build, self._checks, _without_gold(problem.row))
             goal = graded(self.task, build, input) if self.task else applied(build, input, given(problem.row))
             value = await evaluation.value_of(*jobs_of(goal))
         except Declined as error:
@@ -148,6 +159,10 @@ class Contest:
         score = value.score if value else 0.0 if self.task.is_judged else None
         outcome: Outcome | None = None if correct is None else "correct" if correct else "wrong"
         return replace(attempt, errors=errors, correct=correct, score=score, outcome=outcome)
+
+
+def _without_gold(row: Row) -> Row:
+    return {name: cell for name, cell in row.items() if row.get("gold") is None or cell != row["gold"]}
 
 
 def stops_everything(error: Exception) -> bool:

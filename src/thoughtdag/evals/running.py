@@ -23,7 +23,7 @@ from thoughtdag.graph import Json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
-from thoughtdag.strategies.registry import Builder, row_place
+from thoughtdag.strategies.registry import Builder, row_place, split_settings
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.text import counted
 from thoughtdag.threads import for_each, run_sync
@@ -109,7 +109,8 @@ class Setup:
     @property
     def definition(self) -> Definition:
         async def is_unedited(old: Run) -> bool:
-            return "atoms" not in self.contest.strategies  # version 0.1 capped its tokens
+            names = (split_settings(name)[0] for name in self.contest.strategies)
+            return {"atoms", "checked"}.isdisjoint(names)  # version 0.1 had other prompts for these
 
         return Definition(definition_of(self.contest.strategies.values()), is_unedited)
 

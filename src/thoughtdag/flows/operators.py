@@ -34,11 +34,11 @@ class _Drawing(Protocol):
 
     @overload
     def __call__(
-        self, prompt: Prompt[R, *tuple[()]], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+        self, prompt: Prompt[R, *tuple[()]], /, *, n: int | range = 1, scope: str = "", model: ModelChoice = None
     ) -> Pool[R]: ...
     @overload
     def __call__(
-        self, prompt: Prompt[R, A], a: Thought[A], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+        self, prompt: Prompt[R, A], a: Thought[A], /, *, n: int | range = 1, scope: str = "", model: ModelChoice = None
     ) -> Pool[R]: ...
     @overload
     def __call__(
@@ -48,7 +48,7 @@ class _Drawing(Protocol):
         b: Thought[B],
         /,
         *,
-        n: int = 1,
+        n: int | range = 1,
         scope: str = "",
         model: ModelChoice = None,
     ) -> Pool[R]: ...
@@ -61,7 +61,7 @@ class _Drawing(Protocol):
         c: Thought[C],
         /,
         *,
-        n: int = 1,
+        n: int | range = 1,
         scope: str = "",
         model: ModelChoice = None,
     ) -> Pool[R]: ...
@@ -71,7 +71,7 @@ class _Drawing(Protocol):
         prompt: Prompt[R, *tuple[A, ...]],
         /,
         *parents: Thought[A],
-        n: int = 1,
+        n: int | range = 1,
         scope: str = "",
         model: ModelChoice = None,
     ) -> Pool[R]: ...
@@ -85,7 +85,7 @@ class _Drawing(Protocol):
         d: Thought[Any],
         /,
         *more: Thought[Any],
-        n: int = 1,
+        n: int | range = 1,
         scope: str = "",
         model: ModelChoice = None,
     ) -> Pool[R]: ...
@@ -95,29 +95,38 @@ def _drawing(function: Callable[..., Pool[Any]]) -> _Drawing:
     return cast(_Drawing, function)
 
 
-def _draw(role: str, prompt: object, parents: tuple[object, ...], n: int, scope: str, model: ModelChoice) -> Job:
+def _draw(
+    role: str, prompt: object, parents: tuple[object, ...], n: int | range, scope: str, model: ModelChoice
+) -> Job:
     asked = prompt_of(prompt) if model is None else replace(prompt_of(prompt), model=model)
-    return Draw(role, asked, jobs_of(*parents), range(at_least_one(n, "n")), str(scope))
+    if isinstance(n, range) and (not n or n.start < 0 or n.step != 1):
+        raise InputError(f"n must be a number, or a range such as range(2, 4), not {n!r}.")
+    indices = n if isinstance(n, range) else range(at_least_one(n, "n"))
+    return Draw(role, asked, jobs_of(*parents), indices, str(scope))
 
 
 @_drawing
-def generate(prompt: object, /, *parents: object, n: int = 1, scope: str = "", model: ModelChoice = None) -> Pool[Any]:
+def generate(
+    prompt: object, /, *parents: object, n: int | range = 1, scope: str = "", model: ModelChoice = None
+) -> Pool[Any]:
     """`n` candidates from the parents. The same question gets the same samples, unless its `scope` differs.
 
-    `model` is asked in place of the prompt's own, or the run's.
+    `n=range(2, 4)` draws the third and the fourth of them. `model` is asked in place of the prompt's own, or the run's.
     """
     return Pool(_draw("generate", prompt, parents, n, scope, model))
 
 
 @_drawing
-def aggregate(prompt: object, /, *parents: object, n: int = 1, scope: str = "", model: ModelChoice = None) -> Pool[Any]:
+def aggregate(
+    prompt: object, /, *parents: object, n: int | range = 1, scope: str = "", model: ModelChoice = None
+) -> Pool[Any]:
     """`n` candidates that merge several thoughts."""
     return Pool(_draw("aggregate", prompt, parents, n, scope, model))
 
 
 @overload
 def refine(
-    prompt: Prompt[R, R], thought: Thought[R], /, *, n: int = 1, scope: str = "", model: ModelChoice = None
+    prompt: Prompt[R, R], thought: Thought[R], /, *, n: int | range = 1, scope: str = "", model: ModelChoice = None
 ) -> Pool[R]: ...
 @overload
 def refine(
@@ -126,7 +135,7 @@ def refine(
     a: Thought[A],
     /,
     *,
-    n: int = 1,
+    n: int | range = 1,
     scope: str = "",
     model: ModelChoice = None,
 ) -> Pool[R]: ...
@@ -138,7 +147,7 @@ def refine(
     b: Thought[Any],
     /,
     *more: Thought[Any],
-    n: int = 1,
+    n: int | range = 1,
     scope: str = "",
     model: ModelChoice = None,
 ) -> Pool[R]: ...
@@ -147,7 +156,7 @@ def refine(
     thought: Thought[Any],
     /,
     *context: Thought[Any],
-    n: int = 1,
+    n: int | range = 1,
     scope: str = "",
     model: ModelChoice = None,
 ) -> Pool[Any]:

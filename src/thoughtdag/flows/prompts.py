@@ -24,6 +24,7 @@ Ts = TypeVarTuple("Ts")
 class PromptOptions(TypedDict, total=False):
     system: str
     examples: Sequence[tuple[str, str]]
+    examples_if_thinking: bool
     temperature: float | None
     max_tokens: int | None
     stop: Sequence[str]
@@ -65,6 +66,8 @@ class Prompt(Generic[R, *Ts]):
     tools: Sequence[Callable[..., Any]] = ()
     turns: int = 8
     """The most replies in one conversation with tools. The last may call none."""
+    examples_if_thinking: bool = True
+    """Whether a model that thinks before it answers gets the examples too."""
     toolbox: dict[str, Tool] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -94,6 +97,7 @@ class Prompt(Generic[R, *Ts]):
         """All that it sends apart from its text, and to whom."""
         temperature = None if self.temperature is None else float(self.temperature)
         sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
+        sent["examples_if_thinking"] = None if self.examples_if_thinking else False
         sent["model"] = self.model and open_model(self.model, Listener()).identity
         return as_json({name: value for name, value in sent.items() if value not in (None, ())})
 

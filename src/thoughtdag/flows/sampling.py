@@ -23,7 +23,7 @@ class Draw(Job):
     _waves: list[Job] = field(default_factory=list, init=False)
 
     def describe(self) -> Json:
-        return [self.prompt.name, self.role, len(self.indices), self.scope]
+        return [self.prompt.name, self.role, len(self.indices), self.scope, *filter(None, [self.indices.start])]
 
     def builders(self) -> Sequence[object]:
         return (self.prompt,)
@@ -40,7 +40,10 @@ class Draw(Job):
             if isinstance(parent, Many):
                 parent.required()
         values, sampler = values_of(inputs), await run.run.sampler_for(self.prompt.model)
-        request = run.run.settings.applied_to(self.prompt.request(*values))
+        prompt, settings = self.prompt, run.run.settings
+        if not prompt.examples_if_thinking and sampler.model.thinks(settings.effort or prompt.effort):
+            prompt = replace(prompt, examples=())
+        request = settings.applied_to(prompt.request(*values))
         return await ModelTurn(self, run, sampler, values, request, self._edges(inputs), self.indices).pool()
 
     def _edges(self, inputs: list[Outcome]) -> tuple[Edge, ...]:

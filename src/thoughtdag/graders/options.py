@@ -48,6 +48,7 @@ def _without_own_labels(options: dict[str, str]) -> dict[str, str]:
 @lru_cache(maxsize=256)
 def _in_problem(problem: str) -> Options:
     """The last run of labels in one style that counts up from the first."""
+    problem = problem.partition("[asy]")[0] + problem.partition("[/asy]")[2]  # a drawing's code has dot(A); dot(B)
     text = plain_text(re.sub(r"\\n(?=\(?[A-Z][).])", "\n", problem)).replace("**", "")
     runs: dict[tuple[str, ...], list[re.Match[str]]] = {}
     finished = []

@@ -44,6 +44,7 @@ SEVERITIES: dict[str, Severity] = {
     "loose-statement": "warning",
     "right-despite-error": "warning",
     "fallback": "warning",
+    "nothing-checked": "note",
     "no-answer": "warning",
     "undecided-answer": "warning",
     "critic-doubt": "note",

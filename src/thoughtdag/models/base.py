@@ -1,6 +1,7 @@
 """What every model is: one request in, samples out."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,6 +10,12 @@ from thoughtdag.events import Listener
 from thoughtdag.graph import Json, Message, ToolCall
 from thoughtdag.graph.messages import Part
 from thoughtdag.models.prices import Price, TokenCounts
+
+_THINKS_UNASKED = re.compile(
+    r"(?<![a-z\d])(?:o[134]|r1|qwq|gpt-oss|gpt-5(?![.\d]|-chat)|qwen3(?!.*(?:instruct|coder))|smollm3|magistral"
+    r"|gemini-(?:2\.5|3)(?!.*lite)|(?<!non-)(?:thinking|reasoning|reasoner))(?![a-z\d])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,10 @@ class ModelClient(ABC):
     def batch_size(self, wanted: int) -> int:
         """How many of `wanted` samples to ask for in one request."""
         return min(wanted, int(self.limits.get("n", wanted)))
+
+    def thinks(self, effort: str | None) -> bool:
+        """Whether it is known to think before it answers: by the effort that is asked of it, or else by its name."""
+        return effort != "none" if effort else bool(_THINKS_UNASKED.search(self.name))
 
     async def list_price(self) -> Price | None:
         """What its tokens cost unless the user says otherwise. None is unknown."""

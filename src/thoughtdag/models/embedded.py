@@ -25,7 +25,7 @@ from thoughtdag.models.refusals import Refusal
 from thoughtdag.threads import cores, in_thread
 
 SLOTS = 8
-CONTEXT = 8192
+CONTEXT = 12_288
 """Tokens, shared by the slots."""
 _MAX_TOKENS = 1024
 """For a prompt that sets none: small models sometimes never stop."""
@@ -52,6 +52,9 @@ class EmbeddedModel(ModelClient):
             raise InputError(f"local:{source} names neither a hub repository (OWNER/NAME) nor a .gguf file.")
         super().__init__(f"local:{source}", f"local:{identity}", listener)
         self.limits["n"] = SLOTS
+
+    def thinks(self, effort: str | None) -> bool:
+        return "smollm2" not in self.name.lower() and super().thinks(effort)
 
     async def list_price(self) -> Price:
         return lambda used: 0.0

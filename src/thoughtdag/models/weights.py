@@ -125,6 +125,12 @@ def _bytes_in(repository: str, name: str) -> int:
 
 def _download(repository: str, name: str, listener: Listener) -> Path:
     from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(repository, name, tqdm_class=progress_bar(listener)))
+
+
+def progress_bar(listener: Listener) -> Any:
+    """A class for the hub to make its bars of, which tells the listener in place of drawing."""
     from tqdm import tqdm
 
     class Reporting(tqdm):  # type: ignore[misc]
@@ -136,7 +142,13 @@ def _download(repository: str, name: str, listener: Listener) -> Path:
             self.done += n or 0
             listener.progress("Downloading", int(self.done), int(self.size))
 
-    return Path(hf_hub_download(repository, name, tqdm_class=Reporting))
+        def update_transfer(self, n: float | None = 1) -> None:
+            """Given this method, the hub makes no second bar for a Xet download's bytes on the wire."""
+
+        def set_transfer_postfix_str(self, text: str = "", refresh: bool = True) -> None:
+            """Nor is their rate shown."""
+
+    return Reporting
 
 
 def _size(size: int) -> str:

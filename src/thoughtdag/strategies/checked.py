@@ -1,127 +1,103 @@
-"""Short steps, each checked exactly, and agreement between several drafts.
+"""The default strategy: steps that are checked and repaired, and agreement between several drafts.
 
-A false step is repaired, and only what depends on it is redone. No check can see a misreading, so drafts
-are drawn until one answer is clearly ahead.
+No check can see a misreading, so drafts are drawn until one answer is clearly ahead. Where there is nothing to
+check, it is one chain of thought.
 """
 
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast, get_args
 
 from thoughtdag.auditing import audit_trace
-from thoughtdag.flows.operators import flow, gather, generate, given
-from thoughtdag.flows.prompts import prompt
+from thoughtdag.auditing.checks import CheckChoice
+from thoughtdag.auditing.method import Method
+from thoughtdag.errors import InputError
+from thoughtdag.flows.operators import flow, gather, generate
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
-from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
-from thoughtdag.maths import find_answer
+from thoughtdag.graph.findings import finding
+from thoughtdag.maths import calculations
+from thoughtdag.maths.comparing import is_value
 from thoughtdag.strategies.agreement import lead_of, support, with_problem
-from thoughtdag.strategies.authors import node_of
+from thoughtdag.strategies.cot import think
+from thoughtdag.strategies.drafts import draft_prompt
+from thoughtdag.strategies.faults import AS_WRITTEN
 from thoughtdag.strategies.links import linked
-from thoughtdag.strategies.repairs import AS_WRITTEN, Fault, first_fault, with_repair
-
-_EXAMPLES = [
-    (
-        "A baker makes 6 trays of 12 rolls. She keeps 8 rolls and sells the rest in bags of 4 for $3 a bag. "
-        "How much does she earn?",
-        "The baker makes 6 * 12 = 72 rolls.\n"
-        "After keeping 8 rolls, she has 72 - 8 = 64 rolls to sell.\n"
-        "With 4 rolls in a bag, she fills 64 / 4 = 16 bags.\n"
-        "At $3 a bag, she earns 16 * 3 = 48 dollars.\n"
-        "The answer is 48.",
-    ),
-    (
-        "Omar has 30 stamps. Lena has 5 fewer than twice as many as Omar. Lena gives away 20% of her stamps. "
-        "How many stamps do they have together now?",
-        "Twice as many as Omar is 2 * 30 = 60 stamps.\n"
-        "Lena has 5 fewer than that, so she has 60 - 5 = 55 stamps.\n"
-        "She gives away 20% of them, which is 55 * 0.2 = 11 stamps.\n"
-        "So Lena has 55 - 11 = 44 stamps left.\n"
-        "Together they have 30 + 44 = 74 stamps.\n"
-        "The answer is 74.",
-    ),
-]
+from thoughtdag.strategies.problem_kinds import ProblemKind, kind_of_problem
+from thoughtdag.strategies.repairs import repaired
 
 
-def read_draft(reply: str) -> Trace:
-    draft = linked(read_reply(reply))
-    if errors := [finding.message for finding in draft.findings if finding.severity == "error"]:
-        raise ValueError(errors[0])
-    if find_answer(reply) is None and draft.answer in (None, reply.strip()):
-        raise ValueError("it states no answer")
-    return draft
-
-
-@prompt(
-    Trace,
-    parse=read_draft,
-    system="Solve the problem step by step, with one calculation in each line.",
-    examples=_EXAMPLES,
-    temperature=0.5,
-)
-def work_out(problem: str) -> str:
-    return problem
-
-
-@prompt(str, parse=lambda reply: reply.strip().partition("\n")[0], temperature=0.5)
-def redo(problem: str, fault: Fault) -> str:
-    known = "".join(f"\n{premise}" for premise in fault.premises)
-    why = f"It is false: {fault.witness}." if fault.witness else "It uses a number that has since been corrected."
-    return (
-        f"Problem: {problem}\n\nSteps so far:{known or ' none'}\n\nNext step: {fault.text}\n{why}\n"
-        "Write only that step again, corrected, in one line."
-    )
-
-
-def checked(problem: Thought[str], *, n: int = 6, lead: int = 2) -> Thought[Trace]:
+def checked(
+    problem: Thought[str],
+    *,
+    n: int = 6,
+    lead: int = 2,
+    kind: str = "auto",
+    examples: bool = True,
+    checks: Sequence[CheckChoice] = (),
+) -> Thought[Trace]:
     """Up to `n` drafts. It stops once an answer has `lead` more drafts than any other."""
+    at_least_one(min(n, lead), "Each of n and lead")
+    if kind not in (kinds := ("auto", *get_args(ProblemKind))):
+        raise InputError(f"checked has no kind {kind!r}. Choose from {', '.join(kinds)}.")
+    judge = Judge(Method(checks=checks, thinking=False))
 
-    def mended(draft: Thought[Trace]) -> Thought[Trace]:
-        return mend(draft.map(with_problem, problem), problem)
+    def kind_of(text: str) -> ProblemKind:
+        return kind_of_problem(text) if kind == "auto" else cast(ProblemKind, kind)
 
     @flow
     def settle(drafts: Pool[Trace], drawn: int) -> Thought[Trace]:
-        # Draw just as many as could give the leader its lead.
-        more = min(n - drawn, lead - lead_of([draft for draft in drafts.value if is_sound(draft)]))
-        if more > 0:
-            fresh = generate(work_out, problem, n=more, scope=f"after {drawn}" if drawn else "")
-            return settle(gather(drafts, fresh.for_each(mended)), drawn + more)
-        return drafts.score(standing, drafts).keep_best().map(with_agreement, drafts)
+        return draw_or_choose(problem, drafts, drawn)
 
-    at_least_one(min(n, lead), "Each of n and lead")
+    @flow
+    def draw_or_choose(text: Thought[str], drafts: Pool[Trace], drawn: int) -> Thought[Trace]:
+        taken_as = kind_of(text.value)
+        sound = [draft for draft in drafts.value if judge.is_sound(draft)]
+        # Answers in words cannot be counted as votes, so one that passes its checks is enough.
+        can_vote = taken_as != "prose" or any(map(is_calculated, drafts.value))
+        more = min(n - drawn, lead - lead_of(sound) if can_vote else int(not sound))
+        if more <= 0:
+            best = drafts.score(judge.standing, drafts).keep_best()
+            return best.map(replace(judge, kind=taken_as).with_agreement, drafts)
+
+        def mended(draft: Thought[Trace]) -> Thought[Trace]:
+            read = draft.map(linked) if not draft.value.declares_parents and is_prose_with_sums(draft.value) else draft
+            return repaired(read.map(with_problem, text), text, judge.method)
+
+        def is_prose_with_sums(draft: Trace) -> bool:
+            return taken_as == "prose" and is_calculated(draft)
+
+        fresh = generate(draft_prompt(taken_as, examples) or think, text, n=range(drawn, drawn + more))
+        return settle(gather(drafts, fresh.for_each(mended)), drawn + more)
+
     return settle(gather(), 0)
 
 
-def is_sound(draft: Trace) -> bool:
-    audit = audit_trace(draft)
-    return audit.derivation.isdisjoint(audit.refuted)
+def is_calculated(draft: Trace) -> bool:
+    """Whether a reply has worked out a value, whatever the problem looked like."""
+    return is_value(draft.answer or "") and any(calculations(step.text) for step in draft.steps().values())
 
 
-def standing(draft: Trace, drafts: list[Trace]) -> float:
-    return support(draft, [other for other in drafts if is_sound(other)]) + is_sound(draft) / 2
+@dataclass(frozen=True)
+class Judge:
+    """Ranks drafts by the checks and by agreement."""
 
+    method: Method
+    kind: ProblemKind = "prose"
 
-def with_agreement(draft: Trace, drafts: list[Trace]) -> Trace:
-    """A draft that gives the answer only since its repair is no second opinion, so it is counted apart."""
-    agreeing = [other for other in drafts if support(draft, [other])]
-    counts = {"drafts": len(drafts), "agreeing": len(agreeing)}
-    as_written = support(
-        draft, [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
-    )
-    return replace(draft, labels=draft.labels | counts | {"agreeing_as_written": as_written})
+    def is_sound(self, draft: Trace) -> bool:
+        audit = audit_trace(draft, self.method)
+        return audit.derivation.isdisjoint(audit.refuted)
 
+    def standing(self, draft: Trace, drafts: list[Trace]) -> float:
+        return support(draft, [other for other in drafts if self.is_sound(other)]) + self.is_sound(draft) / 2
 
-@flow
-def mend(draft: Thought[Trace], problem: Thought[str]) -> Thought[Trace]:
-    fault = first_fault(draft.value)
-    if fault is None:
-        return draft
-    # Where arithmetic alone cannot settle it, the model does.
-    replies = generate(redo, problem, given(fault), scope=fault.step) if fault.recalculated is None else gather()
-    return mend(repair(draft, given(fault), replies), problem)
-
-
-@flow
-def repair(draft: Thought[Trace], fault: Thought[Fault], replies: Pool[str]) -> Thought[Trace]:
-    for reply in replies:
-        return draft.map(partial(with_repair, reply=node_of(reply)), fault, reply)
-    return draft.map(with_repair, fault, given(fault.value.recalculated or fault.value.text))
+    def with_agreement(self, draft: Trace, drafts: list[Trace]) -> Trace:
+        """A draft that gives the answer only since its repair is no second opinion, so it is counted apart."""
+        agreeing = [other for other in drafts if support(draft, [other])]
+        as_written = [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
+        counts = {"drafts": len(drafts), "agreeing": len(agreeing), "agreeing_as_written": support(draft, as_written)}
+        audit = audit_trace(draft, self.method)
+        is_unchecked = all(audit.status(id) == "unchecked" for id in audit.derivation)
+        said = [finding("nothing-checked", "No step behind the answer could be checked.", draft.final)] * is_unchecked
+        return replace(draft, labels=draft.labels | counts | {"kind": self.kind}, findings=(*draft.findings, *said))

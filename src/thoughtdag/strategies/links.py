@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from thoughtdag.graph import Edge, Graph, Node, Trace
+from thoughtdag.graph.labels import text_of
 from thoughtdag.maths import calculations, numbers
 
 _CITATION = re.compile(r"\bsteps? (\d+(?:(?:,| and|, and) \d+)*)", re.IGNORECASE)
@@ -32,6 +33,8 @@ def linked(trace: Trace) -> Trace:
         taken = [number.value for number in numbers(text) if number.end not in own]
         cited = map(str, cited_in(step.text))
         parents = {sources[value] for value in taken if value in sources} | {id for id in cited if id in graph}
+        if id == trace.final and not (parents or taken):  # "The answer is B" still follows from the working
+            parents = set([node.id for node in graph if calculations(text_of(node.content))][-1:])
         graph.add(Node(id, step, tuple(Edge(parent) for parent in sorted(parents, key=int))))
         results = results_of(step.text)
         for number in numbers(text) if not own else ():  # a stated fact may hold several

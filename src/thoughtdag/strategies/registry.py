@@ -5,17 +5,19 @@ import importlib
 import inspect
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
 from typing import Any, TypeAlias
 
 from thoughtdag import plugins
-from thoughtdag.errors import InputError
+from thoughtdag.auditing.checks import CHECKS, NONE, Check, CheckChoice, results_of_check
+from thoughtdag.auditing.method import Method
+from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.flows.thoughts import Thought
 from thoughtdag.formats import read_reply
 from thoughtdag.formats.plain import read_steps
-from thoughtdag.graders import grade
+from thoughtdag.graders import Row, grade
 from thoughtdag.graph import Trace
 from thoughtdag.graph.labels import as_text
 from thoughtdag.graph.values import as_json
@@ -28,9 +30,9 @@ BUILT_IN = ("checked", "direct", "cot", "vote", "dag-math", "tree", "graph", "di
 _SETTINGS = re.compile(r"(?:@\w+=[^@/\\]*)*$")
 
 
-def find_strategy(choice: str | Builder) -> Strategy:
+def find_strategy(choice: str | Builder, method: Method | None = None) -> Strategy:
     """A strategy for one problem in words, which comes to a trace."""
-    build = find_builder(choice)
+    build = with_checks(find_builder(choice), method, {})
     if isinstance(choice, str) and split_settings(choice)[0] in BUILT_IN:
         return build
     return lambda problem: applied(build, problem, problem.map(as_row)).map(read_result)
@@ -42,6 +44,25 @@ def find_builder(choice: str | Builder) -> Builder:
         return choice
     name, settings = split_settings(choice)
     return configured(choice, built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
+
+
+def with_checks(build: Builder, method: Method | None, columns: Row) -> Builder:
+    """A strategy with a parameter named `checks` gets those of the audit. They see the row's `columns`."""
+    if method is None or not method.checks or "checks" not in parameters_of(build):
+        return build
+    found = method.without_a_model().found_checks
+    return functools.partial(build, checks=[NONE, *(_for_strategy(*each, columns) for each in found.items())])
+
+
+def _for_strategy(name: str, check: Check, columns: Row) -> CheckChoice:
+    def checking(steps: Sequence[str], row: Row) -> list[object]:
+        try:
+            return results_of_check(name, check, list(steps), {**columns, **row})
+        except ThoughtdagError:  # it may need the gold answer; if it is broken, the audit says so
+            return [None] * len(steps)
+
+    checking.__name__ = name
+    return name if CHECKS.get(name) is check else checking
 
 
 def row_place(build: Builder) -> int | None:

@@ -86,7 +86,7 @@ def solve(
 ) -> Solution:
     """Solve a problem in words. The same call again resumes it, or answers from the journal.
 
-    `checks` are more checks of each step, for the audit of the solution.
+    `checks` are more checks of each step. `checked` repairs what they refute.
     """
     return run_sync(asolve(problem, strategy, checks=checks, **options))
 
@@ -115,8 +115,9 @@ async def solution_to(
     def labelled(trace: Trace) -> Trace:
         return replace(trace, problem=problem, labels=trace.labels | {"strategy": name})
 
-    (goal,) = jobs_of(find_strategy(strategy)(given(problem)))
-    result = await run_job(goal, settings, "solve", f"{name}: {problem}", [name, problem], labelled)
+    (goal,) = jobs_of(find_strategy(strategy, method)(given(problem)))
+    about = [name, problem, *map(name_of_strategy, method.checks)]
+    result = await run_job(goal, settings, "solve", f"{name}: {problem}", about, labelled)
 
     def audited() -> TraceAudit:
         with method.opened(settings.without_reply_options(), f"the steps of {result.run}", result.run) as opened:

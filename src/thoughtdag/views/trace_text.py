@@ -101,8 +101,12 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         facts["Harness"] = "calls it correct" if audit.recorded else "calls it wrong"
     if counts["refuted"]:
         facts["Rests on"] = f"{tally}. Do not trust this answer."
+    elif counts["verified"]:
+        checks = sorted({mark.by for mark in trace.graph.all_marks() if isinstance(mark, Verdict)})
+        covered = "The check covers arithmetic, not whether the problem was read rightly."
+        facts["Rests on"] = f"{tally}. {covered if checks == [MATH] else 'Checked by ' + ', '.join(checks) + '.'}"
     elif counts:
-        facts["Rests on"] = f"{tally}. The check covers arithmetic, not whether the problem was read rightly."
+        facts["Rests on"] = f"{tally}. Nothing could be checked, so this is only the model's word."
     if repaired := [id for id in audit.refuted if trace.graph.marks(id, Replaced)]:
         facts["Repaired"] = f"step {', '.join(repaired)}"
     if trace.labels.get("drafts", 1) != 1 and "agreeing_as_written" in trace.labels:

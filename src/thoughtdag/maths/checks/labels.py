@@ -33,7 +33,8 @@ def is_label(link: Link, left: Value, right: Value) -> bool:
     if link.is_first and _begins_with_a_label(link):
         return True
     if not lone_numeral(link.left.trees[0]):
-        return link.is_first and any(unit.startswith("of ") for unit in link.left.units)  # 1/4 of the tank = 20
+        is_a_share = any(unit.startswith("of ") for unit in link.left.units)  # 1/4 of the tank = 20
+        return is_a_share and (link.is_first or link.left.units != link.right.units)
     if not link.is_first:
         is_converted = link.left.units not in ([], ["$"], link.right.units) or link.left.tokens[-1].text == "°"
         return is_converted or (link.is_bare and bool(not statement.in_formula or link.left.units or link.right.units))

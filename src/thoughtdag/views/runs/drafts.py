@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from thoughtdag.graph import Candidate, Computed, Graph, Node
 from thoughtdag.runtime.records import Record
-from thoughtdag.strategies.repairs import with_repair
+from thoughtdag.strategies.faults import with_repair
 from thoughtdag.text import counted, shorten
 from thoughtdag.views.runs.values import steps_in
 

@@ -8,7 +8,7 @@ from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Sel
 from thoughtdag.graph.labels import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.samples import Sample
-from thoughtdag.strategies.checked import work_out
+from thoughtdag.strategies.drafts import work_out
 from thoughtdag.views.runs.drafts import Draft, drafts_of
 from thoughtdag.views.runs.plumbing import without_plumbing
 from thoughtdag.views.runs.spending import money_told, tokens_told
@@ -55,7 +55,7 @@ class _Teller:
         self._owners = {id: draft for draft in drafts for id in draft.versions}
         winners = [draft.reply.id for draft in drafts if draft.won]
         self._behind_winner = {*winners, *graph.ancestors(*winners)}
-        self._drafters = {work_out.name, *(title_of(draft.reply.content) for draft in drafts)}
+        self._drafters = {work_out.__name__, *(title_of(draft.reply.content) for draft in drafts)}
         self._turns: Counter[str] = Counter()
 
     def told(self, card: Card, node: Node) -> Card:
