@@ -13,10 +13,10 @@ from dataclasses import replace
 from thoughtdag import TraceAudit, audit, read_reply
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.metrics import bootstrap
+from thoughtdag.auditing.stats.metrics import bootstrap
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.strategies.faults import first_fault, with_repair
-from thoughtdag.strategies.links import linked
+from thoughtdag.strategies.step_parents import linked
 
 METHOD = Method(thinking=False)
 COLUMNS = ("replies", "wrong", "refuted", "needs the model", "same grade", "put right", "spoiled")

@@ -10,8 +10,8 @@ import math
 from dataclasses import dataclass, replace
 
 from thoughtdag import evaluate
-from thoughtdag.auditing.metrics import bootstrap
-from thoughtdag.auditing.pairs import p_value
+from thoughtdag.auditing.stats.metrics import bootstrap
+from thoughtdag.auditing.stats.paired_tests import p_value
 
 CHECKED, NO_CHECKS, ONE_CHECKED = "checked", "checked@checks=none", "checked@n=1"
 NO_EXAMPLE, ONE_DRAFT = "cot", "cot@examples=true"

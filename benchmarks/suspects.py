@@ -4,8 +4,8 @@ uv run benchmarks/suspects.py DATA [--fit]
 
 DATA holds step-errors/, problems/ and answers/. Each solution is given the reference solution of its problem. The
 earliest refuted or suspect step must be the labelled one, and a solution with the right answer gets no suspect.
-`--fit` prints the weights for thinking/suspects.py, fitted on two thirds of the problems. The other third, chosen by a
-hash of the problem, is reported apart.
+`--fit` prints the weights for thinking/suspects/ranking.py, fitted on two thirds of the problems. The other third,
+chosen by a hash of the problem, is reported apart.
 """
 
 import json
@@ -20,8 +20,8 @@ from pathlib import Path
 
 from thoughtdag.graders import compare_answers
 from thoughtdag.maths import StepCheck, check_steps
-from thoughtdag.thinking.departures import References, departures
-from thoughtdag.thinking.suspects import signs, suspect_step
+from thoughtdag.thinking.suspects.departures import References, departures
+from thoughtdag.thinking.suspects.ranking import signs, suspect_step
 
 SETS = {"MR-GSM8K": "mr-gsm8k.json", "ProcessBench, GSM8K": "processbench-gsm8k.json"}
 CLEAN = -1

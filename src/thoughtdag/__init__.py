@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from thoughtdag.auditing import TraceAudit
+    from thoughtdag.auditing.audit import AuditReport, audit
     from thoughtdag.auditing.comparison import Comparison, compare
     from thoughtdag.auditing.inspect_scorer import inspect_scorer
-    from thoughtdag.auditing.reports import AuditReport, audit
     from thoughtdag.auditing.rewards import Reward, closeness_reward, compute_score, correctness_reward, refuted_reward
     from thoughtdag.errors import (
         EmptyPool,
@@ -24,17 +24,17 @@ if TYPE_CHECKING:
         StoreError,
         ThoughtdagError,
     )
-    from thoughtdag.evals.annotating import Annotation, annotate
+    from thoughtdag.evals.annotate import Annotation, annotate
+    from thoughtdag.evals.evaluate import aevaluate, evaluate
     from thoughtdag.evals.reports import EvalReport
-    from thoughtdag.evals.running import aevaluate, evaluate
     from thoughtdag.events import Event, Listener
     from thoughtdag.flows.evaluation import Result
-    from thoughtdag.flows.loading import run_file
+    from thoughtdag.flows.flow_files import run_file
     from thoughtdag.flows.operators import aggregate, flow, gather, generate, given, perform, refine
     from thoughtdag.flows.prompts import Prompt, prompt
     from thoughtdag.flows.thoughts import Pool, Scored, Thought
     from thoughtdag.formats import read_reply
-    from thoughtdag.formats.diagram import DiagramValidator
+    from thoughtdag.formats.diagram_of_thought.reader import DiagramValidator
     from thoughtdag.graders import Grade, compare_answers, grade
     from thoughtdag.graph import Finding, Graph, ToolCall, Trace
     from thoughtdag.maths import StepCheck, check_step, check_steps, find_answer
@@ -42,34 +42,34 @@ if TYPE_CHECKING:
     from thoughtdag.readers.base import Generation, Log
     from thoughtdag.readers.sources import read_traces
     from thoughtdag.runtime.runs import runs
-    from thoughtdag.runtime.store import RunInfo
+    from thoughtdag.runtime.storage.store import RunInfo
     from thoughtdag.runtime.usage import Cost, Usage
     from thoughtdag.sessions.session import Session
     from thoughtdag.sessions.streams import EventStream
-    from thoughtdag.strategies.solving import Solution, asolve, solve
-    from thoughtdag.strategies.tasks.solving import TaskSolution, solve_task
-    from thoughtdag.views.exporting import export
-    from thoughtdag.views.viewing import view
+    from thoughtdag.strategies.solve import Solution, asolve, solve
+    from thoughtdag.strategies.tasks.solve import TaskSolution, solve_task
+    from thoughtdag.views.exports.export import export
+    from thoughtdag.views.view import view
 
 _HOMES = {
     "auditing": "TraceAudit",
     "auditing.comparison": "Comparison compare",
-    "auditing.reports": "AuditReport audit",
+    "auditing.audit": "AuditReport audit",
     "auditing.inspect_scorer": "inspect_scorer",
     "auditing.rewards": "Reward closeness_reward compute_score correctness_reward refuted_reward",
     "errors": "EmptyPool GraphError InputError LeaseError ModelError Paused PromptTooLong Refused StoreError "
     "ThoughtdagError",
-    "evals.annotating": "Annotation annotate",
+    "evals.annotate": "Annotation annotate",
     "evals.reports": "EvalReport",
-    "evals.running": "aevaluate evaluate",
+    "evals.evaluate": "aevaluate evaluate",
     "events": "Event Listener",
     "flows.evaluation": "Result",
-    "flows.loading": "run_file",
+    "flows.flow_files": "run_file",
     "flows.operators": "aggregate flow gather generate given perform refine",
     "flows.prompts": "Prompt prompt",
     "flows.thoughts": "Pool Scored Thought",
     "formats": "read_reply",
-    "formats.diagram": "DiagramValidator",
+    "formats.diagram_of_thought.reader": "DiagramValidator",
     "graders": "Grade compare_answers grade",
     "graph": "Finding Graph ToolCall Trace",
     "maths": "StepCheck check_step check_steps find_answer",
@@ -77,14 +77,14 @@ _HOMES = {
     "readers.base": "Generation Log",
     "readers.sources": "read_traces",
     "runtime.runs": "runs",
-    "runtime.store": "RunInfo",
+    "runtime.storage.store": "RunInfo",
     "runtime.usage": "Cost Usage",
     "sessions.session": "Session",
     "sessions.streams": "EventStream",
-    "strategies.solving": "Solution asolve solve",
-    "strategies.tasks.solving": "TaskSolution solve_task",
-    "views.exporting": "export",
-    "views.viewing": "view",
+    "strategies.solve": "Solution asolve solve",
+    "strategies.tasks.solve": "TaskSolution solve_task",
+    "views.exports.export": "export",
+    "views.view": "view",
 }
 
 __all__ = [

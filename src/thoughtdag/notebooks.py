@@ -5,6 +5,6 @@ class Displayed:
     __slots__ = ()
 
     def _repr_html_(self) -> str:
-        from thoughtdag.views.viewing import notebook_html
+        from thoughtdag.views.view import notebook_html
 
         return notebook_html(self)

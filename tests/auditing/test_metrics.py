@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thoughtdag.auditing.metrics import Metrics, bootstrap
+from thoughtdag.auditing.stats.metrics import Metrics, bootstrap
 
 
 def scores(rows, seed=0):

@@ -6,7 +6,7 @@ import pytest
 from support.places import ROOT
 
 from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.support import MOST_PATHS, Shape
+from thoughtdag.auditing.closeness import MOST_PATHS, Shape
 from thoughtdag.formats.dag_math import read_steps
 from thoughtdag.graph import Verdict
 from thoughtdag.graph.findings import SEVERITIES

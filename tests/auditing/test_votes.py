@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.logs import graded, write
 
 from thoughtdag import audit
-from thoughtdag.auditing.votes import Ballot, best_of_k, majority_at_k
+from thoughtdag.auditing.stats.votes import Ballot, best_of_k, majority_at_k
 
 
 def summary_of(*replies):

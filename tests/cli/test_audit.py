@@ -7,7 +7,7 @@ import pytest
 from support.places import ROOT, shared
 
 from thoughtdag import audit
-from thoughtdag.auditing import pool
+from thoughtdag.auditing import parallel
 
 EXAMPLE = ROOT / "examples" / "traces.jsonl"
 
@@ -94,7 +94,7 @@ def test_csv_keeps_formulas_inert(cli):
 def test_workers_give_the_same_report_in_the_same_order(cli, monkeypatch):
     Path("many.jsonl").write_bytes(EXAMPLE.read_bytes() * 20)
     alone = cli("audit", "many.jsonl", "--json", "--jobs", 1).json
-    monkeypatch.setattr(pool, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(parallel, "SECONDS_ALONE", 0)
     assert cli("audit", "many.jsonl", "--json", "--jobs", 2).json == alone
     assert cli("audit", "many.jsonl", "--json", "--jobs", 2, "--summary").json["summary"] == alone["summary"]
 

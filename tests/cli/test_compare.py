@@ -6,7 +6,7 @@ import pytest
 from support.logs import graded, write
 
 from thoughtdag import compare, evaluate
-from thoughtdag.auditing.pairs import p_value
+from thoughtdag.auditing.stats.paired_tests import p_value
 
 
 def test_two_logs(cli):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from thoughtdag.auditing import audit_trace
 from thoughtdag.formats import read_reply
-from thoughtdag.formats.diagram import DiagramValidator, read_text
+from thoughtdag.formats.diagram_of_thought.reader import DiagramValidator, read_text
 from thoughtdag.graph import Relation, Review
 
 TURNS = [

@@ -12,9 +12,9 @@ from support.places import ROOT
 
 from thoughtdag import InputError, export, read_reply, read_traces
 from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.summary import Facts, Tally
+from thoughtdag.auditing.stats.summary import Facts, Tally
 from thoughtdag.readers.fields import TRACE_FORMATS, USUAL_NAMES
-from thoughtdag.views.exporting import TARGETS
+from thoughtdag.views.exports.export import TARGETS
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from thoughtdag import solve
 from thoughtdag.auditing import audit_trace
 from thoughtdag.formats.dag_math_writer import to_dag_math
-from thoughtdag.formats.diagram_writer import to_diagram
+from thoughtdag.formats.diagram_of_thought.writer import to_diagram
 from thoughtdag.formats.plain import read_steps
 from thoughtdag.graph import Edge, Graph, Node, Proposition, Relation, Review, Step, Trace, Turn
 from thoughtdag.inputs import latex_json

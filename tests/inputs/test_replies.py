@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from thoughtdag import generate, prompt
 from thoughtdag import given as given_thought
-from thoughtdag.inputs.replies import opens_thinking, split_thinking
+from thoughtdag.inputs.think_tags import opens_thinking, split_thinking
 
 
 @pytest.mark.parametrize(

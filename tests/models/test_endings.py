@@ -8,7 +8,7 @@ from support.scripted import Heard
 from support.server import Response, completion, delta, error, events, question
 
 from thoughtdag import EmptyPool, ModelError, Paused, gather, generate, given, prompt
-from thoughtdag.models.refusals import Refusal
+from thoughtdag.models.server_errors import Refusal
 from thoughtdag.runtime import slots
 
 

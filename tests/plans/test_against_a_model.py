@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from thoughtdag import Refused
-from thoughtdag.plans import Part, progress, rules
+from thoughtdag.plans import Part, readiness, rules
 from thoughtdag.plans.storage.document import Document, new_file
 
 
@@ -227,7 +227,7 @@ class Operations(RuleBasedStateMachine):
         assert {name: group.selected for name, group in plan.groups.items()} == model.selected
         assert {id for group in plan.groups.values() for id in group.failed} == model.failed
         assert set(plan.bindings) == {id for id, status in model.status.items() if status == "resolved"}
-        assert (progress.ready(plan), plan.control.status == "stopped") == (model.ready(), model.stopped)
+        assert (readiness.ready(plan), plan.control.status == "stopped") == (model.ready(), model.stopped)
 
     @invariant()
     def there_is_no_cycle(self):
@@ -237,14 +237,14 @@ class Operations(RuleBasedStateMachine):
     def nothing_starts_before_its_dependencies(self):
         plan = self.document.plan
         started = [id for id, atom in plan.atoms.items() if atom.status != "pending" and self.model.live(id)]
-        assert all(self.model.free(id) for id in (*started, *progress.ready(plan)))
+        assert all(self.model.free(id) for id in (*started, *readiness.ready(plan)))
 
     @invariant()
     def open_work_can_go_on(self):
         plan = self.document.plan
         left = [atom.status for id, atom in plan.atoms.items() if atom.status != "resolved" and self.model.live(id)]
         if (left or self.model.exhausted()) and plan.control.status != "stopped":
-            assert progress.ready(plan) or "in_progress" in left
+            assert readiness.ready(plan) or "in_progress" in left
 
 
 TestOperations = Operations.TestCase

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from thoughtdag import Refused
-from thoughtdag.plans import Part, corrections, progress, rules
+from thoughtdag.plans import Part, corrections, readiness, rules
 from thoughtdag.plans.storage.document import Document, new_file
 
 FILES = [
@@ -23,7 +23,7 @@ TEXTS = ["Plain", "Two\nlines", "Ends\n", 'It\'s "so"', " odd\t", "C:\nnew ", ""
 
 def change(choose, plan, fresh):
     def any_atom():
-        return choose.choice([*plan.atoms, *progress.ready(plan)] or ["none"])
+        return choose.choice([*plan.atoms, *readiness.ready(plan)] or ["none"])
 
     id, text, group = any_atom(), choose.choice(TEXTS), choose.choice(["", "", "g", fresh])
     needs = [any_atom() for _ in range(choose.randrange(3))]
@@ -62,9 +62,9 @@ def test_changing_some_entries_equals_changing_the_whole_file_and_loses_nothing(
         document = document.holding(plan)
         assert (document.data.decode(), document.plan) == (whole.data.decode(), whole.plan)
         assert whole.plan == plan
-        states = progress.states(plan)
+        states = readiness.states(plan)
         started = [id for id, state in states.items() if state in ("resolved", "in progress")]
-        assert not any(progress.blockers(plan, id) for id in started)
-        if (progress.open_atoms(plan) or progress.dead_ends(plan)) and plan.control.status != "stopped":
+        assert not any(readiness.blockers(plan, id) for id in started)
+        if (readiness.open_atoms(plan) or readiness.dead_ends(plan)) and plan.control.status != "stopped":
             assert {"ready", "in progress"} & set(states.values())
     assert document.data.count(b"#") == start.count(b"#")

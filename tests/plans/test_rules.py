@@ -4,9 +4,9 @@ import pytest
 
 from thoughtdag import Refused
 from thoughtdag.graph import Task
-from thoughtdag.plans import Part, Plan, progress, rules
+from thoughtdag.plans import Part, Plan, readiness, rules
 from thoughtdag.plans.graphs import plan_graph
-from thoughtdag.plans.model import Atom, Decomposition
+from thoughtdag.plans.records import Atom, Decomposition
 
 
 def parts(*ids, or_group=""):
@@ -180,6 +180,6 @@ def test_depth_is_no_limit():
     ids = [f"a{n}" for n in range(5000)]
     splits = tuple(Decomposition(parent, (child,)) for parent, child in itertools.pairwise(ids))
     deep = Plan(atoms={id: Atom(id) for id in ids}, decompositions=splits)
-    assert progress.ready(deep) == ids[-1:]
+    assert readiness.ready(deep) == ids[-1:]
     assert rules.resolve(deep, ids[-1], "Done").bindings["a0"].summary == "Done"
     assert plan_graph(deep).depth() == 4999

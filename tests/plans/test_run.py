@@ -12,7 +12,7 @@ from support.waiting import eventually, is_alive
 
 from thoughtdag import InputError, Listener, ModelError, Paused
 from thoughtdag.plans import PlanFile
-from thoughtdag.plans.storage import tree
+from thoughtdag.plans.storage import yaml_tree
 
 
 @pytest.fixture
@@ -239,8 +239,8 @@ def test_the_model_is_told_of_notes_and_undone_results(make):
 
 @pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
 def test_a_run_parses_no_more_text_for_an_atom_in_a_larger_plan(written, monkeypatch, dump):
-    parsed, build = [], tree._Builder
-    monkeypatch.setattr(tree, "_Builder", lambda text: parsed.append(len(text)) or build(text))
+    parsed, build = [], yaml_tree._Builder
+    monkeypatch.setattr(yaml_tree, "_Builder", lambda text: parsed.append(len(text)) or build(text))
     plan = written(dump({"atoms": [{"id": f"a{n}", "description": "x" * 1000} for n in range(40)]}))
     assert plan.run("echo done").ending == "completed"
     assert sum(length > 20_000 for length in parsed) == 2  # at the start, and for the base case

@@ -7,7 +7,7 @@ from support.documents import block, compiled, condition, flow, gate, rule, save
 from support.places import ROOT, shared
 
 from thoughtdag import InputError, processes
-from thoughtdag.processes.documents import is_process
+from thoughtdag.processes.document.compiler import is_process
 from thoughtdag.processes.graphs import process_graph
 
 

@@ -13,7 +13,7 @@ from support.forks import Forks
 from support.waiting import eventually, is_alive
 
 from thoughtdag import processes
-from thoughtdag.runtime.store import open_store
+from thoughtdag.runtime.storage.store import open_store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 

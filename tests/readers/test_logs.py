@@ -306,6 +306,6 @@ def test_any_value_anywhere_gives_a_report_or_a_message(record, data, junk):
     ],
 )
 def test_real_logs(name, traces, recorded, monkeypatch):
-    monkeypatch.setattr("thoughtdag.auditing.traces.check_trace", lambda *_: {})  # for speed
+    monkeypatch.setattr("thoughtdag.auditing.trace_auditor.check_trace", lambda *_: {})  # for speed
     summary = audit(shared(f"data/logs/{name}"), summary=True).summary
     assert (summary.traces, summary.malformed, summary.recorded_pass_at_1) == (traces, 0, pytest.approx(recorded))

@@ -33,7 +33,7 @@ def in_postgres(url):
     """The same rows, in a database that has had only that version's migrations."""
     import psycopg
 
-    from thoughtdag.runtime.postgres import MIGRATIONS
+    from thoughtdag.runtime.storage.postgres import MIGRATIONS
 
     with contextlib.closing(sqlite3.connect("store.db")) as old, psycopg.connect(url) as new:
         new.execute("CREATE SCHEMA thoughtdag; SET search_path = thoughtdag")

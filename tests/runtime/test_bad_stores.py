@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from thoughtdag import StoreError, generate, given, prompt, runs
-from thoughtdag.runtime.sqlite import SqliteStore
+from thoughtdag.runtime.storage.sqlite import SqliteStore
 
 
 @prompt(str)

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from thoughtdag import LeaseError, Usage
-from thoughtdag.runtime.store import Entry, RunInfo, open_store, this_process
+from thoughtdag.runtime.storage.store import Entry, RunInfo, open_store, this_process
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -109,7 +109,7 @@ def test_several_processes_create_a_store_at_once(location):
 import sys
 from thoughtdag.runtime import sqlite, store, usage
 if "://" in sys.argv[1]:
-    import thoughtdag.runtime.postgres
+    import thoughtdag.runtime.storage.postgres
 print(flush=True)
 sys.stdin.read()
 print(store.open_store(sys.argv[1]).write("run", [store.Entry("key", "log", id(sys))], usage.Usage()).values)

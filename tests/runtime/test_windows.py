@@ -7,24 +7,24 @@ from types import SimpleNamespace
 import pytest
 from support.waiting import eventually
 
-from thoughtdag.runtime import commands
-from thoughtdag.runtime.store import has_ended, this_process
+from thoughtdag.runtime import subprocesses
+from thoughtdag.runtime.storage.store import has_ended, this_process
 
 
 @pytest.fixture
 def windows(monkeypatch):
-    monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(subprocesses, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setenv("COMSPEC", r"C:\Windows\cmd.exe")
 
 
 def test_backslashes_stay_in_a_path(windows):
     arguments = [r"C:\tools\x.exe", r"C:\My files\a.txt"]
-    assert commands.split_command(r'C:\tools\x.exe "C:\My files\a.txt"') == arguments
-    assert commands.split_command(commands.join_command(*arguments)) == arguments
+    assert subprocesses.split_command(r'C:\tools\x.exe "C:\My files\a.txt"') == arguments
+    assert subprocesses.split_command(subprocesses.join_command(*arguments)) == arguments
 
 
 def test_cmd_gets_the_line_as_it_was_written(windows):
-    assert commands.in_shell('type "a b.txt" | sort') == r'"C:\Windows\cmd.exe" /d /s /c "type "a b.txt" | sort"'
+    assert subprocesses.in_shell('type "a b.txt" | sort') == r'"C:\Windows\cmd.exe" /d /s /c "type "a b.txt" | sort"'
 
 
 def test_a_process_that_has_ended_is_noticed_before_it_is_reaped():

@@ -10,7 +10,7 @@ from support.server import calling, delta, error, events, tool_results
 
 from thoughtdag import InputError, ModelError, Session, generate, given, perform, prompt, runs
 from thoughtdag.graph import Message
-from thoughtdag.models.base import Request
+from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.chat_replies import ReplyBuilder
 
 
@@ -114,7 +114,7 @@ def test_a_think_block_is_thinking_however_the_stream_is_cut(thinking, reply, th
         def __getattr__(self, kind):
             return lambda position, piece: heard.update({kind: heard[kind] + piece})
 
-    builder = ReplyBuilder("m", Request((Message("user", "x"),)), 1, Output())
+    builder = ReplyBuilder("m", ChatRequest((Message("user", "x"),)), 1, Output())
     for start, end in zip([0, *cuts], [*cuts, len(whole)], strict=True):
         builder.add(delta(whole[start:end]))
     builder.add(delta("", "stop"))

@@ -5,7 +5,7 @@ from support.scripted import by_prompt, replying
 
 from thoughtdag import EmptyPool, InputError, solve
 from thoughtdag.strategies import registry
-from thoughtdag.strategies.steps import rating
+from thoughtdag.strategies.stepwise import rating
 
 PROBLEM = "Ann has 3 bags of 4 pears. She eats 1. How many are left?"
 

@@ -16,18 +16,18 @@ from pathlib import Path
 
 import typer
 
-from thoughtdag.agents.server import make_server
+from thoughtdag.auditing.closeness import Shape
 from thoughtdag.auditing.comparison import System
-from thoughtdag.auditing.metrics import Estimate, Scores
-from thoughtdag.auditing.pairs import Pair
+from thoughtdag.auditing.stats.metrics import Estimate, Scores
+from thoughtdag.auditing.stats.paired_tests import Pair
+from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.steps import StepAudit
-from thoughtdag.auditing.summary import Summary
-from thoughtdag.auditing.support import Shape
 from thoughtdag.auditing.thinking import ThinkingAudit
-from thoughtdag.auditing.thinking_summary import ThinkingSummary
 from thoughtdag.cli.app import app
 from thoughtdag.evals.reports import Difference, RowResult, StrategyResult
-from thoughtdag.plans.model import Atom, Binding
+from thoughtdag.mcp_server.server import make_server
+from thoughtdag.plans.records import Atom, Binding
 from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import RunOptions

@@ -1,7 +1,7 @@
 import pytest
 
-from thoughtdag.thinking.candidates import Candidate, candidates_of
-from thoughtdag.thinking.history import history_of
+from thoughtdag.thinking.answer_history import history_of
+from thoughtdag.thinking.candidates import CandidateAnswer, candidates_of
 
 SUM = "It is $m/n$, for relatively prime positive integers. Find $m+n$."
 AREA = "What is the largest possible area of the field?"
@@ -68,22 +68,22 @@ OPTIONS = "Which is a gas?\nA. iron\nB. neon\nC. salt"
     ],
 )
 def test_an_answer_is_told_from_other_results(problem, step, answer):
-    assert candidates_of([step], {"problem": problem}, None) == ([Candidate(0, answer)] if answer else [])
+    assert candidates_of([step], {"problem": problem}, None) == ([CandidateAnswer(0, answer)] if answer else [])
 
 
 def test_a_value_is_reached_before_it_is_called_the_answer():
     steps = ["That is 12 * 34 = 408. ", *["Go on. "] * 99, "The answer is 408."]
-    assert candidates_of(steps, {}, "408") == [Candidate(0, "408", stated=False), Candidate(100, "408")]
+    assert candidates_of(steps, {}, "408") == [CandidateAnswer(0, "408", stated=False), CandidateAnswer(100, "408")]
 
 
 @pytest.mark.parametrize(("problem", "value"), [("", "4"), ("There are 408 hens.", "408")])
 def test_a_small_or_given_number_long_before_is_chance(problem, value):
     steps = [f"So y = {value}. ", *["Go on. "] * 9, f"The answer is {value}."]
-    assert candidates_of(steps, {"problem": problem}, value) == [Candidate(10, value)]
+    assert candidates_of(steps, {"problem": problem}, value) == [CandidateAnswer(10, value)]
 
 
 def test_an_equal_answer_is_spelled_as_the_final_one():
-    assert candidates_of(["The answer is 0.5."], {}, "\\frac{1}{2}") == [Candidate(0, "\\frac{1}{2}")]
+    assert candidates_of(["The answer is 0.5."], {}, "\\frac{1}{2}") == [CandidateAnswer(0, "\\frac{1}{2}")]
 
 
 def history(steps, gold, final):

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from support.places import shared
 
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.thinking import parent_model
+from thoughtdag.thinking.answer_history import history_of
 from thoughtdag.thinking.candidates import candidates_of
-from thoughtdag.thinking.coefficients import SHIPPED, read_coefficients, shipped, write_coefficients
 from thoughtdag.thinking.episodes import episodes_of
-from thoughtdag.thinking.history import history_of
+from thoughtdag.thinking.fitted import parent_model
+from thoughtdag.thinking.fitted.coefficients import SHIPPED, read_coefficients, shipped, write_coefficients
 from thoughtdag.thinking.kinds import KINDS, kinds_of
 from thoughtdag.thinking.parents import infer_parents
 

@@ -6,7 +6,7 @@ import pytest
 
 from thoughtdag.errors import InputError
 from thoughtdag.thinking.quantities import values
-from thoughtdag.thinking.suspects import Suspect, suspect_step
+from thoughtdag.thinking.suspects.ranking import Suspect, suspect_step
 
 PROBLEM = "A coat costs $200 and a hat $70. The coat is taxed at 15%. What do both cost?"
 REFERENCE = (

@@ -7,7 +7,7 @@ import pytest
 from support.places import unavailable
 
 from thoughtdag import aggregate, generate, given, prompt
-from thoughtdag.views.viewing import view
+from thoughtdag.views.view import view
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from support.pages import column, ids, labels, save_log, thinker
 
 from thoughtdag import compare
-from thoughtdag.views.comparison_text import verdict
-from thoughtdag.views.pages.rows import Rows
+from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.terminal.comparisons import verdict
 
 
 def log(name, right):
@@ -86,7 +86,7 @@ def test_of_three_systems_any_pair_can_be_chosen(compared, logs):
 
 
 def test_past_the_limit_the_problems_that_differ_come_first(compared, logs, monkeypatch, show):
-    monkeypatch.setattr(Rows, "MOST", 6)
+    monkeypatch.setattr(ReportRows, "MOST", 6)
     page = show(compare(*logs, keep_traces=True))
     expect(page.locator(".notice")).to_contain_text("cover all 10 traces, and the table 6")
     page.get_by_label("Show").select_option("All problems")

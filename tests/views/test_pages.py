@@ -10,7 +10,7 @@ from support.pages import card, chosen, ids, save_log, thinker
 from support.places import ROOT, shared
 
 from thoughtdag import Graph, compare, solve
-from thoughtdag.auditing.reports import audit
+from thoughtdag.auditing.audit import audit
 from thoughtdag.graph import Edge, Node, Task
 from thoughtdag.plans import Part, PlanFile
 

@@ -10,9 +10,9 @@ from support.places import shared
 from support.scripted import always_right
 
 from thoughtdag import audit, view
-from thoughtdag.evals.running import evaluate
+from thoughtdag.evals.evaluate import evaluate
 from thoughtdag.views.pages import archive
-from thoughtdag.views.shares import percent
+from thoughtdag.views.percentages import percent
 
 
 def captions(page):

@@ -14,7 +14,7 @@ from support.scripted import by_prompt, replying
 from thoughtdag import Graph, generate, given, prompt, solve
 from thoughtdag.graph import Candidate, Edge, Effect, Given, Node
 from thoughtdag.runtime.samples import Sample
-from thoughtdag.views.trace_text import facts_about
+from thoughtdag.views.terminal.traces import facts_about
 
 SLIP = "3 * 4 = 13\n13 + 5 = 18\nThe answer is 18."
 SOUND = "3 * 4 = 12\n12 + 5 = 17\nThe answer is 17."

@@ -10,15 +10,15 @@ import thoughtdag
 from thoughtdag.runtime.records import Record
 from thoughtdag.views.scenes.layout import ARROW, lay_out
 from thoughtdag.views.scenes.limits import MOST_CARDS, MOST_LINKS, within_limits
-from thoughtdag.views.scenes.scene import Card, Link, Scene
+from thoughtdag.views.scenes.scene import Arrow, Card, Scene
 from thoughtdag.views.scenes.timeline import timeline_of
 from thoughtdag.views.typesetting.mathml import linear, mathml
-from thoughtdag.views.typesetting.runs import runs_of
+from thoughtdag.views.typesetting.spans import runs_of
 
 
 def scene_of(size, pairs, start=None, **card):
     cards = {str(n): Card(str(n), f"Step {n}", "", **card) for n in range(size)}
-    return Scene("", cards, [Link(str(a), str(b), "plain", *label) for a, b, *label in pairs], start)
+    return Scene("", cards, [Arrow(str(a), str(b), "plain", *label) for a, b, *label in pairs], start)
 
 
 def laid_out(scene):

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 from thoughtdag import solve
-from thoughtdag.views.pages.rows import Rows
+from thoughtdag.views.pages.rows import ReportRows
 
 
 def test_without_an_output_the_browser_opens(cli, jars, monkeypatch, tmp_path):
@@ -84,7 +84,7 @@ def test_many_traces_are_charted_or_one_is_picked(cli, write):
 
 
 def test_a_report_past_its_limit_says_so(cli, write, monkeypatch):
-    monkeypatch.setattr(Rows, "MOST", 2)
+    monkeypatch.setattr(ReportRows, "MOST", 2)
     cli("view", write(*[[("The answer is 1.", [])]] * 3), "-o", "a.html")
     assert "cover all 3 traces, and the table 2 of them" in Path("a.html").read_text(encoding="utf-8")
 
@@ -103,7 +103,7 @@ def test_a_paused_run_shows_how_far_it_got(cli, server):
 
 
 def test_workers_make_the_same_page(cli, write, monkeypatch):
-    monkeypatch.setattr("thoughtdag.auditing.pool.SECONDS_ALONE", 0)
+    monkeypatch.setattr("thoughtdag.auditing.parallel.SECONDS_ALONE", 0)
     traces = write(*[[(f"{number} + 1 = 3", [])] for number in range(5)])
     for jobs in (1, 2):
         assert cli("view", traces, "--jobs", jobs, "-o", f"{jobs}.html").status == 0

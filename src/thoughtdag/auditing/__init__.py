@@ -1,6 +1,6 @@
 """From a trace to findings and metrics."""
 
 from thoughtdag.auditing.trace_audit import Status, TraceAudit
-from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.auditing.trace_auditor import audit_trace
 
 __all__ = ["Status", "TraceAudit", "audit_trace"]

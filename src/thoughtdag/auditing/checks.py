@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+from thoughtdag.auditing.closeness import is_summary
 from thoughtdag.auditing.propositions import with_propositions
-from thoughtdag.auditing.support import is_summary
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.graders import Row
 from thoughtdag.graph import Graph, Node, Opinion, Proposition, Step, Trace
-from thoughtdag.graph.labels import text_of
+from thoughtdag.graph.node_text import text_of
 from thoughtdag.maths import StepCheck, check_steps
 from thoughtdag.plugins import find_plugin
 
@@ -34,7 +34,7 @@ CHECKS: dict[str, Check] = {MATH: math}
 
 
 @dataclass
-class Checked:
+class StepVerdicts:
     """What the checks made of one step."""
 
     verdicts: dict[str, StepCheck] = field(default_factory=dict)
@@ -63,7 +63,7 @@ def find_check(choice: CheckChoice) -> tuple[str, Check]:
     return name, found
 
 
-def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: Row) -> dict[str, Checked]:
+def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: Row) -> dict[str, StepVerdicts]:
     """Of each step and summary. A critic's turn is not checked: it quotes what it rejects."""
     nodes = [node for node in support if isinstance(node.content, Step) or is_summary(node)]
     positions = {node.id: position for position, node in enumerate(nodes)}
@@ -77,9 +77,9 @@ def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: 
     return found
 
 
-def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row) -> dict[str, Checked]:
+def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row) -> dict[str, StepVerdicts]:
     """`steps` are by id. Each check's row also has their `ids`, and their `statuses` by the checks before it."""
-    found, texts = {id: Checked() for id in steps}, list(steps.values())
+    found, texts = {id: StepVerdicts() for id in steps}, list(steps.values())
     for name, check in checks.items() if steps else ():
         whole = {**row, "steps": texts, "ids": list(steps), "statuses": [each.status for each in found.values()]}
         for checked, result in zip(found.values(), results_of_check(name, check, texts, whole), strict=True):

@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, Unpack
 
 from thoughtdag.auditing.checks import NONE
-from thoughtdag.auditing.facts import Facts
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.pairs import Grades, Match, Pair, matches_of, pair_of
-from thoughtdag.auditing.pool import Auditor, audits_of, with_facts
+from thoughtdag.auditing.parallel import Auditor, audits_of, with_facts
 from thoughtdag.auditing.progress import with_progress
-from thoughtdag.auditing.references import with_suspects
-from thoughtdag.auditing.summary import Summary, Tally
+from thoughtdag.auditing.stats.facts import Facts
+from thoughtdag.auditing.stats.paired_tests import Grades, Match, Pair, matches_of, pair_of
+from thoughtdag.auditing.stats.summary import Summary, Tally
+from thoughtdag.auditing.suspects import with_suspects
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
 from thoughtdag.runtime.settings import RunOptions, Settings
@@ -98,7 +98,7 @@ def compare(
         >>> (pair,) = compare("base.jsonl", "tuned.jsonl").pairs  # doctest: +SKIP
         >>> pair.difference, pair.p  # doctest: +SKIP
     """
-    settings, reading = Settings(**options), Reading(format, fields or {})
+    settings, reading = Settings(**options), ReadOptions(format, fields or {})
     if [*sources, answers].count("-") > 1:
         raise InputError("Standard input can be read only once.")
     if not sources:

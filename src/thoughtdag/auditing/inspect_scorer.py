@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.auditing.trace_auditor import audit_trace
 from thoughtdag.graders import GraderChoice
-from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.entries import TraceEntry
+from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.messages import of_choice
-from thoughtdag.readers.traces import Entry
 
 
 def inspect_scorer(grader: GraderChoice = "auto") -> Any:
@@ -35,7 +35,7 @@ def inspect_scorer(grader: GraderChoice = "auto") -> Any:
             row=state.metadata,
             line=1,
         )
-        audit = await asyncio.to_thread(lambda: audit_trace(Entry(written).trace(Reading()), method))
+        audit = await asyncio.to_thread(lambda: audit_trace(TraceEntry(written).trace(ReadOptions()), method))
         return Score(
             value=CORRECT if audit.correct else NOANSWER if audit.trace.answer is None else INCORRECT,
             answer=audit.trace.answer,

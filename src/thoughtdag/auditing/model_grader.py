@@ -11,7 +11,7 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graders import Grade, Row
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.runtime.runs import Run
 from thoughtdag.text import shorten

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from thoughtdag.formats import plain
-from thoughtdag.formats.answers import grade_trace, row_of
+from thoughtdag.formats.trace_answers import grade_trace, row_of
 from thoughtdag.graders import Grade, Grader, grade
 from thoughtdag.graders.registry import GRADERS
 from thoughtdag.graph import Output, Trace
-from thoughtdag.inputs.replies import marks_an_answer
+from thoughtdag.inputs.think_tags import marks_an_answer
 from thoughtdag.thinking.loops import loop_start
 
 Outcome: TypeAlias = Literal[
@@ -22,12 +22,12 @@ _LONG_REPLY = 1500
 _AN_END = re.compile(r"(?:[.!?。！？*`\"”]|\\\]|\$\$|\\end\{\w+\*?\}|</\w+>)\s*\Z")
 
 
-class Result(NamedTuple):
+class GradedOutcome(NamedTuple):
     outcome: Outcome | None
     grade: Grade
 
 
-def result_of(trace: Trace, grader: Grader, value: object = None) -> Result:
+def result_of(trace: Trace, grader: Grader, value: object = None) -> GradedOutcome:
     """A trace that did not finish has no answer, whatever numbers it holds. A malformed one is never correct.
 
     `value` is a strategy's typed result, which is then graded in place of the text.
@@ -36,20 +36,20 @@ def result_of(trace: Trace, grader: Grader, value: object = None) -> Result:
     is_graded = row["gold"] is not None or not needs_gold(grader)
     lost = Grade(None, False if is_graded else None)
     if output and (ending := _early_end(output)) and (trace.well_formed or ending == "failed"):
-        return Result(ending, lost)
+        return GradedOutcome(ending, lost)
     found = grade_trace(trace, row, grader) if value is None else grade(value, row, grader)
     if not trace.well_formed:
-        return Result("malformed", replace(found, correct=lost.correct if found.correct is None else False))
+        return GradedOutcome("malformed", replace(found, correct=lost.correct if found.correct is None else False))
     if output and found.grader in ("math", "choice") and trace.format == plain.FORMAT and _breaks_off(output):
-        return Result("unfinished", lost)
+        return GradedOutcome("unfinished", lost)
     if not is_graded and trace.solved is not None:
         found = replace(found, correct=trace.solved)
     elif not is_graded:
-        return Result(None if trace.graph else "no-answer", found)
+        return GradedOutcome(None if trace.graph else "no-answer", found)
     if found.correct is None:
-        return Result("undecided", found)
+        return GradedOutcome("undecided", found)
     no_answer = found.answer is None and (grader in GRADERS.values() or not trace.graph)
-    return Result("correct" if found.correct else "no-answer" if no_answer else "wrong", found)
+    return GradedOutcome("correct" if found.correct else "no-answer" if no_answer else "wrong", found)
 
 
 def _early_end(output: Output) -> Outcome | None:

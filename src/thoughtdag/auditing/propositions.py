@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from thoughtdag.graph import Json, Proposition
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.maths import StepCheck
 from thoughtdag.text import shorten
 

@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 from thoughtdag.auditing.checks import NONE, CheckChoice
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import needs_gold
-from thoughtdag.auditing.traces import audit_trace
+from thoughtdag.auditing.trace_auditor import audit_trace
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Trace
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.readers.base import Generation
 from thoughtdag.readers.cells import options_in
-from thoughtdag.readers.fields import USUAL_NAMES, Reading
+from thoughtdag.readers.chat_templates import with_open_thinking
+from thoughtdag.readers.entries import TraceEntry
+from thoughtdag.readers.fields import USUAL_NAMES, ReadOptions
 from thoughtdag.readers.messages import chat_in, is_open, of_chat, problem_in
-from thoughtdag.readers.templates import with_open_thinking
-from thoughtdag.readers.traces import Entry
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.thinking.loops import loop_start
 
@@ -108,7 +108,7 @@ class Reward:
         self, completions: Sequence[Any], gold: Sequence[Any] | None, columns: Mapping[str, Any], steps: bool
     ) -> list[_Parts | None]:
         written = self._generations(completions, gold, columns)
-        traces = [Entry(each).trace(Reading()) for each in with_open_thinking(written)]
+        traces = [TraceEntry(each).trace(ReadOptions()) for each in with_open_thinking(written)]
         with (self._method if steps else self._unchecked).opened(Settings(), "rewards", "rewards") as method:
             found = [_parts_of(trace, method) for trace in traces]
         # Showing no work must not beat showing it with a slip, so it costs what the prompt's worst completion pays.

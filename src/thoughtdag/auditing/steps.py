@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from thoughtdag.auditing.checks import MATH, Checked, statements_of
-from thoughtdag.auditing.support import support_of
+from thoughtdag.auditing.checks import MATH, StepVerdicts, statements_of
+from thoughtdag.auditing.closeness import support_of
 from thoughtdag.formats.plain import INFERRED
 from thoughtdag.graph import Edge, Graph, Json, Node, Replaced, Step, Trace, Verdict, codec
 from thoughtdag.thinking.fates import Fate, fates
@@ -45,14 +45,14 @@ def step_audits(
     steps: Mapping[str, str],
     kinds: Sequence[str],
     parents: Sequence[Sequence[int]],
-    checked: Mapping[str, Checked],
+    checked: Mapping[str, StepVerdicts],
     fates: Fates,
     *,
     inferred: bool = True,
 ) -> tuple[StepAudit, ...]:
     ids, found = list(steps), []
     for id, kind, own in zip(ids, kinds, parents, strict=True):
-        (name, verdict), (fate, at) = checked.get(id, Checked()).gravest, fates.get(id, (None, None))
+        (name, verdict), (fate, at) = checked.get(id, StepVerdicts()).gravest, fates.get(id, (None, None))
         about = (
             fate.kind if fate else None,
             at,
@@ -67,8 +67,8 @@ def step_audits(
 
 def reply_fates(
     trace: Trace,
-    checked: Mapping[str, Checked],
-    before: tuple[Mapping[str, str], Mapping[str, Checked], Container[int]] = ({}, {}, ()),
+    checked: Mapping[str, StepVerdicts],
+    before: tuple[Mapping[str, str], Mapping[str, StepVerdicts], Container[int]] = ({}, {}, ()),
 ) -> Fates:
     """`before` is the thinking's steps, their checks, and the positions of those that were abandoned."""
     thoughts, thoughts_checked, abandoned = before

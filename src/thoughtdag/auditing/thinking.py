@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from thoughtdag.auditing.checks import Check, Checked, check_texts
+from thoughtdag.auditing.checks import Check, StepVerdicts, check_texts
 from thoughtdag.auditing.steps import Fates, StepAudit, closeness_of_parents, reply_fates, step_audits
 from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Json, Trace
 from thoughtdag.graph.findings import finding
-from thoughtdag.thinking.candidates import Candidate, candidates_of
+from thoughtdag.thinking.answer_history import History, history_of
+from thoughtdag.thinking.candidates import CandidateAnswer, candidates_of
 from thoughtdag.thinking.episodes import Episode, episodes_of
-from thoughtdag.thinking.history import History, history_of
 from thoughtdag.thinking.kinds import kinds_of
 from thoughtdag.thinking.loops import loop_start
 from thoughtdag.thinking.parents import infer_parents
@@ -29,7 +29,7 @@ class ThinkingAudit:
     """Their ids are t1, t2 and so on. Joined, their texts give back the thinking."""
     episodes: tuple[Episode, ...]
     """Their `first` and `last`, like every other place here, are positions in `steps`."""
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[CandidateAnswer, ...]
     history: History
     loop_at: float | None
     """The share of the characters before the thinking starts to repeat itself until its end."""
@@ -109,7 +109,7 @@ class ThinkingAudit:
 
 
 def audit_thinking(
-    trace: Trace, text: str, reply: Mapping[str, Checked], checks: Mapping[str, Check], row: Row, *, loops: bool
+    trace: Trace, text: str, reply: Mapping[str, StepVerdicts], checks: Mapping[str, Check], row: Row, *, loops: bool
 ) -> tuple[ThinkingAudit, Fates]:
     """Also gives the fates of the reply's false steps, since a false value may cross from one part to the other.
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from thoughtdag.auditing.checks import Checked, statements_of
+from thoughtdag.auditing.checks import StepVerdicts, statements_of
+from thoughtdag.auditing.closeness import Shape, count_edges, count_paths, shape_of, support_of
+from thoughtdag.auditing.flat_rows import flat_row
 from thoughtdag.auditing.outcomes import Outcome
 from thoughtdag.auditing.steps import Fates, StepAudit, closeness_of_parents, inferred_graph, step_audits
-from thoughtdag.auditing.support import Shape, count_edges, count_paths, shape_of, support_of
-from thoughtdag.auditing.table import flat_row
 from thoughtdag.graph import Finding, Json, Opinion, Step, Trace, Turn, Verdict, codec
-from thoughtdag.graph.labels import text_of
+from thoughtdag.graph.node_text import text_of
 from thoughtdag.notebooks import Displayed
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class TraceAudit(Displayed):
     thinking: "ThinkingAudit | None" = None
     suspect: str | None = None
     """In a loss, the step at which it parts from a reference solution or from right samples. It is only a suspicion."""
-    checked: dict[str, Checked] = field(default_factory=dict, repr=False)
+    checked: dict[str, StepVerdicts] = field(default_factory=dict, repr=False)
     fates: Fates = field(default_factory=dict, repr=False)
     has_reference: bool = field(default=False, repr=False)
 

@@ -12,14 +12,14 @@ import typer
 
 from thoughtdag.cli import commands
 from thoughtdag.cli.output import outliving_its_reader, print_json, store_flag, tell
-from thoughtdag.cli.parsing import Group, example
+from thoughtdag.cli.typer_app import CommandGroup, example
 from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
 INTERRUPTED = 130
 _FIRST = ("solve", "audit", "eval", "view", "export", "annotate", "run", "runs", "plan", "mcp", "process")
 
 
-class _Commands(Group):
+class _Commands(CommandGroup):
     """Imports a command when it is named, so that each starts as quickly as it can."""
 
     def list_commands(self, ctx: Any) -> list[str]:

@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.reports import AuditReport
+from thoughtdag.auditing.audit import AuditReport
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.views.audit_text import MOST_ERRORS_SHOWN, finding_text, summary_parts
-from thoughtdag.views.score_text import files_read
-from thoughtdag.views.terminal import Rows, inert, labelled
-from thoughtdag.views.trace_text import TraceView, facts_about, step_lines
+from thoughtdag.views.terminal.audits import MOST_ERRORS_SHOWN, finding_text, summary_parts
+from thoughtdag.views.terminal.scores import files_read
+from thoughtdag.views.terminal.traces import TraceView, facts_about, step_lines
+from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 _MOST_NODES_DRAWN = 200
 _MOST_STORIES = 20
@@ -57,7 +57,7 @@ class TextOutput:
             if self._list_all or is_shown or found.code == "critic-doubt":
                 self._console.print(finding_text(audit.trace, found))
         if audit.thinking and (self._list_all or len(self._stories) < _MOST_STORIES):
-            from thoughtdag.views.thinking_text import story_row
+            from thoughtdag.views.terminal.thinking import story_row
 
             self._stories.append(story_row(audit, audit.thinking))
 
@@ -73,14 +73,14 @@ class TextOutput:
         if self._stories and report.summary.thinking:
             more = report.summary.thinking.traces - len(self._stories)
             hint = f"--all tells of the other {more:,}. " * bool(more) + "--id ID gives the outline of one."
-            show(Rows(self._stories), inert(hint, "dim"), "")
+            show(Grid(self._stories), inert(hint, "dim"), "")
         return show(*summary_parts(report.summary, all_listed=self._list_all))
 
 
 def _draw(audit: TraceAudit) -> None:
     facts = facts_about(audit)
     if audit.thinking:
-        from thoughtdag.views.thinking_text import outline, story
+        from thoughtdag.views.terminal.thinking import outline, story
 
         size = f"{audit.thinking.characters:,} characters in {len(audit.thinking.steps):,} steps"
         show(inert(f"Thinking, {size}, as inferred from its words", "bold"), outline(audit.thinking), "")

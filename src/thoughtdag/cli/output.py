@@ -43,7 +43,7 @@ def outliving_its_reader(stream: TextIO) -> TextIO:
 
 def store_flag(store: object) -> str:
     """For a command that we suggest: the --store that was given, if any. A password is not repeated."""
-    from thoughtdag.runtime.commands import join_command
+    from thoughtdag.runtime.subprocesses import join_command
 
     if not store:
         return ""

@@ -7,7 +7,7 @@ from thoughtdag.text import counted, shorten
 
 if TYPE_CHECKING:
     from thoughtdag.plans import Change, Checked, Claim, Outcome, Plan
-    from thoughtdag.plans.progress import Remainder
+    from thoughtdag.plans.readiness import Remainder
 
 _MOST_NAMED = 12
 
@@ -62,13 +62,13 @@ def tell_remainder(left: "Remainder") -> None:
 
 
 def tell_checks(result: "Checked") -> None:
-    from thoughtdag.views.plan_text import checklist
+    from thoughtdag.views.terminal.plans import checklist
 
     show(*checklist(result))
 
 
 def tell_outcome(outcome: "Outcome", seconds: float) -> None:
-    from thoughtdag.views.plan_text import PlanView
+    from thoughtdag.views.terminal.plans import PlanView
 
     show(PlanView(outcome.plan))
     if outcome.base_case:

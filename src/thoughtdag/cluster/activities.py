@@ -15,16 +15,16 @@ from thoughtdag.cluster import workflows
 from thoughtdag.cluster.evals import problem_key, tally_of
 from thoughtdag.cluster.orders import Order
 from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError, describe_exception
-from thoughtdag.evals.attempts import Contest
+from thoughtdag.evals.attempts import StrategyRunner
+from thoughtdag.evals.evaluate import MOST_FAILURES_IN_A_ROW, FailureStreak
 from thoughtdag.evals.problems import Problem
-from thoughtdag.evals.reports import REPORT, Terms
-from thoughtdag.evals.running import MOST_FAILURES_IN_A_ROW, FailureStreak
+from thoughtdag.evals.reports import REPORT, EvalTerms
 from thoughtdag.events import Listener
+from thoughtdag.runtime.queue_turns import QueueTurn, current_turn
 from thoughtdag.runtime.resources import Resources
 from thoughtdag.runtime.runs import find_run, join_run, status_after
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.store import open_store
-from thoughtdag.runtime.turns import Turn, current_turn
+from thoughtdag.runtime.storage.store import open_store
 from thoughtdag.threads import in_thread
 
 
@@ -35,7 +35,7 @@ class Activities:
         self.store = open_store(location)
         self._location, self._listener = location, listener
         self._resources = Resources(Settings(store=location, concurrency=concurrency, listener=listener))
-        self._contest: Callable[[Terms, float], Contest] = functools.lru_cache(maxsize=16)(_contest)
+        self._contest: Callable[[EvalTerms, float], StrategyRunner] = functools.lru_cache(maxsize=16)(_contest)
         self._streak: Callable[[str, float, int], FailureStreak] = functools.lru_cache(maxsize=16)(_streak)
 
     def all(self) -> list[Callable[..., Any]]:
@@ -118,7 +118,7 @@ class Activities:
 
         # Temporal's own clock orders the turns, across attempts and across a workflow that is started again.
         number = int(activity.info().current_attempt_scheduled_time.timestamp() * 1e6)
-        current_turn.set(Turn(number, self._resources))
+        current_turn.set(QueueTurn(number, self._resources))
         beating = asyncio.create_task(beat())
         try:
             yield
@@ -126,9 +126,9 @@ class Activities:
             beating.cancel()
 
 
-def _contest(terms: Terms, submitted: float) -> Contest:
+def _contest(terms: EvalTerms, submitted: float) -> StrategyRunner:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
-    return Contest(terms.task, terms.strategies, terms.samples, Method(terms.grader, terms.checks))
+    return StrategyRunner(terms.task, terms.strategies, terms.samples, Method(terms.grader, terms.checks))
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:

@@ -14,7 +14,7 @@ from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, Tele
 from temporalio.service import RPCError, RPCStatusCode
 
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.runtime.store import StoreChoice, is_shared, store_location
+from thoughtdag.runtime.storage.store import StoreChoice, is_shared, store_location
 from thoughtdag.text import shorten
 
 T = TypeVar("T")

@@ -11,17 +11,17 @@ from typing import Unpack
 from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, located, shared_store
-from thoughtdag.cluster.following import follow
 from thoughtdag.cluster.orders import Order
+from thoughtdag.cluster.progress import follow
 from thoughtdag.errors import InputError, Paused, ThoughtdagError
-from thoughtdag.evals.attempts import Contest
+from thoughtdag.evals.attempts import StrategyRunner
+from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
 from thoughtdag.evals.problems import Data
-from thoughtdag.evals.reports import KIND, EvalReport, Tally
-from thoughtdag.evals.running import EvalOptions, Setup, prepared
+from thoughtdag.evals.reports import KIND, EvalReport, EvalTally
 from thoughtdag.models import model_name, open_model
 from thoughtdag.runtime.runs import edition_of, find_run, resources_for, run_id
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.store import Entry, RunInfo, Store, open_store
+from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import shorten
 from thoughtdag.threads import in_thread, run_sync
@@ -55,9 +55,9 @@ def problem_key(run: str, number: int) -> str:
     return f"{run}.problem.{number}"
 
 
-def tally_of(store: Store, run: str, contest: Contest, size: int, since: float = 0.0) -> Tally:
+def tally_of(store: Store, run: str, contest: StrategyRunner, size: int, since: float = 0.0) -> EvalTally:
     """The attempts as the workers kept them. Those that ended before `since` spent nothing this time."""
-    tally = Tally(list(contest.strategies), contest.samples)
+    tally = EvalTally(list(contest.strategies), contest.samples)
     for number in range(size):
         attempts = contest.stored(store, run, number) or ()
         tally.add([a if a.ended >= since else replace(a, usage=Usage(replayed=a.cost.samples)) for a in attempts])
@@ -103,7 +103,7 @@ def _store_problems(store: Store, run: str, setup: Setup) -> None:
 
 async def _show_progress(store: Store, run: str, setup: Setup, settings: Settings) -> None:
     """Problems are counted in their order, so the bar may lag behind the workers."""
-    tally = Tally(list(setup.contest.strategies), setup.contest.samples)
+    tally = EvalTally(list(setup.contest.strategies), setup.contest.samples)
 
     def look() -> None:
         while attempts := setup.contest.stored(store, run, tally.problems):

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, field
 from typing import cast
 
 from thoughtdag.errors import InputError
-from thoughtdag.evals.reports import Terms
+from thoughtdag.evals.reports import EvalTerms
 from thoughtdag.graph import Json, codec
 from thoughtdag.graph.values import as_json
 from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.store import Store
+from thoughtdag.runtime.storage.store import Store
 
 FORMAT = "thoughtdag.order"
 VERSION = 2
@@ -27,14 +27,14 @@ class Order:
     timeout: float | None
     patience: float | None
     """Never None in version 1."""
-    terms: Terms | None = None
+    terms: EvalTerms | None = None
     size: int = 0
     """An eval's number of problems."""
     more: dict[str, Json] = field(default_factory=dict)
     """Further options by name: those of replies, prices and dollars."""
 
     @classmethod
-    def of(cls, model: str | None, settings: Settings, terms: Terms | None = None, size: int = 0) -> "Order":
+    def of(cls, model: str | None, settings: Settings, terms: EvalTerms | None = None, size: int = 0) -> "Order":
         if not isinstance(settings.model, str | None):
             kind = "A function" if callable(settings.model) else "A Model"
             raise InputError(f"{kind} cannot be sent to workers as the model. Name one, as in openai:NAME.")

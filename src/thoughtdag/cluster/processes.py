@@ -11,14 +11,14 @@ from typing import Unpack
 from thoughtdag import processes
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, located, patiently, shared_store
-from thoughtdag.cluster.following import follow
 from thoughtdag.cluster.orders import Order
+from thoughtdag.cluster.progress import follow
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes import Process, Status
-from thoughtdag.processes.options import StartOptions, settings_of
+from thoughtdag.processes.execution.options import StartOptions, settings_of
 from thoughtdag.runtime.runs import find_run
-from thoughtdag.runtime.store import open_store
+from thoughtdag.runtime.storage.store import open_store
 from thoughtdag.threads import in_thread, run_sync
 
 _LOOK_EVERY = 0.3

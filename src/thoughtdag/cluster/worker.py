@@ -17,8 +17,8 @@ from thoughtdag.cluster.connection import Temporal, located, shared_store
 from thoughtdag.errors import StoreError
 from thoughtdag.events import Listener
 from thoughtdag.flows.thoughts import at_least_one
-from thoughtdag.processes.log import KIND
-from thoughtdag.runtime.store import Store, StoreChoice
+from thoughtdag.processes.event_log import KIND
+from thoughtdag.runtime.storage.store import Store, StoreChoice
 from thoughtdag.threads import in_thread, run_sync
 
 _LOOK_EVERY = 0.5

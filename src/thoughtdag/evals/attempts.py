@@ -25,7 +25,7 @@ from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.runs import Run
-from thoughtdag.runtime.store import Store
+from thoughtdag.runtime.storage.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import (
     Builder,
@@ -37,7 +37,7 @@ from thoughtdag.strategies.registry import (
     with_checks,
 )
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
-from thoughtdag.strategies.tasks.grading import Graded, grade_of, graded
+from thoughtdag.strategies.tasks.final_marks import Graded, grade_of, graded
 from thoughtdag.text import shorten
 from thoughtdag.threads import call, together
 
@@ -70,7 +70,7 @@ class Attempt:
     refuted: bool = False
 
 
-class Contest:
+class StrategyRunner:
     """Strategies, and how often each tries each problem."""
 
     def __init__(

@@ -12,14 +12,14 @@ from typing import Any, TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.graders import shown_gold
-from thoughtdag.graders.options import options_of
+from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import BARE, Fields, Row, identifier
 from thoughtdag.readers.cells import options_in
 from thoughtdag.readers.fields import USUAL_NAMES
-from thoughtdag.strategies.tasks.base import Task
+from thoughtdag.strategies.tasks.base import BenchmarkTask
 from thoughtdag.text import plain_name
 
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
@@ -72,7 +72,7 @@ class Skipped:
 
 
 def read_problems(
-    data: Data, task: Task[Any, Any] | None, columns: Columns, seed: int, warn: Callable[[str], object]
+    data: Data, task: BenchmarkTask[Any, Any] | None, columns: Columns, seed: int, warn: Callable[[str], object]
 ) -> Iterator[Problem | Skipped]:
     """`data` is a file, `-`, `random:SIZE`, or the rows themselves. Without a task the problems are in words."""
     if isinstance(data, str) and (generated := re.fullmatch(r"random:(\d{1,9})", data)):
@@ -153,7 +153,7 @@ def _in_words(cells: list[Json], choices: list[str]) -> str:
     return "\n".join([problem, *lines])
 
 
-def _random_problems(task: Task[Any, Any] | None, size: int, seed: int) -> Iterator[Problem]:
+def _random_problems(task: BenchmarkTask[Any, Any] | None, size: int, seed: int) -> Iterator[Problem]:
     if task is None:
         raise InputError("random:SIZE needs --task sort or --task intersect.")
     if not 1 <= size <= LARGEST_RANDOM:

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 
-from thoughtdag.auditing.metrics import ByProblem, Estimate, Metrics, Scores, bootstrap
 from thoughtdag.auditing.outcomes import OUTCOMES
+from thoughtdag.auditing.stats.metrics import ByProblem, Estimate, Metrics, Scores, bootstrap
 from thoughtdag.errors import Paused
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Json, codec
@@ -24,7 +24,7 @@ _MOST_FAILURES_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Terms:
+class EvalTerms:
     """What an eval compares, apart from its problems and its model."""
 
     task: str
@@ -196,7 +196,7 @@ class _Totals:
         self.seconds += attempt.seconds
 
 
-class Tally:
+class EvalTally:
     """Takes all the attempts at one problem at a time, in any order of problems."""
 
     def __init__(self, strategies: Sequence[str], samples: int) -> None:
@@ -235,7 +235,7 @@ class Tally:
         figures = [f"{name} {c['correct'] / c['graded']:.0%}" for name, c in counts.items() if c["graded"]]
         return "Problems: " + ", ".join([*figures, f"{spent.tokens:,} tokens"])
 
-    def report(self, run: str, model: str, terms: Terms, usage: Usage, seconds: float) -> EvalReport:
+    def report(self, run: str, model: str, terms: EvalTerms, usage: Usage, seconds: float) -> EvalReport:
         results = [self._result(strategy, totals, terms.seed, terms.price) for strategy, totals in self._totals.items()]
         differences = self._differences(terms.seed)
         rows = [row for number in sorted(self._rows) for row in self._rows[number]]

@@ -10,10 +10,10 @@ from typing import Any, Generic, TypeVar
 from thoughtdag import threads
 from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.events import Event, EventKind, hears_events
-from thoughtdag.flows.computing import Expand
 from thoughtdag.flows.definitions import definition_of
-from thoughtdag.flows.effects import Perform
-from thoughtdag.flows.jobs import Job, Many, Outcome
+from thoughtdag.flows.jobs.base import Job, Many, Outcome
+from thoughtdag.flows.jobs.effects import Perform
+from thoughtdag.flows.jobs.functions import Expand
 from thoughtdag.graph import Content, Edge, Graph, Json, Mark, Node, Trace
 from thoughtdag.graph.traits import Traits
 from thoughtdag.graph.values import digest
@@ -180,9 +180,9 @@ async def run_job(
     identity, name, inputs, definition = _identify(goal)
 
     async def is_unedited(old: Run) -> bool:
-        from thoughtdag.flows import rehearsal
+        from thoughtdag.flows import old_runs
 
-        return await rehearsal.is_unedited(
+        return await old_runs.is_unedited(
             goal, old, await threads.in_thread(lambda: old.journal.store.result(old.id, MAIN))
         )
 

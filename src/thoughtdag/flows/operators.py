@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.computing import Expand, Gather, Give, Known
-from thoughtdag.flows.effects import Errors, Perform, RetryPolicy
-from thoughtdag.flows.jobs import Job, Many, Outcome
+from thoughtdag.flows.jobs.base import Job, Many, Outcome
+from thoughtdag.flows.jobs.effects import Errors, Perform, RetryPolicy
+from thoughtdag.flows.jobs.functions import Expand, Gather, Give, Known
+from thoughtdag.flows.jobs.model_calls import ModelCall
 from thoughtdag.flows.prompts import Prompt
-from thoughtdag.flows.sampling import Draw
 from thoughtdag.flows.thoughts import Pool, Scored, Thought, at_least_one, captured_by, jobs_of, prompt_of
 from thoughtdag.models import ModelChoice
 
@@ -102,7 +102,7 @@ def _draw(
     if isinstance(n, range) and (not n or n.start < 0 or n.step != 1):
         raise InputError(f"n must be a number, or a range such as range(2, 4), not {n!r}.")
     indices = n if isinstance(n, range) else range(at_least_one(n, "n"))
-    return Draw(role, asked, jobs_of(*parents), indices, str(scope))
+    return ModelCall(role, asked, jobs_of(*parents), indices, str(scope))
 
 
 @_drawing

@@ -7,13 +7,13 @@ from typing import Any, Generic, Protocol, TypedDict, TypeVar, TypeVarTuple, Unp
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.flows.replies import ReplyType, schema_of
-from thoughtdag.flows.stability import with_ordered_sets
+from thoughtdag.flows.reply_types import ReplyType, schema_of
+from thoughtdag.flows.stable_values import with_ordered_sets
 from thoughtdag.flows.tools import Tool, toolbox
 from thoughtdag.graph import Json, Message
 from thoughtdag.graph.values import as_json, unwrapped
 from thoughtdag.models import ModelChoice, open_model
-from thoughtdag.models.base import Request
+from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.settings import checked_effort, checked_fields
 
@@ -87,7 +87,7 @@ class Prompt(Generic[R, *Ts]):
     def name(self) -> str:
         return name_of(self.render)
 
-    def request(self, *values: *Ts) -> Request:
+    def request(self, *values: *Ts) -> ChatRequest:
         text = self.render(*map(with_ordered_sets, values))
         if not isinstance(text, str):
             raise InputError(f"The prompt {self.name} must return its text, not {type(text).__name__}.")
@@ -101,11 +101,11 @@ class Prompt(Generic[R, *Ts]):
         sent["model"] = self.model and open_model(self.model, Listener()).identity
         return as_json({name: value for name, value in sent.items() if value not in (None, ())})
 
-    def _asking(self, text: str) -> Request:
+    def _asking(self, text: str) -> ChatRequest:
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
         messages = (*self._opening, Message("user", text))
         fields, tools = dict(self.extra_body or {}), tuple(t.description for t in self.toolbox.values())
-        return Request(
+        return ChatRequest(
             messages,
             self._schema,
             self.grammar,

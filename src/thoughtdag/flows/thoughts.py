@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Generic, TypeVar, Unpack, cast, overload
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.choosing import First, KeepBest, Select, Vote
-from thoughtdag.flows.computing import Compute, Expand, FanOut, Gather, Known
 from thoughtdag.flows.evaluation import Result, run_job
-from thoughtdag.flows.jobs import Job, Many, Outcome
-from thoughtdag.flows.judging import Scoring, Validating
+from thoughtdag.flows.jobs.base import Job, Many, Outcome
+from thoughtdag.flows.jobs.functions import Compute, Expand, FanOut, Gather, Known
+from thoughtdag.flows.jobs.scores import Scoring, Validating
+from thoughtdag.flows.jobs.selection import First, KeepBest, Select, Vote
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.graph.values import unwrapped
 from thoughtdag.models.function import name_of

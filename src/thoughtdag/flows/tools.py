@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, LeaseError, Paused, StoreError
-from thoughtdag.flows.returns import decoded, encoded
+from thoughtdag.flows.return_types import decoded, encoded
 from thoughtdag.graph import Edge, Effect, Json, Message, ToolCall, ToolResult
 from thoughtdag.graph.codec import first_problem
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.store import Entry
+from thoughtdag.runtime.storage.store import Entry
 from thoughtdag.text import shorten
 
 if TYPE_CHECKING:

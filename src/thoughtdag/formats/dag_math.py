@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from thoughtdag.formats import plain
-from thoughtdag.formats.answers import stated_answer
+from thoughtdag.formats.trace_answers import stated_answer
 from thoughtdag.graph import Edge, Finding, Graph, Json, Node, Replaced, Step, Trace
 from thoughtdag.graph.findings import finding
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.maths import find_answer

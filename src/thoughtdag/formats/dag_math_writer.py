@@ -1,8 +1,8 @@
 """A trace as DAG-MATH, in the published data set's spelling."""
 
-from thoughtdag.formats.numbering import numbered, repairs
+from thoughtdag.formats.node_ids import numbered, repairs
 from thoughtdag.graph import Json, Step, Trace, Turn
-from thoughtdag.graph.labels import text_of
+from thoughtdag.graph.node_text import text_of
 
 
 def to_dag_math(trace: Trace) -> dict[str, Json]:

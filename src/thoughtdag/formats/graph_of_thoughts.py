@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from thoughtdag.graph import Computed, Graph, Json, Node, Score, Trace, Validity
 from thoughtdag.graph.findings import finding
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 
 FORMAT = "graph-of-thoughts"
 TOTALS = ("prompt_tokens", "completion_tokens", "cost")

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from thoughtdag.formats import dag_math, diagram, plain
-from thoughtdag.formats.answers import answered
+from thoughtdag.formats import dag_math, plain
+from thoughtdag.formats.diagram_of_thought import reader as diagram
+from thoughtdag.formats.trace_answers import answered
 from thoughtdag.graph import Output, Trace
 from thoughtdag.graph.traces import Ending
-from thoughtdag.inputs.replies import split_thinking
+from thoughtdag.inputs.think_tags import split_thinking
 
 READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_text, plain.FORMAT: plain.read_text}
 

@@ -1,7 +1,7 @@
 """The one path from a reply to its answer and its verdict."""
 
-from thoughtdag.graders.answers import compare_answers, same_answer, shown_gold
 from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
+from thoughtdag.graders.equality import compare_answers, same_answer, shown_gold
 from thoughtdag.graders.registry import find_grader, grade
 
 __all__ = [

@@ -6,18 +6,18 @@ from functools import lru_cache
 from typing import Any
 
 from thoughtdag.graders.base import Grade, Row
-from thoughtdag.graders.choice import choice, gold_labels
 from thoughtdag.graders.gold import gold_of, gold_texts
 from thoughtdag.graders.markup import plain_text
 from thoughtdag.graders.math import math
-from thoughtdag.graders.options import options_of
+from thoughtdag.graders.multiple_choice.grader import choice, gold_labels
+from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graders.python import literal, python
 from thoughtdag.graders.text import declared_words, text
-from thoughtdag.graders.values import is_opaque, plain_value, reply_text
-from thoughtdag.maths.answers import find_value
-from thoughtdag.maths.comparing import is_value, plain_number
-from thoughtdag.maths.declarations import declarations
-from thoughtdag.maths.notation import trimmed
+from thoughtdag.graders.typed_values import is_opaque, plain_value, reply_text
+from thoughtdag.maths.answers.declarations import declarations
+from thoughtdag.maths.answers.equality import is_value, plain_number
+from thoughtdag.maths.answers.extraction import find_value
+from thoughtdag.maths.answers.notation import trimmed
 
 _KINDS = {"math": math, "choice": choice, "text": text, "python": python}
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
-from thoughtdag.graders.values import reply_text
-from thoughtdag.maths.answers import find_answer, find_value
-from thoughtdag.maths.comparing import same_value
+from thoughtdag.graders.typed_values import reply_text
+from thoughtdag.maths.answers.equality import same_value
+from thoughtdag.maths.answers.extraction import find_answer, find_value
 
 
 def math(output: Any, row: Row) -> Grade:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from thoughtdag.graders.base import Grade, Row
-from thoughtdag.graders.values import answer_field, plain_value
-from thoughtdag.maths.declarations import declarations
+from thoughtdag.graders.typed_values import answer_field, plain_value
+from thoughtdag.maths.answers.declarations import declarations
 
 MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 5000

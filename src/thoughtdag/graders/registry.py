@@ -8,11 +8,11 @@ from typing import Any
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.graders.auto import auto
 from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row, Stated
-from thoughtdag.graders.choice import choice as multiple_choice
 from thoughtdag.graders.math import math
+from thoughtdag.graders.multiple_choice.grader import choice as multiple_choice
 from thoughtdag.graders.python import python
 from thoughtdag.graders.text import text
-from thoughtdag.inputs.replies import split_thinking
+from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.plugins import find_plugin
 
 GRADERS: dict[str, Grader] = {"auto": auto, "math": math, "choice": multiple_choice, "text": text, "python": python}

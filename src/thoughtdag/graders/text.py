@@ -7,10 +7,10 @@ from typing import Any
 from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
 from thoughtdag.graders.markup import plain_text, words_of
-from thoughtdag.graders.values import reply_text
-from thoughtdag.maths.boxes import CORRECTION
-from thoughtdag.maths.declarations import MOST_CHARACTERS, declarations
-from thoughtdag.maths.notation import trimmed
+from thoughtdag.graders.typed_values import reply_text
+from thoughtdag.maths.answers.boxes import CORRECTION
+from thoughtdag.maths.answers.declarations import MOST_CHARACTERS, declarations
+from thoughtdag.maths.answers.notation import trimmed
 
 _TRUTHS = dict.fromkeys(("yes", "true", "yeah", "yep"), True) | dict.fromkeys(("no", "false", "nope"), False)
 _TRUTH = re.compile(

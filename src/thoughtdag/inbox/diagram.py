@@ -8,7 +8,7 @@ from thoughtdag.processes.graphs import process_graph
 from thoughtdag.processes.templates import without_holes
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.scenes.layout import Box, lay_out
-from thoughtdag.views.scenes.looks import STATES, Look
+from thoughtdag.views.scenes.styles import STATES, Look
 from thoughtdag.views.scenes.tasks import scene_of_tasks
 
 MOST_NODES = 80
@@ -16,7 +16,7 @@ _WIDTH, _LETTERS, _LINE = 156, 19, 16
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class StepCard:
     box: Box
     lines: list[str]
     look: Look
@@ -24,16 +24,16 @@ class Card:
 
 
 @dataclass(frozen=True, slots=True)
-class Diagram:
+class RunDiagram:
     width: float
     height: float
-    cards: list[Card]
+    cards: list[StepCard]
     arrows: list[tuple[str, bool]]
     """Each one's SVG path, and whether the run has passed it by."""
     left_out: int
 
 
-def diagram_of(status: Status, current: str) -> Diagram:
+def diagram_of(status: Status, current: str) -> RunDiagram:
     """Of a large run, the nodes around the current one."""
     order = status.process.order
     first = max(0, min(order.index(current) - MOST_NODES // 2, len(order) - MOST_NODES))
@@ -44,9 +44,9 @@ def diagram_of(status: Status, current: str) -> Diagram:
         for id, card in scene.cards.items()
     }
     layout = lay_out(scene, {id: (_WIDTH, _LINE * len(each) + 30) for id, each in lines.items()}, lambda _: (0, 0))
-    cards = [Card(box, lines[id], STATES[status.nodes[id]], id == current) for id, box in layout.boxes.items()]
+    cards = [StepCard(box, lines[id], STATES[status.nodes[id]], id == current) for id, box in layout.boxes.items()]
     arrows = []
     for route in layout.routes:
         start, *curve = (f"{x:.1f},{y:.1f}" for x, y in route.points)
         arrows.append((f"M{start} C{' '.join(curve)}", route.link.kind == "untaken"))
-    return Diagram(layout.width, layout.height, cards, arrows, len(order) - len(cards))
+    return RunDiagram(layout.width, layout.height, cards, arrows, len(order) - len(cards))

@@ -13,10 +13,10 @@ from starlette.datastructures import UploadFile
 
 from thoughtdag.errors import StoreError
 from thoughtdag.graph import Json
-from thoughtdag.inbox.tasks import Task
+from thoughtdag.inbox.tasks import InboxTask
 from thoughtdag.processes.numbers import as_written, json_or_text
 from thoughtdag.processes.schemas import Schema
-from thoughtdag.runtime.store import is_shared
+from thoughtdag.runtime.storage.store import is_shared
 
 Form = Mapping[str, str | UploadFile]
 
@@ -25,7 +25,7 @@ _LONGEST_NAME = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Control:
+class FormField:
     field: str
     """Empty where the answer is a single value."""
     schema: Schema
@@ -83,18 +83,18 @@ class Control:
         return _read(self.schema, text)
 
 
-def controls_of(task: Task) -> list[Control]:
+def controls_of(task: InboxTask) -> list[FormField]:
     request, earlier = task.request, task.request.previous
     if request.kind == "approval":
         return []
     schema = Schema("choice", options=request.options) if request.options else task.element.schema
     if schema is None or not schema.fields:
-        return [Control("", schema or Schema(optional=True), earlier)]
-    return [Control(name, each, (earlier or {}).get(name)) for name, each in schema.fields.items()]
+        return [FormField("", schema or Schema(optional=True), earlier)]
+    return [FormField(name, each, (earlier or {}).get(name)) for name, each in schema.fields.items()]
 
 
 @contextlib.contextmanager
-def answer_in(form: Form, task: Task, store: str) -> Iterator[Json]:
+def answer_in(form: Form, task: InboxTask, store: str) -> Iterator[Json]:
     """The answer, with its uploads saved beside the store. They are removed again unless it is recorded."""
     uploads = Path(".thoughtdag/uploads" if is_shared(store) else f"{store}-uploads")
     folder = uploads / uuid.uuid4().hex

@@ -19,9 +19,9 @@ from thoughtdag.errors import Refused, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.inbox.diagram import diagram_of
 from thoughtdag.inbox.forms import Form, controls_of
-from thoughtdag.inbox.tasks import Task
+from thoughtdag.inbox.tasks import InboxTask
 from thoughtdag.processes.numbers import as_written
-from thoughtdag.processes.reports import Status, status_of
+from thoughtdag.processes.queries import Status, status_of
 from thoughtdag.text import printable, shorten
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
@@ -47,19 +47,19 @@ class Visit:
     person: str
     home: str
 
-    def to(self, page: str, task: Task, **more: object) -> str:
+    def to(self, page: str, task: InboxTask, **more: object) -> str:
         query = {"run": task.request.run, "node": task.request.node} | more
         return f"{self.home}/{page}?{urlencode(query, errors='replace')}"
 
 
-def inbox(visit: Visit, tasks: list[Task], recorded: str) -> Response:
+def inbox(visit: Visit, tasks: list[InboxTask], recorded: str) -> Response:
     waiting = [task for task in tasks if not task.corrects or task.failures]
     answered = [task for task in tasks if task.corrects and not task.failures]
     return _page("inbox.html", 200, visit=visit, waiting=waiting, answered=answered, recorded=_RECORDED.get(recorded))
 
 
 def task(
-    visit: Visit, task: Task, now: float, form: Form | None = None, error: ThoughtdagError | None = None
+    visit: Visit, task: InboxTask, now: float, form: Form | None = None, error: ThoughtdagError | None = None
 ) -> Response:
     """With `error`, the page comes back with what was typed into `form`."""
     status, state = status_of(task.state, now), task.state
@@ -116,7 +116,7 @@ def _prose(markdown: str, status: Status) -> Markup:
     return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
 
 
-def _rejection(task: Task) -> str | None:
+def _rejection(task: InboxTask) -> str | None:
     """What a rejection that names no step does. None where it is the same as naming the first."""
     gate, node = task.element.approval, task.state.nodes[task.request.node]
     if gate is None or (gate.revises and task.request.send_back_to):

@@ -18,11 +18,11 @@ from thoughtdag import processes
 from thoughtdag.errors import InputError, Refused, ThoughtdagError
 from thoughtdag.inbox import pages
 from thoughtdag.inbox.forms import Form, answer_in, controls_of
-from thoughtdag.inbox.tasks import NotFound, Task, find_task, tasks_for
-from thoughtdag.processes.links import Links
-from thoughtdag.processes.options import ProcessOptions, settings_of
-from thoughtdag.processes.watcher import Watcher
-from thoughtdag.runtime.store import Store
+from thoughtdag.inbox.tasks import InboxTask, NotFound, find_task, tasks_for
+from thoughtdag.processes.answers.inbox_links import Links
+from thoughtdag.processes.execution.options import ProcessOptions, settings_of
+from thoughtdag.processes.execution.watcher import Watcher
+from thoughtdag.runtime.storage.store import Store
 
 LARGEST_FORM = 25_000_000
 """Bytes, with all of its files."""
@@ -118,7 +118,7 @@ class Routes:
         await asyncio.wait([self._watcher.attend(task.state)], timeout=_SETTLING_SECONDS)
         return RedirectResponse(f"{visit.home}?recorded={event.event}", 303, pages.HEADERS)
 
-    def _record(self, task: Task, person: str, form: Form, turn: int) -> processes.Event:
+    def _record(self, task: InboxTask, person: str, form: Form, turn: int) -> processes.Event:
         run, id, store, clock = task.request.run, task.request.node, self._settings.store, self._clock
         if task.request.kind != "approval":
             if task.corrects and turn != task.request.turn:
@@ -133,7 +133,7 @@ class Routes:
         comment = str(form.get("comment", "")).replace("\r\n", "\n").strip()
         return judge(run, id, by=person, comment=comment, turn=turn, store=store, clock=clock)
 
-    async def _find(self, request: Request, person: str) -> Task:
+    async def _find(self, request: Request, person: str) -> InboxTask:
         run, node = (request.query_params.get(name, "") for name in ("run", "node"))
         return await asyncio.to_thread(find_task, self._store, run, node, person, self._clock())
 

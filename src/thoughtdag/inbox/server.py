@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Unpack
 
 from thoughtdag.errors import InputError, needing_extra
-from thoughtdag.processes.links import HOST, PORT, Links, checked_address
-from thoughtdag.processes.options import ProcessOptions, settings_of
-from thoughtdag.processes.tools import Toolbox
-from thoughtdag.processes.watcher import Watcher
-from thoughtdag.runtime.store import open_store
+from thoughtdag.processes.answers.inbox_links import HOST, PORT, Links, checked_address
+from thoughtdag.processes.execution.options import ProcessOptions, settings_of
+from thoughtdag.processes.execution.tools import Toolbox
+from thoughtdag.processes.execution.watcher import Watcher
+from thoughtdag.runtime.storage.store import open_store
 from thoughtdag.threads import run_sync
 
 _GRACE_SECONDS = 5

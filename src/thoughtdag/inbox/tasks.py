@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.processes import Attachment, Request
-from thoughtdag.processes.answers import not_waiting
-from thoughtdag.processes.corrections import failed_after, may_correct, settled_by
+from thoughtdag.processes.answers.approvers import is_among, meant_for
+from thoughtdag.processes.answers.corrections import failed_after, may_correct, settled_by
+from thoughtdag.processes.answers.requests import files_in, open_nodes, request_of
+from thoughtdag.processes.answers.submission import not_waiting
 from thoughtdag.processes.elements import Element
-from thoughtdag.processes.people import is_among, meant_for
-from thoughtdag.processes.requests import files_in, open_nodes, request_of
 from thoughtdag.processes.state import OPEN, RunState, find_state, unfinished_states
-from thoughtdag.runtime.store import Store
+from thoughtdag.runtime.storage.store import Store
 
 
 class NotFound(InputError):
@@ -22,7 +22,7 @@ class NotFound(InputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class InboxTask:
     state: RunState
     request: Request
     corrects: bool
@@ -43,16 +43,16 @@ class Task:
         return {id: self.state.nodes[id].last.details["error"] for id in failed}
 
 
-def tasks_for(store: Store, person: str, now: float) -> list[Task]:
+def tasks_for(store: Store, person: str, now: float) -> list[InboxTask]:
     """Soonest deadline first."""
-    tasks: list[Task] = []
+    tasks: list[InboxTask] = []
     for state in unfinished_states(store):
         ids = [*open_nodes(state), *(id for id, node in state.nodes.items() if node.answer)]
         tasks += filter(None, (_task(state, id, person, now) for id in ids))
     return sorted(tasks, key=lambda task: (task.request.deadline is None, task.request.deadline, task.request.since))
 
 
-def find_task(store: Store, run: str, id: str, person: str, now: float) -> Task:
+def find_task(store: Store, run: str, id: str, person: str, now: float) -> InboxTask:
     """Raises NotFound or, to somebody whose task it was, Refused with what became of it."""
     state = find_state(store, run)
     if state is None or id not in state.nodes:
@@ -68,14 +68,14 @@ def find_task(store: Store, run: str, id: str, person: str, now: float) -> Task:
     raise Refused(f"{id} has gone on to {', '.join(meant_for(state, id))}.")
 
 
-def _task(state: RunState, id: str, person: str, now: float) -> Task | None:
+def _task(state: RunState, id: str, person: str, now: float) -> InboxTask | None:
     node = state.nodes[id]
     if id in open_nodes(state):
-        return Task(state, request_of(state, id, now), False) if is_among(person, meant_for(state, id)) else None
+        return InboxTask(state, request_of(state, id, now), False) if is_among(person, meant_for(state, id)) else None
     if node.answer and may_correct(state, id, person) and not settled_by(state, id):
         given = node.answer.details["output"]
         request = replace(request_of(state, id, now), previous=given, comment="", turn=node.answered_at_turn)
-        return Task(state, request, True)
+        return InboxTask(state, request, True)
     return None
 
 

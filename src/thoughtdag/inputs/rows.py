@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.text import plain_name
 
 BARE = "value"

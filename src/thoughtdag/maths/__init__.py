@@ -1,8 +1,8 @@
 """Exact checks of mathematical text. No model is involved, and text is never evaluated as code."""
 
-from thoughtdag.maths.answers import find_answer
-from thoughtdag.maths.calculating import Calculation, Number, calculations, numbers
-from thoughtdag.maths.steps import StepCheck, check_step, check_steps
+from thoughtdag.maths.answers.extraction import find_answer
+from thoughtdag.maths.number_spans import Calculation, Number, calculations, numbers
+from thoughtdag.maths.step_check import StepCheck, check_step, check_steps
 
 __all__ = [
     "Calculation",

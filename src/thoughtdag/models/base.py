@@ -19,7 +19,7 @@ _THINKS_UNASKED = re.compile(
 
 
 @dataclass(frozen=True)
-class Request:
+class ChatRequest:
     """What is asked, before any adapting to a server. All of it is part of a sample's key."""
 
     messages: tuple[Message, ...]
@@ -60,7 +60,7 @@ class Reply:
     """Why a choice is left out: a TryAgain or a ModelError. Its tokens are counted all the same."""
 
 
-class Output(Protocol):
+class StreamSink(Protocol):
     """Takes the pieces of a request's samples as they are written. `position` is a sample's place in the request."""
 
     is_live: bool
@@ -123,7 +123,7 @@ class ModelClient(ABC):
         """Do slow preparation, once. Called before the first request, so never for a run that only replays."""
 
     @abstractmethod
-    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
+    async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         """Make one attempt. Raises TryAgain, Adapted or ModelError."""
 
     async def close(self) -> None:  # noqa: B027

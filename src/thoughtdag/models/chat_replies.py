@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from thoughtdag.graph import Json, Text, Thinking
 from thoughtdag.graph.messages import Part
-from thoughtdag.inputs.replies import split_thinking
-from thoughtdag.models.base import Completion, Output, Reply, Request, TryAgain, estimate_tokens, tool_call
-from thoughtdag.models.chat import encodable
-from thoughtdag.models.endings import CALLS_TOOLS, CUT_OFF, WHOLE, failure_of
+from thoughtdag.inputs.think_tags import split_thinking
+from thoughtdag.models.base import ChatRequest, Completion, Reply, StreamSink, TryAgain, estimate_tokens, tool_call
+from thoughtdag.models.chat_requests import encodable
+from thoughtdag.models.finish_reasons import CALLS_TOOLS, CUT_OFF, WHOLE, failure_of
 from thoughtdag.models.prices import TokenCounts
 
 _MOST_BYTES_A_TOKEN = 8  # well above any tokenizer's average, so a count below this has left text out
@@ -45,7 +45,12 @@ class ReplyBuilder:
     """Collects a whole response, or the chunks of a streamed one."""
 
     def __init__(
-        self, model: str, request: Request, n: int, output: Output, hide: Callable[[Json], Json] = lambda error: error
+        self,
+        model: str,
+        request: ChatRequest,
+        n: int,
+        output: StreamSink,
+        hide: Callable[[Json], Json] = lambda error: error,
     ) -> None:
         """`hide` takes secrets out of an error. A reply is never edited."""
         self._model, self._request, self._n, self._output, self._hide = model, request, n, output, hide

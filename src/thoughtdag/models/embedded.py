@@ -16,12 +16,12 @@ from thoughtdag.errors import InputError, ModelError, PromptTooLong
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models import weights
-from thoughtdag.models.base import ModelClient, Output, Reply, Request
-from thoughtdag.models.chat import chat_body, with_extra_fields
+from thoughtdag.models.base import ChatRequest, ModelClient, Reply, StreamSink
 from thoughtdag.models.chat_replies import ReplyBuilder
+from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price
-from thoughtdag.models.refusals import Refusal
+from thoughtdag.models.server_errors import Refusal
 from thoughtdag.threads import cores, in_thread
 
 SLOTS = 8
@@ -76,7 +76,7 @@ class EmbeddedModel(ModelClient):
                 _engines[self.identity] = _Engine(file, chat_template(self.name))
             return _engines[self.identity]
 
-    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
+    async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         # Streaming is what gives each choice its own token count, and lets a call be stopped.
         body = {"max_tokens": _MAX_TOKENS} | chat_body(request, n, seed, is_own_server=True)
         body |= {"stream": True, "stream_options": {"include_usage": True}}

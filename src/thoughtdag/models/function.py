@@ -14,9 +14,9 @@ from thoughtdag.graph import Json, ToolCall
 from thoughtdag.graph.bytecode import code_digest
 from thoughtdag.graph.traits import traits_of
 from thoughtdag.graph.values import as_json, digest, released_json
-from thoughtdag.inputs.replies import split_thinking
-from thoughtdag.models.base import Completion, ModelClient, Output, Reply, Request, estimate_tokens, tool_call
-from thoughtdag.models.chat import chat_message
+from thoughtdag.inputs.think_tags import split_thinking
+from thoughtdag.models.base import ChatRequest, Completion, ModelClient, Reply, StreamSink, estimate_tokens, tool_call
+from thoughtdag.models.chat_requests import chat_message
 from thoughtdag.models.prices import TokenCounts
 from thoughtdag.threads import call
 
@@ -39,7 +39,7 @@ class FunctionModel(ModelClient):
         self._wants = _EXTRAS.intersection(parameters_of(function)[1:])
         self._needs_tools = "tools" in self._wants and _is_required(function, "tools")
 
-    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
+    async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         extras: dict[str, Json] = {"schema": request.schema, "seed": seed}
         if request.tools or self._needs_tools:  # else a default of its own stands
             extras["tools"] = [] if request.tool_choice == "none" else list(request.tools)

@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl, urlsplit
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.models.base import Adapted, ModelClient, Output, Reply, Request, TryAgain
-from thoughtdag.models.chat import chat_body, with_extra_fields
+from thoughtdag.models.base import Adapted, ChatRequest, ModelClient, Reply, StreamSink, TryAgain
 from thoughtdag.models.chat_replies import ReplyBuilder
+from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, makers_price, table_price
-from thoughtdag.models.refusals import Refusal
+from thoughtdag.models.server_errors import Refusal
 from thoughtdag.text import shorten
 from thoughtdag.threads import in_thread
 
@@ -108,7 +108,7 @@ class ServerModel(ModelClient):
         if self._client is not None:
             await self._client.close()
 
-    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
+    async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         import aiohttp
         import httpx2
         import openai

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from thoughtdag.plans.model import Group, Turn
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.progress import dead_ends, untried
-from thoughtdag.plans.shape import AnyOf
+from thoughtdag.plans.readiness import dead_ends, untried
+from thoughtdag.plans.records import OrGroup, TrailEntry
+from thoughtdag.plans.structure import AnyOf
 
 
 def give_up(plan: Plan, choice: str, reason: str, at: str) -> None:
@@ -50,7 +50,7 @@ def restart(plan: Plan, stuck: list[str]) -> None:
 def _select(plan: Plan, name: str, choice: str | None, reason: str, at: str) -> None:
     shape, old = plan.shape, plan.groups[name].selected
     plan.groups[name] = replace(plan.groups[name], selected=choice)
-    plan.trail += (Turn(name, choice, reason, at),)
+    plan.trail += (TrailEntry(name, choice, reason, at),)
     if choice != old:
         for id in shape.subtree(old) if old else ():
             if plan.atoms[id].status == "in_progress":
@@ -59,7 +59,7 @@ def _select(plan: Plan, name: str, choice: str | None, reason: str, at: str) -> 
     for id in shape.subtree(*shape.children.get(choice, ())) if choice else ():
         inner = shape.group_of.get(id)
         if inner is not None and plan.groups[inner].chosen is None:  # a fresh start for a group that was exhausted
-            plan.groups[inner] = Group(plan.groups[inner].choices, shape.choices[inner][0])
+            plan.groups[inner] = OrGroup(plan.groups[inner].choices, shape.choices[inner][0])
 
 
 def undo(plan: Plan, units: Iterable[str | AnyOf]) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
-from thoughtdag.plans.model import Event
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.progress import blockers, dead_ends, untried
-from thoughtdag.plans.settlement import revised, undone
+from thoughtdag.plans.propagation import revised, undone
+from thoughtdag.plans.readiness import blockers, dead_ends, untried
+from thoughtdag.plans.records import HistoryEntry
 
 
 def edit(plan: Plan, id: str, description: str | None, depends_on: Sequence[str] | None, at: str = "") -> Plan:
@@ -16,11 +16,11 @@ def edit(plan: Plan, id: str, description: str | None, depends_on: Sequence[str]
     atom, draft = plan.atom(id), plan.draft(same_shape=depends_on is None)
     if description is not None and description != atom.description:
         draft.amend(id, description=description)
-        draft.history += (Event(id, "edited", f"its description was: {atom.description}", timestamp=at),)
+        draft.history += (HistoryEntry(id, "edited", f"its description was: {atom.description}", timestamp=at),)
     if depends_on is not None:
         _rewire(plan, draft, id, depends_on)
         if draft.atoms[id].depends_on != atom.depends_on:
-            draft.history += (Event(id, "edited", f"it depended on: {_named(atom.depends_on)}", timestamp=at),)
+            draft.history += (HistoryEntry(id, "edited", f"it depended on: {_named(atom.depends_on)}", timestamp=at),)
     return revised(plan, draft, f"{id} was edited", at)
 
 
@@ -52,7 +52,7 @@ def reopen(plan: Plan, id: str, reason: str, at: str = "") -> Plan:
     backtracking.undo(draft, plan.shape.subtree(id))
     new = revised(plan, draft, why, at)
     if all(event.atom != id for event in new.history[len(plan.history) :]):  # it had no result of its own
-        new.history += (Event(id, "reopened", why, timestamp=at),)
+        new.history += (HistoryEntry(id, "reopened", why, timestamp=at),)
     return new
 
 

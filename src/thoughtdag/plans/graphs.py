@@ -1,9 +1,9 @@
 """A plan as a graph, for the views and the exporters."""
 
 from thoughtdag.graph import Edge, Graph, Node, Task
-from thoughtdag.plans import progress
+from thoughtdag.plans import readiness
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.shape import AnyOf
+from thoughtdag.plans.structure import AnyOf
 
 
 def plan_graph(plan: Plan) -> Graph:
@@ -34,7 +34,7 @@ def plan_graph(plan: Plan) -> Graph:
 
 def _states(plan: Plan) -> dict[str, str]:
     halted = plan.control.status == "stopped" or plan.control.stop_requested
-    return {id: "stopped" if halted and state == "ready" else state for id, state in progress.states(plan).items()}
+    return {id: "stopped" if halted and state == "ready" else state for id, state in readiness.states(plan).items()}
 
 
 def _group(plan: Plan, name: str, states: dict[str, str]) -> Task:
@@ -47,13 +47,13 @@ def _group(plan: Plan, name: str, states: dict[str, str]) -> Task:
 
 def _facts(plan: Plan, id: str) -> dict[str, str]:
     atom, group = plan.atoms[id], plan.shape.group_of.get(id)
-    failure = progress.why_failed(plan, id) if group and id in plan.groups[group].failed else atom.last_failure
+    failure = readiness.why_failed(plan, id) if group and id in plan.groups[group].failed else atom.last_failure
     facts = {"claimed by": atom.claimed_by, "last failure": failure}
     if binding := plan.bindings.get(id):
         facts |= {"summary": binding.summary, "artifacts": ", ".join(binding.artifacts)}
     else:
-        facts["notes"] = "\n".join(progress.notes(plan, id))
-        for result in progress.earlier(plan, id)[-1:]:
+        facts["notes"] = "\n".join(readiness.notes(plan, id))
+        for result in readiness.earlier(plan, id)[-1:]:
             facts["earlier summary"], facts["earlier artifacts"] = result["summary"], ", ".join(result["artifacts"])
             facts["reopened because"] = result["reason"]
     return {label: fact for label, fact in facts.items() if fact}

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from thoughtdag.errors import Refused
-from thoughtdag.plans.model import Atom, Binding, Control, Decomposition, Event, Group, Limits, Turn
-from thoughtdag.plans.shape import Shape
+from thoughtdag.plans.records import Atom, Binding, Control, Decomposition, HistoryEntry, Limits, OrGroup, TrailEntry
+from thoughtdag.plans.structure import Structure
 from thoughtdag.text import suggestion
 
 
@@ -19,14 +19,14 @@ class Plan:
     control: Control = field(default_factory=Control)
     atoms: dict[str, Atom] = field(default_factory=dict)
     decompositions: tuple[Decomposition, ...] = ()
-    groups: dict[str, Group] = field(default_factory=dict)
+    groups: dict[str, OrGroup] = field(default_factory=dict)
     bindings: dict[str, Binding] = field(default_factory=dict)
-    trail: tuple[Turn, ...] = ()
-    history: tuple[Event, ...] = ()
+    trail: tuple[TrailEntry, ...] = ()
+    history: tuple[HistoryEntry, ...] = ()
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape(self.atoms, self.groups, self.decompositions)
+    def shape(self) -> Structure:
+        return Structure(self.atoms, self.groups, self.decompositions)
 
     def draft(self, *, same_shape: bool = True) -> "Plan":
         """A copy for a rule to work on."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from thoughtdag.errors import InputError, Refused
-from thoughtdag.plans import progress, rules
-from thoughtdag.plans.answers import Change, Checked, Claim, Outcome, Validation, change_between
-from thoughtdag.plans.holders import overruled, own_name, user_name
-from thoughtdag.plans.model import Part
+from thoughtdag.plans import readiness, rules
+from thoughtdag.plans.claimants import overruled, own_name, user_name
 from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.records import Part
+from thoughtdag.plans.results import Change, Checked, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now
@@ -67,7 +67,7 @@ class PlanFile:
         """Take this atom, or the first that is ready. Of any number of claimers, one wins."""
         old, new = self._file.update(lambda plan: rules.claim(plan, id or _first_ready(plan), by or user_name(), now()))
         id = id or _first_ready(old)
-        return {"success": True, "atom_id": id, "context": progress.context(new, id)}
+        return {"success": True, "atom_id": id, "context": readiness.context(new, id)}
 
     def resolve(self, id: str, summary: str, artifacts: Iterable[str] = (), *, by: str | None = None) -> Change:
         """Record what an atom came to.
@@ -162,20 +162,20 @@ class PlanFile:
 
     def ready(self) -> list[str]:
         """The atoms that can be worked on now, in the file's order."""
-        return progress.ready(self.read())
+        return readiness.ready(self.read())
 
     def show(self) -> dict[str, Any]:
         """The file's sections as JSON, with each atom's state under `states`."""
         document = self._file.document()
-        return document.sections() | {"states": progress.states(document.plan)}
+        return document.sections() | {"states": readiness.states(document.plan)}
 
-    def shrink(self) -> progress.Remainder:
+    def shrink(self) -> readiness.Remainder:
         """The open atoms, and the bindings that stand for the rest."""
-        return progress.shrink(self.read())
+        return readiness.shrink(self.read())
 
     def validate(self) -> Validation:
         """Errors and warnings. Raises InputError only if the file is not a plan at all."""
-        from thoughtdag.plans.validating import validate
+        from thoughtdag.plans.validation import validate
 
         return validate(self._file)
 
@@ -187,7 +187,7 @@ class PlanFile:
 
     async def averify(self, **options: "Unpack[RunOptions]") -> Checked:
         """`verify`, on the current event loop."""
-        from thoughtdag.plans.working.verifying import verify_alone
+        from thoughtdag.plans.execution.verification import verify_alone
 
         return await verify_alone(self._file.real_path, self._file.document(), options)
 
@@ -214,7 +214,7 @@ class PlanFile:
         **options: "Unpack[RunOptions]",
     ) -> Outcome:
         """`run`, on the current event loop."""
-        from thoughtdag.plans.working.running import run_plan
+        from thoughtdag.plans.execution.runner import run_plan
 
         return await run_plan(self._file, command, report, options)
 
@@ -234,7 +234,7 @@ class PlanFile:
 
 def _first_ready(plan: Plan) -> str:
     rules.require_running(plan)
-    states = progress.states(plan)
+    states = readiness.states(plan)
     if first := next((id for id, state in states.items() if state == "ready"), None):
         return first
     busy = [id for id, state in states.items() if state == "in progress"]

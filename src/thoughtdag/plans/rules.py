@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
-from thoughtdag.plans.model import Atom, Binding, Decomposition, Event, Group, Part
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.progress import blockers, dead_ends, set_aside, why_stopped
-from thoughtdag.plans.settlement import revised, settled, undone
+from thoughtdag.plans.propagation import revised, settled, undone
+from thoughtdag.plans.readiness import blockers, dead_ends, set_aside, why_stopped
+from thoughtdag.plans.records import Atom, Binding, Decomposition, HistoryEntry, OrGroup, Part
 
 MOST_FAILURES = 3
 LONGEST_NAME = 200
@@ -53,7 +53,7 @@ def release(plan: Plan, id: str, note: str = "", by: str = "", at: str = "") -> 
     if plan.atoms[id].runner:  # an attempt that never ended is no link in a chain
         draft.amend(id, iteration=max(0, plan.atoms[id].iteration - 1))
     if note:
-        draft.history += (Event(id, "released", note, by, timestamp=at),)
+        draft.history += (HistoryEntry(id, "released", note, by, timestamp=at),)
     return draft
 
 
@@ -75,7 +75,7 @@ def credit(plan: Plan, id: str, by: str, at: str = "") -> Plan:
         draft.amend(id, claimed_by=by, claimed_at="")
     if holder and not by:
         draft.history += (
-            Event(id, "overruled", "it was resolved by someone who did not hold the claim", timestamp=at),
+            HistoryEntry(id, "overruled", "it was resolved by someone who did not hold the claim", timestamp=at),
         )
     return draft
 
@@ -144,7 +144,7 @@ def _grown(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...],
         draft.atoms[part.id] = Atom(part.id, part.description, "pending", needs, part.or_group)
         if part.or_group:
             _require_name(part.or_group, "A group's name")
-            group = draft.groups.get(part.or_group, Group())
+            group = draft.groups.get(part.or_group, OrGroup())
             draft.groups[part.or_group] = replace(group, choices=tuple(dict.fromkeys((*group.choices, part.id))))
     draft.require_sound()
     for part in parts:

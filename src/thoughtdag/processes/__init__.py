@@ -1,16 +1,16 @@
 """lagom.md processes: a document becomes a graph, and the graph runs durably. See docs/processes.md."""
 
-from thoughtdag.processes.answers import approve, cancel, complete, reject
-from thoughtdag.processes.attachments import Attachment
+from thoughtdag.processes.answers.attachments import Attachment
+from thoughtdag.processes.answers.inbox_links import link
+from thoughtdag.processes.answers.requests import Request
+from thoughtdag.processes.answers.submission import approve, cancel, complete, reject
 from thoughtdag.processes.definition import Process
-from thoughtdag.processes.documents import compile, compile_text
-from thoughtdag.processes.links import link
-from thoughtdag.processes.log import Event
-from thoughtdag.processes.preview import Preview, dry_run
-from thoughtdag.processes.reports import Status, history, inbox, status
-from thoughtdag.processes.requests import Request
-from thoughtdag.processes.running import advance, resume, resume_due, run
-from thoughtdag.processes.starting import create
+from thoughtdag.processes.document.compiler import compile, compile_text
+from thoughtdag.processes.event_log import Event
+from thoughtdag.processes.execution.dry_run import Preview, dry_run
+from thoughtdag.processes.execution.runner import advance, resume, resume_due, run
+from thoughtdag.processes.execution.start import create
+from thoughtdag.processes.queries import Status, history, inbox, status
 
 __all__ = [
     "Attachment",

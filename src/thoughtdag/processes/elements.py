@@ -56,20 +56,20 @@ class Approval:
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class ToolStep:
     name: str
     inputs: dict[str, Json]
     kind: Literal["tool"] = "tool"
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class CommandStep:
     arguments: tuple[str, ...]
     kind: Literal["command"] = "command"
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ModelStep:
     """A step that a model does."""
 
     prompt: str
@@ -78,7 +78,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Manual:
+class ManualStep:
     kind: Literal["manual"] = "manual"
 
 
@@ -112,13 +112,13 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class NoWork:
     """A flow or a gate, which has no work of its own."""
 
     kind: Literal["passage"] = "passage"
 
 
-Work: TypeAlias = Tool | Command | Question | Manual | Condition | Decision | Evidence | Rule | Passage
+Work: TypeAlias = ToolStep | CommandStep | ModelStep | ManualStep | Condition | Decision | Evidence | Rule | NoWork
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +158,7 @@ class Element:
     @property
     def does_work(self) -> bool:
         """Whether the run does it with a tool, a command or a model."""
-        return isinstance(self.work, Tool | Command) or bool(self.prompt)
+        return isinstance(self.work, ToolStep | CommandStep) or bool(self.prompt)
 
     @property
     def is_guard(self) -> bool:
@@ -166,11 +166,11 @@ class Element:
 
     @property
     def prompt(self) -> str | None:
-        return self.work.prompt if isinstance(self.work, Question | Decision) else None
+        return self.work.prompt if isinstance(self.work, ModelStep | Decision) else None
 
     @property
     def needs_person(self) -> bool:
-        return isinstance(self.work, Manual | Evidence | Decision) and not self.prompt
+        return isinstance(self.work, ManualStep | Evidence | Decision) and not self.prompt
 
 
 def negation(expression: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from thoughtdag.graph import Edge, Graph, Node
 from thoughtdag.graph.nodes import Task
 from thoughtdag.processes.definition import Link, Process
-from thoughtdag.processes.elements import Command, Condition, Decision, Element, Evidence, Question, Rule, Tool
-from thoughtdag.processes.log import Event
+from thoughtdag.processes.elements import CommandStep, Condition, Decision, Element, Evidence, ModelStep, Rule, ToolStep
+from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.numbers import as_written
-from thoughtdag.processes.reports import Status
+from thoughtdag.processes.queries import Status
 from thoughtdag.text import iso_time
 
 
@@ -31,11 +31,11 @@ def _role(edge: Link) -> str:
 def _plan(element: Element, filled: Callable[[str], str]) -> dict[str, str]:
     facts: dict[str, object] = {name: filled(note) for name, note in element.notes.items()}
     match element.work:
-        case Tool(name):
+        case ToolStep(name):
             facts["tool"] = name
-        case Command(arguments):
+        case CommandStep(arguments):
             facts["run"] = as_written(arguments)
-        case Question(_, strategy):
+        case ModelStep(_, strategy):
             facts["strategy"] = strategy
         case Condition(expression) | Rule(expression):
             facts["expression"] = expression

@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
-from thoughtdag.processes import log
+from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Link
-from thoughtdag.processes.log import Event, Start
-from thoughtdag.runtime.store import Store
+from thoughtdag.processes.event_log import Event, Start
+from thoughtdag.runtime.storage.store import Store
 from thoughtdag.text import suggestion
 
 RunStatus: TypeAlias = Literal["running", "waiting", "completed", "failed", "aborted", "cancelled"]
@@ -92,11 +92,11 @@ class RunState:
         self.failures: dict[str, Event] = {}
         self._senders = [id for id, each in self.process.nodes.items() if each.approval and each.approval.send_back_to]
         self.end: Event | None = None
-        self.end_key = log.key(run, "end")
+        self.end_key = event_log.key(run, "end")
         """Cancelling competes with completing and aborting for this entry."""
 
     def next_key(self, id: str) -> str:
-        return log.key(self.run, "node", id, self.nodes[id].events)
+        return event_log.key(self.run, "node", id, self.nodes[id].events)
 
     def apply(self, event: Event) -> None:
         self.history.append(event)
@@ -218,12 +218,12 @@ class RunState:
 
 
 def find_state(store: Store, run: str) -> RunState | None:
-    key = log.key(run, "start")
+    key = event_log.key(run, "start")
     if (start := store.read([key]).get(key)) is None:
         return None
-    state = RunState(run, log.read_start(start))
-    for entry in store.entries(run, log.KIND):
-        state.apply(log.read_event(entry.value))
+    state = RunState(run, event_log.read_start(start))
+    for entry in store.entries(run, event_log.KIND):
+        state.apply(event_log.read_event(entry.value))
     return state
 
 
@@ -231,12 +231,12 @@ def load_state(store: Store, run: str) -> RunState:
     """The id must be whole: people choose these, and order-1 is no abbreviation of order-12."""
     if state := find_state(store, run):
         return state
-    hint = suggestion(run, [info.run for info in store.runs() if info.kind == log.KIND])
+    hint = suggestion(run, [info.run for info in store.runs() if info.kind == event_log.KIND])
     raise InputError(f"There is no process run {run!r}.{hint} `thoughtdag runs` lists the runs; check --store too.")
 
 
 def unfinished_states(store: Store) -> list[RunState]:
     """Oldest first."""
-    infos = [i for i in store.runs() if i.kind == log.KIND and i.status not in OVER]
+    infos = [i for i in store.runs() if i.kind == event_log.KIND and i.status not in OVER]
     states = (find_state(store, info.run) for info in sorted(infos, key=lambda info: info.created))
     return [state for state in states if state and not state.end]

@@ -6,7 +6,7 @@ import math
 import warnings
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs import latex_json
 from thoughtdag.text import BOOLEANS
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats import dag_math, diagram, documents, graph_of_thoughts, plain
+from thoughtdag.formats import dag_math, graph_of_thoughts, own_json, plain
+from thoughtdag.formats.diagram_of_thought import reader as diagram
 from thoughtdag.inputs.rows import BARE
 
-TRACE_FORMATS = (dag_math.FORMAT, plain.FORMAT, diagram.FORMAT, graph_of_thoughts.FORMAT, documents.FORMAT)
+TRACE_FORMATS = (dag_math.FORMAT, plain.FORMAT, diagram.FORMAT, graph_of_thoughts.FORMAT, own_json.FORMAT)
 
 USUAL_NAMES = {
     "steps": ("steps",),
@@ -43,7 +44,7 @@ _OTHER_WORDS = {"reply": "solution", "response": "solution"}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read files: a format or a reader that overrides what they look like, and their own names for fields."""
 
     format: str | None = None

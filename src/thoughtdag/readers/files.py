@@ -14,14 +14,14 @@ from thoughtdag.inputs.rows import Fields, Row
 from thoughtdag.plugins import find_plugin, installed_plugins
 from thoughtdag.readers import generic
 from thoughtdag.readers.base import FileReport, Generation, Log, NoTraces, Reader
-from thoughtdag.readers.fields import TRACE_FORMATS, Reading
+from thoughtdag.readers.chat_templates import with_open_thinking
+from thoughtdag.readers.fields import TRACE_FORMATS, ReadOptions
 from thoughtdag.readers.folders import is_report, is_text_report
 from thoughtdag.readers.logs import READERS
 from thoughtdag.readers.step_rows import grouped
-from thoughtdag.readers.templates import with_open_thinking
 
 
-def readers_for(reading: Reading) -> dict[str, Reader]:
+def readers_for(reading: ReadOptions) -> dict[str, Reader]:
     """Those to try, in order, before the generic one. Another package's come before ours."""
     name = reading.format
     if name is None or name in TRACE_FORMATS:
@@ -40,7 +40,9 @@ def readers_for(reading: Reading) -> dict[str, Reader]:
 class FileReader:
     """`others` are the files that are read with it. `in_folder` says that nobody named this one."""
 
-    def __init__(self, reading: Reading, readers: dict[str, Reader], others: Sequence[Path], in_folder: bool) -> None:
+    def __init__(
+        self, reading: ReadOptions, readers: dict[str, Reader], others: Sequence[Path], in_folder: bool
+    ) -> None:
         self._reading, self._readers, self._others, self._in_folder = reading, readers, others, in_folder
 
     def contents(self, file: InputFile, report: FileReport) -> Iterator[Generation | Row]:

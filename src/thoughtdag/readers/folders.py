@@ -9,7 +9,7 @@ from pathlib import Path
 from thoughtdag.errors import InputError
 from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import Fields
-from thoughtdag.saving import check_output
+from thoughtdag.output_files import check_output
 
 _SUFFIXES = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|txt|md|eval|parquet)(?:\.gz)?$", re.IGNORECASE)
 _REPORTS = (

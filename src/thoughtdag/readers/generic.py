@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from thoughtdag.formats import dag_math, documents
+from thoughtdag.formats import dag_math, own_json
 from thoughtdag.graph import Json
 from thoughtdag.graph.findings import finding
-from thoughtdag.graph.labels import as_text
-from thoughtdag.inputs.replies import marks_an_answer
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs.rows import BARE, EACH, Fields, Row, text_paths
+from thoughtdag.inputs.think_tags import marks_an_answer
 from thoughtdag.readers.base import Generation, Log
 from thoughtdag.readers.cells import count_in, grade_in, number_in, options_in, sample_of, unpacked
-from thoughtdag.readers.fields import LABELS, Reading
+from thoughtdag.readers.fields import LABELS, ReadOptions
 from thoughtdag.readers.messages import chat_in, error_in, is_open, of_chat, of_response, problem_in
 from thoughtdag.text import plain_name, shorten
 
@@ -21,7 +21,7 @@ _SHOWN_AS = {"problem_id": "id", "sample_id": None, "difficulty": None, "domain"
 
 
 class GenericReader:
-    def __init__(self, log: Log, reading: Reading) -> None:
+    def __init__(self, log: Log, reading: ReadOptions) -> None:
         self._log, self._reading = log, reading
         head = [row.fields for row in log.head if not row.error]
         self._names = {meaning: reading.names(meaning) for meaning in ("steps", "solution", "recorded", "score")}
@@ -38,7 +38,7 @@ class GenericReader:
 
     def generations(self, row: Row) -> Iterator[Generation | Row]:
         """A record's outputs. A broken record, or a document of our own, is passed on as it is."""
-        if row.error or documents.is_ours(row.fields) or self._reading.format == documents.FORMAT:
+        if row.error or own_json.is_ours(row.fields) or self._reading.format == own_json.FORMAT:
             yield row
             return
         recovered = (dag_math.latex_recovered(row.line),) if row.latex_recovered else ()

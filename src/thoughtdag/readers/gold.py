@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats.answers import stated_answer, with_gold
+from thoughtdag.formats.trace_answers import stated_answer, with_gold
 from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import Fields, identifier
 from thoughtdag.readers.cells import options_in
-from thoughtdag.readers.fields import USUAL_NAMES, Reading
+from thoughtdag.readers.fields import USUAL_NAMES, ReadOptions
 from thoughtdag.readers.logs.batches import is_request, problem_of
 from thoughtdag.readers.messages import problem_in
 from thoughtdag.text import shorten
@@ -30,7 +30,7 @@ class GoldAnswers:
 
     @classmethod
     def read(
-        cls, path: FilePath | None, reading: Reading, warn: Callable[[str], object] | None = None
+        cls, path: FilePath | None, reading: ReadOptions, warn: Callable[[str], object] | None = None
     ) -> "GoldAnswers":
         """Records with an id or a problem, and its answer; or one object from ids to answers."""
         answers = cls()

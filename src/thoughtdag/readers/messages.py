@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
-from thoughtdag.inputs.replies import opens_thinking, split_thinking
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs.rows import Fields
+from thoughtdag.inputs.think_tags import opens_thinking, split_thinking
 from thoughtdag.readers.base import Generation
 from thoughtdag.readers.cells import count_in, unpacked
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import TypeAlias
 
 from thoughtdag.errors import InputError
-from thoughtdag.formats.answers import answered
+from thoughtdag.formats.trace_answers import answered
 from thoughtdag.graph import Trace
 from thoughtdag.inputs.files import FilePath, open_input
 from thoughtdag.inputs.rows import Fields, Row, identifier
 from thoughtdag.readers.base import FileReport, Generation, NoTraces
-from thoughtdag.readers.fields import Reading
+from thoughtdag.readers.entries import TraceEntry, unreadable
+from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.files import FileReader, readers_for
 from thoughtdag.readers.folders import files_in
-from thoughtdag.readers.traces import Entry, unreadable
 from thoughtdag.runtime import records
-from thoughtdag.runtime.store import StoreChoice, open_store
+from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
 Source: TypeAlias = FilePath | Trace
 
@@ -40,7 +40,7 @@ def read_traces(
         >>> next(read_traces("examples/traces.jsonl")).answer
         '19'
     """
-    reading = Reading(format, fields or {})
+    reading = ReadOptions(format, fields or {})
     return (answered(entry.trace(reading)) for entry in Entries(sources, reading, store))
 
 
@@ -48,12 +48,12 @@ class Entries:
     """All entries of some sources. `files` says how each file was read, as far as the reading has come."""
 
     def __init__(
-        self, sources: Sequence[Source], reading: Reading, store: StoreChoice = None, skip: FilePath | None = None
+        self, sources: Sequence[Source], reading: ReadOptions, store: StoreChoice = None, skip: FilePath | None = None
     ) -> None:
         if not sources:
             raise InputError("There is nothing to read. Give a file, a folder, a run's id, or - for standard input.")
         self._reading, self._store, self._readers = reading, store, readers_for(reading)
-        self._parts: list[Iterable[Entry]] = []
+        self._parts: list[Iterable[TraceEntry]] = []
         self._paths: list[Path] = []
         self._passed_over: list[NoTraces] = []
         self.files: list[FileReport] = []
@@ -62,7 +62,7 @@ class Entries:
         self.done = 0
         for source in sources:
             if isinstance(source, Trace):
-                self._parts.append([Entry(source)])
+                self._parts.append([TraceEntry(source)])
             elif not isinstance(source, str | os.PathLike):
                 raise InputError(f"A source is a path, a run's id or a trace, not a {type(source).__name__}.")
             elif source != "-" and os.path.isdir(source):  # noqa: PTH112
@@ -76,7 +76,7 @@ class Entries:
     def several(self) -> bool:
         return len(self._parts) > 1
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[TraceEntry]:
         found = False
         for entry in itertools.chain.from_iterable(self._parts):
             found = True
@@ -90,15 +90,15 @@ class Entries:
             self._paths.append(Path(path))
         return path
 
-    def _of_member(self, path: FilePath) -> Iterator[Entry]:
+    def _of_member(self, path: FilePath) -> Iterator[TraceEntry]:
         """One bad file does not stop a folder."""
         try:
             yield from self._of_file(path, in_folder=True)
         except InputError as error:
             trace = replace(unreadable("unreadable", str(error), None, ""), id=Path(path).name, source=str(path))
-            yield Entry(trace, system=str(Path(path).parent))
+            yield TraceEntry(trace, system=str(Path(path).parent))
 
-    def _of_file(self, path: FilePath, in_folder: bool = False) -> Iterator[Entry]:
+    def _of_file(self, path: FilePath, in_folder: bool = False) -> Iterator[TraceEntry]:
         before = self.done
         with open_input(path) as file:
             self.files.append(report := FileReport(file.name, notes=file.warnings))
@@ -121,7 +121,7 @@ class Entries:
                 samples.add(sample)
                 report.traces += 1
                 self.done = before + int(file.binary.tell() * share)
-                yield Entry(content, file.name, name if report.format == "text" else f"{name}#{record}", system)
+                yield TraceEntry(content, file.name, name if report.format == "text" else f"{name}#{record}", system)
 
     def _find_run(self, name: str) -> str:
         if not re.fullmatch(r"[\w-]+", name):
@@ -133,13 +133,13 @@ class Entries:
                 raise InputError(f"There is no file, folder or run {name!r}. `thoughtdag runs` lists the runs.")
             return find_run(store, name).run
 
-    def _of_run(self, run: str) -> Iterator[Entry]:
+    def _of_run(self, run: str) -> Iterator[TraceEntry]:
         self.files.append(report := FileReport(run, "run"))
         with contextlib.closing(open_store(self._store, create=False)) as store:
             for name, result in store.results(run):
                 if isinstance(result, dict) and result.get("format") == records.FORMAT:
                     report.traces += 1
-                    yield Entry(Row(Fields(result), 0), run, run if name == records.MAIN else name, run)
+                    yield TraceEntry(Row(Fields(result), 0), run, run if name == records.MAIN else name, run)
         if not report.traces:
             raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from thoughtdag.errors import Paused
-from thoughtdag.models.base import Request
+from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.usage import Usage
@@ -64,7 +64,7 @@ class Budget:
         return Paused(f"Paused: the {self._owner} has {state}. Raise --max-{unit} and run again to resume.")
 
 
-def expected_usage(request: Request, n: int, price: Price | None) -> Usage:
+def expected_usage(request: ChatRequest, n: int, price: Price | None) -> Usage:
     tokens = TokenCounts(request.estimate_tokens(), n * (request.max_tokens or _TYPICAL_REPLY_TOKENS))
     return Usage(1, n, tokens.input, tokens.output, dollars=price(tokens) if price else None)
 

@@ -6,9 +6,9 @@ import time
 
 from thoughtdag.models.base import ModelClient
 from thoughtdag.runtime.journal import Journal
+from thoughtdag.runtime.queue_turns import current_turn
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.slots import Slots
-from thoughtdag.runtime.turns import current_turn
 from thoughtdag.threads import in_thread
 
 _LONGEST_WAIT = 600.0

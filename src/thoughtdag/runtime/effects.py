@@ -20,7 +20,7 @@ from thoughtdag.graph.traits import Traits, traits_of
 from thoughtdag.graph.values import digest, released_json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.journal import Journal
-from thoughtdag.runtime.store import Entry
+from thoughtdag.runtime.storage.store import Entry
 from thoughtdag.threads import in_thread
 
 _ADVICE = "Give each its own scope=, or pass what differs as a plain value with given()."

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.graph import Json
-from thoughtdag.runtime.store import Entry, Lease, Store, Written, this_process
+from thoughtdag.runtime.storage.store import Committed, Entry, Lease, Store, this_process
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.threads import in_thread, is_own_loop
 
@@ -114,21 +114,21 @@ class Journal:
 
     def _commit(self, writes: list[_Write]) -> None:
         spent = sum((write.spent for write in writes[1:]), writes[0].spent)
-        outcome: Written | Exception
+        outcome: Committed | Exception
         try:
             outcome = self.store.write(self.run, [e for write in writes for e in write.entries], spent, self.lease)
         except Exception as error:
             outcome = error
         self._loop.call_soon_threadsafe(self._settle, writes, spent, outcome)
 
-    def _settle(self, writes: list[_Write], spent: Usage, outcome: Written | Exception) -> None:
-        if isinstance(outcome, Written):
+    def _settle(self, writes: list[_Write], spent: Usage, outcome: Committed | Exception) -> None:
+        if isinstance(outcome, Committed):
             self._stored = max(outcome.spent, self._stored, key=lambda usage: usage.requests)  # see `write_alone`
             self._unstored -= spent
         for write in writes:
             if write.done.cancelled():
                 continue
-            if isinstance(outcome, Written):
+            if isinstance(outcome, Committed):
                 write.done.set_result(outcome.values)
             else:
                 write.done.set_exception(outcome)

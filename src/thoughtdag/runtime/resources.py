@@ -12,10 +12,10 @@ from thoughtdag.models.base import ModelClient
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, own_price
 from thoughtdag.runtime.budgets import Budget
-from thoughtdag.runtime.editions import settle_identity
+from thoughtdag.runtime.run_versions import settle_identity
 from thoughtdag.runtime.settings import ANY_MODEL, Settings
 from thoughtdag.runtime.slots import Slots
-from thoughtdag.runtime.store import Store, open_store
+from thoughtdag.runtime.storage.store import Store, open_store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.threads import in_thread
 

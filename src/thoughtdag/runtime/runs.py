@@ -12,14 +12,14 @@ from thoughtdag.graph.values import digest
 from thoughtdag.models import ModelChoice
 from thoughtdag.models.base import ModelClient
 from thoughtdag.runtime.budgets import Budget
-from thoughtdag.runtime.editions import Edition, find_edition, known_edition
 from thoughtdag.runtime.effects import Effects
 from thoughtdag.runtime.journal import Journal
+from thoughtdag.runtime.queue_turns import current_turn
 from thoughtdag.runtime.resources import Endpoint, Resources
+from thoughtdag.runtime.run_versions import RunVersion, find_edition, known_edition
 from thoughtdag.runtime.sampler import Sampler
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
-from thoughtdag.runtime.turns import current_turn
+from thoughtdag.runtime.storage.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import shorten
 from thoughtdag.threads import in_thread
@@ -51,7 +51,13 @@ class Run:
     """One invocation of a run: its journal, its side effects, and a sampler for each model that it asks."""
 
     def __init__(
-        self, info: RunInfo, edition: Edition, store: Store, model: Endpoint, settings: Settings, resources: Resources
+        self,
+        info: RunInfo,
+        edition: RunVersion,
+        store: Store,
+        model: Endpoint,
+        settings: Settings,
+        resources: Resources,
     ) -> None:
         turn = current_turn.get()
         self.id, self.edition, self.settings = info.run, edition, settings
@@ -104,12 +110,12 @@ def run_id(kind: str, identity: Json, model: ModelClient, settings: Settings) ->
 
 async def edition_of(
     family: str, definition: Definition, model: Endpoint, settings: Settings, resources: Resources
-) -> Edition:
+) -> RunVersion:
     store = await resources.store()
 
     async def is_unedited() -> bool:
         offline = replace(settings, offline=True, listener=_Silence())
-        old = Run(RunInfo(family, "", ""), Edition(family, family, True), store, model, offline, Resources(offline))
+        old = Run(RunInfo(family, "", ""), RunVersion(family, family, True), store, model, offline, Resources(offline))
         try:
             return await definition.is_unedited(old)
         finally:
@@ -135,7 +141,7 @@ async def open_run(
         id = id or run_id(kind, identity, model.client, settings)
         async with resources.opening():
             store, model = await resources.store(), await resources.settled(model)
-            edition = await edition_of(id, definition, model, settings, resources) if definition else Edition(id, id)
+            edition = await edition_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
             await resources.count_earlier(edition.run)
         begun = RunInfo(edition.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.

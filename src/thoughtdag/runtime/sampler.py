@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from thoughtdag.errors import GraphError, InputError, ModelError, Paused, StoreError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Adapted, Reply, Request, TryAgain
+from thoughtdag.models.base import Adapted, ChatRequest, Reply, TryAgain
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.budgets import Budget, expected_usage
 from thoughtdag.runtime.claims import Claims
@@ -28,7 +28,7 @@ from thoughtdag.runtime.samples import (
     server_seed,
 )
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.store import Entry
+from thoughtdag.runtime.storage.store import Entry
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.threads import in_thread, together
 
@@ -48,8 +48,8 @@ class Ledger:
 class SampleOrder:
     """The samples that one draw wants of a request."""
 
-    request: Request
-    sent: Request
+    request: ChatRequest
+    sent: ChatRequest
     """What a retry makes of the request. The keys stay those of the first."""
     indices: Sequence[int]
     scope: tuple[str, ...]

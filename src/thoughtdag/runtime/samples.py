@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from thoughtdag.graph import Json, codec
 from thoughtdag.graph.messages import Part
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Completion, Reply, Request
+from thoughtdag.models.base import ChatRequest, Completion, Reply
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.usage import Cost
 
@@ -60,7 +60,7 @@ def cost_of(samples: Collection[Sample]) -> Cost:
     return Cost(len(samples), read, written, cached, thought, dollars)
 
 
-def question_key(model: str, request: Request, seed: int, scope: tuple[str, ...]) -> str:
+def question_key(model: str, request: ChatRequest, seed: int, scope: tuple[str, ...]) -> str:
     """Everything that makes a sample what it is, but for its index. Never the order or the size of calls."""
     # Unset settings are left out, so that adding one to Request does not orphan stored samples.
     settings = {name: value for name, value in vars(request).items() if value not in (None, ())}
@@ -68,7 +68,7 @@ def question_key(model: str, request: Request, seed: int, scope: tuple[str, ...]
     return digest("sample", model, settings, seed, scope)
 
 
-def respelled(request: Request) -> Request | None:
+def respelled(request: ChatRequest) -> ChatRequest | None:
     """The same request under another key: a temperature of 0 and one of 0.0 are written differently."""
     if (temperature := request.temperature) is None or not float(temperature).is_integer():
         return None

@@ -9,9 +9,9 @@ from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json, unwrapped
 from thoughtdag.models import ModelChoice
-from thoughtdag.models.base import Request
+from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.prices import own_price
-from thoughtdag.runtime.store import StoreChoice
+from thoughtdag.runtime.storage.store import StoreChoice
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.resources import Resources
@@ -102,7 +102,7 @@ class Settings:
     def without_reply_options(self) -> "Settings":
         return replace(self, temperature=None, max_output=None, effort=None, extra_body=None)
 
-    def applied_to(self, request: Request) -> Request:
+    def applied_to(self, request: ChatRequest) -> ChatRequest:
         """The request with the run's reply options in place of its prompt's."""
         if not (changes := self.reply_options):
             return request

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.flows.evaluation import Result
-from thoughtdag.flows.loading import run_flow
+from thoughtdag.flows.flow_files import run_flow
 from thoughtdag.inputs.files import InputFile, open_input
 from thoughtdag.inputs.records import Layout, layout_of, rows_of
 from thoughtdag.inputs.rows import BARE

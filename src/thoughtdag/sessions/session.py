@@ -20,7 +20,7 @@ from thoughtdag.threads import LoopThread, in_thread
 if TYPE_CHECKING:
     from thoughtdag.auditing.checks import CheckChoice
     from thoughtdag.strategies.registry import Builder
-    from thoughtdag.strategies.solving import Solution
+    from thoughtdag.strategies.solve import Solution
 
 T = TypeVar("T")
 
@@ -194,6 +194,6 @@ async def _open(settings: Settings) -> None:
 async def _solve(
     problem: str, strategy: "str | Builder", checks: Sequence["CheckChoice"], settings: Settings
 ) -> "Solution":
-    from thoughtdag.strategies.solving import solution_to
+    from thoughtdag.strategies.solve import solution_to
 
     return await solution_to(problem, strategy, checks, settings)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from thoughtdag import graders
-from thoughtdag.formats.answers import answered
+from thoughtdag.formats.trace_answers import answered
 from thoughtdag.graph import Trace
 
 

@@ -10,20 +10,20 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from thoughtdag.flows.operators import flow, generate
 from thoughtdag.flows.prompts import Prompt, prompt
-from thoughtdag.flows.replies import ReplyType
+from thoughtdag.flows.reply_types import ReplyType
 from thoughtdag.flows.thoughts import Thought
 from thoughtdag.formats.plain import read_steps
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
 from thoughtdag.maths import find_answer, numbers
 from thoughtdag.strategies.agreement import same_answer
-from thoughtdag.strategies.links import cited_in, linked
-from thoughtdag.strategies.steps import one_step, so_far
+from thoughtdag.strategies.step_parents import cited_in, linked
+from thoughtdag.strategies.stepwise import one_step, so_far
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 @dataclass(frozen=True)
-class Place:
+class StepInContext:
     """One step, which is the last of `steps`, with all that comes before it."""
 
     problem: str
@@ -40,14 +40,14 @@ def split(problem: str, solution: str) -> str:
     )
 
 
-def find_parents(place: Place) -> str:
+def find_parents(place: StepInContext) -> str:
     return (
         f"{so_far(place.problem, place.steps)}\n\nWhich earlier steps does step {len(place.steps)} use directly? "
         "Reply with a JSON list of the fewest step numbers that it needs, which is empty if it uses only the problem."
     )
 
 
-def justify(place: Place) -> str:
+def justify(place: StepInContext) -> str:
     sources = " and ".join(f"Step {parent}" for parent in place.parents) or "the problem"
     return (
         f"{so_far(place.problem, place.steps)}\n\n"
@@ -76,19 +76,19 @@ def _split(problem: Thought[str], solution: Thought[str]) -> Thought[list[str]]:
     return generate(prompt(reply, temperature=0.3)(split), problem, solution).first()
 
 
-def places(problem: str, steps: list[str]) -> list[Place]:
+def places(problem: str, steps: list[str]) -> list[StepInContext]:
     by_numbers = linked(read_steps(steps)).graph
-    return [Place(problem, tuple(steps[: int(node.id)]), tuple(map(int, node.parents))) for node in by_numbers]
+    return [StepInContext(problem, tuple(steps[: int(node.id)]), tuple(map(int, node.parents))) for node in by_numbers]
 
 
-def with_parents(place: Thought[Place]) -> Thought[Place]:
+def with_parents(place: Thought[StepInContext]) -> Thought[StepInContext]:
     if not (earlier := len(place.value.steps) - 1):
         return place
     return place.map(set_parents, generate(_choosing_among(earlier), place).first())
 
 
 @functools.cache
-def _choosing_among(earlier: int) -> Prompt[list[int], Place]:
+def _choosing_among(earlier: int) -> Prompt[list[int], StepInContext]:
     """The schema offers only earlier steps, so a server that enforces it cannot give a bad parent."""
     choice: Any = Literal[tuple(range(1, earlier + 1))]
     reply = ReplyType[list[int]](Annotated[list[choice], Field(max_length=earlier)], None)
@@ -96,7 +96,7 @@ def _choosing_among(earlier: int) -> Prompt[list[int], Place]:
     return prompt(list[int], parse=reply.read, schema=reply.schema, temperature=0.2)(find_parents)
 
 
-def with_justification(place: Thought[Place]) -> Thought[Place]:
+def with_justification(place: Thought[StepInContext]) -> Thought[StepInContext]:
     allowed = {*place.value.parents, len(place.value.steps)}
 
     def read(reply: str) -> str:
@@ -108,15 +108,15 @@ def with_justification(place: Thought[Place]) -> Thought[Place]:
     return place.map(set_justification, generate(prompt(str, parse=read, temperature=0.3)(justify), place).first())
 
 
-def set_parents(place: Place, parents: list[int]) -> Place:
+def set_parents(place: StepInContext, parents: list[int]) -> StepInContext:
     return replace(place, parents=tuple(sorted(set(parents))) or place.parents)
 
 
-def set_justification(place: Place, justification: str) -> Place:
+def set_justification(place: StepInContext, justification: str) -> StepInContext:
     return replace(place, justification=justification)
 
 
-def as_trace(places: list[Place]) -> Trace:
+def as_trace(places: list[StepInContext]) -> Trace:
     graph = Graph(
         Node(str(len(each.steps)), Step(each.steps[-1], each.justification), tuple(Edge(str(p)) for p in each.parents))
         for each in places

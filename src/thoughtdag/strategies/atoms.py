@@ -12,13 +12,13 @@ from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
 from thoughtdag.maths import check_step, find_answer
-from thoughtdag.plans import Plan, progress
+from thoughtdag.plans import Plan, readiness
 from thoughtdag.strategies.atoms_plan import (
     FINAL,
     WHOLE,
+    AtomAnswer,
     Attempts,
     Question,
-    Reply,
     plan_of,
     replayed,
     sequence,
@@ -124,11 +124,11 @@ def work_through(questions: Thought[list[Question]], problem: Thought[str]) -> T
 @flow
 def attempt(plan: Plan, id: str, problem: Thought[str], before: Thought[Attempts]) -> Thought[Attempts]:
     now = replayed(plan, before.value)
-    if id not in progress.ready(now):
+    if id not in readiness.ready(now):
         return before
     if id == WHOLE:
         return note(before, id, gather(generate(answer_whole, problem).first()))
-    context = progress.context(now, id)
+    context = readiness.context(now, id)
     known = before.map(_summaries, given(list(context["bindings"])))
     replies = generate(conclude if id == FINAL else answer, problem, known, given(context["description"]), scope=id)
     return note(before, id, replies)
@@ -152,4 +152,4 @@ def _summaries(attempts: Attempts, ids: list[str]) -> list[str]:
 
 
 def _with(attempts: Attempts, id: str, replies: list[str], nodes: list[str]) -> Attempts:
-    return attempts | {id: next(map(Reply, replies, nodes), None)}
+    return attempts | {id: next(map(AtomAnswer, replies, nodes), None)}

@@ -7,18 +7,18 @@ from pydantic import BaseModel
 
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
 from thoughtdag.maths import find_answer
-from thoughtdag.plans import Part, Plan, progress, rules
+from thoughtdag.plans import Part, Plan, readiness, rules
 from thoughtdag.strategies.authors import with_authors
 
 SPLIT, WHOLE, FINAL = "split", "whole", "final"
 
 
-class Reply(NamedTuple):
+class AtomAnswer(NamedTuple):
     summary: str
     node: str
 
 
-Attempts: TypeAlias = dict[str, Reply | None]
+Attempts: TypeAlias = dict[str, AtomAnswer | None]
 """Each atom that was tried, with the model's reply, or None where it failed."""
 
 
@@ -65,7 +65,7 @@ def _choices(plan: Plan, id: str) -> list[str]:
 def replayed(plan: Plan, attempts: Attempts) -> Plan:
     """In the plan's order, so that the result does not depend on which reply came first."""
     for id in plan.atoms:
-        if id in attempts and id in progress.ready(plan):
+        if id in attempts and id in readiness.ready(plan):
             reply = attempts[id]
             plan = rules.fail(plan, id, "no usable reply") if reply is None else rules.resolve(plan, id, reply.summary)
     return plan
@@ -73,11 +73,11 @@ def replayed(plan: Plan, attempts: Attempts) -> Plan:
 
 def trace_of(plan: Plan, attempts: Attempts) -> Trace:
     """One step for each resolved atom, and a last one with the answer."""
-    resolved = [id for id, state in progress.states(plan).items() if state == "resolved" and id != SPLIT]
+    resolved = [id for id, state in readiness.states(plan).items() if state == "resolved" and id != SPLIT]
     numbers = {id: str(number) for number, id in enumerate(resolved, 1)}
     graph = Graph()
     for id in resolved:
-        edges = tuple(Edge(numbers[needed]) for needed in progress.context(plan, id)["bindings"])
+        edges = tuple(Edge(numbers[needed]) for needed in readiness.context(plan, id)["bindings"])
         why = "" if id in (WHOLE, FINAL) else plan.atoms[id].description
         graph.add(Node(numbers[id], Step(plan.bindings[id].summary, why), edges))
     answer = find_answer(plan.bindings[resolved[-1]].summary)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from thoughtdag.flows.computing import Known
+from thoughtdag.flows.jobs.functions import Known
 from thoughtdag.flows.thoughts import Thought, jobs_of
 from thoughtdag.graph import Trace, Written
 

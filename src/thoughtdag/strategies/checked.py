@@ -17,14 +17,14 @@ from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.maths import calculations
-from thoughtdag.maths.comparing import is_value
+from thoughtdag.maths.answers.equality import is_value
 from thoughtdag.strategies.agreement import lead_of, support, with_problem
 from thoughtdag.strategies.cot import think
 from thoughtdag.strategies.drafts import draft_prompt
 from thoughtdag.strategies.faults import AS_WRITTEN
-from thoughtdag.strategies.links import linked
 from thoughtdag.strategies.problem_kinds import ProblemKind, kind_of_problem
 from thoughtdag.strategies.repairs import repaired
+from thoughtdag.strategies.step_parents import linked
 
 
 def checked(

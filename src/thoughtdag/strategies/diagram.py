@@ -13,7 +13,7 @@ from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.authors import node_of, with_authors
-from thoughtdag.strategies.steps import concludes, one_step, refutation, so_far
+from thoughtdag.strategies.stepwise import concludes, one_step, refutation, so_far
 
 _VERDICT = re.compile(
     r"\b(?:(invalid|not valid|incorrect|not correct|wrong|no)|valid|correct|right|yes)\b", re.IGNORECASE

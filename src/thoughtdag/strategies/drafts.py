@@ -7,8 +7,8 @@ from thoughtdag.flows.prompts import Prompt, prompt
 from thoughtdag.formats import read_reply
 from thoughtdag.graph import Trace
 from thoughtdag.maths import find_answer
-from thoughtdag.strategies.links import linked
 from thoughtdag.strategies.problem_kinds import ProblemKind
+from thoughtdag.strategies.step_parents import linked
 
 # The examples are short, since the embedded model reads a prompt only twice as fast as it writes. With a single one
 # it drifts out of their form, and with labels in place of sentences it loops.

@@ -6,12 +6,12 @@ from thoughtdag.auditing import TraceAudit, audit_trace
 from thoughtdag.auditing.checks import MATH
 from thoughtdag.auditing.method import Method
 from thoughtdag.formats import plain
-from thoughtdag.formats.answers import answered
-from thoughtdag.graders.options import options_of
+from thoughtdag.formats.trace_answers import answered
+from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graph import Edge, Graph, Node, Replaced, Step, Trace, Written
 from thoughtdag.maths import calculations, numbers
-from thoughtdag.strategies.links import results_of
 from thoughtdag.strategies.recalculation import recalculated, with_new_inputs, with_new_option
+from thoughtdag.strategies.step_parents import results_of
 
 MOST_REVISIONS = 3
 AS_WRITTEN = "answer_as_written"

@@ -4,9 +4,9 @@ import re
 from typing import Literal, TypeAlias
 
 from thoughtdag.graders.auto import is_code
-from thoughtdag.graders.options import options_of
-from thoughtdag.maths.comparing import is_value
-from thoughtdag.maths.numerals import in_digits
+from thoughtdag.graders.multiple_choice.options import options_of
+from thoughtdag.maths.answers.equality import is_value
+from thoughtdag.maths.answers.numerals import in_digits
 
 ProblemKind: TypeAlias = Literal["arithmetic", "algebra", "choice", "prose"]
 

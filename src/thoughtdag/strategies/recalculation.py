@@ -6,9 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from thoughtdag.graders import grade
-from thoughtdag.graders.options import Options
+from thoughtdag.graders.multiple_choice.options import Options
 from thoughtdag.maths import Number, calculations, check_step, numbers
-from thoughtdag.strategies.links import results_of
+from thoughtdag.strategies.step_parents import results_of
 
 _MOST_DECIMALS = 8
 _OPERATOR = re.compile(r"[-+*/×÷^]|\\(?:times|cdot|div)")

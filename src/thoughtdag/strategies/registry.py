@@ -19,7 +19,7 @@ from thoughtdag.formats import read_reply
 from thoughtdag.formats.plain import read_steps
 from thoughtdag.graders import Row, grade
 from thoughtdag.graph import Trace
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import name_of, parameters_of
 

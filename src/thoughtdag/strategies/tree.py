@@ -6,11 +6,11 @@ from functools import partial
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought
-from thoughtdag.formats.answers import answered
 from thoughtdag.formats.plain import read_steps
+from thoughtdag.formats.trace_answers import answered
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.authors import node_of, with_authors
-from thoughtdag.strategies.steps import concludes, one_step, rating, refutation, so_far
+from thoughtdag.strategies.stepwise import concludes, one_step, rating, refutation, so_far
 
 HOPELESS = 3
 """A path rated below this, out of ten, is a dead end."""

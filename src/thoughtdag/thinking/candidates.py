@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from thoughtdag.graders import Row, grade, same_answer
-from thoughtdag.thinking.chinese import glossed
-from thoughtdag.thinking.questions import Question, question_of, topics
-from thoughtdag.thinking.values import LONGEST, is_constant, is_whole, value_of
+from thoughtdag.thinking.clause_values import LONGEST, is_constant, is_whole, value_of
+from thoughtdag.thinking.fitted.chinese import glossed
+from thoughtdag.thinking.questions import AskedFor, question_of, topics
 
 _ANSWER_WORD = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|####|答案|选")
 _ANSWER = re.compile(
@@ -48,7 +48,7 @@ _MOST_MENTIONS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class CandidateAnswer:
     """An answer that the thinking puts forward."""
 
     step: int
@@ -57,7 +57,7 @@ class Candidate:
     """The step itself shows that this is an answer. If not, it only reaches a value that is given as one later."""
 
 
-def candidates_of(steps: Sequence[str], row: Row, final: str | None) -> list[Candidate]:
+def candidates_of(steps: Sequence[str], row: Row, final: str | None) -> list[CandidateAnswer]:
     """The answers in some thinking, in order, and at most one for a step. The gold answer plays no part.
 
     Args:
@@ -84,16 +84,16 @@ def candidates_of(steps: Sequence[str], row: Row, final: str | None) -> list[Can
         return _marked(step, question, row, has_options) or _asked_for(step, question)
 
     stated = {number: spelled(answer) for number, step in enumerate(steps) if (answer := stated_in(step))}
-    found = {number: Candidate(number, answer) for number, answer in stated.items()}
+    found = {number: CandidateAnswer(number, answer) for number, answer in stated.items()}
     firsts = {answer: number for number, answer in reversed(stated.items())}
     if final is not None:
         firsts.setdefault(final, len(steps))
     for number, answer in _reached(steps, firsts, problem):
-        found.setdefault(number, Candidate(number, answer, stated=False))
+        found.setdefault(number, CandidateAnswer(number, answer, stated=False))
     return [found[number] for number in sorted(found)]
 
 
-def _marked(step: str, question: Question, row: Row, has_options: bool) -> str | None:
+def _marked(step: str, question: AskedFor, row: Row, has_options: bool) -> str | None:
     """What the step calls the answer, unless it goes on from there to what was asked for."""
     if not (_ANSWER_WORD.search(step) or has_options):
         return None
@@ -120,7 +120,7 @@ def _is_supposed(marker: re.Match[str]) -> bool:
     return bool(_SUPPOSED.search(marker.string, max(0, marker.start() - 60), marker.start()))
 
 
-def _asked_for(step: str, question: Question) -> str | None:
+def _asked_for(step: str, question: AskedFor) -> str | None:
     """The value that the step gives to the formula, or to the thing, that the problem asks for."""
     value = None
     if question.formula:

@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from thoughtdag.errors import InputError
-from thoughtdag.thinking.candidates import Candidate
+from thoughtdag.thinking.candidates import CandidateAnswer
 from thoughtdag.thinking.kinds import Kind
 from thoughtdag.thinking.titles import title_of
-from thoughtdag.thinking.turns import Turn, turn_of
+from thoughtdag.thinking.turn_words import Turn, turn_of
 
 EpisodeKind: TypeAlias = Literal["opening", "attempt", "check", "change", "closing"]
 
@@ -39,7 +39,7 @@ class Episode:
     title: str
 
 
-def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequence[Candidate]) -> list[Episode]:
+def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequence[CandidateAnswer]) -> list[Episode]:
     """An outline that covers the steps in order, with no gap.
 
     Args:
@@ -74,7 +74,7 @@ def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequenc
 
 
 def _starts(
-    steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], candidates: Sequence[Candidate]
+    steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[Turn | None], candidates: Sequence[CandidateAnswer]
 ) -> dict[int, EpisodeKind]:
     """The first step and the kind of each episode."""
     shortest = max(SHORTEST, len(steps) // MOST)
@@ -130,7 +130,7 @@ def _boundaries(
             yield 5, step, "attempt", max(2 * shortest, LONGEST_CHECK)
 
 
-def _settled(candidates: Sequence[Candidate], count: int) -> int:
+def _settled(candidates: Sequence[CandidateAnswer], count: int) -> int:
     """The step at which the last answer was first reached, or the last step."""
     return next((each.step for each in candidates if each.answer == candidates[-1].answer), count - 1)
 
@@ -142,7 +142,7 @@ def _start_of_work(kinds: Sequence[Kind]) -> int:
     return restated[-1] + 1 if len(restated) > 1 else 0
 
 
-def _start_of_closing(kinds: Sequence[Kind], candidates: Sequence[Candidate], settled: int) -> int:
+def _start_of_closing(kinds: Sequence[Kind], candidates: Sequence[CandidateAnswer], settled: int) -> int:
     """The last steps, where they only give again an answer that was reached before."""
     start = len(kinds)
     answers = {each.step for each in candidates if each.step > settled + SHORTEST}
@@ -169,7 +169,7 @@ def _end_of_check(steps: Sequence[str], kinds: Sequence[Kind], turns: Sequence[T
 def _abandoned(
     steps: Sequence[str],
     turns: Sequence[Turn | None],
-    candidates: Sequence[Candidate],
+    candidates: Sequence[CandidateAnswer],
     spans: Sequence[tuple[EpisodeKind, range]],
 ) -> set[range]:
     """Attempts that a change follows, and whose values do not return.

@@ -10,8 +10,8 @@ from typing import Literal
 
 from thoughtdag.errors import InputError
 from thoughtdag.maths.checks.verdicts import FalseValue
-from thoughtdag.maths.steps import StepCheck
-from thoughtdag.thinking.quantities import Clause, Quantity, clauses, outcomes, rounded, values
+from thoughtdag.maths.step_check import StepCheck
+from thoughtdag.thinking.quantities import Clause, NumberMention, clauses, outcomes, rounded, values
 
 # How many clauses on a number is still taken for the same quantity. The commoner it is, the sooner it means another.
 _NEXT, _NEAR, _FAR = 3, 12, 10**9
@@ -224,14 +224,14 @@ def _digits(value: float) -> int:
     return len(f"{value:.11e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
-def _states(written: Quantity, true: float, stated: float) -> bool:
+def _states(written: NumberMention, true: float, stated: float) -> bool:
     """The true value, or that rounded, where the rounding tells it from the false one."""
     if "." not in written.text or _rarity(written.value) < 2:
         return written.value == true
     return abs(written.value - true) < min(10.0 ** -len(written.text.partition(".")[2]), abs(written.value - stated))
 
 
-def _is_quotient(written: list[Quantity], value: float) -> bool:
+def _is_quotient(written: list[NumberMention], value: float) -> bool:
     return len(written) == 2 and bool(written[1].value) and rounded(written[0].value / written[1].value) == value
 
 

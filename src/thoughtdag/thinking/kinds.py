@@ -19,7 +19,7 @@ def kinds_of(steps: Sequence[str]) -> list[Kind]:
         >>> kinds_of(["Let me compute the area. ", "Hmm, that seems hard. ", "The final answer is 12."])
         ['planning', 'reflection', 'conclusion']
     """
-    from thoughtdag.thinking.coefficients import shipped
-    from thoughtdag.thinking.kind_model import predict_kinds
+    from thoughtdag.thinking.fitted.coefficients import shipped
+    from thoughtdag.thinking.fitted.kind_model import predict_kinds
 
     return [KINDS[kind] for kind in predict_kinds(shipped(), steps)] if steps else []

@@ -18,8 +18,8 @@ def infer_parents(steps: Sequence[str], kinds: Sequence[Kind]) -> list[tuple[int
         >>> infer_parents(steps, ["reasoning", "reasoning", "conclusion"])[2]
         (0, 1)
     """
-    from thoughtdag.thinking.coefficients import shipped
-    from thoughtdag.thinking.parent_model import predict_parents
+    from thoughtdag.thinking.fitted.coefficients import shipped
+    from thoughtdag.thinking.fitted.parent_model import predict_parents
 
     if len(steps) != len(kinds):
         raise InputError(f"There are {len(steps)} steps and {len(kinds)} kinds. Give one kind for each step.")

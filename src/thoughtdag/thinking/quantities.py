@@ -25,7 +25,7 @@ _PIECE = re.compile(
 _MOST_DIGITS = 40
 
 
-class Quantity(NamedTuple):
+class NumberMention(NamedTuple):
     """A number as it is written, without its sign."""
 
     value: float
@@ -46,10 +46,10 @@ class Clause:
     step: int
     start: int
     text: str
-    quantities: list[Quantity]
+    quantities: list[NumberMention]
 
     @property
-    def results(self) -> list[Quantity]:
+    def results(self) -> list[NumberMention]:
         """The numbers after its last equals sign."""
         last = self.quantities[-1].side if self.quantities else 0
         return [each for each in self.quantities if each.side == last > 0]
@@ -63,13 +63,13 @@ class Clause:
 def clauses(text: str, step: int = 0) -> Iterator[Clause]:
     """The clauses that hold a number. The numbers of headings and of names, as in `x_2`, are left out."""
     text = text if text.isascii() else text.translate(FULL_WIDTH)
-    found: list[Quantity] = []
+    found: list[NumberMention] = []
     start = side = 0
     for match in _PIECE.finditer(text):
         if match.lastgroup == "number" and len(match[0]) <= _MOST_DIGITS:
-            found.append(Quantity(rounded(float(re.sub(r"[\\{},]", "", match[0]))), match[0], match.start(), side))
+            found.append(NumberMention(rounded(float(re.sub(r"[\\{},]", "", match[0]))), match[0], match.start(), side))
         elif match.lastgroup == "word" and (word := match["word"].lower()) in _WORDS:
-            found.append(Quantity(_WORDS[word], match[0], match.start(), side))
+            found.append(NumberMention(_WORDS[word], match[0], match.start(), side))
         elif match.lastgroup == "equals":
             side += 1
         elif match.lastgroup == "end":

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from thoughtdag.maths.formulas import formula_spans
-from thoughtdag.thinking.chinese import glossed
+from thoughtdag.thinking.fitted.chinese import glossed
 
 _ASKING = re.compile(
     r"\b(?:find|compute|determine|calculate|evaluate|what(?: is| are| was|'s| will be)|(?P<count>how many)|how much)\b"
@@ -31,7 +31,7 @@ _OPERATIONS = {"maxim", "minim", "sum", "produ", "diffe", "ratio", "proba", "num
 _SUPERSCRIPTS = {"^2": "²", "^3": "³"}
 
 
-class Question(NamedTuple):
+class AskedFor(NamedTuple):
     formula: re.Pattern[str] | None
     """Matches the formula that is asked for, and the `=` after it."""
     subject: frozenset[str]
@@ -42,7 +42,7 @@ class Question(NamedTuple):
     """The answer must be a whole number."""
 
 
-def question_of(problem: str) -> Question:
+def question_of(problem: str) -> AskedFor:
     """By the last request in the problem.
 
     Example:
@@ -52,12 +52,12 @@ def question_of(problem: str) -> Question:
     problem = glossed(problem)
     requests = list(_ASKING.finditer(problem))
     if not requests:
-        return Question(None, frozenset(), frozenset(), False)
+        return AskedFor(None, frozenset(), frozenset(), False)
     request = problem[requests[-1].end() :][:300]
     if remainder := _REMAINDER.match(request):
         dividend, modulus = _spaced(_DECORATION.sub("", remainder["dividend"])), remainder["modulus"]
         named = rf"{dividend}\)? *(?:\\?b?mod|%) *{modulus}|{modulus}\D{{0,8}}remainder|remainder[^=.]{{0,40}}{modulus}"
-        return Question(
+        return AskedFor(
             re.compile(rf"(?:{named}){_EQUALS}|{dividend} *≡(?=[^.]{{0,80}}mod ?{modulus}\b)"),
             frozenset(),
             frozenset(),
@@ -68,10 +68,10 @@ def question_of(problem: str) -> Question:
     formula = _DECORATION.sub("", request[:end] if start == 0 else bare[0] if bare else "")
     if formula:
         whole = "+" in formula and "integers" in problem and "prime" in problem
-        return Question(re.compile(_spaced(formula) + _EQUALS), frozenset(), frozenset(), whole)
+        return AskedFor(re.compile(_spaced(formula) + _EQUALS), frozenset(), frozenset(), whole)
     subject = ("number " if requests[-1]["count"] else "") + _END_OF_SUBJECT.split(request.lower(), maxsplit=1)[0]
     words = frozenset(topics(subject))
-    return Question(None, words, words & _OPERATIONS, bool(_WHOLE.search(subject)))
+    return AskedFor(None, words, words & _OPERATIONS, bool(_WHOLE.search(subject)))
 
 
 def topics(text: str) -> set[str]:

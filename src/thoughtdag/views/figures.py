@@ -6,12 +6,12 @@ from pathlib import PurePath
 from statistics import fmean
 
 from thoughtdag.auditing.comparison import Comparison
-from thoughtdag.auditing.metrics import Metrics, Scores
-from thoughtdag.auditing.summary import Group, Summary, Tally
+from thoughtdag.auditing.stats.metrics import Metrics, Scores
+from thoughtdag.auditing.stats.summary import Group, Summary, Tally
 from thoughtdag.evals.reports import EvalReport
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.text import without_shared_folders
-from thoughtdag.views.runs.spending import dollars_of
+from thoughtdag.views.runs.costs import dollars_of
 from thoughtdag.views.subjects import Item
 
 _SYSTEMS = ("strategy", "model", "file")
@@ -52,7 +52,7 @@ class Overview:
         return list(next(iter(self.groupings.values()), {}).values()) or [each for each in [self.whole] if each]
 
 
-class Reckoner:
+class FigureTally:
     """Takes one item at a time, and keeps none."""
 
     def __init__(self, *, across_files: bool) -> None:

@@ -4,19 +4,19 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.facts import Facts
+from thoughtdag.auditing.stats.facts import Facts
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.records import Record
 from thoughtdag.text import counted, shorten
-from thoughtdag.views.runs.spending import money_told, tokens_told
-from thoughtdag.views.runs.story import Event, story_of
+from thoughtdag.views.runs.costs import money_told, tokens_told
+from thoughtdag.views.runs.story import StoryLine, story_of
 from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes
 from thoughtdag.views.scenes.scene import Scene
 from thoughtdag.views.scenes.steps import scene_of_steps
 from thoughtdag.views.scenes.tasks import scene_of_tasks
 from thoughtdag.views.scenes.timeline import Timeline, timeline_of
-from thoughtdag.views.typesetting.runs import as_formula
+from thoughtdag.views.typesetting.spans import as_formula
 
 _LONGEST_FACT = 1020
 """With room for the longest answer that is typeset."""
@@ -39,7 +39,7 @@ class Subject:
     facts: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     timeline: Timeline | None = None
-    story: tuple[Event, ...] = ()
+    story: tuple[StoryLine, ...] = ()
     thinker: TraceAudit | None = None
     """The audit, where it has thinking to show."""
 

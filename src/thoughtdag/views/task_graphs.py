@@ -8,11 +8,11 @@ from pathlib import Path
 from thoughtdag import plans, processes
 from thoughtdag.graph import Graph, Task
 from thoughtdag.plans.graphs import plan_graph
-from thoughtdag.plans.progress import why_stopped
+from thoughtdag.plans.readiness import why_stopped
 from thoughtdag.plans.storage.files import is_plan
-from thoughtdag.processes.documents import is_process
+from thoughtdag.processes.document.compiler import is_process
 from thoughtdag.processes.graphs import process_graph
-from thoughtdag.runtime.store import StoreChoice, open_store
+from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
 NOT_STARTED = "not started"
 

@@ -2,10 +2,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import thoughtdag
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import FieldNames, Format, field_names
+from thoughtdag.cli.trace_options import FieldNames, Format, field_names
+from thoughtdag.cli.typer_app import App
 from thoughtdag.text import counted
 
 if TYPE_CHECKING:
@@ -30,11 +31,10 @@ def annotate(
     as_json: AsJson = False,
 ) -> None:
     """Have a model turn plain solutions into DAG-MATH: atomic steps, their parents, and justifications."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.evals import annotating
+    from thoughtdag.cli.progress import watched
 
     with watched(options) as watching:
-        made = annotating.annotate(
+        made = thoughtdag.annotate(
             file,
             output,
             keep_steps=keep_steps,

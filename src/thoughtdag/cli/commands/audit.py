@@ -5,10 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import thoughtdag
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import show, spending
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, Checks, FieldNames, Format, GraderName, Jobs, TraceId, field_names, spool
+from thoughtdag.cli.trace_options import (
+    Answers,
+    Checks,
+    FieldNames,
+    Format,
+    GraderName,
+    Jobs,
+    TraceId,
+    field_names,
+    spool,
+)
+from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,12 +55,11 @@ def audit(
     """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
     import time
 
-    from thoughtdag.auditing import reports
     from thoughtdag.cli.audit_output import JsonOutput, TextOutput
-    from thoughtdag.cli.live import watched
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.output_files import check_output, replacing
     from thoughtdag.readers.folders import check_not_an_input
-    from thoughtdag.saving import check_output, replacing
-    from thoughtdag.views.audit_table import AuditTable
+    from thoughtdag.views.exports.tables import AuditTable
 
     if table and csv:
         raise InputError("--table and --csv write the same table. Give one of them.")
@@ -75,7 +85,7 @@ def audit(
                 output.add(audited)
 
         with watched(options | {"model": model}) as watching:
-            report = reports.audit(
+            report = thoughtdag.audit(
                 *sources,
                 answers=answers,
                 format=format,
@@ -103,7 +113,7 @@ def _refuse_work_graphs(sources: list[str]) -> None:
     """Being Markdown, a plan or a process would pass for a solution in words."""
     for source in (each for each in sources if each.lower().endswith(".md") and Path(each).is_file()):
         from thoughtdag.plans.storage.files import is_plan
-        from thoughtdag.processes.documents import is_process
+        from thoughtdag.processes.document.compiler import is_process
 
         if is_plan(source):
             raise InputError(f"{source} is a plan, not reasoning. Check it with `thoughtdag plan validate`.")

@@ -9,7 +9,7 @@ import typer
 
 from thoughtdag.cli.options import AsJson
 from thoughtdag.cli.output import print_json
-from thoughtdag.cli.parsing import App
+from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import ThoughtdagError
 
 app = App()

@@ -4,8 +4,8 @@ import typer
 
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, FieldNames, Format, GraderName, Jobs, field_names
+from thoughtdag.cli.trace_options import Answers, FieldNames, Format, GraderName, Jobs, field_names
+from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
@@ -34,8 +34,8 @@ def compare(
 ) -> None:
     """Say which model is better, by how much, and what each one's losses are made of. No model is needed."""
     from thoughtdag.auditing import comparison
-    from thoughtdag.cli.live import watched
-    from thoughtdag.saving import check_output
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.output_files import check_output
 
     if output is not None:
         check_output(output, [*sources, answers], endings=(".html", ".htm"))
@@ -52,13 +52,13 @@ def compare(
             **watching,
         )
         if output is not None:
-            from thoughtdag.views.viewing import view
+            from thoughtdag.views.view import view
 
             view(compared, output=output, listener=watching["listener"])
     if as_json:
         print_json(compared.to_json())
     else:
-        from thoughtdag.views.comparison_text import comparison_parts
+        from thoughtdag.views.terminal.comparisons import comparison_parts
 
         show(*comparison_parts(compared))
     raise typer.Exit(0 if any(pair.problems for pair in compared.pairs) else 1)

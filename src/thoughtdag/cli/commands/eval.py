@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import thoughtdag
 from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending, store_flag
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Checks, GraderName, field_lists
+from thoughtdag.cli.trace_options import Checks, GraderName, field_lists
+from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
     from thoughtdag.evals.reports import EvalReport
@@ -46,12 +47,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Compare strategies on a data set: accuracy, quality of reasoning, and cost."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.evals import running
+    from thoughtdag.cli.progress import watched
     from thoughtdag.evals.reports import EvalPaused
-    from thoughtdag.views.eval_text import EvalView
+    from thoughtdag.views.terminal.evals import EvalView
 
-    evaluate: Callable[..., EvalReport] = running.evaluate
+    evaluate: Callable[..., EvalReport] = thoughtdag.evaluate
     if temporal:
         from thoughtdag import cluster
 

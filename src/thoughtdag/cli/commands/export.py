@@ -5,8 +5,8 @@ import typer
 
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Calls, FieldNames, Format, TraceId, field_names, written_whole
+from thoughtdag.cli.trace_options import Calls, FieldNames, Format, TraceId, field_names, written_whole
+from thoughtdag.cli.typer_app import App
 
 app = App()
 
@@ -42,13 +42,13 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write traces, a run, a plan or a process in another format."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.readers.fields import Reading
-    from thoughtdag.views.exporting import pieces_of
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.readers.fields import ReadOptions
+    from thoughtdag.views.exports.export import pieces_of
 
     with written_whole(output, [source]) as file, watched({}) as watching:
         pieces = pieces_of(
-            source, to, id, calls, Reading(format, field_names(fields)), store, watching["listener"], thinking
+            source, to, id, calls, ReadOptions(format, field_names(fields)), store, watching["listener"], thinking
         )
         if as_json and output == "-" and to.lower() not in ("json", "dag-math"):
             file.write(json.dumps({"format": to.lower(), "text": "".join(pieces)}, indent=2) + "\n")

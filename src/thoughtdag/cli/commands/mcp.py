@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from thoughtdag.cli.options import Store
-from thoughtdag.cli.parsing import App
+from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import needing_extra
 
 app = App()
@@ -16,5 +16,5 @@ def mcp(
 ) -> None:
     """Serve plans, audits and manual steps to agents, by MCP on standard input and output."""
     with needing_extra("mcp", "The MCP server"):
-        from thoughtdag.agents.server import make_server
+        from thoughtdag.mcp_server.server import make_server
     make_server(state_file, store).run("stdio")

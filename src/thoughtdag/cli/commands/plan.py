@@ -6,9 +6,9 @@ import typer
 from thoughtdag.cli import plan_corrections, plan_output
 from thoughtdag.cli.options import AsJson, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show, tell
-from thoughtdag.cli.parsing import App, example
 from thoughtdag.cli.plan_options import Holder, Id, Reason, StateFile, listed, plan_at
 from thoughtdag.cli.plan_output import tell_change
+from thoughtdag.cli.typer_app import App, example
 from thoughtdag.text import counted
 
 if TYPE_CHECKING:
@@ -83,10 +83,10 @@ def decompose(
 @app.with_example("plan ready --json")
 def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """List the atoms that can be worked on now."""
-    from thoughtdag.plans import progress
+    from thoughtdag.plans import readiness
 
     plan = plan_at(state_file).read()
-    ids, stopped = progress.ready(plan), progress.why_stopped(plan)
+    ids, stopped = readiness.ready(plan), readiness.why_stopped(plan)
     if as_json:
         print_json({"ready": ids, "stopped": stopped} if stopped else {"ready": ids})
         return
@@ -140,7 +140,7 @@ def show_plan(state_file: StateFile = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json(plan_at(state_file).show())
         return
-    from thoughtdag.views.plan_text import PlanView
+    from thoughtdag.views.terminal.plans import PlanView
 
     show(PlanView(plan_at(state_file).read()))
 
@@ -170,7 +170,7 @@ def validate(state_file: StateFile = None, as_json: AsJson = False) -> None:
 @with_run_flags
 def verify(options: "RunOptions", state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Check the base case. This runs the commands that the file names."""
-    from thoughtdag.cli.live import watched
+    from thoughtdag.cli.progress import watched
 
     with watched(options) as watching:
         result = plan_at(state_file).verify(**watching)
@@ -199,7 +199,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Work the ready atoms, several at once, until the base case passes. Running again resumes."""
-    from thoughtdag.cli.live import watched
+    from thoughtdag.cli.progress import watched
 
     started = time.monotonic()
     with watched(options) as watching:

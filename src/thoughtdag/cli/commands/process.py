@@ -8,8 +8,8 @@ import typer
 
 from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_or_input, with_run_flags
 from thoughtdag.cli.output import show, store_flag
-from thoughtdag.cli.parsing import App, example
-from thoughtdag.cli.process_values import print_json, read_output, read_variables, show_answer, show_status
+from thoughtdag.cli.process_io import print_json, read_output, read_variables, show_answer, show_status
+from thoughtdag.cli.typer_app import App, example
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def process() -> None:
 def compile(file: File, as_json: AsJson = False) -> None:
     """Check a document, and show its graph. Nothing in it is executed."""
     from thoughtdag import processes
-    from thoughtdag.views.process_text import process_view
+    from thoughtdag.views.terminal.processes import process_view
 
     compiled = processes.compile(file)
     print_json(compiled.to_json()) if as_json else show(*process_view(compiled))
@@ -71,8 +71,8 @@ def run(
 ) -> None:
     """Start a run, and take it as far as it can go."""
     from thoughtdag import processes
-    from thoughtdag.cli.live import watched
-    from thoughtdag.views.process_text import preview_view
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.views.terminal.processes import preview_view
 
     given = read_variables(variables)
     if dry_run:
@@ -104,8 +104,8 @@ def resume(
 ) -> None:
     """Act on a run's answers and timers, and go on."""
     from thoughtdag import processes
-    from thoughtdag.cli.live import watched
-    from thoughtdag.views.process_text import headline
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.views.terminal.processes import headline
 
     if due == (run is not None) or (due and (retry or wait or variables)):
         raise InputError("Give a run's id, or else --due, which goes without --retry, --var and --wait.")
@@ -190,7 +190,7 @@ def inbox(
 ) -> None:
     """List what waits for whom, and until when."""
     from thoughtdag import processes
-    from thoughtdag.views.process_text import inbox_view
+    from thoughtdag.views.terminal.processes import inbox_view
 
     requests = processes.inbox(who, store=store)
     print_json({"inbox": [request.to_json() for request in requests]}) if as_json else show(
@@ -202,7 +202,7 @@ def inbox(
 def history(run: Run, store: Store = None, as_json: AsJson = False) -> None:
     """Show the audit log: each attempt, decision, skip and escalation, with who and when."""
     from thoughtdag import processes
-    from thoughtdag.views.process_text import history_view
+    from thoughtdag.views.terminal.processes import history_view
 
     events = processes.history(run, store=store)
     if as_json:
@@ -238,7 +238,7 @@ def serve(
 ) -> None:
     """Serve the web inbox, and act on answers, deadlines and escalations as they come."""
     from thoughtdag import inbox
-    from thoughtdag.cli.live import Notices
+    from thoughtdag.cli.progress import Notices
 
     def ready(address: str) -> None:
         advice = "To let somebody in: thoughtdag process link NAME"

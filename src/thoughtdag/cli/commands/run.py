@@ -6,7 +6,7 @@ import typer
 
 from thoughtdag.cli.options import AsJson, parse_json, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, spending, tell
-from thoughtdag.cli.parsing import App
+from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError, Paused, ThoughtdagError, describe_exception
 from thoughtdag.text import counted
 
@@ -35,8 +35,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a flow of your own, or resume it."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.flows.loading import NO_INPUT, run_file
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.flows.flow_files import NO_INPUT, run_file
     from thoughtdag.graph.values import as_json as plain
 
     if each is not None:
@@ -57,7 +57,7 @@ def run(
 
 
 def _run_each(options: "RunOptions", reference: str, path: str, as_json: bool) -> None:
-    from thoughtdag.cli.live import watched
+    from thoughtdag.cli.progress import watched
     from thoughtdag.plugins import load
     from thoughtdag.sessions.batches import read_inputs
     from thoughtdag.sessions.session import Session

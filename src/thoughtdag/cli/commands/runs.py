@@ -5,10 +5,10 @@ import typer
 
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.parsing import App
+from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.store import RunInfo
+    from thoughtdag.runtime.storage.store import RunInfo
 
 app = App()
 

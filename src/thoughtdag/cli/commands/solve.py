@@ -4,17 +4,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import thoughtdag
 from thoughtdag.cli.options import AsJson, TaskName, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, show, spending, tell
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Checks
+from thoughtdag.cli.trace_options import Checks
+from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError
 from thoughtdag.inputs.encodings import read_text
 from thoughtdag.text import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
-    from thoughtdag.strategies.solving import Solution
+    from thoughtdag.strategies.solve import Solution
 
 app = App()
 
@@ -43,8 +44,7 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Solve a problem, and show the reasoning as a checked graph."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.strategies import solving
+    from thoughtdag.cli.progress import watched
 
     if task != "math":
         if checks:
@@ -52,7 +52,7 @@ def solve(
         return _solve_task(options, task, problem, strategy or "graph", as_json)
     text = read_text("-") if problem == ["-"] else " ".join(problem)
     with watched(options, show_text=not as_json) as watching:
-        solution = solving.solve(text, strategy or "checked", checks=checks or (), **watching)
+        solution = thoughtdag.solve(text, strategy or "checked", checks=checks or (), **watching)
     if as_json:
         print_json(solution.to_json())
     else:
@@ -61,8 +61,8 @@ def solve(
 
 
 def _solve_task(options: "RunOptions", task: str, arguments: list[str], strategy: str, as_json: bool) -> None:
-    from thoughtdag.cli.live import watched
-    from thoughtdag.strategies.tasks.solving import solve_task
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.strategies.tasks.solve import solve_task
 
     parts = [read_text(each) if task == "merge" or _names_a_file(each) else each for each in arguments]
     with watched(options) as watching:
@@ -83,8 +83,8 @@ def _names_a_file(argument: str) -> bool:
 
 
 def _show(solution: "Solution") -> None:
-    from thoughtdag.views.terminal import labelled
-    from thoughtdag.views.trace_text import TraceView, facts_about
+    from thoughtdag.views.terminal.traces import TraceView, facts_about
+    from thoughtdag.views.terminal.widgets import labelled
 
     spent = spending(solution.usage, solution.seconds, estimated=solution.estimated)
     facts = facts_about(solution.audit) | {"Spent": spent, "Run": solution.run}

@@ -2,10 +2,11 @@ from typing import Annotated
 
 import typer
 
+import thoughtdag
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.parsing import App
-from thoughtdag.cli.reading import Answers, Calls, FieldNames, Format, GraderName, Jobs, TraceId, field_names
+from thoughtdag.cli.trace_options import Answers, Calls, FieldNames, Format, GraderName, Jobs, TraceId, field_names
+from thoughtdag.cli.typer_app import App
 
 app = App()
 
@@ -31,11 +32,10 @@ def view(
     as_json: AsJson = False,
 ) -> None:
     """Draw traces, a run, an eval, a plan or a process, as one page that works offline or as a picture."""
-    from thoughtdag.cli.live import watched
-    from thoughtdag.views import viewing
+    from thoughtdag.cli.progress import watched
 
     with watched({}) as watching:
-        path = viewing.view(
+        path = thoughtdag.view(
             *sources,
             output=output,
             id=id,

@@ -4,7 +4,7 @@ import typer
 
 from thoughtdag.cli.options import AsJson, Queue, Store
 from thoughtdag.cli.output import print_json
-from thoughtdag.cli.parsing import App
+from thoughtdag.cli.typer_app import App
 
 app = App()
 
@@ -19,7 +19,7 @@ def worker(
 ) -> None:
     """Work on evals and processes from Temporal, until stopped."""
     from thoughtdag import cluster
-    from thoughtdag.cli.live import Notices
+    from thoughtdag.cli.progress import Notices
 
     cluster.work(cluster.Temporal(temporal, queue), store, concurrency=concurrency, listener=Notices())
     if as_json:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
-from thoughtdag.maths.algebra.evaluation import Evaluator
+from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.values import Undecidable, Value, add, bits, multiply
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Symbol, Tree
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from thoughtdag.maths.algebra.evaluation import Evaluator
+from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.values import Value, add, inexact, less, subtract
 from thoughtdag.maths.grammar.trees import Numeral, Tree, lone_numeral, numerals, operator_of, parts, replaced
 

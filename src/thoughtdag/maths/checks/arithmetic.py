@@ -17,8 +17,8 @@ from thoughtdag.maths.algebra.values import (
     subtract,
 )
 from thoughtdag.maths.checks.exemptions import is_exempt
-from thoughtdag.maths.checks.labels import is_label
-from thoughtdag.maths.checks.links import Link
+from thoughtdag.maths.checks.numeric_labels import is_label
+from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.tallies import is_tally, is_worked_in_parts
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Loose, Ruling, false_value
 from thoughtdag.maths.grammar.parser import numeral
@@ -26,7 +26,7 @@ from thoughtdag.maths.grammar.statements import Side, split
 from thoughtdag.maths.grammar.trees import Apply, both_signs, lone_numeral, operator_of
 
 
-def check_values(link: Link) -> Ruling:
+def check_values(link: SidePair) -> Ruling:
     try:
         if link.statement.modulus or link.relation == "≡":
             return _congruence(link)
@@ -45,7 +45,7 @@ def check_values(link: Link) -> Ruling:
         return None
 
 
-def _equality(link: Link) -> Ruling:
+def _equality(link: SidePair) -> Ruling:
     if any(equal(link.value(left), link.value(right)) for left, right in link.readings()):
         return HOLDS
     left, right = link.value(link.left.trees[0]), link.value(link.right.trees[0])
@@ -65,7 +65,7 @@ def _equality(link: Link) -> Ruling:
     return Fails(_witness(link, left, right), is_working, value, is_calculation)
 
 
-def _witness(link: Link, left: Value, right: Value) -> str:
+def _witness(link: SidePair, left: Value, right: Value) -> str:
     decimal = "." in link.text or "$" in link.text
     left_is, right_is = (shown(value, as_decimal=decimal) for value in (left, right))
     if link.is_bare:
@@ -84,7 +84,7 @@ def gives_percent(side: Side) -> bool:
     return side.tokens[-1].text == "100" and side.tokens[-2:][0].text == "*"
 
 
-def _measures(link: Link) -> Ruling:
+def _measures(link: SidePair) -> Ruling:
     """`4 feet - 40 inches = 8 inches`, where every number has a unit of one kind."""
     left, right = _measured(link.left), _measured(link.right)
     sizes = {size for _, size in left + right}
@@ -115,7 +115,7 @@ def _measured(side: Side) -> list[tuple[Fraction, tuple[int, Fraction]]]:
     return found
 
 
-def _are_fixed(link: Link) -> bool:
+def _are_fixed(link: SidePair) -> bool:
     """A day may be 8 hours, a quarter may be counted as one coin, and `hours a day` are no hours."""
     named = link.left.units + link.right.units
     return not any(units.head(unit) in units.VARIABLE for unit in named) and all(
@@ -123,7 +123,7 @@ def _are_fixed(link: Link) -> bool:
     )
 
 
-def _either_sign(link: Link) -> Ruling:
+def _either_sign(link: SidePair) -> Ruling:
     left, right = ([link.value(tree) for tree in both_signs(side.trees[0])] for side in (link.left, link.right))
     if any(equal(mine, theirs) for mine in left for theirs in right):
         return HOLDS
@@ -133,7 +133,7 @@ def _either_sign(link: Link) -> Ruling:
     return Fails(f"{link.left.text} is {left_is}, but {link.right.text} is {right_is}")
 
 
-def _order(link: Link) -> Ruling:
+def _order(link: SidePair) -> Ruling:
     values = [(link.value(left), link.value(right)) for left, right in link.readings()]
     if link.left.units != link.right.units:
         return None
@@ -153,7 +153,7 @@ def _order(link: Link) -> Ruling:
     return Fails(f"{link.text} is false: the sides are {shown(left)} and {shown(right)}", firm=link.relation == "≠")
 
 
-def _congruence(link: Link) -> Ruling:
+def _congruence(link: SidePair) -> Ruling:
     written = link.statement.modulus
     if not written or not written.trees or link.relation not in "=≡":
         return None
@@ -173,7 +173,7 @@ def _congruence(link: Link) -> Ruling:
     )
 
 
-def _divisibility(link: Link) -> Ruling:
+def _divisibility(link: SidePair) -> Ruling:
     divisor, number = (integer(link.value(side.trees[0])) for side in (link.left, link.right))
     if not divisor:
         return None
@@ -182,7 +182,7 @@ def _divisibility(link: Link) -> Ruling:
     return Fails(f"{link.text} is false: the remainder is {shown(Fraction(number % abs(divisor)))}")
 
 
-def _coordinates(link: Link) -> Ruling:
+def _coordinates(link: SidePair) -> Ruling:
     left, right = link.left.trees[0], link.right.trees[0]
     if not (isinstance(left, Apply) and isinstance(right, Apply) and right.operator == "()"):
         return None

@@ -6,13 +6,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from thoughtdag.maths.algebra.equations import Equation, equation_of
-from thoughtdag.maths.algebra.evaluation import Evaluator
+from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
 from thoughtdag.maths.algebra.rounding import could_be_rounded, has_rounded, within
 from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
-from thoughtdag.maths.checks.links import Link
+from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point, false_value
 from thoughtdag.maths.grammar.trees import Symbol, lone_numeral
 
@@ -94,7 +94,7 @@ def _is_linear(equation: Equation, evaluator: Evaluator) -> bool:
     return True
 
 
-def check_values_put_in(link: Link, knowledge: Knowledge) -> Ruling:
+def check_values_put_in(link: SidePair, knowledge: Knowledge) -> Ruling:
     """`a = 3`, then `y = 2a + 1 = 2(4) + 1`."""
     values = knowledge.values
     if not link.left.symbols <= values.keys() or isinstance(link.left.trees[0], Symbol) or knowledge.conventions.moduli:

@@ -5,17 +5,17 @@ from fractions import Fraction
 from thoughtdag.maths import units
 from thoughtdag.maths.algebra.rounding import has_rounded_factor, significant_digits, within
 from thoughtdag.maths.algebra.values import OPERATIONS, Value, equal, is_exact, multiply, subtract
-from thoughtdag.maths.checks.labels import has_flat_subscripts, is_broken_off, is_label
-from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.prefixes import differs_by_units
+from thoughtdag.maths.checks.numeric_labels import has_flat_subscripts, is_broken_off, is_label
+from thoughtdag.maths.checks.side_pairs import SidePair
+from thoughtdag.maths.checks.unit_prefixes import differs_by_units
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Tree, lone_numeral, operator_of, parts, whole
 
 
-def is_exempt(link: Link, left: Value, right: Value) -> bool:
+def is_exempt(link: SidePair, left: Value, right: Value) -> bool:
     return any(exemption(link, left, right) for exemption in _EXEMPTIONS)
 
 
-def _changes_unit(link: Link, left: Value, right: Value) -> bool:
+def _changes_unit(link: SidePair, left: Value, right: Value) -> bool:
     """`2 hours * 3 = 360 minutes`, `2 adults + 3 children = $50`."""
     if units.converts(left, right, link.left.units, link.right.units):
         return True
@@ -33,19 +33,19 @@ def _changes_unit(link: Link, left: Value, right: Value) -> bool:
     return len(before) == 1 and bool(after) and not before & after and not is_rate
 
 
-def _has_lost_its_sign(link: Link, left: Value, right: Value) -> bool:
+def _has_lost_its_sign(link: SidePair, left: Value, right: Value) -> bool:
     """`— $(3 + 4) = -7$`, where the dash was taken for punctuation."""
     return link.is_first and link.statement.before.rstrip(" ").endswith(tuple("-−–—")) and equal(left, -right)
 
 
-def _lacks_brackets(link: Link, left: Value, right: Value) -> bool:
+def _lacks_brackets(link: SidePair, left: Value, right: Value) -> bool:
     """`m = 3 + 5 / 2 = (3 + 5)/2`: the second side shows what the writer meant by the first."""
     mine, theirs = ([token.text for token in side.tokens] for side in (link.left, link.right))
     is_named = link.position == 1 and not link.statement.sides[0].is_numeric
     return is_named and mine[-2:-1] == ["/"] and theirs == ["(", *mine[:-2], ")", *mine[-2:]]
 
 
-def _adds_a_percentage(link: Link, left: Value, right: Value) -> bool:
+def _adds_a_percentage(link: SidePair, left: Value, right: Value) -> bool:
     """`50 + 10% = 55`."""
 
     def is_share(term: Tree) -> bool:
@@ -60,12 +60,12 @@ def _adds_a_percentage(link: Link, left: Value, right: Value) -> bool:
     )
 
 
-def _is_in_percent(link: Link, left: Value, right: Value) -> bool:
+def _is_in_percent(link: SidePair, left: Value, right: Value) -> bool:
     """`3/4 = 75` with the percent sign left out or written as a word."""
     return "percent" in link.statement.before + link.statement.after and within(left * 100, right, 0.02)
 
 
-def _is_estimate(link: Link, left: Value, right: Value) -> bool:
+def _is_estimate(link: SidePair, left: Value, right: Value) -> bool:
     """`49 × 21 ≈ 1000`; `0.1 * 7 = 0.7000000000000001`; and `√2 * 70 = 98.7`, worked with 1.41."""
     if link.relation == "≈":
         return True
@@ -83,7 +83,7 @@ def _is_estimate(link: Link, left: Value, right: Value) -> bool:
     return is_endless and any(within(link.value(mine), link.value(theirs), 0.01) for mine, theirs in link.readings())
 
 
-def _follows_a_convention(link: Link, left: Value, right: Value) -> bool:
+def _follows_a_convention(link: SidePair, left: Value, right: Value) -> bool:
     """`5 * 3 = 1` modulo 7, `101 + 11 = 1000` in binary."""
     if link.conventions.own_operator and any(token.text == "*" for token in link.left.tokens + link.right.tokens):
         return True
@@ -94,7 +94,7 @@ def _follows_a_convention(link: Link, left: Value, right: Value) -> bool:
     return link.conventions.other_base and any(_holds_in_base(link, base) for base in range(2, 17))
 
 
-def _holds_in_base(link: Link, base: int) -> bool:
+def _holds_in_base(link: SidePair, base: int) -> bool:
     def rebased(tree: Tree) -> Tree:
         if isinstance(tree, Apply):
             return tree if tree.operator == "digits" else Apply(tree.operator, tuple(map(rebased, tree.operands)))
@@ -106,12 +106,12 @@ def _holds_in_base(link: Link, base: int) -> bool:
     return bool(left & right)
 
 
-def _has_remainder(link: Link, left: Value, right: Value) -> bool:
+def _has_remainder(link: SidePair, left: Value, right: Value) -> bool:
     """`-17 ÷ 5 = -4 remainder 3`."""
     return any("remainder" in unit for unit in link.right.units)
 
 
-def _is_another_angle(link: Link, left: Value, right: Value) -> bool:
+def _is_another_angle(link: SidePair, left: Value, right: Value) -> bool:
     """`π/3 = π/3 × 180/π` goes over to degrees, and `arctan(-1) = 3π/4` to another quadrant."""
     if equal(multiply(left, Fraction(180)), multiply(right, OPERATIONS["π"]())):
         return True

@@ -7,19 +7,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from thoughtdag.maths.algebra.equations import Equation, clash, counterexample, is_combination
-from thoughtdag.maths.algebra.evaluation import sample
+from thoughtdag.maths.algebra.evaluator import sample
 from thoughtdag.maths.algebra.polynomials import numerator
 from thoughtdag.maths.algebra.rounding import claims_every_digit, has_rounded, has_rounded_factor, within
 from thoughtdag.maths.algebra.values import Undecidable, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
-from thoughtdag.maths.checks.links import Link
-from thoughtdag.maths.checks.prefixes import has_units_as_letters
+from thoughtdag.maths.checks.side_pairs import SidePair
+from thoughtdag.maths.checks.unit_prefixes import has_units_as_letters
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point
 from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, quotient, symbols
 
 
-def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[Equation] | None) -> Ruling:
+def check_identity(link: SidePair, cue: Cue, knowledge: Knowledge, later: Iterable[Equation] | None) -> Ruling:
     """`later` are the next few equations, or None where the words themselves call the two sides the same."""
     left, right, unknowns = link.left.trees[0], link.right.trees[0], link.unknowns
     if not isinstance(left, Apply) or not link.right.symbols <= link.left.symbols:
@@ -53,7 +53,7 @@ def check_identity(link: Link, cue: Cue, knowledge: Knowledge, later: Iterable[E
     )
 
 
-def _never_meet(link: Link, unknowns: frozenset[str]) -> bool:
+def _never_meet(link: SidePair, unknowns: frozenset[str]) -> bool:
     """`2(x + 3) = 2x + 5` has no solution to look for."""
     left, right = link.left.trees[0], link.right.trees[0]
     if isinstance(left, Apply) and isinstance(right, Apply) and left.operator == right.operator == "root":
@@ -66,7 +66,7 @@ def _never_meet(link: Link, unknowns: frozenset[str]) -> bool:
     return False
 
 
-def _differs_by_a_factor(link: Link, unknowns: frozenset[str]) -> bool:
+def _differs_by_a_factor(link: SidePair, unknowns: frozenset[str]) -> bool:
     """`2x + 3x = 6x` could be an equation only for x = 0."""
     ratio = quotient(link.left.trees[0], link.right.trees[0])
     first, *others = (link.evaluator.value(ratio, {**link.known, **sample(unknowns, attempt)}) for attempt in range(4))
@@ -78,7 +78,7 @@ def _is_conditional(tree: Tree) -> bool:
     return any(operator_of(part) in ("abs", "floor", "ceil", "min", "max", "mod", "gcd", "lcm") for part in parts(tree))
 
 
-def _is_expansion(link: Link, unknowns: frozenset[str]) -> bool:
+def _is_expansion(link: SidePair, unknowns: frozenset[str]) -> bool:
     """One side is a product of sums, and the other a sum of plain terms that begins as its expansion would."""
     for factored, expanded in ((link.left, link.right), (link.right, link.left)):
         product, total = factored.trees[0], expanded.trees[0]
@@ -91,7 +91,7 @@ def _sums(tree: Tree) -> int:
     return sum(operator_of(part) == "+" and bool(symbols(part)) for part in parts(tree))
 
 
-def _are_alike(link: Link, unknowns: frozenset[str]) -> bool:
+def _are_alike(link: SidePair, unknowns: frozenset[str]) -> bool:
     """Whether the sides are of one degree and have the same leading term, in some unknown."""
     for variable in sorted(unknowns)[:3]:
         others = {**link.known, **sample(unknowns - {variable}, 1)}
@@ -104,7 +104,7 @@ def _are_alike(link: Link, unknowns: frozenset[str]) -> bool:
     return False
 
 
-def _may_rest_on_others(equation: Equation, link: Link, knowledge: Knowledge) -> bool:
+def _may_rest_on_others(equation: Equation, link: SidePair, knowledge: Knowledge) -> bool:
     """Whether earlier equations in the same unknowns could make it true."""
     others = [each for each in knowledge.equations if each.symbols <= equation.symbols]
     if not others:
@@ -129,7 +129,7 @@ def _may_rest_on_others(equation: Equation, link: Link, knowledge: Knowledge) ->
     return False
 
 
-def _is_solved(equation: Equation, link: Link, later: Iterable[Equation]) -> bool:
+def _is_solved(equation: Equation, link: SidePair, later: Iterable[Equation]) -> bool:
     """Whether the text goes on to draw something from it, as one does from an equation."""
     if "solv" in link.statement.after or "equation" in link.statement.after[:40]:
         return True

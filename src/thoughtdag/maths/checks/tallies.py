@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from thoughtdag.maths.algebra.rounding import could_be_rounded, within
 from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, subtract
-from thoughtdag.maths.checks.links import Link
+from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.spellings import OPERATORS
 from thoughtdag.maths.grammar.statements import Side, split
@@ -27,7 +27,7 @@ _END_OF_WORKING = re.compile(rf"\.\s|\n\n|{_RETRACTION.pattern}", re.IGNORECASE)
 _WORKS_ON = re.compile(r"[ ,;.]*(?:(?:and|then) )*(?:[-+×/]|plus|minus|times|add|subtract|multipl|divid)")
 
 
-def is_tally(link: Link, left: Value) -> bool:
+def is_tally(link: SidePair, left: Value) -> bool:
     """`2 + 3 = 5 × 2`: the right side begins with the left one's value, and works on."""
     first = link.right.trees[0]
     if link.statement.in_formula and (link.is_last or link.statement.relations[-1] == "≈"):
@@ -53,7 +53,7 @@ def is_tally(link: Link, left: Value) -> bool:
     return False
 
 
-def is_worked_in_parts(link: Link, left: Value, right: Value) -> bool:
+def is_worked_in_parts(link: SidePair, left: Value, right: Value) -> bool:
     """Whether the equals sign speaks of a part of its left side, and the text goes on with the rest."""
     if _is_bracketed(link.left) and _is_bracketed(link.right):
         return False
@@ -67,7 +67,7 @@ def is_worked_in_parts(link: Link, left: Value, right: Value) -> bool:
     return following is not None and _is_side_calculation(following)
 
 
-def _is_the_total(link: Link, left: Value, right: Value) -> bool:
+def _is_the_total(link: SidePair, left: Value, right: Value) -> bool:
     """`900 + 2*120=240 + 16 = 1156`: the last number is the sum of it all, without the side calculations."""
     total, before = left, _neighbour(link, -1)
     for _ in range(_MOST_OPERANDS):
@@ -80,7 +80,7 @@ def _is_the_total(link: Link, left: Value, right: Value) -> bool:
     return False
 
 
-def _begins_with_a_part(link: Link, left: Value, right: Value) -> bool:
+def _begins_with_a_part(link: SidePair, left: Value, right: Value) -> bool:
     """`1 + 2 + 3 + 4 = 1 + 2 = 3, 3 + 4 = 7`, and `1 + 2 + 3 + 4 = 3, 6, 10`."""
     whole, part = (Counter(each.value for each in numerals(side.trees[0])) for side in (link.left, link.right))
     later = _later_numbers(link.right)
@@ -103,7 +103,7 @@ def _begins_with_a_part(link: Link, left: Value, right: Value) -> bool:
     return takes_up_the_rest and len(link.left.tokens) == 3 and link.left.tokens[1].text in "/÷" and bool(part & whole)
 
 
-def _is_side_calculation(link: Link) -> bool:
+def _is_side_calculation(link: SidePair) -> bool:
     """`40 + 2*7=14 + 9`: the number after the sign is the value of only the last part before it."""
     with suppress(Undecidable):
         left, right = link.value(link.left.trees[0]), link.value(link.right.trees[0])
@@ -123,13 +123,13 @@ def _is_bracketed(side: Side) -> bool:
     return side.tokens[0].text == "(" and not split(side.tokens, lambda token: token.text in OPERATORS)[1]
 
 
-def _is_tight(link: Link) -> bool:
+def _is_tight(link: SidePair) -> bool:
     """The sign has no spaces, where the one before it has."""
     source, first, last = link.left.source, link.left.tokens[0], link.left.tokens[-1]
     return source[last.end : link.right.tokens[0].start] == "=" and source[: first.start].endswith("= ")
 
 
-def _annotates(link: Link) -> bool:
+def _annotates(link: SidePair) -> bool:
     written = [token for token in link.right.tokens if token.text != "$"]
     if written[written[0].text == "-"].kind != "number":
         return False
@@ -155,7 +155,7 @@ def _ends(tree: Tree) -> Iterator[Tree]:
             yield tree
 
 
-def _is_value_of_a_part(link: Link, value: Value) -> bool:
+def _is_value_of_a_part(link: SidePair, value: Value) -> bool:
     tree = link.left.trees[0]
     found = [part for part in parts(tree) if isinstance(part, Apply) and part is not tree and not lone_numeral(part)]
     if isinstance(tree, Apply) and tree.operator in ("+", "*"):
@@ -163,7 +163,7 @@ def _is_value_of_a_part(link: Link, value: Value) -> bool:
     return any(equal(link.value(part), value) for part in found[: 2 * _MOST_OPERANDS])
 
 
-def _neighbour(link: Link, offset: int) -> Link | None:
+def _neighbour(link: SidePair, offset: int) -> SidePair | None:
     """The link before or after, if it too is an equality of numbers."""
     sides, at = link.statement.sides, link.position + offset
     if not 0 <= at < len(sides) - 1 or link.statement.relations[at] != "=":

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from thoughtdag.errors import needing_extra
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.models.base import Adapted, ModelClient, Output, Reply, Request, TryAgain
+from thoughtdag.models.base import Adapted, ChatRequest, ModelClient, Reply, StreamSink, TryAgain
 from thoughtdag.models.model import Model
 from thoughtdag.models.native.notices import warnings_to
 from thoughtdag.models.native.providers import PROVIDERS, Access
@@ -65,7 +65,7 @@ class NativeModel(ModelClient):
             if key not in self._models:
                 self._models[key] = connect(self._access, fields, self._connections)
 
-    async def complete(self, request: Request, n: int, seed: int, output: Output) -> Reply:
+    async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         from pydantic_ai.direct import model_request, model_request_stream
 
         from thoughtdag.models.native.errors import is_of_request

@@ -11,7 +11,7 @@ from thoughtdag.errors import Declined, ModelError
 from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
 from thoughtdag.models.native.providers import Access
-from thoughtdag.models.refusals import Refusal
+from thoughtdag.models.server_errors import Refusal
 from thoughtdag.text import shorten
 
 _LIBRARIES = {"anthropic", "botocore", "google", "openai", "pydantic", "pydantic_ai"}

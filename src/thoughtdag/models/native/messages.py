@@ -10,9 +10,9 @@ from pydantic_core import to_jsonable_python
 
 from thoughtdag.graph import Message, Text, Thinking, ToolCall, ToolResult
 from thoughtdag.graph.messages import Part
-from thoughtdag.models.base import Completion, Output, Reply, Request, TryAgain, estimate_tokens, tool_call
-from thoughtdag.models.chat import encodable
-from thoughtdag.models.endings import CALLS_TOOLS, CUT_OFF, failure_of
+from thoughtdag.models.base import ChatRequest, Completion, Reply, StreamSink, TryAgain, estimate_tokens, tool_call
+from thoughtdag.models.chat_requests import encodable
+from thoughtdag.models.finish_reasons import CALLS_TOOLS, CUT_OFF, failure_of
 from thoughtdag.models.prices import TokenCounts
 
 _KEPT = ("id", "signature", "provider_name", "provider_details")
@@ -54,7 +54,7 @@ def _response_part(part: Part) -> library.ModelResponsePart:
     return (library.ThinkingPart if isinstance(part, Thinking) else library.TextPart)(encodable(part.text), **kept)
 
 
-async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], output: Output) -> None:
+async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], output: StreamSink) -> None:
     last_thought: int | None = None
     async for event in events:
         match event:
@@ -71,7 +71,7 @@ async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], outpu
                 last_thought = event.index
 
 
-def reply_of(model: str, request: Request, response: library.ModelResponse) -> Reply:
+def reply_of(model: str, request: ChatRequest, response: library.ModelResponse) -> Reply:
     parts = tuple(_parts(response))
     text = "".join(part.text for part in parts if isinstance(part, Text))
     thinking = _BETWEEN_THOUGHTS.join(filter(None, (_thought(part) for part in parts if isinstance(part, Thinking))))

@@ -14,7 +14,7 @@ from pydantic_ai.tools import ToolDefinition
 from thoughtdag.errors import ModelError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
-from thoughtdag.models.base import Request
+from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.native.notices import warnings_to
 from thoughtdag.models.native.providers import Access
 
@@ -26,7 +26,7 @@ class NativeSettings:
         self,
         access: Access,
         model: Model,
-        request: Request,
+        request: ChatRequest,
         seed: int,
         refused: Mapping[str, Json],
         say: Callable[[str], None],

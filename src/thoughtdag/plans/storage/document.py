@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.settlement import settled
-from thoughtdag.plans.storage.fields import Fields
-from thoughtdag.plans.storage.front_matter import Text, text_of
-from thoughtdag.plans.storage.keys import UnreadKey, unread_keys
+from thoughtdag.plans.propagation import settled
+from thoughtdag.plans.storage.fields import PlanFields
+from thoughtdag.plans.storage.front_matter import FileText, text_of
 from thoughtdag.plans.storage.plugin_lines import mended
 from thoughtdag.plans.storage.sections import new_sections, read_plan, sections_of
-from thoughtdag.plans.storage.spelling import block
-from thoughtdag.plans.storage.tree import Node, Unreadable, parse
+from thoughtdag.plans.storage.unread_keys import UnreadKey, unread_keys
+from thoughtdag.plans.storage.yaml_tree import Unreadable, YamlNode, parse
+from thoughtdag.plans.storage.yaml_writer import block
 
 if TYPE_CHECKING:
-    from thoughtdag.plans.storage.layout import Layout
+    from thoughtdag.plans.storage.yaml_entries import Layout
 
 LARGEST = 64 << 20
 """Bytes."""
@@ -30,7 +30,7 @@ class Malformed(InputError):
 class Document:
     """Raises InputError, with the line, if no plan can be read at all. `errors` says what else is wrong."""
 
-    def __init__(self, data: bytes, name: str, known: "tuple[Text, Layout, Plan] | None" = None) -> None:
+    def __init__(self, data: bytes, name: str, known: "tuple[FileText, Layout, Plan] | None" = None) -> None:
         """With `known`, which is what we have just written, the data is parsed only if more than its plan is wanted."""
         self.data, self.name = data, name
         self.mended_lines: list[int] = []
@@ -50,9 +50,9 @@ class Document:
         self.written = self._contents[0]
 
     @cached_property
-    def fields(self) -> Fields:
+    def fields(self) -> PlanFields:
         with self.reading():
-            fields = Fields(self._root, "the plan")
+            fields = PlanFields(self._root, "the plan")
             if fields.node("atoms") is None and "atoms" not in fields.nodes:
                 raise Unreadable("this is not a plan: its YAML has no `atoms`.", self._root.start)
         return fields
@@ -90,7 +90,7 @@ class Document:
 
     def holding(self, plan: Plan) -> "Document":
         """This file with the fewest changes that make it that plan. They are read back before anyone can write it."""
-        from thoughtdag.plans.storage.layout import changed, yaml_of
+        from thoughtdag.plans.storage.yaml_entries import changed, yaml_of
 
         if self._layout and (layout := changed(self._layout, self.written, plan)):
             text = self._text._replace(yaml=yaml_of(layout))
@@ -99,7 +99,7 @@ class Document:
 
     def rewritten(self, plan: Plan) -> "Document":
         """`holding`, by patching and reading back the whole file."""
-        from thoughtdag.plans.storage.patching import rewritings
+        from thoughtdag.plans.storage.yaml_patches import rewritings
 
         new = sections_of(plan)
         for yaml in rewritings(self._text.yaml, self._root, sections_of(self.written), new):
@@ -126,7 +126,7 @@ class Document:
         return f"{self.name}, line {line}: {message}"
 
     @cached_property
-    def _root(self) -> Node:
+    def _root(self) -> YamlNode:
         with self.reading():
             root = parse(self._text.yaml)
             if root is None or not isinstance(root.value, dict):
@@ -141,12 +141,12 @@ class Document:
 
     @cached_property
     def _layout(self) -> "Layout | None":
-        from thoughtdag.plans.storage.layout import layout_of
+        from thoughtdag.plans.storage.yaml_entries import layout_of
 
         # Another encoding is told by the text, so only the whole file shows how it will be read.
         return layout_of(self._text.yaml, self._root, self.written) if self._text.encoding.startswith("utf") else None
 
-    def _encoded(self, text: Text) -> bytes:
+    def _encoded(self, text: FileText) -> bytes:
         if len(data := text.encoded()) > LARGEST:
             raise Refused(f"This change would take {self.name} past {LARGEST >> 20} MB, so it was not made.")
         return data

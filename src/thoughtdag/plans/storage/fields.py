@@ -4,23 +4,23 @@ import math
 from collections.abc import Collection
 from typing import TypeVar
 
-from thoughtdag.plans.storage.tree import Node, Unreadable
+from thoughtdag.plans.storage.yaml_tree import Unreadable, YamlNode
 from thoughtdag.text import BOOLEANS, plain_name
 
 W = TypeVar("W", bound=str)
 
 
-class Fields:
+class PlanFields:
     """An absent or null mapping reads as an empty one."""
 
-    def __init__(self, node: Node | None, what: str) -> None:
+    def __init__(self, node: YamlNode | None, what: str) -> None:
         self.position, self._what = node.start if node else 0, what
         if node is not None and not node.is_null and not isinstance(node.value, dict) and node.value != []:
             raise Unreadable(f"{what} must be a mapping of `key: value` lines.", node.start)
         self.nodes = node.entries() if node is not None and isinstance(node.value, dict) else {}
         self._spellings = {plain_name(key): key for key in self.nodes}
 
-    def node(self, key: str) -> Node | None:
+    def node(self, key: str) -> YamlNode | None:
         if key not in self.nodes and (near := self._spellings.get(plain_name(key))):
             # As an unknown key it would be kept and never heeded.
             found = self.nodes[near]
@@ -28,14 +28,14 @@ class Fields:
         node = self.nodes.get(key)
         return None if node is None or node.is_null else node
 
-    def within(self, key: str) -> "Fields":
-        return Fields(self.node(key), key)
+    def within(self, key: str) -> "PlanFields":
+        return PlanFields(self.node(key), key)
 
-    def each(self, key: str) -> "list[Fields]":
+    def each(self, key: str) -> "list[PlanFields]":
         node = self.node(key)
         if node is not None and not isinstance(node.value, list) and node.value != {}:
             raise Unreadable(f"{key} must be a list, with a dash before each entry.", node.start)
-        return [Fields(item, f"each entry of {key}") for item in node.items()] if node and node.value else []
+        return [PlanFields(item, f"each entry of {key}") for item in node.items()] if node and node.value else []
 
     def text(self, key: str) -> str:
         node = self.node(key)
@@ -92,7 +92,7 @@ class Fields:
         return Unreadable(f"{key} {demand}, not {self.text(key)[:60]!r}.", node.start if node else self.position)
 
 
-def _text(node: Node, what: str) -> str:
+def _text(node: YamlNode, what: str) -> str:
     if not isinstance(node.value, str):
         raise Unreadable(f"{what} must be text. Put it in quotes if it holds brackets or a colon.", node.start)
     return node.value

@@ -12,7 +12,7 @@ _LOSSLESS = {"utf-8-sig": ["utf-8"], "utf-16": ["utf-16-le", "utf-16-be"], "utf-
 """These codecs write a mark and a byte order of their own. Their variants write back what they read."""
 
 
-class Text(NamedTuple):
+class FileText(NamedTuple):
     before: str
     yaml: str
     after: str
@@ -27,7 +27,7 @@ class Text(NamedTuple):
             return text.encode()
 
 
-def text_of(data: bytes, *, whole: bool = True) -> Text:
+def text_of(data: bytes, *, whole: bool = True) -> FileText:
     """Raises UnicodeDecodeError for what is not text."""
     named = codecs.lookup(encoding_of(data)).name
     text = codecs.getincrementaldecoder(named)().decode(data, whole)
@@ -39,4 +39,4 @@ def text_of(data: bytes, *, whole: bool = True) -> Text:
     text = text.replace(newline, "\n")
     start = opening.end() if (opening := _OPENING.match(text)) else 0
     end = closing.start() if (closing := _CLOSING.search(text, start)) else len(text)
-    return Text(text[:start], text[start:end].removesuffix("\n") + "\n", text[end:], encoding, newline)
+    return FileText(text[:start], text[start:end].removesuffix("\n") + "\n", text[end:], encoding, newline)

@@ -5,7 +5,7 @@ They put text between double quotes as it is, and add atoms below `atoms: []`. O
 
 import re
 
-from thoughtdag.plans.storage.spelling import inline
+from thoughtdag.plans.storage.yaml_writer import inline
 
 # These are compiled when they are first needed, which for most files is never.
 _ITEMS_BELOW_BRACKETS = r"(?m)^atoms: \[\](?=(?: *+(?:#.*+)?\n)++  - id: )"

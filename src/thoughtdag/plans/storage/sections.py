@@ -3,21 +3,21 @@
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
-from thoughtdag.plans.model import (
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.records import (
     Atom,
     AtomStatus,
     Binding,
     Control,
     Decomposition,
-    Event,
-    Group,
+    HistoryEntry,
     Limits,
+    OrGroup,
     PlanStatus,
-    Turn,
+    TrailEntry,
 )
-from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.storage.fields import Fields
-from thoughtdag.plans.storage.tree import Unreadable
+from thoughtdag.plans.storage.fields import PlanFields
+from thoughtdag.plans.storage.yaml_tree import Unreadable
 
 VERSION_KEY, VERSION = "thoughtdag_plan", 1
 HISTORY = "atom_history"
@@ -28,7 +28,7 @@ _ATOM_STATUSES: tuple[AtomStatus, ...] = get_args(AtomStatus)
 _PLAN_STATUSES: tuple[PlanStatus, ...] = get_args(PlanStatus)
 
 
-def read_plan(root: Fields) -> tuple[Plan, list[tuple[str, int]]]:
+def read_plan(root: PlanFields) -> tuple[Plan, list[tuple[str, int]]]:
     """The plan, and each atom's id with its position. Of atoms that share an id, the plan has the first."""
     if root.count(VERSION_KEY, VERSION) > VERSION:
         raise Unreadable("this plan was written by a newer thoughtdag. Upgrade to read it.", root.position)
@@ -49,9 +49,14 @@ def read_plan(root: Fields) -> tuple[Plan, list[tuple[str, int]]]:
             Decomposition(e.name("parent"), e.ids("children"), e.text("reason")) for e in root.each("decompositions")
         ),
         _groups(root.within("or_groups"), atoms),
-        {id: _binding(Fields(node, f"the binding of {id!r}")) for id, node in root.within("bindings").nodes.items()},
+        {
+            id: _binding(PlanFields(node, f"the binding of {id!r}"))
+            for id, node in root.within("bindings").nodes.items()
+        },
         tuple(
-            Turn(entry.text("or_group"), entry.text("selected") or None, entry.text("reason"), entry.text("timestamp"))
+            TrailEntry(
+                entry.text("or_group"), entry.text("selected") or None, entry.text("reason"), entry.text("timestamp")
+            )
             for entry in root.each("trail")
         ),
         tuple(map(_event, root.each(HISTORY))),
@@ -98,11 +103,11 @@ def _atom_entry(atom: Atom) -> dict[str, Any]:
     return entry
 
 
-def _event_entry(event: Event) -> dict[str, Any]:
+def _event_entry(event: HistoryEntry) -> dict[str, Any]:
     return {key: value for key, value in (event._asdict() | {"artifacts": list(event.artifacts)}).items() if value}
 
 
-def _atom(entry: Fields) -> Atom:
+def _atom(entry: PlanFields) -> Atom:
     return Atom(
         entry.name("id"),
         entry.text("description"),
@@ -119,16 +124,16 @@ def _atom(entry: Fields) -> Atom:
     )
 
 
-def _event(entry: Fields) -> Event:
+def _event(entry: PlanFields) -> HistoryEntry:
     event, note, by, summary = map(entry.text, ("event", "note", "by", "summary"))
-    return Event(entry.name("atom"), event, note, by, summary, entry.names("artifacts"), entry.text("timestamp"))
+    return HistoryEntry(entry.name("atom"), event, note, by, summary, entry.names("artifacts"), entry.text("timestamp"))
 
 
-def _binding(entry: Fields) -> Binding:
+def _binding(entry: PlanFields) -> Binding:
     return Binding(entry.text("summary"), entry.names("artifacts"))
 
 
-def _control(section: Fields) -> Control:
+def _control(section: PlanFields) -> Control:
     return Control(
         section.word("status", _PLAN_STATUSES, "pending"),
         section.count("iteration"),
@@ -139,14 +144,14 @@ def _control(section: Fields) -> Control:
     )
 
 
-def _groups(section: Fields, atoms: dict[str, Atom]) -> dict[str, Group]:
+def _groups(section: PlanFields, atoms: dict[str, Atom]) -> dict[str, OrGroup]:
     """An atom is a choice if its group lists it or if it names the group: files have either, or both."""
     groups = {}
     for name, node in section.nodes.items():
-        entry = Fields(node, f"the group {name!r}")
-        groups[name] = Group(entry.ids("choices"), entry.text("selected").strip() or None, entry.ids("failed"))
+        entry = PlanFields(node, f"the group {name!r}")
+        groups[name] = OrGroup(entry.ids("choices"), entry.text("selected").strip() or None, entry.ids("failed"))
     for atom in atoms.values():
-        if atom.or_group and atom.id not in (group := groups.get(atom.or_group, Group())).choices:
+        if atom.or_group and atom.id not in (group := groups.get(atom.or_group, OrGroup())).choices:
             groups[atom.or_group] = replace(group, choices=(*group.choices, atom.id))
     for name, group in groups.items():
         if group.selected not in atoms or group.selected not in group.choices:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.operators import flow
-from thoughtdag.flows.replies import ReplyType
+from thoughtdag.flows.reply_types import ReplyType
 from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Json
 from thoughtdag.text import shorten
@@ -22,7 +22,7 @@ Out = TypeVar("Out")
 THINK = "Work through it step by step, and give the result last, as JSON."
 
 
-class Task(ABC, Generic[In, Out]):
+class BenchmarkTask(ABC, Generic[In, Out]):
     """Code splits an input and scores candidates; the model does the work. No strategy sees a gold answer."""
 
     name: str

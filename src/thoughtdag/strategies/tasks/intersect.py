@@ -8,7 +8,15 @@ from thoughtdag.flows.operators import aggregate, flow, generate, refine
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
-from thoughtdag.strategies.tasks.base import THINK, Task, first_half, last_json, list_for, second_half, whole_numbers
+from thoughtdag.strategies.tasks.base import (
+    THINK,
+    BenchmarkTask,
+    first_half,
+    last_json,
+    list_for,
+    second_half,
+    whole_numbers,
+)
 
 Numbers = list[int]
 Sets = tuple[Numbers, Numbers]
@@ -47,7 +55,7 @@ def second_part(sets: Sets) -> Sets:
     return sets[0], second_half(sets[1])
 
 
-class Intersection(Task[Sets, Numbers]):
+class Intersection(BenchmarkTask[Sets, Numbers]):
     name = "intersect"
     columns = (("set1", "a", "first"), ("set2", "b", "second"))
     empty = []  # noqa: RUF012

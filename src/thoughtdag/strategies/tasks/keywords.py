@@ -13,7 +13,7 @@ from thoughtdag.flows.operators import aggregate, flow, gather, generate, refine
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
-from thoughtdag.strategies.tasks.base import THINK, Task, first_half, last_json, second_half
+from thoughtdag.strategies.tasks.base import THINK, BenchmarkTask, first_half, last_json, second_half
 
 Counts = dict[str, int]
 _REPLY = dict[str, NonNegativeInt]
@@ -88,7 +88,7 @@ def split(text: str, parts: int) -> list[str]:
     return [" ".join(sentences[start:end]) for start, end in pairwise(cuts)]
 
 
-class Keywords(Task[str, Counts]):
+class Keywords(BenchmarkTask[str, Counts]):
     name = "keywords"
     columns = (("text", "input", "passage"),)
     gold_columns = ("countries", "keywords", "gold", "answer")

@@ -9,8 +9,8 @@ from thoughtdag.flows.operators import aggregate, gather, generate, refine
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Scored, Thought
 from thoughtdag.graph import Json
-from thoughtdag.strategies.steps import rating
-from thoughtdag.strategies.tasks.base import Task
+from thoughtdag.strategies.stepwise import rating
+from thoughtdag.strategies.tasks.base import BenchmarkTask
 
 Documents = list[str]
 
@@ -72,7 +72,7 @@ def judged(pool: Pool[str], documents: Thought[Documents]) -> Scored[str]:
     return pool.score(judge, documents, n=JUDGEMENTS)
 
 
-class Merging(Task[Documents, str]):
+class Merging(BenchmarkTask[Documents, str]):
     name = "merge"
     columns = (("documents", "document*"),)
     is_judged = True

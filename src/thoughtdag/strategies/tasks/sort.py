@@ -9,7 +9,15 @@ from thoughtdag.flows.operators import aggregate, flow, generate, refine
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
-from thoughtdag.strategies.tasks.base import THINK, Task, first_half, last_json, list_for, second_half, whole_numbers
+from thoughtdag.strategies.tasks.base import (
+    THINK,
+    BenchmarkTask,
+    first_half,
+    last_json,
+    list_for,
+    second_half,
+    whole_numbers,
+)
 
 Numbers = list[int]
 
@@ -41,7 +49,7 @@ def quality(answer: Numbers, numbers: Numbers) -> int:
     return -sorting_errors(answer, numbers)
 
 
-class Sorting(Task[Numbers, Numbers]):
+class Sorting(BenchmarkTask[Numbers, Numbers]):
     name = "sort"
     columns = (("unsorted", "numbers", "input", "list"),)
     empty = []  # noqa: RUF012

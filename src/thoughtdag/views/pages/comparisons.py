@@ -4,16 +4,16 @@ import itertools
 from statistics import fmean
 
 from thoughtdag.auditing.comparison import Comparison, System
-from thoughtdag.auditing.pairs import Match, Pair
+from thoughtdag.auditing.stats.paired_tests import Match, Pair
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.text import printable
-from thoughtdag.views.comparison_text import pairing_facts, verdict
 from thoughtdag.views.figures import overview_of_comparison
-from thoughtdag.views.gathering import audited
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.reports import overview_page, with_reading
-from thoughtdag.views.pages.rows import Rows
+from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.sources import audited
+from thoughtdag.views.terminal.comparisons import pairing_facts, verdict
 
 Place = tuple[str, int]
 """A system's name, and a trace's place among that system's."""
@@ -23,13 +23,13 @@ def comparison_page(compared: Comparison, listener: Listener) -> str:
     systems = {system.name: system for system in compared.systems}
     matches = compared.matches or [[] for _ in compared.pairs]
     everything = [(name, at) for name, system in systems.items() for at in range(len(system.traces))]
-    wanted = _by_interest(compared.pairs, matches, systems, everything)[: Rows.MOST]
+    wanted = _by_interest(compared.pairs, matches, systems, everything)[: ReportRows.MOST]
     archive, stored = Archive(), dict[Place, tuple[int, int] | None]()
     for count, (name, at) in enumerate(wanted, 1):
         stored[name, at] = archive.add(audited(systems[name].traces[at], name))
         if count % 100 == 0:
             listener.progress(f"Drawing: {count:,} traces", count, len(wanted))
-    rows, numbers = Rows(across_files=True), dict[Place, int]()
+    rows, numbers = ReportRows(across_files=True), dict[Place, int]()
     for name, at in filter(stored.__contains__, everything):
         numbers[name, at] = len(numbers)
         rows.add(audited(systems[name].traces[at], name), stored[name, at], {"system": printable(name)})

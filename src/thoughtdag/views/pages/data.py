@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 from thoughtdag.graph import Json
 from thoughtdag.text import counted, printable, shorten
+from thoughtdag.views.pages.card_sizes import card_size, label_size
 from thoughtdag.views.pages.rich_text import rich, rich_text
-from thoughtdag.views.pages.sizing import card_size, label_size
 from thoughtdag.views.pages.thinking import thinking_data
 from thoughtdag.views.scenes.calls import duration
 from thoughtdag.views.scenes.layout import Size, lay_out
@@ -13,7 +13,7 @@ from thoughtdag.views.scenes.limits import can_unfold, within_limits
 from thoughtdag.views.scenes.scene import Card, Scene
 from thoughtdag.views.scenes.timeline import Timeline
 from thoughtdag.views.subjects import Subject
-from thoughtdag.views.typesetting.runs import runs_of, verbatim
+from thoughtdag.views.typesetting.spans import runs_of, verbatim
 
 _MOST_FINDINGS, _MOST_BARS = 200, 3000
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from thoughtdag.auditing.metrics import Estimate
-from thoughtdag.auditing.summary import OTHERS
+from thoughtdag.auditing.stats.metrics import Estimate
+from thoughtdag.auditing.stats.summary import OTHERS
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.readers.base import FileReport
 from thoughtdag.text import money, printable
-from thoughtdag.views.figures import Figures, Overview, Reckoner
-from thoughtdag.views.gathering import Many
+from thoughtdag.views.figures import Figures, FigureTally, Overview
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.document import document
-from thoughtdag.views.pages.rows import Rows
-from thoughtdag.views.shares import percent
-from thoughtdag.views.thinking_text import thinking_facts
+from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.percentages import percent
+from thoughtdag.views.sources import ItemList
+from thoughtdag.views.terminal.thinking import thinking_facts
 
 _MOST_NOTES = 4
 _SHAPE = {
@@ -31,10 +31,10 @@ _SHAPE = {
 }
 
 
-def report_page(found: Many, listener: Listener) -> str:
+def report_page(found: ItemList, listener: Listener) -> str:
     reckoner, rows, archive = (
-        Reckoner(across_files=found.across_files),
-        Rows(across_files=found.across_files),
+        FigureTally(across_files=found.across_files),
+        ReportRows(across_files=found.across_files),
         Archive(),
     )
     count = 0

@@ -2,15 +2,15 @@
 
 from thoughtdag.graph import Json
 from thoughtdag.views.typesetting.mathml import linear, mathml
-from thoughtdag.views.typesetting.runs import Run, runs_of
+from thoughtdag.views.typesetting.spans import Span, runs_of
 
 _READ_FOR_A_CELL = 3000
 
 
-def rich(runs: list[Run], *, small: bool = False) -> list[Json]:
+def rich(runs: list[Span], *, small: bool = False) -> list[Json]:
     """A formula that cannot be read is shown as it was written. `small` ones keep to the height of a line."""
 
-    def part(run: Run) -> Json:
+    def part(run: Span) -> Json:
         if run.kind == "formula":
             tree, style = mathml(run.text), {} if small else {"displaystyle": "true"}
             return ["math", style, tree] if tree else ["code", {}, run.text.removesuffix("{}")]
@@ -25,7 +25,7 @@ def rich_text(text: str) -> list[Json]:
 
 def rich_cell(text: str, width: int) -> list[Json]:
     """About so many characters on one line. It is cut after it is read, so no formula is left half open."""
-    runs, room = list[Run](), width
+    runs, room = list[Span](), width
     for run in runs_of(text[:_READ_FOR_A_CELL]):
         if room <= 0:
             return [*rich(runs, small=True), "…"]
@@ -34,7 +34,7 @@ def rich_cell(text: str, width: int) -> list[Json]:
         if tree and r"\\" not in run.text:
             runs.append(run)
         else:  # a matrix is written out
-            runs.append(Run("prose", shown if len(shown) <= room else shown[:room] + "…"))
+            runs.append(Span("prose", shown if len(shown) <= room else shown[:room] + "…"))
             if len(shown) > room:
                 break
         room -= len(shown)

@@ -6,14 +6,14 @@ from collections import Counter
 from pathlib import Path
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text, text_of
+from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.graph.values import digest
 from thoughtdag.maths import calculations
 from thoughtdag.text import money, printable, shorten
 from thoughtdag.views.figures import amounts_of
 from thoughtdag.views.pages.rich_text import rich_cell
 from thoughtdag.views.subjects import Item
-from thoughtdag.views.typesetting.runs import as_formula
+from thoughtdag.views.typesetting.spans import as_formula
 
 MOST_SEARCHED = 10_000
 """Characters of one problem."""
@@ -21,7 +21,7 @@ _LONGEST_ANSWER = 1000
 _NUMBER = re.compile(r"(?:\\?[$€£])? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*)(?:\\?[%°]|\^\{?\\circ\}?| [a-zA-Z ]+)?")
 
 
-class Rows:
+class ReportRows:
     """A text that recurs, such as a problem or an answer, is kept once."""
 
     MOST = 10_000

@@ -10,8 +10,8 @@ from thoughtdag.graph import Json
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.pages.rich_text import rich_cell, rich_text
 from thoughtdag.views.scenes.steps import fate_told
-from thoughtdag.views.thinking_text import story
-from thoughtdag.views.typesetting.runs import as_formula
+from thoughtdag.views.terminal.thinking import story
+from thoughtdag.views.typesetting.spans import as_formula
 
 MOST_STEPS = 10_000
 """With their text. The strip and the episodes cover all."""

@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from thoughtdag.auditing.metrics import Estimate
+from thoughtdag.auditing.stats.metrics import Estimate
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.figures import Figures, Overview
-from thoughtdag.views.pictures.paper import INK, LINE, RULE, SOFT, TONES, paper, saved
+from thoughtdag.views.pictures.canvas import INK, LINE, RULE, SOFT, TONES, paper, saved
 
 Chart: TypeAlias = Callable[[Axes, list[Figures]], None]
 

@@ -7,16 +7,16 @@ from matplotlib.figure import Figure
 
 from thoughtdag.events import Listener
 from thoughtdag.text import printable, shorten
-from thoughtdag.views.pictures.lettering import Lettering
-from thoughtdag.views.pictures.paper import INK, RULE, SOFT, STRONG, TONES, paper, saved
+from thoughtdag.views.pictures.canvas import INK, RULE, SOFT, STRONG, TONES, paper, saved
+from thoughtdag.views.pictures.labels import Lettering
 from thoughtdag.views.pictures.shapes import Pen
 from thoughtdag.views.scenes.layout import Box, Layout, Size, lay_out
 from thoughtdag.views.scenes.limits import within_limits
-from thoughtdag.views.scenes.looks import Look
 from thoughtdag.views.scenes.scene import Card, Scene
+from thoughtdag.views.scenes.styles import Look
 from thoughtdag.views.subjects import Subject
 from thoughtdag.views.typesetting.lines import Block
-from thoughtdag.views.typesetting.runs import Run, runs_of, verbatim
+from thoughtdag.views.typesetting.spans import Span, runs_of, verbatim
 
 _MARGIN, _NARROWEST, _WIDEST_TEXT = 28, 660, 900
 _ROOM, _SIDE, _END, _HEADING, _GAP = 280, 15, 9, 18, 10
@@ -59,7 +59,7 @@ class _Picture:
         layout = lay_out(scene, self._sizes(), self._label_size)
         width = max(layout.width, _NARROWEST)
         room = min(width, _WIDEST_TEXT)
-        title = self._large.block(runs_of(subject.problem) or [Run("bold", printable(subject.title))], room, 8)
+        title = self._large.block(runs_of(subject.problem) or [Span("bold", printable(subject.title))], room, 8)
         facts = self._small.block(self._facts(room), room, 5)
         top = title.height + 6 + facts.height + 14
         legend = self._legend(width)
@@ -85,18 +85,18 @@ class _Picture:
         usual = max((width for width, _ in sizes.values() if width <= _ROOM + 2 * _SIDE), default=0)
         return {id: (max(width, usual), height) for id, (width, height) in sizes.items()}
 
-    def _facts(self, room: float) -> list[Run]:
+    def _facts(self, room: float) -> list[Span]:
         """A fact goes to the next line whole."""
-        runs: list[Run] = []
+        runs: list[Span] = []
         used = 0.0
         for label, fact in self._subject.facts.items():
             if label != "Run":
-                value = [Run("bold", run.text) if run.kind == "prose" else run for run in runs_of(fact)]
-                whole = [Run("prose", f"{label} "), *value, Run("prose", "     ")]
+                value = [Span("bold", run.text) if run.kind == "prose" else run for run in runs_of(fact)]
+                whole = [Span("prose", f"{label} "), *value, Span("prose", "     ")]
                 width = self._small.block(whole, room, 1).width
-                runs += whole if used + width <= room else [Run("prose", "\n"), *whole]
+                runs += whole if used + width <= room else [Span("prose", "\n"), *whole]
                 used = used + width if used + width <= room else width
-        return runs + [Run("prose", f"\n{printable(notice)}") for notice in self._scene.notices]
+        return runs + [Span("prose", f"\n{printable(notice)}") for notice in self._scene.notices]
 
     def _face(self, card: Card) -> _Face:
         room, lines = (190, 2) if card.raw else (_ROOM if len(card.text) < 200 else 400, 14)
@@ -111,7 +111,7 @@ class _Picture:
         )
 
     def _bold(self, text: str) -> Block:
-        return self._small.block([Run("bold", printable(text))], _WIDEST_TEXT, 1)
+        return self._small.block([Span("bold", printable(text))], _WIDEST_TEXT, 1)
 
     def _label(self, label: str) -> Block:
         return self._small.block(verbatim(label), 220, 3)
@@ -147,8 +147,8 @@ class _Picture:
 
     def _legend(self, width: float) -> list[tuple[float, float, Look | str, Block]]:
         """Each key with its place, in as many columns as fit."""
-        keys: list[tuple[Look | str, list[Run]]] = [
-            (look, [Run("bold", look.name), Run("prose", f"  {look.meaning}")]) for look in self._scene.looks()
+        keys: list[tuple[Look | str, list[Span]]] = [
+            (look, [Span("bold", look.name), Span("prose", f"  {look.meaning}")]) for look in self._scene.looks()
         ]
         keys += [(kind, verbatim(meaning)) for kind, meaning in self._scene.lines().items()]
         blocks = [(sign, self._small.block(runs, width, 1)) for sign, runs in keys]

@@ -9,9 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from thoughtdag.views.pictures.paper import CANVAS, LINE, RULE, STRONG, TONES
+from thoughtdag.views.pictures.canvas import CANVAS, LINE, RULE, STRONG, TONES
 from thoughtdag.views.scenes.layout import ARROW, Box, Point
-from thoughtdag.views.scenes.looks import Look
+from thoughtdag.views.scenes.styles import Look
 
 _DASHED, _DOTTED = (0, (4, 2.5)), (0, (0.1, 2.2))
 _LINKS: dict[str, tuple[str, float, Any]] = {

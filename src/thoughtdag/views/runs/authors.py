@@ -1,7 +1,7 @@
 """Who wrote each step of a run's trace, by what the run recorded. No reply is searched for a step's text."""
 
 from thoughtdag.graph import Graph, Node, Written
-from thoughtdag.graph.labels import text_of, title_of
+from thoughtdag.graph.node_text import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.views.runs.drafts import drafts_of
 from thoughtdag.views.runs.values import steps_in

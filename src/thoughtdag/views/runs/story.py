@@ -10,13 +10,13 @@ from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.text import counted, shorten
 from thoughtdag.views.runs.drafts import Draft, drafts_of, is_draft
 from thoughtdag.views.runs.tools import tool_call
-from thoughtdag.views.trace_text import agreement
-from thoughtdag.views.typesetting.runs import as_formula
+from thoughtdag.views.terminal.traces import agreement
+from thoughtdag.views.typesetting.spans import as_formula
 
 _MOST_OF_A_SORT = 6
 
 
-class Event(NamedTuple):
+class StoryLine(NamedTuple):
     heading: str
     text: str
     node: str | None = None
@@ -24,7 +24,7 @@ class Event(NamedTuple):
     tone: str = "plain"
 
 
-def story_of(record: Record) -> list[Event]:
+def story_of(record: Record) -> list[StoryLine]:
     graph, drafts = record.graph, drafts_of(record)
     return [
         *_few([event for draft in drafts for event in _of_draft(draft, graph)], "drafts and repairs"),
@@ -34,25 +34,25 @@ def story_of(record: Record) -> list[Event]:
     ]
 
 
-def _few(events: list[Event], sort: str) -> list[Event]:
+def _few(events: list[StoryLine], sort: str) -> list[StoryLine]:
     if len(events) <= _MOST_OF_A_SORT + 1:
         return events
     rest = events[_MOST_OF_A_SORT:]
-    return [*events[:_MOST_OF_A_SORT], Event(f"{len(rest):,} more {sort}", "See the calls.", rest[0].node, "muted")]
+    return [*events[:_MOST_OF_A_SORT], StoryLine(f"{len(rest):,} more {sort}", "See the calls.", rest[0].node, "muted")]
 
 
-def _of_draft(draft: Draft, graph: Graph) -> Iterator[Event]:
-    yield Event(draft.name, f"It {answers(draft.as_written)}.", draft.reply.id)
+def _of_draft(draft: Draft, graph: Graph) -> Iterator[StoryLine]:
+    yield StoryLine(draft.name, f"It {answers(draft.as_written)}.", draft.reply.id)
     if draft.repairs:
         text = f"{draft.repair_told(graph)} It now {answers(draft.answer)}."
-        yield Event(f"Repair of draft {draft.number}", text, draft.repairs[-1].id, "warn")
+        yield StoryLine(f"Repair of draft {draft.number}", text, draft.repairs[-1].id, "warn")
 
 
 def answers(answer: str | None) -> str:
     return "states no answer" if answer is None else f"answers {as_formula(shorten(answer, 80))}"
 
 
-def _of_prompts(record: Record) -> Iterator[Event]:
+def _of_prompts(record: Record) -> Iterator[StoryLine]:
     graph, replies, unreadable = record.graph, defaultdict[str, list[Node]](list), []
     outputs = [id for id in record.outputs if id in graph]
     used = {*outputs, *graph.ancestors(*outputs)}
@@ -64,16 +64,16 @@ def _of_prompts(record: Record) -> Iterator[Event]:
     for prompt, nodes in replies.items():
         leading = [node for node in nodes if node.id in used]
         share = f"; the result rests on {len(leading):,}" if 0 < len(leading) < len(nodes) else ""
-        yield Event(prompt, f"{_replies(len(nodes))}{share}.", (leading or nodes)[-1].id)
+        yield StoryLine(prompt, f"{_replies(len(nodes))}{share}.", (leading or nodes)[-1].id)
     if unreadable:
-        yield Event("Unreadable", f"{_replies(len(unreadable))} gave no value.", unreadable[0].id, "bad")
+        yield StoryLine("Unreadable", f"{_replies(len(unreadable))} gave no value.", unreadable[0].id, "bad")
 
 
 def _replies(count: int) -> str:
     return f"{count:,} {'reply' if count == 1 else 'replies'}"
 
 
-def _of_effects(graph: Graph) -> Iterator[Event]:
+def _of_effects(graph: Graph) -> Iterator[StoryLine]:
     nodes: dict[str, list[Node]] = defaultdict(list)
     failed: dict[str, list[str]] = defaultdict(list)
     for node in graph:
@@ -85,14 +85,16 @@ def _of_effects(graph: Graph) -> Iterator[Event]:
     for heading, calls in nodes.items():
         failures = failed[heading]
         told = counted(len(calls), "call") + f", {len(failures):,} failed" * bool(failures)
-        yield Event(heading, f"{told}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
+        yield StoryLine(heading, f"{told}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
 
 
-def _of_choice(drafts: list[Draft]) -> Iterator[Event]:
+def _of_choice(drafts: list[Draft]) -> Iterator[StoryLine]:
     winner = next((draft for draft in drafts if draft.won), None)
     if winner and len(drafts) > 1:
         told = agreement_of(drafts, winner)
-        yield Event(f"Draft {winner.number} won", f"It {answers(winner.answer)}. {told}", winner.versions[-1], "accent")
+        yield StoryLine(
+            f"Draft {winner.number} won", f"It {answers(winner.answer)}. {told}", winner.versions[-1], "accent"
+        )
 
 
 def agreement_of(drafts: list[Draft], winner: Draft) -> str:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from thoughtdag.graph import Effect, Node
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 from thoughtdag.views.runs.values import readable
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall:
+class ShownCall:
     name: str
     arguments: str
     result: str
@@ -16,7 +16,7 @@ class ToolCall:
     failed: bool
 
 
-def tool_call(node: Node) -> ToolCall | None:
+def tool_call(node: Node) -> ShownCall | None:
     content = node.content
     if not isinstance(content, Effect) or not isinstance(content.value, dict):
         return None
@@ -25,4 +25,4 @@ def tool_call(node: Node) -> ToolCall | None:
     value, failed = content.value, "error" in content.value
     arguments = readable(value["arguments"]) if value.get("arguments") else ""
     result = as_text(value["error"]) if failed else readable(value.get("result"))
-    return ToolCall(content.function, arguments, result, failed)
+    return ShownCall(content.function, arguments, result, failed)

@@ -1,7 +1,7 @@
 """A node's value as lines for a person, in place of its JSON."""
 
 from thoughtdag.graph import Json
-from thoughtdag.graph.labels import as_text
+from thoughtdag.graph.node_text import as_text
 
 _DEEPEST = 6
 

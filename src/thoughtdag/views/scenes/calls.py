@@ -5,18 +5,18 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, Unparsable, Validity
-from thoughtdag.graph.labels import text_of, title_of
+from thoughtdag.graph.node_text import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.strategies.drafts import work_out
+from thoughtdag.views.runs.costs import money_told, tokens_told
 from thoughtdag.views.runs.drafts import Draft, drafts_of
 from thoughtdag.views.runs.plumbing import without_plumbing
-from thoughtdag.views.runs.spending import money_told, tokens_told
 from thoughtdag.views.runs.story import agreement_of, answers
 from thoughtdag.views.runs.tools import tool_call
 from thoughtdag.views.runs.values import readable, steps_in
-from thoughtdag.views.scenes import looks
-from thoughtdag.views.scenes.scene import Card, Link, Passage, Scene
+from thoughtdag.views.scenes import styles
+from thoughtdag.views.scenes.scene import Arrow, Card, Passage, Scene
 
 CALLS = "Calls"
 _MOST_DRAFTS_UNFOLDED = 8
@@ -44,7 +44,7 @@ def _scene(name: str, record: Record, graph: Graph, in_sight: set[str]) -> Scene
     hosts = _hosts(graph, derivation, in_sight)
     cards = {node.id: _card(record, graph, node, node.id in derivation, hosts.get(node.id)) for node in graph}
     links = [
-        Link(parent, child, "derivation" if child in derivation else "plain") for parent, child, _ in graph.edges()
+        Arrow(parent, child, "derivation" if child in derivation else "plain") for parent, child, _ in graph.edges()
     ]
     return Scene(name, cards, links, next(iter(outputs), None))
 
@@ -70,7 +70,7 @@ class _Teller:
                 heading=f"Tool: {call.name}",
                 text=call.arguments or "no arguments",
                 note=f"{'Error' if call.failed else 'Result'}: {call.result[:200]}",
-                looks=(looks.FAILED,) * call.failed + card.looks,
+                looks=(styles.FAILED,) * call.failed + card.looks,
                 passages=(Passage("Error" if call.failed else "Result", call.result, raw=True),),
             )
         if hasattr(content, "value"):
@@ -101,13 +101,13 @@ class _Teller:
         if node.id == draft.reply.id:
             has_won = has_rivals and draft.won
             is_beaten = self._behind_winner and node.id not in self._behind_winner
-            own = [look for look in card.looks if look is not looks.DISCARDED]
+            own = [look for look in card.looks if look is not styles.DISCARDED]
             return replace(
                 card,
                 heading=draft.name,
                 text=readable(getattr(node.content, "value", None)),
                 note=f"It {answers(draft.as_written)}.",
-                looks=(*own, *[looks.WINNER] * has_won, *[looks.PASSED_OVER] * bool(is_beaten)),
+                looks=(*own, *[styles.WINNER] * has_won, *[styles.PASSED_OVER] * bool(is_beaten)),
             )
         if draft.repairs and node.id == draft.repairs[-1].id:
             text = draft.repair_told(self._record.graph)
@@ -157,9 +157,9 @@ def _hosts(graph: Graph, derivation: set[str], in_sight: set[str]) -> dict[str, 
 def _card(record: Record, graph: Graph, node: Node, in_derivation: bool, host: str | None) -> Card:
     content = node.content
     applies = {
-        looks.ANSWER: node.id in record.outputs,
-        looks.UNREADABLE: isinstance(content, Unparsable),
-        looks.DISCARDED: not in_derivation and has_lost(graph, node) and not isinstance(content, Unparsable),
+        styles.ANSWER: node.id in record.outputs,
+        styles.UNREADABLE: isinstance(content, Unparsable),
+        styles.DISCARDED: not in_derivation and has_lost(graph, node) and not isinstance(content, Unparsable),
     }
     scores = [f"score {mark.value:.4g}" for mark in graph.marks(node.id, Score)]
     facts, passages = about_call(node, record.samples)

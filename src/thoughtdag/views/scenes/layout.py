@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from thoughtdag.views.scenes.scene import Link, Scene
+from thoughtdag.views.scenes.scene import Arrow, Scene
 
 Point: TypeAlias = tuple[float, float]
 Size: TypeAlias = tuple[float, float]
@@ -31,7 +31,7 @@ class Box(NamedTuple):
 
 
 class Route(NamedTuple):
-    link: Link
+    link: Arrow
     points: list[Point]
     """A start, then three for each cubic Bézier curve."""
     label: Box | None = None
@@ -52,7 +52,7 @@ def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str],
     number = {id: position for position, id in enumerate(scene.cards)}
     routed, direct = _share_out(scene)
     boxes, edges = [sizes[id] for id in scene.cards], []
-    stops: dict[Link, list[int]] = {}
+    stops: dict[Arrow, list[int]] = {}
     for link in routed:
         stops[link] = [number[link.parent], *[len(boxes)] * bool(link.label), number[link.child]]
         if link.label:
@@ -81,16 +81,16 @@ def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str],
     return Layout(*size, {id: placed[n] for id, n in number.items()}, routes)
 
 
-def _share_out(scene: Scene) -> tuple[list[Link], list[Link]]:
+def _share_out(scene: Scene) -> tuple[list[Arrow], list[Arrow]]:
     """The links for Graphviz to route, and the rest. Each card keeps the link that decides its layer."""
     links = list({(link.parent, link.child): link for link in scene.links}.values())
     depth = dict.fromkeys(scene.cards, 0)
-    deciding: dict[str, Link] = {}
+    deciding: dict[str, Arrow] = {}
     for link in links:
         if link.kind != "replaced" and depth[link.parent] >= depth[link.child]:
             depth[link.child], deciding[link.child] = depth[link.parent] + 1, link
 
-    def span(link: Link) -> int:
+    def span(link: Arrow) -> int:
         return abs(depth[link.child] - depth[link.parent])
 
     extra = sorted((link for link in links if deciding.get(link.child) is not link), key=span)

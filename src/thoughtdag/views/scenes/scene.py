@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from thoughtdag.views.scenes.looks import LINES, ORDER, Look
+from thoughtdag.views.scenes.styles import LINES, ORDER, Look
 
 LinkKind: TypeAlias = Literal["plain", "derivation", "follows", "replaced", "choice", "untaken"]
 
@@ -40,7 +40,7 @@ class Card:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class Arrow:
     parent: str
     child: str
     kind: LinkKind = "plain"
@@ -52,7 +52,7 @@ class Scene:
     name: str
     cards: dict[str, Card]
     """By id, parents first."""
-    links: list[Link]
+    links: list[Arrow]
     start: str | None = None
     """The card to open on."""
     notices: tuple[str, ...] = ()

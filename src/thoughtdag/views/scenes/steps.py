@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 
 from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.support import review_of
+from thoughtdag.auditing.closeness import review_of
 from thoughtdag.formats.plain import FOLLOWS
 from thoughtdag.graph import Edge, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
-from thoughtdag.graph.labels import as_text, text_of, title_of
+from thoughtdag.graph.node_text import as_text, text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.views.runs.authors import Authors
-from thoughtdag.views.scenes import looks
+from thoughtdag.views.scenes import styles
 from thoughtdag.views.scenes.calls import about_call, about_marks
-from thoughtdag.views.scenes.scene import Card, Link, Passage, Scene
+from thoughtdag.views.scenes.scene import Arrow, Card, Passage, Scene
 
 _NUMBERED = re.compile(r"Step (\d+)[:.]\s+(?=\S)")
 
@@ -21,7 +21,7 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
     """With the record of the run, each step also tells of the call that wrote it."""
     graph, maker = audit.trace.graph, _Cards(audit, record)
     links = [_link(audit, edge, node.id) for node in graph for edge in node.edges]
-    links += [Link(m.node, m.by, "replaced") for m in graph.all_marks() if isinstance(m, Replaced) and m.by in graph]
+    links += [Arrow(m.node, m.by, "replaced") for m in graph.all_marks() if isinstance(m, Replaced) and m.by in graph]
     start = audit.refuted[0] if audit.refuted else audit.suspect or audit.trace.final
     return Scene("Reasoning", {node.id: maker.card(node) for node in graph}, links, start)
 
@@ -32,11 +32,11 @@ def fate_told(fate: str | None, corrected_at: str | None) -> str:
     return "carried into the answer" if fate == "carried" else "abandoned"
 
 
-def _link(audit: TraceAudit, edge: Edge, child: str) -> Link:
+def _link(audit: TraceAudit, edge: Edge, child: str) -> Arrow:
     if edge.role == FOLLOWS:
-        return Link(edge.parent, child, "follows")
+        return Arrow(edge.parent, child, "follows")
     leads_there = edge.parent in audit.derivation and child in audit.derivation and edge.role != "critique"
-    return Link(edge.parent, child, "derivation" if leads_there else "plain", "refine" * (edge.role == "refine"))
+    return Arrow(edge.parent, child, "derivation" if leads_there else "plain", "refine" * (edge.role == "refine"))
 
 
 def _without_number(text: str, id: str) -> str:
@@ -80,19 +80,19 @@ class _Cards:
             passages=tuple(passages),
         )
 
-    def _looks(self, id: str) -> tuple[looks.Look, ...]:
+    def _looks(self, id: str) -> tuple[styles.Look, ...]:
         audit, review = self._audit, review_of(self._graph, id)
         discarded = bool(self._graph.marks(id, Replaced)) or review == "invalidated"
         applies = {
-            looks.REFUTED: audit.status(id) == "refuted",
-            looks.DISCARDED: discarded,
-            looks.SUSPECT: id == audit.suspect,
-            looks.TAINTED: id in audit.tainted,
-            looks.UNUSED: id in self._unused and not discarded,
-            looks.ANSWER: id == audit.trace.final and audit.trace.answer is not None,
-            looks.VERIFIED: audit.status(id) == "verified" and not discarded,
-            looks.VALIDATED: review == "validated",
-            looks.DOUBTED: any(not opinion.sound for opinion in self._graph.marks(id, Opinion)),
+            styles.REFUTED: audit.status(id) == "refuted",
+            styles.DISCARDED: discarded,
+            styles.SUSPECT: id == audit.suspect,
+            styles.TAINTED: id in audit.tainted,
+            styles.UNUSED: id in self._unused and not discarded,
+            styles.ANSWER: id == audit.trace.final and audit.trace.answer is not None,
+            styles.VERIFIED: audit.status(id) == "verified" and not discarded,
+            styles.VALIDATED: review == "validated",
+            styles.DOUBTED: any(not opinion.sound for opinion in self._graph.marks(id, Opinion)),
         }
         return tuple(look for look, holds in applies.items() if holds)
 

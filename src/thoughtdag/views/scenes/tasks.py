@@ -1,8 +1,8 @@
 """The scene of a plan or a process."""
 
 from thoughtdag.graph import Edge, Graph, Node, Task
-from thoughtdag.views.scenes import looks
-from thoughtdag.views.scenes.scene import Card, Link, LinkKind, Passage, Scene
+from thoughtdag.views.scenes import styles
+from thoughtdag.views.scenes.scene import Arrow, Card, LinkKind, Passage, Scene
 
 _URGENT = ("waiting", "failed", "ready", "running", "in progress")
 _UNTAKEN = ("skipped", "not selected")
@@ -21,8 +21,8 @@ def scene_of_tasks(graph: Graph) -> Scene:
 
 def _card(node: Node, task: Task) -> Card:
     roles = {edge.role for edge in node.edges}
-    state = looks.STATES.get(task.state) or looks.Look(task.state, "", "plain", None, "")
-    joins = [look for role, look in (("and", looks.ALL_OF), ("or", looks.ONE_OF)) if role in roles]
+    state = styles.STATES.get(task.state) or styles.Look(task.state, "", "plain", None, "")
+    joins = [look for role, look in (("and", styles.ALL_OF), ("or", styles.ONE_OF)) if role in roles]
     known = {label: fact.removeprefix(f"{node.id} failed: ") for label, fact in task.facts.items()}
     notes = [f"{label}: {known[label]}" for label in _NOTES.get(task.state, ()) if label in known]
     facts = {label.capitalize(): fact for label, fact in known.items()}
@@ -37,8 +37,8 @@ def _card(node: Node, task: Task) -> Card:
     )
 
 
-def _link(edge: Edge, child: str, tasks: dict[str, Task]) -> Link:
+def _link(edge: Edge, child: str, tasks: dict[str, Task]) -> Arrow:
     role, _, condition = edge.role.partition(": ")
     untaken = tasks[edge.parent].state in _UNTAKEN or tasks[child].state in _UNTAKEN
     kind: LinkKind = "untaken" if untaken else "choice" if role == "or" else "plain"
-    return Link(edge.parent, child, kind, "part" if role == "and" else condition)
+    return Arrow(edge.parent, child, kind, "part" if role == "and" else condition)

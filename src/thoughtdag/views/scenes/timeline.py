@@ -15,7 +15,7 @@ _SLACK = 0.002
 
 
 @dataclass(eq=False)
-class Call:
+class TimedCall:
     """One request, which may have given several samples."""
 
     prompt: str
@@ -32,18 +32,18 @@ class Call:
 
 @dataclass(frozen=True)
 class Timeline:
-    calls: list[Call]
+    calls: list[TimedCall]
     """By their start, in seconds from the first."""
     paused: float
     """The time that was cut out."""
 
 
 def timeline_of(record: Record) -> Timeline:
-    found: dict[Hashable, Call] = {}
+    found: dict[Hashable, TimedCall] = {}
     for node in record.graph:
         content = node.content
         if isinstance(content, Candidate | Unparsable) and (sample := record.samples.get(content.sample)):
-            call = Call("draft" if is_draft(node) else content.prompt, sample.started, sample.seconds)
+            call = TimedCall("draft" if is_draft(node) else content.prompt, sample.started, sample.seconds)
             found.setdefault((content.prompt, sample.started, sample.seconds), call).nodes.append(node.id)
     calls = sorted(found.values(), key=lambda call: call.start)
     _mark_critical_path(calls, record.graph)
@@ -52,9 +52,9 @@ def timeline_of(record: Record) -> Timeline:
     return Timeline(calls, paused)
 
 
-def _mark_critical_path(calls: list[Call], graph: Graph) -> None:
+def _mark_critical_path(calls: list[TimedCall], graph: Graph) -> None:
     """Back from the last call, each time to the last that it had to wait for."""
-    by_pool: dict[Hashable, list[Call]] = defaultdict(list)
+    by_pool: dict[Hashable, list[TimedCall]] = defaultdict(list)
     for call in calls:
         for node in (graph[id] for id in call.nodes):
             by_pool[pool_of(node)].append(call)
@@ -70,7 +70,7 @@ def _mark_critical_path(calls: list[Call], graph: Graph) -> None:
         current = max(awaited, key=lambda call: call.end, default=None)
 
 
-def _feeding(call: Call, graph: Graph, by_pool: dict[Hashable, list[Call]]) -> list[Call]:
+def _feeding(call: TimedCall, graph: Graph, by_pool: dict[Hashable, list[TimedCall]]) -> list[TimedCall]:
     """The calls of its own draw, and those of the nearest draws above it."""
     found, above = list(by_pool[pool_of(graph[call.nodes[0]])]), list(graph.parents(call.nodes[0]))
     seen = set(above)
@@ -82,7 +82,7 @@ def _feeding(call: Call, graph: Graph, by_pool: dict[Hashable, list[Call]]) -> l
     return found
 
 
-def _cut_pauses(calls: list[Call]) -> float:
+def _cut_pauses(calls: list[TimedCall]) -> float:
     origin = reached = calls[0].start if calls else 0.0
     paused = 0.0
     for call in calls:
@@ -93,7 +93,7 @@ def _cut_pauses(calls: list[Call]) -> float:
     return paused
 
 
-def _give_lanes(calls: list[Call]) -> None:
+def _give_lanes(calls: list[TimedCall]) -> None:
     """The critical path has the first lane to itself."""
     free_at: list[float] = []
     for call in calls:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from thoughtdag.views.typesetting.runs import Run
+from thoughtdag.views.typesetting.spans import Span
 
-Measure: TypeAlias = Callable[[Run], tuple[float, float]]
+Measure: TypeAlias = Callable[[Span], tuple[float, float]]
 """The width of a word or a formula, and the height of the line that it needs."""
 
 _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
@@ -17,7 +17,7 @@ _WORD = re.compile(rf"\n|{_CALCULATION}|[{_UNSPACED}][，。、；：！？）]?
 
 @dataclass
 class Line:
-    runs: list[Run] = field(default_factory=list)
+    runs: list[Span] = field(default_factory=list)
     width: float = 0.0
     height: float = 0.0
 
@@ -37,7 +37,7 @@ class Block:
         return sum(line.height for line in self.lines)
 
 
-def wrap(runs: Iterable[Run], width: float, most_lines: int, measure: Measure) -> Block:
+def wrap(runs: Iterable[Span], width: float, most_lines: int, measure: Measure) -> Block:
     """Only a single formula can make a line wider than `width`."""
     lines = [Line()]
     for word in _words(runs):
@@ -53,9 +53,9 @@ def wrap(runs: Iterable[Run], width: float, most_lines: int, measure: Measure) -
     return Block([line for line in lines if line.runs], cut=False)
 
 
-def _words(runs: Iterable[Run]) -> Iterator[Run]:
+def _words(runs: Iterable[Span]) -> Iterator[Span]:
     for run in runs:
         if run.kind == "formula":
             yield run
         else:
-            yield from (Run(run.kind, word[0]) for word in _WORD.finditer(run.text))
+            yield from (Span(run.kind, word[0]) for word in _WORD.finditer(run.text))

@@ -1,0 +1,124 @@
+"""The audit of files, folders and runs."""
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Unpack
+
+from thoughtdag.auditing.checks import CRITIC, CheckChoice
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.parallel import Auditor, audits_of, with_facts
+from thoughtdag.auditing.progress import with_progress
+from thoughtdag.auditing.stats.facts import Facts
+from thoughtdag.auditing.stats.summary import Summary, Tally
+from thoughtdag.auditing.suspects import with_suspects
+from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.errors import InputError
+from thoughtdag.graders import GraderChoice
+from thoughtdag.graph import Json, Trace
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.notebooks import Displayed
+from thoughtdag.readers.base import FileReport
+from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.gold import GoldAnswers
+from thoughtdag.readers.sources import Entries, Source
+from thoughtdag.runtime.settings import RunOptions, Settings
+from thoughtdag.runtime.usage import Usage
+
+if TYPE_CHECKING:
+    from thoughtdag.models import ModelChoice
+
+
+@dataclass(frozen=True)
+class AuditReport(Displayed):
+    """What `audit` found."""
+
+    traces: list[TraceAudit]
+    """In the input's order. Empty if only the summary was asked for."""
+    summary: Summary
+    run: str | None = None
+    """The run of the critic, or of the model that graded, if there was one."""
+    usage: Usage | None = None
+    files: list[FileReport] = field(default_factory=list)
+    """How each file was read."""
+
+    def rows(self) -> list[dict[str, Json]]:
+        """A flat row for each trace, with its record's own columns: `pandas.DataFrame(report.rows())`."""
+        return [audit.to_row() for audit in self.traces]
+
+    def to_json(self, *, steps: bool = False) -> Json:
+        traces = {"traces": [audit.to_json(steps=steps) for audit in self.traces]} if self.traces else {}
+        spent = {"run": self.run, "usage": asdict(self.usage)} if self.usage else {}
+        return traces | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
+
+
+def audit(
+    *sources: Source,
+    answers: FilePath | None = None,
+    format: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    grader: GraderChoice = "auto",
+    checks: Sequence[CheckChoice] = (),
+    id: str | None = None,
+    summary: bool = False,
+    each: Callable[[TraceAudit], object] | None = None,
+    critic: "ModelChoice" = None,
+    jobs: int | None = 1,
+    **options: Unpack[RunOptions],
+) -> AuditReport:
+    """Grade models' outputs, explain the score, and find the false steps. No model is needed.
+
+    Args:
+        sources: Files, folders, `-` for standard input, runs by id, and `Trace` objects.
+        answers: A file of gold answers.
+        format: A reply's format or a reader's name, where the content would mislead.
+        fields: A file's own names, such as `{"gold": "label"}`.
+        grader: A grader's name, or a function of the output and the row.
+        checks: More checks of each step, by name or as functions of its text and the row.
+        id: Only the trace with this id.
+        summary: Keep no trace, so that memory stays flat.
+        each: Sees every audit, in order, also with `summary`.
+        critic: A model that judges the unchecked steps.
+        jobs: The most processes to use, or None for all cores.
+
+    Example:
+        >>> audit("examples/traces.jsonl").summary.outcomes["correct"]
+        4
+    """
+    settings, reading, method = Settings(**options), ReadOptions(format, fields or {}), Method(grader, checks)
+    if critic is not None:
+        method = replace(method, checks=[*method.checks, CRITIC])
+    if settings.model is not None and not method.asks_a_model:
+        raise InputError(
+            "An audit needs no model. To have one judge the unchecked steps, name it with --critic; "
+            "to have one grade the answers, give --grader model."
+        )
+    if [*sources, answers].count("-") > 1:
+        raise InputError("Standard input can be read only once.")
+    entries = Entries(sources, reading, settings.store, skip=answers)
+    golds = GoldAnswers.read(answers, reading, settings.listener.notice)
+    kept: list[TraceAudit] = []
+    tally = Tally(across_files=entries.several)
+
+    names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
+    with method.opened(settings, " ".join(names), [names, format, dict(reading.fields)], critic) as opened:
+        if each or not summary:
+            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, with_facts, id), jobs)) as pairs:
+                for audited, facts in with_suspects(with_progress(pairs, entries, settings.listener)):
+                    tally.add(facts)
+                    kept += [] if summary else [audited]
+                    if each:
+                        each(audited)
+        else:
+            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, Facts.of, id), jobs)) as found:
+                for facts in with_progress(found, entries, settings.listener):
+                    tally.add(facts)
+    runs = opened.runs
+    usage = sum((run.usage for run in runs), Usage()) if runs else None
+    report = AuditReport(kept, tally.summary(settings.seed), runs[0].id if runs else None, usage, entries.files)
+    if not report.summary.traces:
+        raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
+    if answers is not None and (missing := report.summary.traces - report.summary.counts["graded"]):
+        settings.listener.notice(f"{answers} has no answer for {missing:,} of {report.summary.traces:,} traces.")
+    return report

@@ -1,0 +1,49 @@
+"""Traces that declare no parents, written out with those that we infer. They are always marked as inferred."""
+
+from dataclasses import replace
+
+from thoughtdag.auditing.checks import NONE
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.steps import inferred_graph
+from thoughtdag.auditing.trace_auditor import audit_trace
+from thoughtdag.formats import dag_math, plain
+from thoughtdag.formats.dag_math_writer import to_dag_math
+from thoughtdag.graph import Graph, Json, Trace
+
+_THINKING = "thinking"
+_UNCHECKED = Method(checks=[NONE], thinking=False)
+
+
+def thinking_as_trace(trace: Trace) -> Trace:
+    """Its steps in place of the reply's, with their inferred parents and their verdicts."""
+    thinking = audit_trace(trace).thinking
+    graph = inferred_graph(thinking.steps if thinking else ())
+    return replace(trace, graph=graph, format=_THINKING, declares_parents=False, final=None, output=None, findings=())
+
+
+def drawn_graph(trace: Trace) -> Graph:
+    if trace.format == _THINKING:
+        return trace.graph
+    audit = audit_trace(trace, Method(thinking=False))
+    return inferred_graph(audit.steps) if _is_inferred(trace) else audit.trace.graph
+
+
+def as_dag_math(trace: Trace) -> dict[str, Json]:
+    """Inferred parents have a key of their own, so no reader takes them for declared ones."""
+    document = to_dag_math(trace)
+    steps = audit_trace(trace, _UNCHECKED).steps if _is_inferred(trace) else ()
+    numbers = {step.id: written["step_id"] for step, written in zip(steps, document["steps"], strict=False)}
+    for step, written in zip(steps, document["steps"], strict=False):
+        written |= {"kind": step.kind, "inferred_parents": [numbers[each] for each in step.parents]}
+    return document
+
+
+def as_document(trace: Trace) -> Json:
+    """Our JSON. What is inferred stands beside the trace, and is passed over in reading it."""
+    steps = audit_trace(trace, _UNCHECKED).steps if _is_inferred(trace) and trace.format != _THINKING else ()
+    inferred = {step.id: {"kind": step.kind, "parents": list(step.parents)} for step in steps}
+    return trace.to_json() | ({"inferred": inferred} if inferred else {})
+
+
+def _is_inferred(trace: Trace) -> bool:
+    return not trace.declares_parents and trace.format in (plain.FORMAT, dag_math.FORMAT, _THINKING)

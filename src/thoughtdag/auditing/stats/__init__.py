@@ -1,0 +1,1 @@
+"""Statistics over many audited traces: metrics, summaries, votes and paired tests."""

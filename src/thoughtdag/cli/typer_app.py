@@ -1,0 +1,67 @@
+"""Typer as we use it: with our own help, and quick to start."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class App(typer.Typer):
+    """The `app` of a module in `commands`."""
+
+    def __init__(self) -> None:
+        super().__init__(cls=CommandGroup, add_completion=False)
+
+    def with_example(self, arguments: str, name: str | None = None) -> Callable[[F], F]:
+        """Make a function a command. Its docstring is its help."""
+        return self.command(name, cls=_Command, epilog=example(arguments))
+
+
+def example(arguments: str) -> str:
+    return f"Example: thoughtdag {arguments}"
+
+
+class _OwnHelp:
+    def get_help(self, ctx: Any) -> str:
+        from thoughtdag.cli.help import help_text
+
+        return help_text(self, ctx)
+
+
+class _Command(_OwnHelp, TyperCommand):
+    pass
+
+
+class CommandGroup(_OwnHelp, TyperGroup):
+    """It and its commands take text, defaults and absent options as they are.
+
+    Typer loads pydantic to convert any value, which takes longer than all of `plan ready` does.
+    """
+
+    def get_help_option(self, ctx: Any) -> Any:
+        return _spared(super().get_help_option(ctx))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        command: Any = super().get_command(ctx, cmd_name)
+        if command is not None:
+            declared = inspect.signature(command.callback).parameters
+            for parameter in command.params:
+                _spared(parameter, is_text=get_args(declared[parameter.name].annotation)[0] in (str, str | None))
+            help_option = command.get_help_option
+            command.get_help_option = lambda context: _spared(help_option(context))
+        return command
+
+
+def _spared(parameter: Any, *, is_text: bool = False) -> Any:
+    def process_value(ctx: Any, value: Any) -> Any:
+        is_unset = not parameter.required and (value is None or value is parameter.default)
+        if is_unset or (is_text and isinstance(value, str)):
+            return value
+        return type(parameter).process_value(parameter, ctx, value)
+
+    parameter.process_value = process_value
+    return parameter

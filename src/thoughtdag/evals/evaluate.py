@@ -1,0 +1,193 @@
+"""Compare strategies on a data set."""
+
+import contextlib
+import math
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+from thoughtdag.auditing import outcomes
+from thoughtdag.auditing.checks import CheckChoice
+from thoughtdag.auditing.method import Method
+from thoughtdag.errors import ModelError, Paused
+from thoughtdag.evals.attempts import Attempt, StrategyRunner
+from thoughtdag.evals.datasets import DataSet
+from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Data, Problem, read_problems
+from thoughtdag.evals.reports import KIND, REPORT, EvalPaused, EvalReport, EvalTally, EvalTerms
+from thoughtdag.flows.definitions import definition_of
+from thoughtdag.flows.thoughts import at_least_one
+from thoughtdag.graders import GraderChoice
+from thoughtdag.graph import Json
+from thoughtdag.models.function import name_of
+from thoughtdag.runtime.runs import Definition, Run, open_run
+from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
+from thoughtdag.strategies.registry import Builder, row_place, split_settings
+from thoughtdag.strategies.tasks import MATH
+from thoughtdag.text import counted
+from thoughtdag.threads import for_each, run_sync
+
+MOST_FAILURES_IN_A_ROW = 25
+"""Problems on which every attempt failed. So many mean that the fault is not in the problems."""
+
+
+class EvalOptions(RunOptions, total=False):
+    task: str
+    grader: GraderChoice
+    checks: Sequence[CheckChoice]
+    samples: int
+    limit: int | None
+    price: tuple[float, float] | None
+    fields: Mapping[str, str | Sequence[str]] | None
+
+
+def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
+    """Run strategies on a data set, and compare them. The same call again resumes it.
+
+    Args:
+        data: A file, or the rows themselves: any iterable of dicts, texts or models, or a data frame.
+        strategies: Names, or functions from the problem's thought to a thought of any value.
+            A parameter that is named `row` gets the thought of the whole row.
+        options: Those of a run, and `grader`, `checks`, `samples`, `limit`, `fields`, `task` and `price`.
+
+    Raises:
+        Paused: At a budget. Its `report` covers the problems that were finished, if any were.
+
+    Example:
+        >>> report = evaluate([{"question": "6 * 7?", "answer": 42}], ["cot"], model=lambda text: "It is 42.")
+        >>> report.rows[0].outcome
+        'correct'
+    """
+    return run_sync(aevaluate(data, strategies, **options))
+
+
+async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
+    """`evaluate`, on the current event loop."""
+    with prepared(data, strategies, options) as (setup, settings):
+        contest, tally = setup.contest, EvalTally(list(setup.contest.strategies), setup.contest.samples)
+
+        def report() -> EvalReport:
+            return tally.report(run.id, run.sampler.model.name, setup.terms, run.usage, setup.seconds())
+
+        try:
+            async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
+                with contest.method.opened(
+                    settings.without_reply_options(), f"the answers of {run.id}", run.id
+                ) as contest.method:
+                    await _work_through(run, contest, setup.problems, tally)
+                await run.save(REPORT, (whole := report()).to_stored())
+        except Paused as pause:
+            if tally.problems:
+                raise EvalPaused(pause, report()) from None
+            raise
+    return whole
+
+
+@dataclass(frozen=True)
+class Setup:
+    """An eval that has been checked and is ready to start, here or on workers."""
+
+    title: str
+    terms: EvalTerms
+    contest: StrategyRunner
+    problems: DataSet
+    started: float
+
+    @property
+    def identity(self) -> Json:
+        grader = [self.terms.grader] * (self.terms.grader != "auto")
+        return [
+            self.problems.digest,
+            self.terms.task,
+            self.terms.strategies,
+            self.terms.samples,
+            *grader,
+            *self.terms.checks,
+        ]
+
+    @property
+    def definition(self) -> Definition:
+        async def is_unedited(old: Run) -> bool:
+            names = (split_settings(name)[0] for name in self.contest.strategies)
+            return {"atoms", "checked"}.isdisjoint(names)  # version 0.1 had other prompts for these
+
+        return Definition(definition_of(self.contest.strategies.values()), is_unedited)
+
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+
+@contextlib.contextmanager
+def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptions) -> Iterator[tuple[Setup, Settings]]:
+    started, name = time.monotonic(), os.fspath(data) if isinstance(data, str | os.PathLike) else "the rows"
+    method = Method(options.pop("grader", "auto"), options.pop("checks", ()))
+    task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
+    limit, price = options.pop("limit", None), options.pop("price", None)
+    columns = Columns.named(options.pop("fields", None) or {})
+    if price:
+        options["prices"] = {ANY_MODEL: price, **(options.get("prices") or {})}
+    settings = Settings(**options)  # type: ignore[misc]
+    if isinstance(strategies, str):
+        strategies = [name.strip() for name in strategies.split(",") if name.strip()]
+    contest = StrategyRunner(
+        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, method
+    )
+    places = [] if contest.task else list(map(row_place, contest.strategies.values()))
+    columns = replace(columns, needs_problem=set(places) != {0})
+    needs_gold = method.grades_by_model or outcomes.needs_gold(contest.method.found_grader)
+    whole_rows = not needs_gold or bool(method.checks) or any(place is not None for place in places)
+    limit = RANDOM_PROBLEMS if limit is None and name.startswith("random:") else limit
+    rows = read_problems(data, contest.task, columns, settings.seed, settings.listener.notice)
+    limit = limit if limit is None else at_least_one(limit, "limit")
+    with contextlib.closing(DataSet(name, rows, limit, whole_rows)) as problems:
+        for warning in problems.warnings:
+            settings.listener.notice(f"Skipped {warning}")
+        if problems.without_gold and needs_gold and (contest.task is None or contest.task.gold_columns):
+            settings.listener.notice(
+                f"{name}: no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
+                "which will not be graded. If its field has an unusual name, give --field gold=NAME."
+            )
+        names = [each if isinstance(each, str) else name_of(each) for each in (method.grader, *method.checks)]
+        terms = EvalTerms(
+            task,
+            tuple(contest.strategies),
+            samples,
+            settings.seed,
+            tuple(settings.prices[ANY_MODEL]) if settings.prices and list(settings.prices) == [ANY_MODEL] else None,
+            problems.skipped,
+            names[0],
+            tuple(names[1:]),
+        )
+        yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, contest, problems, started), settings
+
+
+class FailureStreak:
+    """Counts the problems in a row on which every attempt failed."""
+
+    def __init__(self, problems: int) -> None:
+        self._most, self._count = min(MOST_FAILURES_IN_A_ROW, problems), 0
+
+    def add(self, attempts: Sequence[Attempt]) -> None:
+        """Raises ModelError when they are too many."""
+        self._count = self._count + 1 if all(attempt.failure for attempt in attempts) else 0
+        if self._count >= self._most:
+            raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0].failure}")
+
+
+async def _work_through(run: Run, contest: StrategyRunner, problems: DataSet, tally: EvalTally) -> None:
+    streak = FailureStreak(problems.size)
+
+    def show_progress() -> None:
+        run.settings.listener.progress(tally.so_far(run.journal.spent), tally.problems, problems.size)
+
+    async def work(numbered: tuple[int, Problem]) -> None:
+        attempts = await contest.attempts(run, *numbered)
+        tally.add(attempts, numbered[0])
+        show_progress()
+        streak.add(attempts)
+
+    # Enough problems at once to keep every slot busy, and no more, so that they end steadily and memory stays flat.
+    at_once = 1 + math.ceil(2 * run.sampler.concurrency / (len(contest.strategies) * contest.samples))
+    show_progress()
+    await for_each(enumerate(problems), work, at_once=at_once)

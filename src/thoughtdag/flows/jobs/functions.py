@@ -1,0 +1,120 @@
+"""Jobs that need no model: inputs, functions, and flows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from thoughtdag.errors import InputError
+from thoughtdag.flows.jobs.base import Job, Many, One, Outcome, edges_from, pooled, values_of
+from thoughtdag.graph import Computed, Edge, Given, Json
+from thoughtdag.graph.values import as_json, released_json
+from thoughtdag.models.function import name_of
+
+if TYPE_CHECKING:
+    from thoughtdag.flows.evaluation import Evaluation
+
+
+@dataclass(eq=False)
+class Give(Job):
+    value: Any
+    inputs = ()
+
+    def describe(self) -> Json:
+        return ["given", released_json(self.value)]
+
+    def values(self) -> Sequence[object]:
+        return (self.value,)
+
+    def perform(self, run: "Evaluation", inputs: list[Any]) -> One:
+        return One(self.value, run.add(Given(as_json(self.value))))
+
+
+@dataclass(eq=False)
+class Known(Job):
+    """An outcome that this run already has, as the body of a flow sees it."""
+
+    outcome: Outcome
+    inputs = ()
+
+    def describe(self) -> Json:
+        raise InputError("A flow's argument belongs to the run that made it. Use given(argument.value) for another.")
+
+    def perform(self, run: "Evaluation", inputs: list[Any]) -> Outcome:
+        return self.outcome
+
+
+@dataclass(eq=False)
+class Compute(Job):
+    function: Callable[..., Any]
+    inputs: Sequence[Job]
+
+    def describe(self) -> Json:
+        return [name_of(self.function), "map"]
+
+    async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> One:
+        value = await run.call(self.function, *values_of(inputs))
+        return One(value, run.add(Computed(name_of(self.function), as_json(value)), edges_from(inputs, "map")))
+
+
+@dataclass(eq=False)
+class Expand(Job):
+    """Runs the body of a flow, and then whatever that body built."""
+
+    name: str
+    body: Callable[[list[Outcome]], Job]
+    inputs: Sequence[Job]
+    constants: object = None
+    captured: Sequence[Job] = ()
+    """The thoughts that the body closed over. It does not wait for them, but they tell one run from another."""
+    builder: object = None
+    """The user's function that the body calls."""
+
+    def sources(self) -> Sequence[Job]:
+        return [*self.inputs, *(job for job in self.captured if not isinstance(job, Known))]
+
+    def describe(self) -> Json:
+        return [self.name, "flow", released_json(self.constants)]
+
+    def builders(self) -> Sequence[object]:
+        return (self.builder, self.constants)
+
+    def values(self) -> Sequence[object]:
+        return (self.constants,)
+
+    async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Outcome:
+        return await run.outcome(self.body(inputs))
+
+
+@dataclass(eq=False)
+class Gather(Job):
+    inputs: Sequence[Job]
+
+    def describe(self) -> Json:
+        return ["gather"]
+
+    def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Many:
+        return pooled(inputs)
+
+    def waves(self) -> Sequence[Job]:
+        return [wave for job in self.inputs for wave in job.waves()]
+
+
+@dataclass(eq=False)
+class FanOut(Job):
+    inputs: Sequence[Job]
+
+    def describe(self) -> Json:
+        return ["each"]
+
+    def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Many:
+        (whole,) = inputs
+        if isinstance(whole, Many):
+            return whole
+        if not isinstance(whole.value, list | tuple):
+            raise InputError(f"each() needs a list, and the thought holds a {type(whole.value).__name__}.")
+        edges = (Edge(whole.node, "item"),)
+        items = [
+            One(item, run.add(Computed(f"item {position}", as_json(item)), edges))
+            for position, item in enumerate(whole.value, 1)
+        ]
+        return Many(tuple(items), "the list was empty")

@@ -1,0 +1,53 @@
+"""The one job through which a model's text enters a graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from thoughtdag.flows.jobs.base import Job, Many, Outcome, edges_from, values_of
+from thoughtdag.flows.jobs.model_turns import ModelTurn
+from thoughtdag.flows.prompts import Prompt
+from thoughtdag.graph import Edge, Json
+
+if TYPE_CHECKING:
+    from thoughtdag.flows.evaluation import Evaluation
+
+
+@dataclass(eq=False)
+class ModelCall(Job):
+    role: str
+    prompt: Prompt[Any, *tuple[Any, ...]]
+    inputs: Sequence[Job]
+    indices: range
+    scope: str = ""
+    _waves: list[Job] = field(default_factory=list, init=False)
+
+    def describe(self) -> Json:
+        return [self.prompt.name, self.role, len(self.indices), self.scope, *filter(None, [self.indices.start])]
+
+    def builders(self) -> Sequence[object]:
+        return (self.prompt,)
+
+    def waves(self) -> Sequence[Job]:
+        """Draws of 1, 2, 4 and so on. They have the same keys as one draw of all."""
+        if not self._waves:
+            sizes = (2**power for power in range(len(self.indices).bit_length()))
+            self._waves = [replace(self, indices=self.indices[size - 1 : 2 * size - 1]) for size in sizes]
+        return self._waves
+
+    async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Many:
+        for parent in inputs:
+            if isinstance(parent, Many):
+                parent.required()
+        values, sampler = values_of(inputs), await run.run.sampler_for(self.prompt.model)
+        prompt, settings = self.prompt, run.run.settings
+        if not prompt.examples_if_thinking and sampler.model.thinks(settings.effort or prompt.effort):
+            prompt = replace(prompt, examples=())
+        request = settings.applied_to(prompt.request(*values))
+        return await ModelTurn(self, run, sampler, values, request, self._edges(inputs), self.indices).pool()
+
+    def _edges(self, inputs: list[Outcome]) -> tuple[Edge, ...]:
+        if self.role in ("generate", "aggregate"):
+            return edges_from(inputs, self.role)
+        # Only the first parent is what is refined, repaired or judged.
+        return edges_from(inputs[:1], self.role) + edges_from(inputs[1:], "context")

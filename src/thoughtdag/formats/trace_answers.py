@@ -1,0 +1,59 @@
+"""A trace's answer, as the graders find it."""
+
+import re
+from dataclasses import replace
+
+from thoughtdag.formats import graph_of_thoughts, plain
+from thoughtdag.graders import Grade, Grader, Row, grade, shown_gold
+from thoughtdag.graders.registry import GRADERS
+from thoughtdag.graph import Json, Replaced, Trace
+from thoughtdag.graph.node_text import text_of
+from thoughtdag.maths import find_answer
+
+_NO_VALUE = re.compile(r"|NaN|#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
+"""What pandas and spreadsheets write where a cell has none."""
+
+
+def stated_answer(value: Json) -> str | None:
+    """An answer as a field gives it: a bare value, a sentence, or a whole worked solution."""
+    return None if value is None else shown_gold({"gold": value})
+
+
+def with_gold(trace: Trace, gold: Json) -> Trace:
+    """With a gold answer as a file gives it, such as an option's index or a worked solution."""
+    if gold is None or gold != gold or (isinstance(gold, str) and _NO_VALUE.fullmatch(gold.strip())):
+        return trace
+    row = trace.row | {"gold": gold}
+    return replace(trace, row=row, gold=shown_gold(row | {"problem": trace.problem}))
+
+
+def row_of(trace: Trace) -> Row:
+    """What a grader sees. It gets the gold answer as the file gave it, unless another has been put in its place."""
+    row = {"choices": [], **trace.row, "problem": trace.problem}
+    return row if trace.gold is not None and shown_gold(row) == trace.gold else row | {"gold": trace.gold}
+
+
+def answered(trace: Trace) -> Trace:
+    """With the answer that the default grader finds. An output that did not finish has none."""
+    if trace.output and trace.output.ending in ("cut-off", "failed"):
+        return replace(trace, answer=None)
+    return replace(trace, answer=grade_trace(trace, row_of(trace), GRADERS["auto"]).answer)
+
+
+def grade_trace(trace: Trace, row: Row, grader: Grader) -> Grade:
+    """An answer that the trace has already is taken as stated, unless it was only a guess from its text."""
+    current = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
+    is_as_written = trace.output is not None and len(current) == len(trace.steps())
+    reply = trace.output.reply if trace.output and is_as_written else "\n".join(current)
+    if grader not in GRADERS.values():
+        return grade(reply, row, grader, stated=trace.answer)
+    if trace.format == graph_of_thoughts.FORMAT:  # its final thought is a whole state, with the problem in it
+        reply = trace.answer or ""
+    elif trace.format not in (plain.FORMAT, "checked"):
+        reply = "" if trace.final is None else text_of(trace.graph[trace.final].content)
+    found = grade(reply, row, grader)
+    if trace.answer in (None, found.answer, reply.strip()):
+        return found
+    # A guess knew nothing of the gold answer's kind, or of the problem's options.
+    is_a_guess = trace.answer == find_answer(reply) or trace.answer == grade(reply, {}).answer
+    return found if is_a_guess else grade(reply, row, grader, stated=trace.answer)

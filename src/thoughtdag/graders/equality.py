@@ -1,0 +1,74 @@
+"""Answers held against each other, and a gold answer as it is compared."""
+
+from thoughtdag.graders.auto import is_code, kind_of
+from thoughtdag.graders.base import Row
+from thoughtdag.graders.gold import gold_of, gold_texts
+from thoughtdag.graders.math import gold_value
+from thoughtdag.graders.multiple_choice.grader import gold_labels
+from thoughtdag.graders.multiple_choice.options import options_of
+from thoughtdag.graders.python import gold_literal, literal, same_literal
+from thoughtdag.graders.registry import full_row, grade
+from thoughtdag.graders.text import gold_words, same_words
+from thoughtdag.graders.typed_values import written
+from thoughtdag.inputs.think_tags import split_thinking
+from thoughtdag.maths.answers.equality import plain_number, same_value
+
+
+def compare_answers(gold: str, answer: str, *, problem: str = "") -> bool | None:
+    r"""Whether two texts state the same answer, or None if that cannot be decided.
+
+    Args:
+        gold: A bare answer, a sentence or a whole solution. It tells what kind of answer is looked for.
+        answer: The same, or a model's whole output. None is also the verdict on one with nothing to compare.
+        problem: The question, for its options if it is multiple choice.
+
+    Example:
+        >>> compare_answers("B", r"So it is \boxed{8}.", problem="How many? (A) 5 (B) 8 (C) 11")
+        True
+    """
+    verdict = grade(answer, {"gold": gold, "problem": problem})
+    if verdict.answer is None and (verdict.grader == "math" or not answer.strip()):
+        return verdict.correct if split_thinking(answer).unfinished else None
+    return verdict.correct
+
+
+def same_answer(one: str, other: str, row: Row) -> bool:
+    """Whether two of a row's `Grade.answer`s are one answer, as in a majority vote.
+
+    Example:
+        >>> same_answer("0.5", "1/2", {}), same_answer("Billing", "billing", {"gold": "shipping"})
+        (True, True)
+    """
+    if one == other:
+        return True
+    if (first := plain_number(one)) is not None and (second := plain_number(other)) is not None:
+        return first == second
+    kind = kind_of(full_row(row))
+    kinds = {kind} if kind else {kind_of(full_row({"gold": each})) for each in (one, other)}
+    if "python" in kinds and (left := literal(one)) and (right := literal(other)):
+        return same_literal(left.value, right.value)
+    if kinds == {"math"}:
+        return bool(same_value(one, other))
+    if is_code(one) or is_code(other):
+        return one.split() == other.split()
+    return bool(same_words(one, other))
+
+
+def shown_gold(row: Row) -> str | None:
+    """A row's gold answer as `auto` compares it: an option's letter, or a worked solution's final answer.
+
+    Example:
+        >>> shown_gold({"gold": "9 * 2 = 18\\n#### 18"}), shown_gold({"gold": 1, "choices": ["red", "blue"]})
+        ('18', 'B')
+    """
+    row = full_row(row)
+    if (gold := gold_of(row)) is None:
+        return None
+    kind = kind_of(row)
+    if kind == "choice" and (labels := gold_labels(row, options_of(row))):
+        return ", ".join(labels)
+    if not isinstance(gold, str) and (kind == "python" or len(gold_texts(row)) != 1):
+        return written(gold)
+    if kind == "python" and (found := gold_literal(gold)):
+        return found.text
+    return (gold_value if kind == "math" else gold_words)(gold_texts(row)[0])

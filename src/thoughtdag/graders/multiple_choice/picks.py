@@ -1,0 +1,105 @@
+"""The option that a reply picks."""
+
+import re
+from collections.abc import Iterator
+
+from thoughtdag.graders.markup import plain_text, words_of
+from thoughtdag.graders.multiple_choice.cues import Pick, Weight, cued_picks, is_finished
+from thoughtdag.graders.multiple_choice.letters import opening_labels
+from thoughtdag.graders.multiple_choice.mentions import DENIED, REJECTION, SENTENCE_END, mentions
+from thoughtdag.graders.multiple_choice.options import Options, option_named
+from thoughtdag.maths.answers.declarations import DeclaredAnswer, declarations
+from thoughtdag.maths.answers.extraction import declared_value, first_sentence
+
+_MOST_DECLARATIONS = 8
+_COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals|get|choose|pick)\b|[=≈]|\\approx):? *")
+_OTHER_GUESS = re.compile(r"[\s*.,(?]*(?:or|maybe|perhaps|(?:but )?it (?:could|might) (?:also )?be)\b", re.IGNORECASE)
+_CHANGE_OF_MIND = re.compile(
+    r"(?i:\b(?:wait|oops|sorry|correction:|on second thought|scratch that|I made a mistake))|Actually,"
+)
+
+
+def picked(reply: str, options: Options) -> tuple[str, ...]:
+    """The labels of the options that a reply settles on. Empty if it names none, hedges, or denies its own pick."""
+    text = plain_text(reply).strip()
+    if not re.fullmatch(r"\W*\w\W*", text[:20]) and (label := option_named(text, options)):
+        return (label,)
+    found = declarations(text)
+    picks = [pick for declaration in found[:_MOST_DECLARATIONS] for pick in _declared(text, declaration, options)]
+    settled = max((pick.position for pick in picks if pick.weight is Weight.DECLARED), default=None)
+    if settled is None or _CHANGE_OF_MIND.search(text, settled):
+        picks += cued_picks(text, options)
+    best = None
+    for pick in sorted(picks):
+        if not best or pick.weight >= best.weight or _CHANGE_OF_MIND.search(text, best.position, pick.position):
+            best = pick
+    if best is None:
+        return () if any(each.form == "box" for each in found) else _concluded(text, options)
+    is_denied = len(best.names) == 1 and re.search(
+        rf"answer (?:is not|isn['’]t|cannot be) [*(]*{best.names[0]}\b", text[best.position :]
+    )
+    return () if is_denied else best.names
+
+
+def _declared(text: str, declaration: DeclaredAnswer, options: Options) -> Iterator[Pick]:
+    start = declaration.start
+    if DENIED.search(text[max(0, start - 30) : start].rstrip("$")):
+        return
+    names = [_names_in(each, options) for each in declaration.texts]
+    if named := {each for each in names if each is not None}:
+        is_hedge = len(named) > 1 and not re.search(r"\}[\s$*]*(?:,|and)", text[start : declaration.end])
+        is_hedge |= len(named) > 1 and bool(re.search(r"\b(?:or|maybe|perhaps)\b", text[start : declaration.end]))
+        is_hedge |= _has_other_guess(text, declaration, named, options)
+        yield Pick(start, Weight.DECLARED, () if is_hedge else tuple(sorted({name for each in named for name in each})))
+    elif options and text[max(0, start - 3) : start] != "A: ":
+        value = declared_value(text, [declaration])
+        texts = declaration.text, first_sentence(declaration.text), value or ""
+        label = next(filter(None, (option_named(each, options) for each in texts)), None)
+        if label or (declaration.form == "label" and (label := _contained(texts[1], options))):
+            yield Pick(start, Weight.CHOSEN if declaration.form == "label" else Weight.VALUE, (label,))
+
+
+def _names_in(stated: str, options: Options) -> tuple[str, ...] | None:
+    """The labels in a declaration: at its start, as in `B) 12`, or beside the option's text, as in `12 (option B)`."""
+    if len(stated) > 5 and re.search(r"\b[A-Za-z]\b", stated[:12]) and (label := option_named(stated, options)):
+        return (label,)  # E. coli
+    if labels := opening_labels(stated, options):
+        return labels.names
+    if re.match(r"\W*(?:not|isn|cannot|neither)", stated, re.IGNORECASE):
+        other = re.search(r"(?:\bbut|\bit is|\bit['’]s) ", stated)
+        return labels.names if other and (labels := opening_labels(stated, options, start=other.end())) else None
+    kept = [each for each in mentions(stated, options) if not each.is_rejected]
+    # In "**A** is the ketone (D)" only the last is a label.
+    closing = [each for each in kept if len(kept) == 1 or not re.match(r"\s*\w", stated[each.end :])]
+    named = {each.names for each in kept if each.is_announced} or {each.names for each in closing}
+    return named.pop() if len(named) == 1 else None
+
+
+def _has_other_guess(text: str, declaration: DeclaredAnswer, named: set[tuple[str, ...]], options: Options) -> bool:
+    labels = None if declaration.form == "box" else opening_labels(text, options, start=declaration.start)
+    guess = _OTHER_GUESS.match(text, labels.end if labels else declaration.end)
+    other = guess and opening_labels(text, options, start=guess.end())
+    return bool(other and other.names not in named)
+
+
+def _concluded(text: str, options: Options) -> tuple[str, ...]:
+    """The option that a finished last sentence comes to, as "So the gas is nitrogen" does."""
+    sentences = [each for each in SENTENCE_END.split(text[-600:]) if re.search(r"\w", each)]
+    if not sentences or REJECTION.search(last := sentences[-1]) or text.endswith("?"):
+        return ()
+    if len(sentences) > 1 and not is_finished(text):
+        return ()
+    endings = [last[copula.end() :] for copula in _COPULA.finditer(last)][-4:]
+    label = next(filter(None, (option_named(ending, options) for ending in endings)), None) or _contained(last, options)
+    return (label,) if label else ()
+
+
+def _contained(sentence: str, options: Options) -> str | None:
+    """The one option whose words are in a sentence that denies nothing. A number in a sentence may be anything."""
+    words = f" {' '.join(words_of(sentence))} "
+    inside = {label: own for label, text in options.items() if f" {(own := ' '.join(words_of(text)))} " in words}
+    longest = [label for label, own in inside.items() if sum(own in other for other in inside.values()) == 1]
+    if len(longest) != 1 or not re.search(r"[^\W\d]{3}", inside[longest[0]]):
+        return None
+    rest = words.replace(inside[longest[0]], " ")
+    return None if REJECTION.search(rest) or re.search(r" (?:or|no|isnt|than) ", rest) else longest[0]

@@ -1,0 +1,1 @@
+"""Finding the mathematical answer in a text, and deciding whether two answers are equal."""

@@ -1,0 +1,154 @@
+"""Whether two bare mathematical answers are the same. True, False, or None for undecided."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from thoughtdag.maths.answers.declarations import MOST_CHARACTERS
+from thoughtdag.maths.answers.equivalence import any_of, same_shape
+from thoughtdag.maths.answers.notation import normalised
+from thoughtdag.maths.answers.shapes import Quantity, RelationShape, Shape, shape_of
+from thoughtdag.maths.grammar.parser import numeral
+from thoughtdag.maths.grammar.tokens import MOST_DIGITS, NUMERAL
+from thoughtdag.maths.grammar.trees import Symbol, operator_of, parts, symbols, whole
+
+_NUMBER = re.compile(rf"(-?)(?:\\?\$)?({NUMERAL})")
+_FRACTION = re.compile(r"(-?)(?:\\[dt]?frac\{(\d{1,9})\}\{([1-9]\d{0,8})\}|(\d{1,9})/([1-9]\d{0,8}))")
+_FLOAT = re.compile(r"-?(?=[\d.]{16,20}\Z)\d+\.\d{9,}")
+_CLOCK = re.compile(r"(\d{1,9}(?::\d{1,9})+|\d\d?(?=[ap]\.?m))(?:([ap])\.?m\.?)?")
+_DRESSING = re.compile(r"\\(?:text(?:bf)?|mathrm|mbox|left|right)\b|\\[ ,;!]|[\s$]")
+_WORDS = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+)*")
+_PROSE = re.compile(
+    r"(?<![\\\w])(?i:is|are|was|it|the|so|we|he|she|has|get|be|yes|no)(?: |,|\Z|['’]s)"
+    r"|\A(?!sqrt|sin|cos|tan|log|ln|exp|pi)[A-Za-z][a-z]+,? [\w$]"
+)
+_SYLLABLE = re.compile(r"\b(?!sin|cos|tan|log|exp|and)(?=[a-z]*[aeiou])[A-Za-z][a-z]{2}")
+_NO_NUMBER = re.compile(r"\A[^\d\\]*[^\W\d]{3}[^\d\\]*\Z|\A[^=]*(?:[<>≤≥≠]|\\[lg]eq?\b)|\A\d\d?:\d\d|\d or \d")
+_APPROXIMATELY = re.compile(r"≈|\\approx\b")
+
+
+def same_value(gold: str, answer: str, problem: str = "") -> bool | None:
+    """Whether two bare answers are the same. The problem tells whether `2a + b = 7` is an answer of 7."""
+    if gold == answer:
+        return True
+    if max(len(gold), len(answer)) > MOST_CHARACTERS:
+        return None
+    if (first := plain_number(gold)) is not None and (second := plain_number(answer)) is not None:
+        return first == second or _is_float_of(gold, first, second) or _is_float_of(answer, second, first)
+    if re.fullmatch(r"-?\d+,\d\d?", answer) and answer.replace(",", ".") == gold:
+        return True
+    if first is not None and (thousands := re.fullmatch(r"\$?(\d{1,9}(?:\.\d{1,3})?)[kK]", answer)):
+        return first == Fraction(thousands[1]) * 1000
+    return any_of(_same_form(left, right, problem) for left in _forms(gold) for right in _forms(answer))
+
+
+def is_value(text: str) -> bool:
+    """Whether all of a text is a number, formula, set, interval or time."""
+    if plain_number(text) is not None:
+        return True
+    if not text or len(text) > MOST_CHARACTERS or re.fullmatch(r"(?!pi|ten|one|two|six)[A-Za-z]{2,3}", text):
+        return False
+    return all(_clock(form) or (not _has_words(form) and _shape(form)) for form in _forms(text))
+
+
+def plain_number(text: str) -> Fraction | None:
+    """The value of a decimal or a fraction of whole numbers."""
+    if len(text) < MOST_DIGITS and (match := _NUMBER.fullmatch(text)):
+        return numeral(match[2]).value * (-1 if match[1] else 1)
+    match = _FRACTION.fullmatch(text)
+    return Fraction(int(match[1] + (match[2] or match[4])), int(match[3] or match[5])) if match else None
+
+
+def _is_float_of(text: str, value: Fraction, exact: Fraction) -> bool:
+    """As a program prints 1/12: 0.0833333333333333."""
+    return bool(_FLOAT.fullmatch(text)) and exact.denominator < 10**6 and abs(value - exact) * 10**14 < abs(exact)
+
+
+@lru_cache(maxsize=4096)
+def _forms(text: str) -> tuple[str, ...]:
+    """`\\sqrt2 ≈ 1.41` gives its answer in two forms."""
+    exact, *rounded = _APPROXIMATELY.split(text, maxsplit=2)
+    if not rounded or not exact.strip():
+        return (normalised(text),)
+    return tuple(normalised(side) for side in (exact, *rounded) if re.search(r"\d|\\pi|π", side)) or (text,)
+
+
+_shape = lru_cache(maxsize=4096)(shape_of)
+
+
+def _has_words(form: str) -> bool:
+    """The grammar would take "it is 5" and "ant bee" for products of letters."""
+    outside = re.sub(r"\\text\{[^{}]*\}", "", form)
+    return bool(_PROSE.search(outside) or (not re.search(r"[\d\\^_+*/(-]", outside) and _SYLLABLE.search(outside)))
+
+
+def _same_form(left: str, right: str, problem: str) -> bool | None:
+    if (verdict := _same_in_writing(left, right)) is not None:
+        return verdict
+    shapes = _shape(left), _shape(right)
+    if shapes[0] is None or shapes[1] is None:
+        return False if plain_number(left) is not None and _NO_NUMBER.search(right) else None
+    for text, equation, value in ((right, shapes[1], shapes[0]), (left, shapes[0], shapes[1])):
+        if isinstance(equation, RelationShape) and _gives(equation, value):
+            return _is_asked_for(text, equation, problem)
+    verdict = same_shape(shapes[0], shapes[1])
+    return _same_but_for_case(left, right, problem) if verdict is False else verdict
+
+
+def _same_but_for_case(left: str, right: str, problem: str) -> bool | None:
+    """A constant of integration may be `c` or `C`. `P` is `p` only where the problem is known to have no `P`."""
+    mine, theirs = (set(re.findall("[A-Za-z]", re.sub(r"\\[A-Za-z]+", "", text))) for text in (left, right))
+    swapped = {letter for letter in theirs - mine if letter.swapcase() in mine - theirs}
+    if not swapped:
+        return False
+    renamed = re.sub(r"\\[A-Za-z]+|.", lambda part: part[0].swapcase() if part[0] in swapped else part[0], right)
+    shapes = _shape(left), _shape(renamed)
+    is_free = swapped <= {"c", "C"} or bool(
+        problem and not swapped & set(re.findall(r"(?<![A-Za-z])[A-Za-z](?![a-z])", problem))
+    )
+    return bool(shapes[0] and shapes[1] and same_shape(shapes[0], shapes[1])) and (is_free or None)
+
+
+def _gives(equation: RelationShape, value: Shape) -> bool:
+    is_bare = isinstance(value, Quantity) and not value.name and not symbols(equation.right)
+    return is_bare and equation.relation == "=" and bool(same_shape(Quantity((equation.right,)), value))
+
+
+def _is_asked_for(text: str, equation: RelationShape, problem: str) -> bool | None:
+    """`m + n = 25` is an answer of 25, but the line `2x + y = 0` is no answer of 0."""
+    side = _DRESSING.sub("", text.partition("=")[0])
+    if re.search(re.escape(side) + r"(?![-+=^<>])", _DRESSING.sub("", problem)):
+        return True
+    if equation.right == whole(0):
+        return False
+    return all(isinstance(part, Symbol) or operator_of(part) in ("+", "*") for part in parts(equation.left)) or None
+
+
+def _clock(text: str) -> re.Match[str] | None:
+    return _CLOCK.fullmatch(re.sub(r"[{}]", "", _DRESSING.sub("", text)).lower())
+
+
+def _same_in_writing(left: str, right: str) -> bool | None:
+    """For answers that are words, clock times or ratios, and for formulas that differ only in their layout."""
+    if _DRESSING.sub("", left) == _DRESSING.sub("", right) and not re.search(r"\d\s+\d", f"{left}|{right}"):
+        return True
+    words = [re.sub(r"\\text(?:bf)?|[{}]", "", text).strip() for text in (left, right)]
+    if all(_WORDS.fullmatch(each) for each in words):
+        if words[0].casefold() == words[1].casefold():
+            return True
+        if all(each.isalpha() for each in words) and sorted(words[0]) != sorted(words[1]):
+            return False
+    clocks = _clock(left), _clock(right)
+    if not (clocks[0] and clocks[1]):
+        return None
+    first, second = ([int(part) for part in clock[1].split(":")] for clock in (clocks[0], clocks[1]))
+    if not any(clock and (clock[2] or re.search(r":\d\d\b", clock[1])) for clock in clocks):  # ratios
+        return len(first) == len(second) and all(
+            a * second[0] == b * first[0] for a, b in zip(first, second, strict=True)
+        )
+    first, second = ([*time, 0, 0][:3] for time in (first, second))
+    if clocks[0][2] and clocks[1][2]:
+        return first == second and clocks[0][2] == clocks[1][2]
+    if first != second and "p" in (clocks[0][2], clocks[1][2]):
+        return first[1:] == second[1:] and abs(first[0] - second[0]) == 12
+    return first == second

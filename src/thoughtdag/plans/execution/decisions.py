@@ -1,0 +1,87 @@
+"""A run's decisions, as pure functions: what a reply does to the plan, what to start next, and when to stop."""
+
+from collections.abc import Collection
+
+from thoughtdag.errors import Refused
+from thoughtdag.plans import rules
+from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.readiness import dead_ends, each_ready, next_iteration, open_atoms
+
+STOP_REQUESTED = "a stop was requested"
+
+
+def holds(plan: Plan, id: str, name: str) -> bool:
+    return id in plan.atoms and (plan.atoms[id].status, plan.atoms[id].claimed_by) == ("in_progress", name)
+
+
+def without_claims(plan: Plan, ids: Collection[str]) -> Plan:
+    for id in ids:
+        plan = rules.release(plan, id)
+    return plan
+
+
+def begun(plan: Plan) -> Plan:
+    """Running again lifts a stop, unless a person asked for it or no choice is left."""
+    if asked_to_stop(plan) or dead_ends(plan):
+        return plan
+    draft = rules.resume(plan)
+    draft.steer(status="running")
+    return draft
+
+
+def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]:
+    """The plan after a reply, and the reply as it counted: a decomposition that breaks the rules is a failure."""
+    if isinstance(reply, Resolved):
+        return rules.resolve(plan, id, reply.summary, reply.artifacts, at), reply
+    if isinstance(reply, Split):
+        try:
+            return rules.decompose(plan, id, reply.parts, reply.reason, at), reply
+        except Refused as error:
+            reply = Failed(f"the worker's decomposition was refused: {error}")
+    draft = rules.fail(plan, id, reply.reason, at)
+    draft.steer(stall_count=plan.control.stall_count + 1)
+    if draft.control.stall_count >= plan.limits.max_stall_count:
+        draft = stopped(draft, f"max_stall_count was reached: {draft.control.stall_count} failed attempts in a row")
+    return draft, reply
+
+
+def with_claims(plan: Plan, name: str, runner: str, busy: Collection[str], at: str) -> tuple[Plan, list[str]]:
+    """The plan with as many ready atoms claimed as its limits allow, and their ids."""
+    if asked_to_stop(plan):
+        plan = stopped(plan, STOP_REQUESTED)
+    if plan.control.status == "stopped":
+        return plan, []
+    claimed: list[str] = []
+    for id in each_ready(plan):
+        if len(busy) + len(claimed) >= plan.limits.max_parallel_agents:
+            break
+        if id not in busy and (iteration := next_iteration(plan, id)) <= plan.limits.max_iterations:
+            plan = rules.claim(plan, id, name, at)
+            plan.amend(id, runner=runner, iteration=iteration)
+            plan.steer(iteration=max(iteration, plan.control.iteration))
+            claimed.append(id)
+    return plan, claimed
+
+
+def asked_to_stop(plan: Plan) -> bool:
+    return plan.control.stop_requested or plan.control.redirect_requested
+
+
+def stopped(plan: Plan, reason: str) -> Plan:
+    """The first reason stands."""
+    draft = plan.draft()
+    if plan.control.status != "stopped":
+        draft.steer(status="stopped", stop_reason=reason)
+    return draft
+
+
+def concluded(plan: Plan, failure: str | None) -> Plan:
+    """After the base case was checked. Work that was added meanwhile keeps the plan running."""
+    if open_atoms(plan):
+        return plan
+    if failure:
+        return stopped(plan, failure)
+    draft = plan.draft()
+    draft.steer(status="completed", stop_reason=None)
+    return draft

@@ -1,0 +1,200 @@
+"""Where a plan stands: what is ready, what waits for what, and what is left."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.records import Binding
+
+State: TypeAlias = Literal["ready", "blocked", "in progress", "resolved", "failed", "not selected"]
+OPEN: tuple[State, ...] = ("ready", "blocked", "in progress")
+
+
+class Context(TypedDict):
+    """All that a worker needs to know."""
+
+    goal: str
+    description: str
+    bindings: dict[str, dict[str, Any]]
+    """The `summary` and `artifacts` of each atom that it depends on."""
+    part_of: list[str]
+    """The descriptions of its ancestors, nearest first."""
+    failures: list[str]
+    """Why its last attempt failed, and why other choices were left."""
+    notes: list[str]
+    """What those who released it, or an ancestor, had to say."""
+    earlier: list[dict[str, Any]]
+    """Results that were undone, here and in the other choices: `atom_id`, `summary`, `artifacts` and the `reason`.
+
+    Their files may still be on disk.
+    """
+
+
+class Remainder(TypedDict):
+    goal: str
+    atoms: list[dict[str, Any]]
+    """The open atoms, each with `id`, `description`, `state`, `depends_on`, `parent` and `alternatives`."""
+    bindings: dict[str, dict[str, Any]]
+
+
+def standing_for(plan: Plan, id: str) -> str:
+    """The atom that now counts for this one: for a choice, whichever its group has selected."""
+    name = plan.shape.group_of.get(id)
+    return id if name is None else plan.groups[name].chosen or id
+
+
+def satisfied(plan: Plan, id: str) -> bool:
+    name = plan.shape.group_of.get(id)
+    counted = id if name is None else plan.groups[name].chosen
+    return counted is not None and plan.atoms[counted].status == "resolved"
+
+
+def blockers(plan: Plan, id: str) -> list[str]:
+    """The dependencies and children that this atom still waits for."""
+    awaited = (*plan.shape.needs[id], *plan.shape.children.get(id, ()))
+    return _standing(plan, (each for each in awaited if not satisfied(plan, each)))
+
+
+def set_aside(plan: Plan) -> set[str]:
+    """The unselected and the failed choices, and all under them."""
+    losers = [id for id, name in plan.shape.group_of.items() if plan.groups[name].chosen != id]
+    return plan.shape.under(losers)
+
+
+def states(plan: Plan) -> dict[str, State]:
+    aside = set_aside(plan)
+    failed = {choice for group in plan.groups.values() for choice in group.failed}
+
+    def state(id: str) -> State:
+        if id in aside:
+            return "failed" if id in failed else "not selected"
+        if plan.atoms[id].status == "pending":
+            return "ready" if _is_free(plan, id) else "blocked"
+        return "resolved" if plan.atoms[id].status == "resolved" else "in progress"
+
+    return {id: state(id) for id in plan.atoms}
+
+
+def ready(plan: Plan) -> list[str]:
+    return list(each_ready(plan))
+
+
+def each_ready(plan: Plan) -> Iterator[str]:
+    """In the file's order. A run asks after every atom, so this does no more than it must."""
+    aside = set_aside(plan)
+    for id, atom in plan.atoms.items():
+        if atom.status == "pending" and id not in aside and _is_free(plan, id):
+            yield id
+
+
+def open_atoms(plan: Plan) -> list[str]:
+    return [id for id, state in states(plan).items() if state in OPEN]
+
+
+def untried(plan: Plan, name: str) -> list[str]:
+    """A group's choices that have not failed."""
+    return [choice for choice in plan.shape.choices[name] if choice not in plan.groups[name].failed]
+
+
+def dead_ends(plan: Plan) -> list[str]:
+    """The groups that the plan needs, and that have no choice to work on."""
+    aside, shape = set_aside(plan), plan.shape
+    return [
+        name
+        for name, choices in shape.choices.items()
+        if choices and plan.groups[name].chosen is None and shape.parent.get(choices[0]) not in aside
+    ]
+
+
+def why_stopped(plan: Plan) -> str | None:
+    """In words. The file gives an exhausted group by its bare name."""
+    reason = plan.control.stop_reason
+    if plan.control.status != "stopped":
+        return None
+    return f"the group {reason!r} has no choice left" if reason in plan.groups else reason or "no reason was given"
+
+
+def why_failed(plan: Plan, choice: str) -> str:
+    """As the trail last gave it. Empty if the choice was failed by hand, with no entry."""
+    name, under = plan.shape.group_of[choice], tuple(f"{id} failed" for id in plan.shape.subtree(choice))
+    reasons = (turn.reason for turn in reversed(plan.trail) if turn.or_group == name)
+    # The AoT Loop plugin's agents put a word before the id.
+    return next((reason for reason in reasons if reason.removeprefix("Auto-backtrack: ").startswith(under)), "")
+
+
+def notes(plan: Plan, *ids: str) -> list[str]:
+    released = (event for event in plan.history if event.event == "released" and event.atom in ids)
+    return [f"{event.by}: {event.note}" if event.by else event.note for event in released]
+
+
+def earlier(plan: Plan, *ids: str) -> list[dict[str, Any]]:
+    """The results that were taken from these atoms, oldest first."""
+    wanted = set(ids)
+    return [
+        {"atom_id": event.atom, "summary": event.summary, "artifacts": list(event.artifacts), "reason": event.note}
+        for event in plan.history
+        if event.event == "reopened" and event.atom in wanted
+    ]
+
+
+def context(plan: Plan, id: str) -> Context:
+    atom, shape = plan.atoms[id], plan.shape
+    groups = {shape.group_of[choice] for choice in shape.choices_around(id)}
+    turns = [turn.reason for turn in plan.trail if turn.or_group in groups]
+    rivals = [choice for name in groups for choice in shape.choices[name] if choice != plan.groups[name].chosen]
+    return {
+        "goal": plan.goal,
+        "description": atom.description,
+        "bindings": _bindings(plan, _standing(plan, shape.needs[id])),
+        "part_of": [plan.atoms[ancestor].description for ancestor in shape.ancestors(id)],
+        "failures": [reason for reason in (*turns, atom.last_failure) if reason],
+        "notes": notes(plan, id, *shape.ancestors(id)),
+        "earlier": earlier(plan, id, *shape.ancestors(id), *shape.subtree(*rivals)),
+    }
+
+
+def shrink(plan: Plan) -> Remainder:
+    """The remaining problem. A resolved parent speaks for its children, unless something open needs one of them."""
+    state, shape = states(plan), plan.shape
+    left = [id for id in plan.atoms if state[id] in OPEN]
+    needs = {id: _standing(plan, shape.needs[id]) for id in left}
+    needed = {each for ids in needs.values() for each in ids}
+    atoms = [
+        {
+            "id": id,
+            "description": plan.atoms[id].description,
+            "state": state[id],
+            "depends_on": [each for each in needs[id] if state[each] != "resolved"],
+            "parent": shape.parent.get(id),
+            "alternatives": [c for c in untried(plan, shape.group_of[id]) if c != id] if id in shape.group_of else [],
+        }
+        for id in left
+    ]
+    resolved = [id for id in plan.atoms if state[id] == "resolved"]
+    shown = [id for id in resolved if id in needed or state.get(shape.parent.get(id, "")) != "resolved"]
+    return {"goal": plan.goal, "atoms": atoms, "bindings": _bindings(plan, shown)}
+
+
+def next_iteration(plan: Plan, id: str) -> int:
+    """One more than the largest among the attempts that an attempt at this atom would follow."""
+    shape = plan.shape
+    failed = [each for choice in shape.choices_around(id) for each in plan.groups[shape.group_of[choice]].failed]
+    followed = (id, *_standing(plan, shape.needs[id]), *shape.ancestors(id), *failed)
+    return 1 + max(plan.atoms[each].iteration for each in followed if each in plan.atoms)
+
+
+def _is_free(plan: Plan, id: str) -> bool:
+    for awaited in plan.shape.waits_for[id]:
+        counted = awaited if isinstance(awaited, str) else plan.groups[awaited.group].chosen
+        if counted is None or plan.atoms[counted].status != "resolved":
+            return False
+    return True
+
+
+def _standing(plan: Plan, ids: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(standing_for(plan, id) for id in ids))
+
+
+def _bindings(plan: Plan, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
+    found = {id: plan.bindings.get(id, Binding()) for id in ids}
+    return {id: {"summary": each.summary, "artifacts": list(each.artifacts)} for id, each in found.items()}

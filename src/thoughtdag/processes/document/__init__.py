@@ -1,0 +1,1 @@
+"""Reading a process document, and compiling it into a graph."""

@@ -1,0 +1,1 @@
+"""Running a compiled process: its steps, conditions, retries and waits."""

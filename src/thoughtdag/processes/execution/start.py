@@ -1,0 +1,89 @@
+"""Check a document, its variables and its tools, and record a new run."""
+
+import contextlib
+import os
+import re
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from thoughtdag.errors import InputError
+from thoughtdag.graph import Json
+from thoughtdag.models import model_name, open_model
+from thoughtdag.processes import event_log
+from thoughtdag.processes.definition import Process
+from thoughtdag.processes.document import compiler
+from thoughtdag.processes.event_log import Start
+from thoughtdag.processes.execution.options import StartOptions, settings_of
+from thoughtdag.processes.execution.preflight import check_runnable, check_tools, checked_variables, warnings_about
+from thoughtdag.processes.execution.tools import Toolbox
+from thoughtdag.processes.state import find_state
+from thoughtdag.processes.templates import fill_known
+from thoughtdag.runtime.settings import Settings
+from thoughtdag.runtime.storage.sqlite import IN_MEMORY
+from thoughtdag.runtime.storage.store import RunInfo, open_store, store_location, this_process
+from thoughtdag.runtime.subprocesses import split_command
+from thoughtdag.runtime.usage import Usage
+from thoughtdag.text import shorten
+
+
+def create(
+    document: Process | str | os.PathLike[str],
+    variables: Mapping[str, Json] | None = None,
+    **options: Unpack[StartOptions],
+) -> str:
+    """Record a new run without advancing it, and return its id. A run that `run_id` names is left as it is."""
+    return begin(document, variables, options)[0]
+
+
+def begin(
+    document: Process | str | os.PathLike[str], variables: Mapping[str, Json] | None, options: StartOptions
+) -> tuple[str, Toolbox | None]:
+    """The run's id and, if it is new, the tools that were loaded to check it."""
+    settings, given, id = settings_of(options), checked_variables(variables), options.get("run_id")
+    if store_location(settings.store) == IN_MEMORY:
+        raise InputError("A process outlives its runner, so its store cannot be in memory. Give the path of a file.")
+    if id is not None and _exists(id, given, settings):
+        return id, None
+    process = document if isinstance(document, Process) else compiler.compile(document)
+    check_runnable(process)
+    check_tools(process, tools := Toolbox(options.get("tools")))
+    model = open_model(settings.model, settings.listener).name if process.asks_model else ""
+    remembered = model_name(settings.model) if model else None
+    notify, now = _arguments(options.get("notify")), options.get("clock", time.time)()
+    start = Start(process, given, now, uuid.uuid4().hex, str(Path.cwd()), tools.file, notify, remembered, settings.seed)
+    start = replace(start, reply_options=settings.reply_options)
+    id = id or uuid.uuid4().hex[:12]
+    with contextlib.closing(open_store(settings.store)) as store:
+        store.begin(
+            RunInfo(id, event_log.KIND, shorten(fill_known(process.title, given), 200), model, runner=this_process())
+        )
+        store.write(id, [event_log.start_entry(id, start)], Usage())
+    for warning in warnings_about(process, given):
+        settings.listener.notice(warning)
+    return id, tools
+
+
+def _exists(id: str, variables: dict[str, Json], settings: Settings) -> bool:
+    if not id.strip() or not id.isprintable():
+        raise InputError("--run-id must be one line of text, and not empty.")
+    with contextlib.closing(open_store(settings.store, create=False)) as store:
+        if any(info.run == id and info.kind != event_log.KIND for info in store.runs(id)):
+            raise InputError(f"Run {id} exists, and is not a process. Choose another --run-id.")
+        state = find_state(store, id)
+    if state and (changed := [name for name, value in variables.items() if state.variables.get(name) != value]):
+        settings.listener.notice(f"Run {id} exists and keeps its variables, so {', '.join(changed)} is ignored.")
+    return state is not None
+
+
+def _arguments(command: str | Sequence[str] | None) -> tuple[str, ...]:
+    try:
+        arguments = tuple(split_command(command) if isinstance(command, str) else command or ())
+    except ValueError as error:
+        raise InputError(f"--notify cannot be split into arguments: {str(error).lower()}.") from error
+    if any(re.search(r"\{\{ *\w[\w.-]* *\}\}", argument) for argument in arguments):
+        raise InputError("--notify takes no {{template}}. The command gets the request as JSON on its standard input.")
+    return arguments

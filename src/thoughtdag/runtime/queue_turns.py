@@ -1,0 +1,18 @@
+"""A worker's turn at a piece of work that a queue has handed to it."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from thoughtdag.runtime.resources import Resources
+
+
+@dataclass(frozen=True)
+class QueueTurn:
+    number: int
+    """Rises each time the queue hands the work out. A later turn takes the lease from an earlier one at once."""
+    resources: Resources
+    """The worker's, so that its turns share connections, limits and what was learnt."""
+
+
+current_turn: ContextVar[QueueTurn | None] = ContextVar("current_turn", default=None)
+"""Set by a worker around each piece of work, which is otherwise the same code as on one machine."""

@@ -1,0 +1,1 @@
+"""The store: its interface, and its SQLite and PostgreSQL back ends."""

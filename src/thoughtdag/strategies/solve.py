@@ -1,0 +1,137 @@
+"""Solve one problem with a strategy, and audit the reasoning."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Unpack
+
+from thoughtdag.auditing import TraceAudit, audit_trace
+from thoughtdag.auditing.checks import CheckChoice
+from thoughtdag.auditing.method import Method
+from thoughtdag.errors import InputError
+from thoughtdag.flows.evaluation import run_job
+from thoughtdag.flows.operators import given
+from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.formats.own_json import with_samples
+from thoughtdag.graph import Graph, Json, Trace
+from thoughtdag.notebooks import Displayed
+from thoughtdag.runtime.samples import Sample
+from thoughtdag.runtime.settings import RunOptions, Settings
+from thoughtdag.runtime.usage import Cost, Usage
+from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
+from thoughtdag.threads import in_thread, run_sync
+
+LONGEST_PROBLEM = 2_000_000
+"""Characters: more than any model's context."""
+
+
+@dataclass(frozen=True)
+class Solution(Displayed):
+    """What `solve` came to."""
+
+    run: str
+    strategy: str
+    audit: TraceAudit
+    """The reasoning steps, with what the checks found."""
+    graph: Graph
+    """The calls that made them."""
+    usage: Usage
+    cost: Cost
+    estimated: bool
+    """Whether any token count is a guess."""
+    seconds: float
+    outputs: tuple[str, ...] = ()
+    """The ids of the nodes of `graph` that hold the solution."""
+    samples: dict[str, Sample] = field(default_factory=dict)
+    """Each reply with its reasoning, tokens and time, by the key that its node names."""
+
+    @property
+    def answer(self) -> str | None:
+        return self.audit.trace.answer
+
+    @property
+    def stands(self) -> bool:
+        """There is an answer, well formed, with no refuted step behind it. That does not make it right."""
+        audit = self.audit
+        return self.answer is not None and audit.well_formed and audit.derivation.isdisjoint(audit.refuted)
+
+    def to_json(self) -> Json:
+        trace = self.audit.trace
+        steps = [
+            {
+                "id": id,
+                "text": step.text,
+                "parents": trace.graph.parents(id),
+                "verdict": self.audit.status(id),
+            }
+            for id, step in trace.steps().items()
+        ]
+        return {
+            "run": self.run,
+            "strategy": self.strategy,
+            "answer": self.answer,
+            "steps": steps,
+            "audit": self.audit.to_json(),
+            "usage": asdict(self.usage),
+            "cost": asdict(self.cost),
+        }
+
+
+def solve(
+    problem: str,
+    strategy: str | Builder = "checked",
+    *,
+    checks: Sequence[CheckChoice] = (),
+    **options: Unpack[RunOptions],
+) -> Solution:
+    """Solve a problem in words. The same call again resumes it, or answers from the journal.
+
+    `checks` are more checks of each step. `checked` repairs what they refute.
+    """
+    return run_sync(asolve(problem, strategy, checks=checks, **options))
+
+
+async def asolve(
+    problem: str,
+    strategy: str | Builder = "checked",
+    *,
+    checks: Sequence[CheckChoice] = (),
+    **options: Unpack[RunOptions],
+) -> Solution:
+    """`solve`, on the current event loop."""
+    return await solution_to(problem, strategy, checks, Settings(**options))
+
+
+async def solution_to(
+    problem: str, strategy: str | Builder, checks: Sequence[CheckChoice], settings: Settings
+) -> Solution:
+    problem = problem.strip()
+    if not problem:
+        raise InputError("The problem is empty. Give it as text in quotes, or as - to read standard input.")
+    if len(problem) > LONGEST_PROBLEM:
+        raise InputError(f"The problem is too long for any model's context: over {LONGEST_PROBLEM:,} characters.")
+    method, started, name = Method(checks=checks), time.monotonic(), name_of_strategy(strategy)
+
+    def labelled(trace: Trace) -> Trace:
+        return replace(trace, problem=problem, labels=trace.labels | {"strategy": name})
+
+    (goal,) = jobs_of(find_strategy(strategy, method)(given(problem)))
+    about = [name, problem, *map(name_of_strategy, method.checks)]
+    result = await run_job(goal, settings, "solve", f"{name}: {problem}", about, labelled)
+
+    def audited() -> TraceAudit:
+        with method.opened(settings.without_reply_options(), f"the steps of {result.run}", result.run) as opened:
+            return audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples), opened)
+
+    return Solution(
+        result.run,
+        name,
+        await in_thread(audited),
+        result.graph,
+        result.usage,
+        result.cost,
+        any(sample.estimated for sample in result.samples.values()),
+        time.monotonic() - started,
+        result.outputs,
+        result.samples,
+    )

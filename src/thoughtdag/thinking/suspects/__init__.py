@@ -1,0 +1,1 @@
+"""Finding the step at which a wrong solution parts from right ones."""

@@ -1,0 +1,1 @@
+"""Results written out as files in other formats."""

@@ -1,0 +1,139 @@
+"""Traces, runs and graphs written out in another format."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from thoughtdag.auditing.inferred_graphs import as_dag_math, as_document, drawn_graph, thinking_as_trace
+from thoughtdag.errors import InputError
+from thoughtdag.events import Listener
+from thoughtdag.formats import graph_languages, own_json
+from thoughtdag.formats.dag_math_writer import facts_of
+from thoughtdag.formats.diagram_of_thought.writer import to_diagram
+from thoughtdag.formats.trace_answers import answered
+from thoughtdag.graph import Graph, Json, Trace
+from thoughtdag.inputs import latex_json
+from thoughtdag.readers.base import Generation
+from thoughtdag.readers.entries import UNKNOWN
+from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.sources import Entries, Source
+from thoughtdag.runtime.storage.store import StoreChoice
+from thoughtdag.text import counted
+from thoughtdag.views.task_graphs import task_graph
+
+_DRAWERS = {
+    "mermaid": graph_languages.to_mermaid,
+    "graphviz": graph_languages.to_graphviz,
+    "graphml": graph_languages.to_graphml,
+}
+TARGETS = ("json", "dag-math", "diagram", *_DRAWERS)
+
+
+@dataclass(frozen=True)
+class _Item:
+    trace: Trace
+    document: Json = None
+    """Our own JSON, where that is what was read. A run's record holds more than its trace."""
+
+
+def export(
+    source: Source | Graph,
+    to: str = "json",
+    *,
+    id: str | None = None,
+    calls: bool = False,
+    thinking: bool = False,
+    format: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    store: StoreChoice = None,
+    listener: Listener | None = None,
+) -> str:
+    """A file, folder, run, trace, graph, plan or process as json, dag-math, diagram, mermaid, graphviz or graphml.
+
+    `id` picks one trace of many. `calls` gives a run's graph of calls in place of its reasoning steps,
+    and `thinking` the steps of the thinking in place of the reply's.
+    """
+    return "".join(
+        pieces_of(source, to, id, calls, ReadOptions(format, fields or {}), store, listener or Listener(), thinking)
+    )
+
+
+def pieces_of(
+    source: Source | Graph,
+    to: str,
+    id: str | None,
+    calls: bool,
+    reading: ReadOptions,
+    store: StoreChoice,
+    listener: Listener,
+    thinking: bool = False,
+) -> Iterator[str]:
+    """`export`, a piece at a time, so that a large file is never held whole."""
+    if (to := to.lower()) not in TARGETS:
+        raise InputError(f"Cannot export to {to!r}. The formats are {', '.join(TARGETS)}.")
+    if not (calls or id or reading.format) and (tasks := task_graph(source, store)):
+        if to in ("dag-math", "diagram"):
+            raise InputError(f"A plan or a process is not reasoning, so export it to json, {', '.join(_DRAWERS)}.")
+        source = tasks.graph
+    if isinstance(source, Graph):
+        items = iter([_Item(Trace(source, own_json.CALLS, True, id="graph"), source.to_json())])
+    else:
+        items = _items(Entries([source], reading, store), reading, id, calls, listener)
+    if thinking:
+        traces = (item.trace for item in items)
+        items = (_Item(thinking_as_trace(each)) for each in traces if each.output and each.output.thinking.strip())
+    first = list(itertools.islice(items, 2))
+    if not first and thinking:
+        raise InputError("No trace there has any thinking.")
+    if not first:
+        raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
+    if len(first) == 1 and first[0].trace.format == UNKNOWN and to != "json":
+        raise InputError(f"{_place(first[0].trace)}: {first[0].trace.findings[0].message}")
+    return _written(itertools.chain(first, items), to, several=len(first) > 1)
+
+
+def _items(entries: Entries, reading: ReadOptions, id: str | None, calls: bool, listener: Listener) -> Iterator[_Item]:
+    malformed, first = 0, ""
+    for entry in entries:
+        trace = entry.trace(reading)
+        trace = answered(trace) if isinstance(entry.content, Generation) else trace
+        if id not in (None, trace.id):
+            continue
+        document = entry.document if trace.format != UNKNOWN else None
+        if calls:
+            if not document or "graph" not in document:
+                raise InputError(f"{_place(trace)} is not a run, so it has no graph of calls.")
+            document = document["graph"]
+            trace = Trace(Graph.from_json(document), own_json.CALLS, True, id=trace.id)
+        if errors := [found for found in trace.findings if found.severity == "error"]:
+            malformed, first = malformed + 1, first or f"{_place(trace)}: {errors[0].message}"
+        yield _Item(trace, document)
+    if malformed:
+        listener.notice(f"{counted(malformed, 'trace')} could be read only in part. {first}")
+
+
+def _place(trace: Trace) -> str:
+    return f"{trace.source or trace.id}{f', line {trace.line}' if trace.line else ''}"
+
+
+def _written(items: Iterable[_Item], to: str, several: bool) -> Iterator[str]:
+    if to == "json":
+        return _json((item.document or as_document(item.trace) for item in items), several, json.dumps)
+    traces = (item.trace for item in items)
+    if to == "dag-math":
+        return _json(map(as_dag_math, traces), several, latex_json.dumps)
+    if to == "diagram" and several:  # the format holds one trace, so each is a record's reply
+        return (latex_json.dumps(facts_of(trace) | {"response": to_diagram(trace)}) + "\n" for trace in traces)
+    if to == "diagram":
+        return map(to_diagram, traces)
+    return _DRAWERS[to](
+        graph_languages.Drawn(drawn_graph(trace), trace.id, f"t{number}_" if several else "")
+        for number, trace in enumerate(traces, 1)
+    )
+
+
+def _json(values: Iterable[Json], several: bool, dumps: Callable[..., str]) -> Iterator[str]:
+    for position, value in enumerate(values):
+        yield (",\n" if position else "[\n") + dumps(value) if several else dumps(value, indent=2)
+    yield "\n]\n" if several else "\n"

@@ -1,0 +1,139 @@
+"""Findings and the summary of an audit, for the terminal."""
+
+from collections.abc import Callable, Iterator
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from thoughtdag.auditing.stats.summary import MOST_LISTED, Group, Summary
+from thoughtdag.graph import Finding, Trace
+from thoughtdag.graph.findings import SEVERITIES
+from thoughtdag.text import counted, shorten, without_shared_folders
+from thoughtdag.views.percentages import percent
+from thoughtdag.views.terminal.scores import disagreements_table, harness_sentence, outcomes_table, table, vote_facts
+from thoughtdag.views.terminal.widgets import Grid, inert, labelled
+
+MOST_ERRORS_SHOWN = 5
+_MOST_SHOWN = 6
+_STYLES = {"error": "bold red", "warning": "yellow", "note": "cyan"}
+_SHAPE_HEADINGS = {"in_degree": "most in", "out_degree": "most out"}
+_CURVE_AT = (0, 0.25, 0.5, 0.75, 1)
+
+
+def finding_text(trace: Trace, found: Finding) -> Text:
+    """In the form that editors can jump to: `file:line: severity code: reason`."""
+    line = found.line or trace.line
+    where = [f"trace {shorten(trace.id, 60)}"] if trace.line else []
+    where += [f"{'node' if trace.format == 'diagram' else 'step'} {found.node}"] if found.node else []
+    return Text.assemble(
+        inert(f"{trace.source or trace.id}{f':{line}' if line else ''}: ", "bold"),
+        inert(f"{found.severity} {found.code}", _STYLES[found.severity]),
+        inert(f": {shorten(found.message, 600)}"),
+        inert(f" ({', '.join(where)})" if where else "", "dim"),
+        inert(f"\n    {found.text}" if found.text else "", "dim"),
+    )
+
+
+def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableType]:
+    yield labelled(_facts(summary, all_listed))
+    yield from (inert(warning, "yellow") for warning in summary.warnings)
+    if summary.pass_at_k:
+        yield from ("", _samples_table(summary), Grid((inert(a, "bold"), inert(b)) for a, b in vote_facts(summary)))
+    if any(summary.outcomes.values()):
+        yield from ("", outcomes_table({"traces": summary}))
+    if summary.thinking:
+        from thoughtdag.views.terminal.thinking import caps_parts, thinking_facts
+
+        yield from ("", labelled(thinking_facts(summary.thinking)), *caps_parts(summary.thinking))
+    if summary.disagreeing:
+        yield from ("", disagreements_table({"": summary.disagreeing}, MOST_LISTED if all_listed else _MOST_SHOWN))
+    for by, groups in summary.groups.items():
+        if by != "class" and len(groups) > 1:
+            yield from ("", _scores_table(by, groups))
+        if (by == "class" or len(groups) > 1) and any(group.shape for group in groups.values()):
+            yield from ("", _shape_table(by, groups))
+
+
+def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
+    counts = summary.counts
+    checked = counts["verified"] + counts["refuted"]
+    facts = {
+        "Traces": f"{summary.traces:,} on {counted(summary.problems, 'problem')}: {summary.malformed:,} malformed"
+        + (f", {summary.with_refuted:,} with a false step" if checked else ""),
+        "Steps": f"{checked:,} of {checked + counts['unchecked']:,} could be checked"
+        + (f": {counts['verified']:,} verified, {counts['refuted']:,} refuted" if checked else ""),
+    }
+    if summary.systems > 1:
+        facts["Pooled"] = f"{summary.systems:,} models, strategies or files. `thoughtdag compare` says which is better."
+    if counts["doubted"]:
+        facts["Critic"] = f"doubts {counted(counts['doubted'], 'unchecked step')}. That is an opinion, not a proof."
+    if summary.mean_closeness is not None:
+        facts["Closeness"] = f"{summary.mean_closeness:.3f} on average; {counts['closed']:,} closed"
+    if summary.pass_at_1 is None:
+        facts["pass@1"] = "unknown without gold answers: see --answers and --field gold=NAME"
+    else:
+        if summary.prr:
+            classes = summary.groups["class"].items()
+            facts["Classes"] = ", ".join(f"{group.traces:,} {name}" for name, group in classes)
+        facts["Graders"] = ", ".join(f"{name} for {count:,}" for name, count in summary.graders.items()) or "none"
+        if counts["graded"] < summary.traces:
+            facts["Graded"] = f"only {counted(counts['graded'], 'trace')}; the others have no gold answer"
+        facts["pass@1"] = f"{percent(summary.pass_at_1)}  correct"
+        if lucky := summary.findings.get("right-despite-error"):
+            facts["pass@1"] += f"; {lucky:,} right despite a false step"
+        if summary.prr and summary.auc:
+            gap = 100 * (summary.pass_at_1.value - summary.prr.value)
+            facts["PRR"] = f"{percent(summary.prr)}  correct and closed" + (
+                f": {gap:.1f} points less" if gap > 0 else ""
+            )
+            facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
+            shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
+            facts["Curve"] = ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
+        facts["Intervals"] = "95%, from resampling the problems"
+    if summary.recorded_pass_at_1 is not None:
+        facts["Harness"] = harness_sentence(summary)
+    for severity in _STYLES:
+        if found := [f"{n:,} {code}" for code, n in summary.findings.items() if SEVERITIES.get(code) == severity]:
+            is_whole = severity == "error" and summary.errors <= MOST_ERRORS_SHOWN
+            hint = "" if all_listed or is_whole else " (--all lists them)"
+            facts[f"{severity.title()}s"] = ", ".join(found) + hint
+    return facts
+
+
+def _samples_table(group: Group) -> Table:
+    columns = {"pass@k": group.pass_at_k, "majority@k": group.majority_at_k, "best of k": group.best_of_k}
+    rows = table("k", *(name for name, by_k in columns.items() if by_k))
+    for k in group.pass_at_k:
+        rows.add_row(str(k), *(percent(by_k.get(k)) for by_k in columns.values() if by_k))
+    return rows
+
+
+def _scores_table(by: str, groups: dict[str, Group]) -> Table:
+    def harness(group: Group) -> str:
+        return "" if group.recorded_pass_at_1 is None else f"{group.recorded_pass_at_1:.1%}"
+
+    cells: dict[str, Callable[[Group], str]] = {
+        "traces": lambda group: f"{group.traces:,}",
+        "malformed": lambda group: f"{group.malformed or ''}",
+        "false step": lambda group: f"{group.with_refuted or ''}",
+        "pass@1": lambda group: percent(group.pass_at_1),
+        "harness": harness,
+        "PRR": lambda group: percent(group.prr),
+        "AUC": lambda group: percent(group.auc),
+    }
+    cells = {heading: cell for heading, cell in cells.items() if any(map(cell, groups.values()))}
+    rows, labels = table(by, *cells), without_shared_folders(list(groups)) if by == "file" else list(groups)
+    for label, group in zip(labels, groups.values(), strict=True):
+        rows.add_row(inert(shorten(label, 40)), *(cell(group) or "–" for cell in cells.values()))
+    return rows
+
+
+def _shape_table(by: str, groups: dict[str, Group]) -> Table:
+    names = next(list(group.shape) for group in groups.values() if group.shape)
+    rows = table(f"shape by {by}", *(_SHAPE_HEADINGS.get(name, name) for name in names))
+    for label, group in groups.items():
+        if group.shape:
+            means = (f"{group.shape[name].value:.{2 if name == 'density' else 1}f}" for name in names)
+            rows.add_row(inert(shorten(label, 40)), *means)
+    return rows

@@ -1,0 +1,96 @@
+"""The account of a score, for the terminal: how the files were read, the outcomes, and the harness's own grades."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.table import Table
+from rich.text import Text
+
+from thoughtdag.auditing.outcomes import OUTCOMES
+from thoughtdag.auditing.stats.summary import Disagreement, Group, Summary
+from thoughtdag.readers.base import FileReport
+from thoughtdag.text import counted, shorten, without_shared_folders
+from thoughtdag.views.terminal.widgets import Grid, inert
+
+_MOST_FILES = 6
+_OUTCOME_NAMES = {"no-answer": "no answer", "failed": "failed request"}
+
+
+def table(first: str, *others: str) -> Table:
+    columns = Table(box=None, pad_edge=False, header_style="bold")
+    columns.add_column(inert(first), overflow="fold")
+    for heading in others:
+        columns.add_column(inert(heading), justify="right", overflow="fold")
+    return columns
+
+
+def files_read(files: Sequence[FileReport]) -> Grid:
+    """Files that were read alike share a line."""
+    alike: dict[tuple[str, ...], dict[str, int]] = {}
+    for file, name in zip(files, without_shared_folders([file.name for file in files]), strict=True):
+        taken = ", ".join(f"{meaning} from {' or '.join(names)}" for meaning, names in file.fields.items())
+        alike.setdefault((file.format or "", taken, *file.notes), {})[name] = file.traces
+    rows = []
+    for (format, taken, *notes), group in sorted(alike.items(), key=lambda item: not item[0][0])[:_MOST_FILES]:
+        names = list(group)
+        shown = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1:,} more"
+        if format:
+            traces = counted(sum(group.values()), "trace")
+            rows.append((inert("Read", "bold"), inert(f"{shown} as {format}, {traces}{f': {taken}' * bool(taken)}")))
+            rows += [(Text(), inert(note, "yellow")) for note in notes]
+        else:
+            rows.append((inert("Left", "bold"), inert(f"{shown}: {' '.join(notes) or 'unreadable.'}", "dim")))
+    if len(alike) > _MOST_FILES:
+        rows.append((Text(), inert("--json says how each of the other files was read.", "dim")))
+    return Grid(rows)
+
+
+def outcomes_table(groups: Mapping[str, Group]) -> Table:
+    """For each system: how many traces had each outcome, and the share of its output that they took."""
+    headings = [each for name, g in groups.items() for each in (shorten(name, 40), f"of {g.output_unit}")]
+    columns = table("outcome", *headings)
+    for outcome in OUTCOMES:
+        if any(group.outcomes[outcome] for group in groups.values()):
+            cells = [
+                cell
+                for g in groups.values()
+                for cell in (
+                    f"{g.outcomes[outcome]:,} {g.outcomes[outcome] / g.traces:6.1%}",
+                    f"{g.output_shares[outcome]:.1%}",
+                )
+            ]
+            columns.add_row(_OUTCOME_NAMES.get(outcome, outcome), *cells)
+    return columns
+
+
+def harness_sentence(summary: Summary) -> str:
+    said = f"{summary.recorded_pass_at_1:.1%} by its own grades"
+    if not summary.disagreements:
+        return said + (", which agree with ours" if summary.counts["graded"] else "")
+    ours = summary.disagreements - summary.only_recorded
+    rows = counted(summary.disagreements, "row")
+    return f"{said}; differs on {rows}: {ours:,} right only for us, {summary.only_recorded:,} only for it"
+
+
+def disagreements_table(rows: Mapping[str, Sequence[Disagreement]], most: int) -> Table:
+    """The first rows of each system, of both directions where there are both."""
+    columns = table("graded otherwise")
+    for heading in ("answer", "gold", "we say", "it says"):
+        columns.add_column(heading, overflow="fold")
+    for name, listed in rows.items():
+        for row in _of_both_kinds(listed, most):
+            cells = (f"{name} {row.id}".strip(), row.answer or "none", row.gold or "")
+            ours = _OUTCOME_NAMES.get(row.outcome or "", row.outcome)
+            columns.add_row(*(inert(shorten(cell, 26)) for cell in cells), ours, "correct" if row.recorded else "wrong")
+    return columns
+
+
+def vote_facts(group: Group) -> Iterator[tuple[str, str]]:
+    for name, stop in group.early_stop.items():
+        when = "once it is decided" if name == "decided" else "at a lead of two"
+        saved = f"saves {stop.samples_saved:.0%} of the samples and {stop.output_saved:.0%} of the output"
+        yield "Early stop" if name == "decided" else "", f"a vote stopped {when} {saved}: {stop.accuracy:.1%} right"
+
+
+def _of_both_kinds(rows: Sequence[Disagreement], most: int) -> list[Disagreement]:
+    place = {row: sum(each.recorded == row.recorded for each in rows[:at]) for at, row in enumerate(rows)}
+    return sorted(sorted(rows, key=place.__getitem__)[:most], key=lambda row: row.recorded)

@@ -1,0 +1,105 @@
+"""Anything of ours as a page or a picture."""
+
+import html
+import tempfile
+import webbrowser
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from thoughtdag.auditing.comparison import Comparison
+from thoughtdag.auditing.method import Method
+from thoughtdag.errors import InputError
+from thoughtdag.events import Listener
+from thoughtdag.graders import GraderChoice
+from thoughtdag.inputs.files import FilePath
+from thoughtdag.output_files import check_output, replacing
+from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.runtime.storage.store import StoreChoice
+from thoughtdag.views.figures import FigureTally, overview_of_comparison
+from thoughtdag.views.pages.comparisons import comparison_page
+from thoughtdag.views.pages.data import subject_data
+from thoughtdag.views.pages.document import document
+from thoughtdag.views.pages.reports import overview_page, report_page
+from thoughtdag.views.scenes.calls import CALLS
+from thoughtdag.views.sources import Found, Gatherer, ItemList
+from thoughtdag.views.subjects import Subject
+
+_KINDS = {".html": "html", ".htm": "html", ".svg": "svg", ".png": "png", ".pdf": "pdf"}
+
+
+def view(
+    *sources: object,
+    output: FilePath | None = None,
+    id: str | None = None,
+    calls: bool = False,
+    answers: FilePath | None = None,
+    format: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    grader: GraderChoice = "auto",
+    jobs: int | None = 1,
+    store: StoreChoice = None,
+    listener: Listener | None = None,
+) -> Path:
+    """Draw files, folders, runs by id, plans, processes, or the objects that our functions return.
+
+    `output` is a .html, .svg, .png or .pdf file. Without it, a temporary page opens in the browser.
+    `id` picks one trace of many, and `calls` a run's calls in place of its reasoning. The rest are as for `audit`.
+    """
+    listener = listener or Listener()
+    kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
+    found = Gatherer(ReadOptions(format, fields or {}), store, answers, id, jobs, Method(grader)).gather(sources)
+    if calls:
+        found = _calls_only(found)
+    content = _page(found, listener).encode() if kind == "html" else _picture(found, kind, listener)
+    if output is not None:
+        with replacing(output) as written:
+            written.write(content)
+        return Path(output)
+    with tempfile.NamedTemporaryFile(prefix="thoughtdag-", suffix=".html", delete=False) as file:
+        file.write(content)
+    if not webbrowser.open(Path(file.name).as_uri()):
+        listener.notice("No browser could be started. Open the file yourself.")
+    return Path(file.name)
+
+
+def notebook_html(source: object) -> str:
+    """For Jupyter's `_repr_html_`. The frame keeps the page and the notebook from touching each other."""
+    page = html.escape(_page(Gatherer().gather([source]), Listener()))
+    style = "width: 100%; height: 640px; border: 1px solid #8884; border-radius: 6px"
+    return f'<iframe sandbox="allow-scripts" title="thoughtdag" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def _page(found: Found, listener: Listener) -> str:
+    if isinstance(found, Subject):
+        return document(found.title, {"subject": subject_data(found)})
+    if isinstance(found, Comparison):
+        return comparison_page(found, listener)
+    return report_page(found, listener) if isinstance(found, ItemList) else overview_page(found)
+
+
+def _picture(found: Found, kind: str, listener: Listener) -> bytes:
+    from thoughtdag.views.pictures.charts import overview_picture
+    from thoughtdag.views.pictures.graphs import subject_picture
+
+    if isinstance(found, Subject):
+        return subject_picture(found, kind, listener)
+    if isinstance(found, ItemList):
+        reckoner = FigureTally(across_files=found.across_files)
+        for item in found.items:
+            reckoner.add(item)
+        found = reckoner.overview(found.title, found.facts, found.summary)
+    return overview_picture(overview_of_comparison(found) if isinstance(found, Comparison) else found, kind, listener)
+
+
+def _calls_only(found: Found) -> Subject:
+    names = [scene.name for scene in found.scenes] if isinstance(found, Subject) else []
+    if not isinstance(found, Subject) or CALLS not in names:
+        raise InputError("--calls shows the calls of one run. Name a run, or one attempt of an eval with --id.")
+    return replace(found, scenes=found.scenes[names.index(CALLS) :], findings=(), thinker=None)
+
+
+def _kind_of(output: Path, inputs: Sequence[object]) -> str:
+    """Whatever is wrong with the output is said before the work, not after it."""
+    check_output(output, inputs, (".html", ".svg", ".png", ".pdf") if output.suffix.lower() != ".htm" else ())
+    return _KINDS[output.suffix.lower()]
