@@ -1,28 +1,28 @@
 """What has been released keeps working: no name, argument or flag disappears, moves or becomes required."""
 
 import pytest
-from support import surface
+from support import compatibility, reference, surface
 
-RENEW = "run `uv run tests/support/surface.py`"
+RENEW = "run `uv run tests/renew.py`"
 
 
 def test_all_that_was_released_is_still_there():
     now, faults = surface.surface(), []
-    for name, taken in surface.released():
+    for name, taken in compatibility.released():
         if name not in now or (taken is None) != (now[name] is None):
             faults.append(f"{name} is gone")
-        elif taken is not None and (why := surface.broken(taken, now[name])):
+        elif taken is not None and (why := compatibility.broken(taken, now[name])):
             faults.append(f"{name}: {why}")
     assert faults == []
 
 
 def test_all_that_is_public_is_on_record():
-    recorded = list(surface.released())
+    recorded = list(compatibility.released())
     assert [each for each in surface.surface().items() if each not in recorded] == [], RENEW
 
 
 def test_the_reference_page_is_current():
-    assert surface.PAGE.read_text(encoding="utf-8") == surface.page(), RENEW
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), RENEW
 
 
 @pytest.mark.parametrize(
@@ -42,4 +42,4 @@ def test_the_reference_page_is_current():
 )
 def test_a_break_is_told_from_an_addition(new, why):
     old = surface.parameters(lambda x, /, a, b=1, *more, c=2: 0)
-    assert surface.broken(old, surface.parameters(new)) == why
+    assert compatibility.broken(old, surface.parameters(new)) == why
