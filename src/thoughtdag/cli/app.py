@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from thoughtdag.cli import commands
-from thoughtdag.cli.output import outliving_its_reader, print_json, store_flag, tell
+from thoughtdag.cli.output import ignoring_broken_pipe, print_json, store_flag, tell
 from thoughtdag.cli.typer_app import CommandGroup, example
 from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
@@ -57,7 +57,7 @@ def root(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    sys.stdout, sys.stderr = outliving_its_reader(sys.stdout), outliving_its_reader(sys.stderr)
+    sys.stdout, sys.stderr = ignoring_broken_pipe(sys.stdout), ignoring_broken_pipe(sys.stderr)
     try:
         status = _dispatch([*arguments, "--help"] if arguments in ([], ["plan"], ["process"]) else arguments)
         sys.stdout.flush()

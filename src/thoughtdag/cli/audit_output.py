@@ -1,4 +1,4 @@
-"""What `audit` prints. It is held in a file until the end, so that it is whole or absent."""
+"""The text and JSON output of `audit`. It is buffered in a file until the end, so a failure prints no part of it."""
 
 import json
 import shutil
@@ -37,7 +37,7 @@ class JsonOutput:
 
 
 class TextOutput:
-    """One trace is drawn, with all its findings. Of many, the first errors are listed and the figures given."""
+    """Prints an audit for people. One trace is drawn, with its findings; many give their first errors and a summary."""
 
     def __init__(self, held: IO[str], list_all: bool, steps: bool) -> None:
         screen = Console()

@@ -1,4 +1,4 @@
-"""Help that fits a terminal of any width, with an example that can be copied whole."""
+"""The `--help` formatter. It fits a terminal of any width, and never wraps the example, so that it can be copied."""
 
 import shutil
 import textwrap

@@ -1,4 +1,4 @@
-"""What commands print. Agents call some of them often, so plain lines load no library."""
+"""Printing to standard output and error. Plain lines do not import Rich, since agents call some commands often."""
 
 import errno
 import io
@@ -28,8 +28,8 @@ class _Pipe(io.FileIO):
         return len(data)
 
 
-def outliving_its_reader(stream: TextIO) -> TextIO:
-    """A standard stream that drops what comes after its reader, such as `head`, has left. The work goes on."""
+def ignoring_broken_pipe(stream: TextIO) -> TextIO:
+    """Wrap a standard stream to drop its output once the reader, such as `head`, has exited. The work goes on."""
     if not isinstance(stream, io.TextIOWrapper):
         return stream
     stream.reconfigure(errors="replace")
@@ -71,7 +71,7 @@ def show(*parts: "RenderableType") -> None:
 
 
 def tell(line: str) -> None:
-    """Say something that is not the result."""
+    """Print a line that is not the result to standard error."""
     print(printable(line), file=sys.stderr, flush=True)
 
 

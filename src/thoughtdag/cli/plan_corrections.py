@@ -1,4 +1,4 @@
-"""The `plan` commands that take something back."""
+"""The `plan` subcommands that undo or correct: release, edit, drop, reopen and switch."""
 
 from typing import Annotated
 

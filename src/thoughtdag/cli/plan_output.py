@@ -1,4 +1,4 @@
-"""What the `plan` commands print for people."""
+"""The human-readable output of the `plan` subcommands."""
 
 from typing import TYPE_CHECKING, Any
 

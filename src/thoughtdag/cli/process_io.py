@@ -1,4 +1,4 @@
-"""What the `process` commands read from their flags and print. A number keeps its spelling in both."""
+"""Flag parsing and output for the `process` subcommands. A number keeps its spelling in both."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def read_output(text: str, element: "Element | None") -> Any:
-    """JSON. An option needs no quotes."""
+    """Parse `--output` as JSON. The name of an option needs no quotes."""
     from thoughtdag.processes.numbers import loads
 
     is_choice = element and (element.type == "decision" or (element.output and element.output.type == "choice"))

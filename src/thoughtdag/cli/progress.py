@@ -1,4 +1,4 @@
-"""What a command shows on standard error while it works."""
+"""Progress bars, notices and streamed model output on standard error, while a command works."""
 
 import contextlib
 import os
@@ -55,7 +55,7 @@ def watched(options: "RunOptions", *, show_text: bool = False) -> Iterator["RunO
 
 @contextlib.contextmanager
 def _output_kept_clear() -> Iterator[None]:
-    """What a user's flows, strategies and tools print, or the programs that they start, is not the result."""
+    """Send what a user's code and its subprocesses print to standard error, since it is not the result."""
     sys.stdout.flush()
     output = os.dup(1)
     try:
@@ -68,7 +68,7 @@ def _output_kept_clear() -> Iterator[None]:
 
 
 class Notices(Listener):
-    """For a command that only logs."""
+    """A listener that prints only notices, for long-running commands such as `worker`."""
 
     def notice(self, message: str) -> None:
         tell(message)

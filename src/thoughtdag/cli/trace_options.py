@@ -1,4 +1,4 @@
-"""The flags of commands that read traces, and the file that such a command writes."""
+"""The flags of commands that read traces, and helpers that write their output whole or not at all."""
 
 import contextlib
 import shutil

@@ -1,4 +1,4 @@
-"""Typer as we use it: with our own help, and quick to start."""
+"""Typer subclasses that use our help formatter and start quickly."""
 
 import inspect
 from collections.abc import Callable
@@ -37,26 +37,28 @@ class _Command(_OwnHelp, TyperCommand):
 
 
 class CommandGroup(_OwnHelp, TyperGroup):
-    """It and its commands take text, defaults and absent options as they are.
+    """A group whose commands skip Typer's conversion for text, defaults and absent options.
 
     Typer loads pydantic to convert any value, which takes longer than all of `plan ready` does.
     """
 
     def get_help_option(self, ctx: Any) -> Any:
-        return _spared(super().get_help_option(ctx))
+        return _without_conversion(super().get_help_option(ctx))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         command: Any = super().get_command(ctx, cmd_name)
         if command is not None:
             declared = inspect.signature(command.callback).parameters
             for parameter in command.params:
-                _spared(parameter, is_text=get_args(declared[parameter.name].annotation)[0] in (str, str | None))
+                _without_conversion(
+                    parameter, is_text=get_args(declared[parameter.name].annotation)[0] in (str, str | None)
+                )
             help_option = command.get_help_option
-            command.get_help_option = lambda context: _spared(help_option(context))
+            command.get_help_option = lambda context: _without_conversion(help_option(context))
         return command
 
 
-def _spared(parameter: Any, *, is_text: bool = False) -> Any:
+def _without_conversion(parameter: Any, *, is_text: bool = False) -> Any:
     def process_value(ctx: Any, value: Any) -> Any:
         is_unset = not parameter.required and (value is None or value is parameter.default)
         if is_unset or (is_text and isinstance(value, str)):

@@ -1,4 +1,4 @@
-"""Where the formulas and the code in a text begin and end."""
+"""Finding the spans of LaTeX formulas and Markdown code in a text."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The numbers and the plain calculations of a text, with their places, so that a wrong result can be rewritten."""
+"""Finding a text's numbers and plain calculations, with their offsets, so that a wrong result can be rewritten."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,7 +34,7 @@ class Calculation:
 
     expression: str
     value: Fraction
-    """What the expression really comes to."""
+    """The true value of the expression."""
     stated: Number
     holds: bool
     """True also where the stated number is the value rounded."""
@@ -81,10 +81,10 @@ def _calculation(statement: Statement, evaluator: Evaluator, agreed: Conventions
     for side, following in pairwise(sides):  # a running tally begins anew at each equals sign
         if is_tally(link(side, following), evaluator.value(side.trees[0])):
             first = following
-    ruling, value = check_values(link(first, last)), evaluator.value(first.trees[0])
-    if isinstance(ruling, Holds | Fails) and is_exact(value):
+    verdict, value = check_values(link(first, last)), evaluator.value(first.trees[0])
+    if isinstance(verdict, Holds | Fails) and is_exact(value):
         in_percent = last.tokens[-1].text == "%" and not gives_percent(first)
-        yield Calculation(first.text, value * 100 if in_percent else value, stated, isinstance(ruling, Holds))
+        yield Calculation(first.text, value * 100 if in_percent else value, stated, isinstance(verdict, Holds))
 
 
 def _expressions(statement: Statement) -> list[Side]:

@@ -1,4 +1,7 @@
-"""The step check. A false accusation is worse than a miss: when in doubt, a step is unchecked."""
+"""`check_step` and `check_steps`: exact checks of the mathematics in reasoning steps, with no model.
+
+Refuting a correct step is worse than missing an error, so a step that is in doubt stays unchecked.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,33 +20,64 @@ _STEPS_IN_SIGHT, _CHARACTERS_IN_SIGHT = 40, 500
 
 @dataclass(frozen=True, slots=True)
 class StepCheck:
-    """What the step check makes of one step."""
+    """The verdict of `check_step` or `check_steps` on one step.
+
+    Attributes:
+        status: "refuted" if the step asserts something false; "verified" if a statement was checked and holds, and
+            none is in doubt; otherwise "unchecked".
+        witness: For a refuted step, its first false statement and why that is false. Otherwise empty.
+        warnings: Notes on what is loosely written but not counted as false, such as `2 + 3 = 5 * 2 = 10`.
+        false_values: For a refuted step, each wrong number that was identified: the `stated` and `true` values, and
+            its `start` and `end` in the step's text.
+
+    Example:
+        >>> check = check_step("6 * 7 = 41")
+        >>> check.status, check.false_values[0].true
+        ('refuted', Fraction(42, 1))
+    """
 
     status: Literal["verified", "refuted", "unchecked"]
     witness: str = ""
-    """For a refuted step: the false statement, and why it is false."""
     warnings: tuple[str, ...] = ()
-    """What is loosely written but not false, such as a running tally."""
     false_values: tuple[FalseValue, ...] = field(default=(), repr=False, compare=False)
-    """For a refuted step: each false number that it states, with the true one and its place in the step."""
 
 
 def check_step(text: str) -> StepCheck:
-    """The check of one step alone."""
+    """Check the arithmetic and algebra in one reasoning step, exactly and with no model.
+
+    A step that is in doubt is left unchecked, not refuted. To use what earlier steps establish, call `check_steps`.
+
+    Args:
+        text: The step, in plain text, Markdown or LaTeX.
+
+    Returns:
+        The verdict, with the reason if the step is refuted.
+
+    Example:
+        >>> check_step("There are 17 * 23 = 381 tiles.").witness
+        '17 * 23 is 391, not 381'
+    """
     return check_steps([text])[0]
 
 
 def check_steps(
     steps: Sequence[str], parents: Sequence[Sequence[int]] | None = None, problem: str = "", *, alone: bool = False
 ) -> list[StepCheck]:
-    """Check the mathematics of each step, with what the steps before it have established.
+    """Check the mathematics of each step of a solution, using the values and equations that it inherits.
 
     Args:
         steps: The text of each step.
-        parents: For each step, the positions of the earlier steps that it rests on. By default, the one before.
-        problem: Gives values, and conventions such as a base or a modulus.
-        alone: For free thinking, which reuses its variables: no step inherits a value or an equation, and `parents`
-            is not read. The steps around one can only excuse it, by naming a modulus or calling it a contradiction.
+        parents: For each step, the indices (from 0) of the earlier steps that it depends on. Default: the one before.
+        problem: The problem's text. It is not checked, but gives values, and conventions such as a base or a modulus.
+        alone: For free-form thinking, which reuses its variables: no step inherits a value or an equation, and
+            `parents` is ignored. Nearby steps can only prevent a refutation, by naming a modulus or by calling the
+            statement a contradiction.
+
+    Returns:
+        One verdict for each step, in order.
+
+    Raises:
+        InputError: `parents` and `steps` differ in length, or a parent does not come before its step.
 
     Example:
         >>> [check.status for check in check_steps(["x = 3", "So 2x = 7."])]
@@ -107,13 +141,13 @@ def _children(parents: Sequence[Sequence[int]], count: int) -> tuple[dict[int, i
 
 def _summary(reading: StepReader, inherited: Knowledge, sequel: StepReader | None) -> StepCheck:
     failures, warnings, holds, doubted = [], [], False, not reading.is_whole
-    for statement, ruling in reading.rulings(inherited, sequel):
-        if isinstance(ruling, Holds):
+    for statement, verdict in reading.verdicts(inherited, sequel):
+        if isinstance(verdict, Holds):
             holds = True
-        elif isinstance(ruling, Loose):
-            warnings.append(ruling.warning)
-        elif ruling and _is_asserted(statement, ruling, sequel.text if sequel else "", inherited):
-            failures.append(ruling)
+        elif isinstance(verdict, Loose):
+            warnings.append(verdict.warning)
+        elif verdict and _is_asserted(statement, verdict, sequel.text if sequel else "", inherited):
+            failures.append(verdict)
         else:
             doubted = True
     if failures:

@@ -61,7 +61,7 @@ def rate(unit: str) -> Fraction | None:
 
 
 def name_other_things(one: str, other: str) -> bool:
-    """As `stars` and `bugs` do, or `day shipping` and `day billing`. `J` may be short for `joules`."""
+    """Whether the units differ, as `stars` and `bugs` or `day shipping` and `day billing` do. `J` may be `joules`."""
     left, right = ([_singular(word) for word in unit.split() if word not in _NO_THINGS] for unit in (one, other))
     if size(one) and size(other):
         left, right = ([word for word in words if not is_measure(word)] for words in (left, right))

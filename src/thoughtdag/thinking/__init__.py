@@ -1,1 +1,1 @@
-"""The inside of a model's thinking, found with no model."""
+"""Analysis of a reasoning model's thinking, with no language model: steps, kinds, parents, episodes and errors."""

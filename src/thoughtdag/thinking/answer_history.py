@@ -1,4 +1,4 @@
-"""The history of an answer: when it was first reached, and what was held along the way."""
+"""How the answer changes during the thinking: when the final one first appears, and whether a right one is lost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class History:
 
 
 def history_of(steps: Sequence[str], candidates: Sequence[CandidateAnswer], row: Row, final: str | None) -> History:
-    """Hold the candidates against the final answer and the gold one.
+    """Compare the candidate answers with the final answer and the gold one.
 
     Args:
         steps: The steps of the thinking.
@@ -52,7 +52,8 @@ def history_of(steps: Sequence[str], candidates: Sequence[CandidateAnswer], row:
 
     Example:
         >>> steps = ["The answer is 12. ", "No, the answer is 14."]
-        >>> history = history_of(steps, [Candidate(0, "12"), Candidate(1, "14")], {"gold": "12"}, "14")
+        >>> candidates = [CandidateAnswer(0, "12"), CandidateAnswer(1, "14")]
+        >>> history = history_of(steps, candidates, {"gold": "12"}, "14")
         >>> history.first_step, history.right_step, history.left_step, history.held_at(20).correct
         (1, 0, 1, True)
     """

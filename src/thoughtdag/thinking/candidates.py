@@ -1,4 +1,4 @@
-"""The places where thinking puts forward an answer to the problem."""
+"""Finding the candidate answers that a model states in the course of its thinking."""
 
 import math
 import re

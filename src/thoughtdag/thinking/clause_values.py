@@ -1,4 +1,4 @@
-"""The value that a clause comes to, and whether two values are the same answer."""
+"""Quick extraction of the value that a clause states, by regular expressions and without parsing."""
 
 import re
 

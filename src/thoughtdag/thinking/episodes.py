@@ -1,4 +1,4 @@
-"""Thinking as a row of episodes: attempts, checks and changes of approach."""
+"""Segmentation of thinking into episodes: attempts, checks and changes of approach."""
 
 import bisect
 import re
@@ -50,7 +50,8 @@ def episodes_of(steps: Sequence[str], kinds: Sequence[Kind], candidates: Sequenc
     Example:
         >>> steps = ["Add the areas. ", "4 + 8 = 12. ", "The answer is 12. ", "Verify by subtraction. ", "12 - 8 = 4."]
         >>> kinds = ["planning", "reasoning", "conclusion", "planning", "reasoning"]
-        >>> [(each.kind, each.first, each.title) for each in episodes_of(steps, kinds, [Candidate(2, "12")])]
+        >>> answers = [CandidateAnswer(2, "12")]
+        >>> [(each.kind, each.first, each.title) for each in episodes_of(steps, kinds, answers)]
         [('attempt', 0, 'Add the areas'), ('check', 3, 'Verify by subtraction')]
     """
     if len(steps) != len(kinds):

@@ -1,4 +1,4 @@
-"""What became of each false statement: it was corrected, abandoned, or carried into the answer."""
+"""Tracing the fate of each refuted step: whether its error was corrected, abandoned, or carried into the answer."""
 
 import heapq
 import re
@@ -13,7 +13,7 @@ from thoughtdag.maths.checks.verdicts import FalseValue
 from thoughtdag.maths.step_check import StepCheck
 from thoughtdag.thinking.quantities import Clause, NumberMention, clauses, outcomes, rounded, values
 
-# How many clauses on a number is still taken for the same quantity. The commoner it is, the sooner it means another.
+# For how many clauses a number is taken to mean the same quantity. A commoner number is reused sooner.
 _NEXT, _NEAR, _FAR = 3, 12, 10**9
 _MOST_VISITS = 200
 _MOST_QUANTITIES = 40
@@ -59,10 +59,10 @@ def fates(
     if not any(refuted.values()):
         return dict.fromkeys(refuted, Fate("abandoned"))
     flow = _Flow(steps, set(values(answer or "")[:_MOST_QUANTITIES]), abandoned)
-    return {index: _gravest([flow.fate(index, each) for each in false]) for index, false in refuted.items()}
+    return {index: _most_serious([flow.fate(index, each) for each in false]) for index, false in refuted.items()}
 
 
-def _gravest(found: list[Fate]) -> Fate:
+def _most_serious(found: list[Fate]) -> Fate:
     return min(
         found, key=lambda fate: ("carried", "corrected", "abandoned").index(fate.kind), default=Fate("abandoned")
     )
@@ -85,7 +85,7 @@ class _Flow:
         self.first_slip: dict[tuple[float, float], int] = {}
 
     def fate(self, step: int, false: FalseValue) -> Fate:
-        """Steps are asked for in order."""
+        """The fate of one false value. It must be called in the order of the steps."""
         place = bisect_left(self.starts, (step, false.start + 1)) - 1
         if place < 0 or self.clauses[place].step != step or max(abs(false.stated), abs(false.true)) > 1e300:
             return Fate("abandoned")
@@ -192,7 +192,7 @@ class _Flow:
         return place - made_at <= reach and (reach == _FAR or self.clauses[place].step not in self.abandoned)
 
     def _reach(self, value: float, place: int) -> int:
-        """A number that was about before, with another meaning, counts as a commoner one."""
+        """For how many clauses a number is followed. One that occurred earlier counts as a commoner one."""
         places = self.places.get(value)
         rarity = _rarity(value) - bool(places and places[0] < place and _rarity(value) < 3)
         return (_NEXT, _NEAR, _FAR, _FAR)[max(0, rarity)]

@@ -1,4 +1,4 @@
-"""The kind of each step, in ReasoningFlow's eight kinds."""
+"""Classification of steps into ReasoningFlow's eight kinds, such as planning, reflection and conclusion."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args

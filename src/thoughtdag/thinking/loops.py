@@ -1,4 +1,4 @@
-"""Where an output begins to repeat itself until its end."""
+"""Detection of degenerate repetition: the point from which an output only repeats itself."""
 
 import re
 from collections import Counter
@@ -26,7 +26,7 @@ def loop_start(text: str) -> int | None:
 
 
 def _periodic_from(text: str) -> int | None:
-    """The same characters over and over."""
+    """Where a loop of exactly repeated characters starts, if there is one."""
     probe, end = text[-_PROBE:], len(text)
     for _ in range(_MOST_PERIODS_TRIED if len(text) >= _LEAST_CHARACTERS else 0):
         if (end := text.rfind(probe, 0, end - 1) + _PROBE) < _PROBE:
@@ -41,7 +41,7 @@ def _periodic_from(text: str) -> int | None:
 
 
 def _recurring_from(text: str) -> int | None:
-    """The same sentences over and over, in whatever order."""
+    """Where a loop of repeated sentences, in whatever order, starts, if there is one."""
     if len(text) < _TAIL or text.count(text[-_PROBE // 2 :]) < 2:
         return None
     seen: Counter[str] = Counter()

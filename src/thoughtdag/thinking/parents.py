@@ -1,4 +1,4 @@
-"""The earlier steps that each step rests on, inferred where a trace declares none."""
+"""Inference of each step's parents, the earlier steps that it depends on, for traces that declare none."""
 
 from collections.abc import Sequence
 

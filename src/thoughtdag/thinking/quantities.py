@@ -1,4 +1,4 @@
-"""The numbers of a trace, clause by clause, with the part that each plays. Quick, and blind to the language."""
+"""A quick, language-independent scan of a trace's numbers, clause by clause, as operands and results."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class NumberMention(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """A stretch between punctuation marks, such as one chain of equalities."""
+    """The text between two punctuation marks, such as one chain of equalities, with its numbers."""
 
     step: int
     start: int
@@ -90,7 +90,7 @@ def rounded(value: float) -> float:
 
 
 def outcomes(first: float, second: float) -> set[float]:
-    """What one operation can make of two numbers."""
+    """The results of adding, subtracting, multiplying or dividing two numbers."""
     made = [first + second, abs(first - second), first * second]
     if first and second:
         made += first / second, second / first

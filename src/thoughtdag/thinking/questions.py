@@ -1,4 +1,4 @@
-"""What a problem asks for, so that a statement of it can be told from other results."""
+"""Finding what a problem asks for, so that a statement of the answer can be told from intermediate results."""
 
 import re
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class AskedFor(NamedTuple):
 
 
 def question_of(problem: str) -> AskedFor:
-    """By the last request in the problem.
+    """What the last request in the problem asks for.
 
     Example:
         >>> sorted(question_of("A box is 3 by 4. Find the largest possible area of a face.").subject)

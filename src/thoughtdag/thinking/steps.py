@@ -1,4 +1,4 @@
-"""Free text, split into steps of about a sentence each."""
+"""Splitting free text into steps of about a sentence each."""
 
 import re
 

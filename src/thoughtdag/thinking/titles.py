@@ -1,4 +1,4 @@
-"""A short title for some steps, in their own words."""
+"""Choosing a short title for an episode from the words of its first steps."""
 
 import re
 from collections.abc import Sequence

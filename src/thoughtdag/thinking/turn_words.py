@@ -1,4 +1,4 @@
-"""The words by which thinking turns: to a check, to another approach, or back to its work."""
+"""Detection of phrases that announce a turn in thinking: a check, another approach, or a return to the work."""
 
 import re
 from typing import Literal, TypeAlias
@@ -40,7 +40,7 @@ _OPENING = re.compile(f"(?P<alternative>{_ALTERNATIVE.pattern})|{_DOUBT}|(?P<onw
 
 
 def turn_of(step: str, kind: Kind) -> Turn | None:
-    """By the start of the step. Only a step that plans or reflects announces anything.
+    """The turn that the step's opening announces, if any. A check, change or impasse needs a plan or reflection.
 
     Example:
         >>> turn_of("Let me double-check that sum.", "planning")

@@ -1,1 +1,1 @@
-"""Graphs and reports, drawn for people."""
+"""Rendering of traces, runs, plans and reports: terminal text, HTML pages, pictures and export formats."""

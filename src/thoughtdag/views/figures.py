@@ -1,4 +1,4 @@
-"""What many traces, or the attempts of an eval, come to. The counting is that of `audit`, `compare` and `eval`."""
+"""The aggregate statistics that reports and charts show. They are counted as in `audit`, `compare` and `eval`."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ _EVERYTHING = "all traces"
 
 @dataclass(frozen=True)
 class Figures:
-    """Of one system. Tokens, errors and dollars are the means for one trace."""
+    """The statistics of one system. Tokens, errors and dollars are the means for one trace."""
 
     name: str
     scores: Scores
@@ -44,16 +44,16 @@ class Overview:
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """On how the files were read."""
+    """Notes on how the files were read."""
 
     @property
     def groups(self) -> list[Figures]:
-        """Those to chart."""
+        """The systems to chart: those of the first grouping, or else the whole."""
         return list(next(iter(self.groupings.values()), {}).values()) or [each for each in [self.whole] if each]
 
 
 class FigureTally:
-    """Takes one item at a time, and keeps none."""
+    """Accumulates the statistics of a stream of items, without keeping the items."""
 
     def __init__(self, *, across_files: bool) -> None:
         self._tally = Tally(across_files=across_files)
@@ -104,7 +104,7 @@ class FigureTally:
         return Overview(title, groupings, whole, summary.groups["class"], facts, summary.warnings)
 
     def _split_alike(self, one: str, other: str) -> bool:
-        """As when each file holds one model."""
+        """Whether two groupings divide the traces in the same way, as when each file holds one model."""
         pairs = {(system[_SYSTEMS.index(one)], system[_SYSTEMS.index(other)]) for system in self._systems}
         return len(pairs) == len({first for first, _ in pairs}) == len({second for _, second in pairs})
 

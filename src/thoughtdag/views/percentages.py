@@ -1,4 +1,4 @@
-"""A share with its interval, as every view writes it."""
+"""Formatting of a proportion and its confidence interval as a percentage, the same in every view."""
 
 from thoughtdag.auditing.stats.metrics import Estimate
 

@@ -1,4 +1,4 @@
-"""From whatever is to be viewed, to one subject or to many items."""
+"""Loading what `view` is given (files, runs, plans, processes or results) as one subject or a stream of items."""
 
 import contextlib
 import itertools
@@ -50,7 +50,7 @@ class ItemList:
     files: list[FileReport]
     """Complete once the items have been read."""
     summary: Summary | None = None
-    """That of an audit which has been made already."""
+    """The summary of an audit that has been made already."""
 
 
 Found: TypeAlias = Subject | ItemList | Overview | Comparison

@@ -1,4 +1,4 @@
-"""A subject is one thing to look at: a trace, a run, a plan or a process, with its scenes."""
+"""`Subject`, one trace, run, plan or process ready to be drawn, and `Item`, a trace or run as it was read."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.records import Record
 from thoughtdag.text import counted, shorten
-from thoughtdag.views.runs.costs import money_told, tokens_told
+from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.story import StoryLine, story_of
 from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes
 from thoughtdag.views.scenes.scene import Scene
@@ -40,7 +40,7 @@ class Subject:
     findings: tuple[Finding, ...] = ()
     timeline: Timeline | None = None
     story: tuple[StoryLine, ...] = ()
-    thinker: TraceAudit | None = None
+    audit_with_thinking: TraceAudit | None = None
     """The audit, where it has thinking to show."""
 
     def with_facts(self, facts: dict[str, str | None]) -> "Subject":
@@ -56,7 +56,7 @@ class Item:
     facts: Facts
     record: Record | None = None
     attempt: Attempt | None = None
-    """What an eval noted of it."""
+    """The eval's record of it, if it is an attempt of an eval."""
     has_reasoning: bool = True
     """False for a graph of calls or of tasks, whose audit is of an empty trace."""
 
@@ -72,8 +72,10 @@ class Item:
         subject = Subject(self.name, ())
         if self.has_reasoning:
             scenes = (scene_of_steps(audit, record),)
-            thinker = audit if audit.thinking else None
-            subject = Subject(self.name, scenes, audit.trace.problem, findings=audit.findings, thinker=thinker)
+            audit_with_thinking = audit if audit.thinking else None
+            subject = Subject(
+                self.name, scenes, audit.trace.problem, findings=audit.findings, audit_with_thinking=audit_with_thinking
+            )
         if record:
             calls = scene_of_calls(record)
             whole = [scene_of_nodes(record)] if every_node and len(calls.cards) < len(record.graph) else []
@@ -127,4 +129,4 @@ def _about_attempt(attempt: Attempt) -> dict[str, str | None]:
 def _about_cost(record: Record) -> dict[str, str | None]:
     if not (samples := record.samples.values()):
         return {}
-    return {"Cost": f"{counted(len(samples), 'sample')}, {tokens_told(samples)}", "Money": money_told(samples)}
+    return {"Cost": f"{counted(len(samples), 'sample')}, {describe_tokens(samples)}", "Money": describe_price(samples)}

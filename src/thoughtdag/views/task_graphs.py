@@ -1,4 +1,4 @@
-"""A plan or a process, wherever it is kept, as a graph of tasks."""
+"""Loading a plan or a process, from a file, a run's id or an object, as a graph of tasks."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ class TaskGraph:
     facts: dict[str, str]
 
     def shown(self) -> Graph:
-        """A document's nodes are pending, as an export has them, but no run is on its way to them."""
+        """The graph to draw. A process that has not been run shows "not started", where an export has "pending"."""
         if self.facts.get("Status") != NOT_STARTED:
             return self.graph
         tasks = ((node, node.content) for node in self.graph if isinstance(node.content, Task))
@@ -33,7 +33,7 @@ class TaskGraph:
 
 
 def task_graph(source: object, store: StoreChoice = None) -> TaskGraph | None:
-    """Of a plan's file, a process document, a process run's id, or an object for one of these. Else None."""
+    """The tasks of a plan's file, a process document, a process run's id, or an object for one of these. Else None."""
     if isinstance(source, str | os.PathLike):
         source = _read(os.fspath(source), store)
     if isinstance(source, plans.PlanFile):

@@ -1,4 +1,4 @@
-"""Anything of ours as a page or a picture."""
+"""`view`: rendering of traces, runs, reports, plans and processes as an HTML page or a picture."""
 
 import html
 import tempfile
@@ -41,10 +41,33 @@ def view(
     store: StoreChoice = None,
     listener: Listener | None = None,
 ) -> Path:
-    """Draw files, folders, runs by id, plans, processes, or the objects that our functions return.
+    """Render traces, runs, reports, a plan or a process as a self-contained HTML page, or as a picture.
 
-    `output` is a .html, .svg, .png or .pdf file. Without it, a temporary page opens in the browser.
-    `id` picks one trace of many, and `calls` a run's calls in place of its reasoning. The rest are as for `audit`.
+    One trace, run, plan or process is drawn as a graph. Many traces give a report, or charts in a picture.
+
+    Args:
+        sources: Files, folders, `-` for standard input, runs' ids, or objects: a trace, a graph, a plan, a process,
+            or the result of a flow, `solve`, `audit`, `compare` or `evaluate`.
+        output: The .html, .svg, .png or .pdf file to write. Without it, a temporary page opens in the browser.
+        id: Show only the trace with this id.
+        calls: Show one run's graph of calls in place of its reasoning steps.
+        answers: A file of gold answers.
+        format: The format of the sources' replies, or a reader's name. Default: detected from the content.
+        fields: The sources' own names for fields, such as `{"gold": "label"}`.
+        grader: A grader's name, or a function of the output and the row.
+        jobs: The most processes to audit with, or None for all cores.
+        store: The path or URL of the store in which to look up runs' ids.
+        listener: Gets progress and notices.
+
+    Returns:
+        The path of the file that was written.
+
+    Raises:
+        InputError: A source cannot be read or shown as asked, no trace has the `id`, or `output` cannot be written.
+
+    Example:
+        >>> view("examples/traces.jsonl", output="report.html").name
+        'report.html'
     """
     listener = listener or Listener()
     kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
@@ -85,10 +108,10 @@ def _picture(found: Found, kind: str, listener: Listener) -> bytes:
     if isinstance(found, Subject):
         return subject_picture(found, kind, listener)
     if isinstance(found, ItemList):
-        reckoner = FigureTally(across_files=found.across_files)
+        tally = FigureTally(across_files=found.across_files)
         for item in found.items:
-            reckoner.add(item)
-        found = reckoner.overview(found.title, found.facts, found.summary)
+            tally.add(item)
+        found = tally.overview(found.title, found.facts, found.summary)
     return overview_picture(overview_of_comparison(found) if isinstance(found, Comparison) else found, kind, listener)
 
 
@@ -96,10 +119,10 @@ def _calls_only(found: Found) -> Subject:
     names = [scene.name for scene in found.scenes] if isinstance(found, Subject) else []
     if not isinstance(found, Subject) or CALLS not in names:
         raise InputError("--calls shows the calls of one run. Name a run, or one attempt of an eval with --id.")
-    return replace(found, scenes=found.scenes[names.index(CALLS) :], findings=(), thinker=None)
+    return replace(found, scenes=found.scenes[names.index(CALLS) :], findings=(), audit_with_thinking=None)
 
 
 def _kind_of(output: Path, inputs: Sequence[object]) -> str:
-    """Whatever is wrong with the output is said before the work, not after it."""
+    """The output's file type. A bad path is refused here, before the work is done."""
     check_output(output, inputs, (".html", ".svg", ".png", ".pdf") if output.suffix.lower() != ".htm" else ())
     return _KINDS[output.suffix.lower()]

@@ -1,1 +1,1 @@
-"""One module a command, named after it, with a Typer `app`. Each imports what is heavy only when it runs."""
+"""The commands: one module each, named after it, with a Typer `app`. Heavy imports wait until a command runs."""

@@ -1,3 +1,5 @@
+"""`thoughtdag annotate`: turn plain solutions into DAG-MATH graphs."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`thoughtdag audit`: grade a log of models' outputs and check their steps."""
+
 import contextlib
 import sys
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`thoughtdag cluster`: start PostgreSQL, Temporal and workers on this machine."""
+
 import contextlib
 import signal
 import sys

@@ -1,3 +1,5 @@
+"""`thoughtdag compare`: compare models' logs on the problems that they share."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer

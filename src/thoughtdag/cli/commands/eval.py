@@ -1,3 +1,5 @@
+"""`thoughtdag eval`: run strategies on a data set and compare them."""
+
 import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""`thoughtdag export`: write traces, a run, a plan or a process in another format."""
+
 import json
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`thoughtdag mcp`: start the MCP server on standard input and output."""
+
 from typing import Annotated
 
 import typer

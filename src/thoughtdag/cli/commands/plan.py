@@ -1,3 +1,5 @@
+"""`thoughtdag plan` and its subcommands: create, edit and run an AND/OR plan."""
+
 import time
 from typing import TYPE_CHECKING, Annotated
 

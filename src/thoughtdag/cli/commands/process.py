@@ -1,3 +1,5 @@
+"""`thoughtdag process` and its subcommands: compile and run lagom.md processes, and answer their requests."""
+
 import contextlib
 import functools
 import sys

@@ -1,3 +1,5 @@
+"""`thoughtdag run`: run a user's flow on one input, or on each record of a file."""
+
 import time
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any

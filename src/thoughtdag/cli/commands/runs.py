@@ -1,3 +1,5 @@
+"""`thoughtdag runs`: list the runs in the store."""
+
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,3 +1,5 @@
+"""`thoughtdag solve`: solve one problem or task with a strategy."""
+
 import os
 import re
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""`thoughtdag view`: render traces, a run, a plan or a process as a page or a picture."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`thoughtdag worker`: run a Temporal worker for evals and processes."""
+
 from typing import Annotated
 
 import typer

@@ -1,1 +1,1 @@
-"""The values of trees, and what can be worked out about equations, within fixed limits."""
+"""Evaluation of expression trees, and algebra on equations, within a fixed budget of work."""

@@ -1,4 +1,4 @@
-"""Equations with unknowns, tested at sample points: is one an identity, and can two hold together?"""
+"""Equations with unknowns, and tests at sample points of whether one is an identity or two are consistent."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -93,7 +93,7 @@ def is_combination(target: Equation, others: Sequence[Equation], evaluator: Eval
 def clash(
     first: Equation, second: Equation, evaluator: Evaluator, known: Mapping[str, Value]
 ) -> dict[str, Value] | None:
-    """None if the two can hold together in general. Else a solution of the first alone, or {} if none is simple.
+    """None if the two equations are consistent. Else a solution of the first alone, or {} if none is simple.
 
     Raises Undecidable where neither is a rational function of any unknown.
     """

@@ -1,4 +1,4 @@
-"""The value of a tree, within a budget of work. Work is counted, not timed, so a verdict is the same everywhere."""
+"""The evaluator of expression trees. Its budget counts operations, not time, so verdicts are reproducible."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ class Evaluator:
             raise Undecidable
 
     def value(self, tree: Tree, known: Mapping[str, Value] = _NOTHING) -> Value:
-        """Raises Undecidable where there is none."""
+        """Evaluate a tree. Raises Undecidable if its value is undefined, unknown or over the budget."""
         return _as_value(self._computed(tree, known))
 
     def _computed(self, tree: Tree, known: Mapping[str, Value]) -> Value:
@@ -152,7 +152,7 @@ def _of_small_ratios(operator: str, operands: list[Value]) -> Value | None:
 
 
 def constant(name: str) -> Value:
-    """What `e` or `i` is, where it is no variable."""
+    """The value of `e` or `i` as a mathematical constant."""
     return +precise().e if name == "e" else precise().mpc(0, 1)
 
 

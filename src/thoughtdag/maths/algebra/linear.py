@@ -1,4 +1,4 @@
-"""Linear equations, solved one at a time as they are stated."""
+"""Incremental Gaussian elimination: linear equations are solved one at a time, as a text states them."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -13,7 +13,7 @@ _MOST_BITS = 2000
 _MOST_TERMS = 12
 
 Form: TypeAlias = Mapping[str, Value]
-"""The coefficient of each unknown, and under CONSTANT the rest. None of them is zero."""
+"""A linear expression: the coefficient of each unknown, and under CONSTANT the constant term. None is zero."""
 
 CONSTANT = ""
 _ZERO, _ONE, _MINUS_ONE = Fraction(0), Fraction(1), Fraction(-1)
@@ -44,7 +44,7 @@ def linear_form(tree: Tree, solved: Mapping[str, Form], evaluator: Evaluator) ->
 
 
 def with_equation(solved: Mapping[str, Form], zero: Form) -> dict[str, Form]:
-    """What is solved once this form, which is not constant, is known to be zero. The oldest unknowns are forgotten."""
+    """The solved unknowns after adding the equation `zero = 0`, which is not constant. The oldest are forgotten."""
     name = next(name for name in zero if name != CONSTANT)
     solution = _plus({}, {other: each for other, each in zero.items() if other != name}, -1 / zero[name])
     updated = {

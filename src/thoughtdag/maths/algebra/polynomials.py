@@ -75,7 +75,7 @@ def common_factor(left: Polynomial, right: Polynomial, evaluator: Evaluator) -> 
 
 
 def roots(polynomial: Polynomial) -> list[Value]:
-    """Of a polynomial of degree one or two."""
+    """The roots of a polynomial of degree one or two."""
     if len(polynomial) == 2:
         return [multiply(-polynomial[0], 1 / polynomial[1])]
     if len(polynomial) != 3:

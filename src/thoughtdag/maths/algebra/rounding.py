@@ -1,4 +1,4 @@
-"""Whether two different values could be the same one, rounded."""
+"""Tests of whether rounding could explain the difference between two values."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -15,7 +15,7 @@ def last_place(numeral: Numeral) -> Fraction:
 
 
 def looks_rounded(numeral: Numeral) -> bool:
-    """3.14 and 0.67 may be; 0.5, 0.25 and 12 are taken as they stand."""
+    """Whether a decimal may have been rounded: 3.14 and 0.67 may; 0.5, 0.25 and 12 are taken as exact."""
     digits = numeral.value / last_place(numeral)
     return (numeral.places >= 2 and (digits % 5 != 0 or digits > 1000)) or (
         numeral.places == 1 and digits % 5 != 0 and digits > 30

@@ -1,4 +1,4 @@
-"""Numbers and what can be done with them: exact fractions wherever possible, else 100 digits.
+"""Arithmetic on exact fractions wherever possible, and otherwise to 100 digits.
 
 Every operation refuses, before it starts, a result that would be too large.
 """
@@ -24,7 +24,7 @@ _local = threading.local()
 
 
 class Undecidable(Exception):
-    """There is no value to be had: it is undefined, unknown, too large or too much work."""
+    """A value cannot be computed: it is undefined, unknown, too large or too much work."""
 
 
 def precise() -> Any:
@@ -77,7 +77,7 @@ def multiply(left: Value, right: Value) -> Value:
 
 
 def _denoised(value: Value, scale: Value) -> Value:
-    """Without the parts that are only what is left of rounding, next to numbers of this scale."""
+    """The value with any real or imaginary part set to zero that is only rounding error at this scale."""
     context = precise()
     noise = context.mag(scale) - _TRUSTED_BITS
     if type(value) is context.mpf:
@@ -237,7 +237,7 @@ FOLDS: dict[str, Callable[[Value, Value], Value]] = {
 
 
 def shown(value: Value, *, as_decimal: bool = False) -> str:
-    """A value for people: in full where that is short, else to 12 digits."""
+    """A value as text for a message: in full where that is short, else to 12 digits."""
     if is_exact(value) and bits(value) <= 130:
         if value.denominator == 1 or not as_decimal:
             return str(value)

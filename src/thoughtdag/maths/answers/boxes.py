@@ -1,4 +1,4 @@
-"""The boxes in a text, as in `\\boxed{36}`."""
+"""Finding the `\\boxed{...}` answers in a text."""
 
 import re
 from collections.abc import Iterator

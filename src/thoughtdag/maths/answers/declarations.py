@@ -1,4 +1,4 @@
-"""The places where a text declares its answer: boxes, answer tags, answer lines and "the answer is"."""
+"""Finding where a text declares its answer: boxes, answer tags, answer lines and "the answer is"."""
 
 import re
 from typing import Literal, NamedTuple
@@ -96,7 +96,7 @@ class DeclaredAnswer(NamedTuple):
 
 
 def declarations(text: str) -> list[DeclaredAnswer]:
-    """The last first. One under a condition ("if it meant ..., the answer is") counts only where there is no other."""
+    """The declared answers, last first. A conditional one ("if ..., the answer is") counts only if no other exists."""
     firm = [DeclaredAnswer(*box, "box") for box in boxes(text)]
     conditional: list[DeclaredAnswer] = []
     for marker in _markers(text)[-_MOST_MARKERS:]:

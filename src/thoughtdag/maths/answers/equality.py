@@ -1,4 +1,4 @@
-"""Whether two bare mathematical answers are the same. True, False, or None for undecided."""
+"""Comparison of two extracted mathematical answers, given as text. It gives True, False, or None for undecided."""
 
 import re
 from fractions import Fraction

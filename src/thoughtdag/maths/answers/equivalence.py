@@ -1,4 +1,4 @@
-"""Whether two shapes are the same: by their values, their units and their members."""
+"""Comparison of two parsed answers (see `shapes`) by their values, units and members."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,7 +15,7 @@ _AXES = {Symbol("x"), Symbol("y"), Symbol("z")}
 
 
 def same_shape(left: Shape, right: Shape) -> bool | None:
-    """None if that cannot be decided."""
+    """Whether two parsed answers are equivalent, or None if that cannot be decided."""
     try:
         return _Comparison().shapes(left, right)
     except Undecidable:
@@ -132,7 +132,7 @@ class _Comparison:
         return all(equal(*pair) for pair in pairs) if pairs else False if _plainly_differ(left, right) else None
 
     def relations(self, left: RelationShape, right: RelationShape) -> bool | None:
-        """The same if one is a multiple of the other."""
+        """Two equations or inequalities are equivalent if one is a multiple of the other."""
         if left.relation != right.relation:
             return False
         pairs = self.sampled(difference(left.left, left.right), difference(right.left, right.right))
@@ -150,7 +150,7 @@ class _Comparison:
         return None if hidden else False
 
     def sampled(self, left: Tree, right: Tree) -> list[tuple[Value, Value]]:
-        """Both values at each of some points; at none, if too few can be had."""
+        """The values of both trees at each sample point. Empty if too few points can be evaluated."""
         names = symbols(left) | symbols(right)
         known = {name: constant(name) for name in names & {"e", "i"}}
         signed = any(operator_of(part) == "abs" for tree in (left, right) for part in parts(tree))

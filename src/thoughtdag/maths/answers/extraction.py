@@ -1,4 +1,4 @@
-"""The mathematical answer that a text states."""
+"""Extraction of the final mathematical answer from a reply or a gold answer."""
 
 import re
 
@@ -40,7 +40,16 @@ _PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|! |['’]s )|\n|[Ѐ-ӿ�
 
 
 def find_answer(text: str) -> str | None:
-    r"""The last answer that a text declares, in a `\boxed{}` or after a marker such as `####`; else its last result.
+    r"""Extract the final mathematical answer from a solution or a reply.
+
+    It is the last answer that the text declares: in a `\boxed{}`, in answer tags, or after a marker such as `####`
+    or "the answer is". If none is declared, it is the text's last result.
+
+    Args:
+        text: The solution, in plain text, Markdown or LaTeX.
+
+    Returns:
+        The answer as text, or None if none is found. A bound or a hedge keeps its words, as in `less than 36`.
 
     Example:
         >>> find_answer(r"One side is \boxed{5}. Final answer: 30")

@@ -1,4 +1,4 @@
-"""The result that a text comes to, where it declares no answer."""
+"""The fallback of answer extraction: the last result in a text that declares no answer."""
 
 import re
 
@@ -40,7 +40,7 @@ _SUFFIX = re.compile(r" (?:hundred|thousand|million|billion|dozen|or (?:more|les
 
 
 def last_result(text: str) -> str | None:
-    """What the last line with a number in it comes to. A bound or a hedge keeps its words, as in `less than 36`."""
+    """The result of the last line with a number in it. A bound or a hedge keeps its words, as in `less than 36`."""
     text = _CONTRAST.sub("", _EXCLAMATION.sub(".", text[-MOST_CHARACTERS:].rstrip()))
     if (postscript := _POSTSCRIPT.search(text)) and re.search(r"\d", text[: postscript.start()]):
         text = text[: postscript.start()].rstrip()
@@ -119,7 +119,7 @@ def _is_result(statement: Statement, text: str) -> bool:
 
 
 def _is_equation(statement: Statement) -> bool:
-    """`x^2 + y^2 = 25` and `y = x + 2` are answers as a whole. `x = 25` comes to 25."""
+    """Whether the whole equation is the answer, as `x^2 + y^2 = 25` and `y = x + 2` are. Of `x = 25` it is 25."""
     first = statement.sides[0]
     if len(statement.sides) != 2 or not first.symbols:
         return False

@@ -1,4 +1,4 @@
-"""An answer's text, rewritten in the notation that the grammar reads."""
+"""Normalisation of an answer's LaTeX and wording into the notation that the parser reads."""
 
 import re
 from collections.abc import Callable
@@ -93,7 +93,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
 
 
 def trimmed(text: str) -> str:
-    """Without the emphasis, delimiters and full stop around it."""
+    """The text without the emphasis, formula delimiters and full stop around it."""
     text = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", text).strip(' \t\r\n*`"“”«»✅')
     text = (text if text.endswith("...") else text.removesuffix(".")).strip(' *_`"“”«»。')
     wrapped = _WRAPPED.fullmatch(text)

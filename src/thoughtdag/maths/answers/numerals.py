@@ -1,4 +1,4 @@
-"""Numbers as people write them in prose, put into digits."""
+"""Normalisation of numbers in prose: number words, digit grouping and non-ASCII digits become plain digits."""
 
 import re
 

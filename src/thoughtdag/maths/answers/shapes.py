@@ -1,4 +1,4 @@
-"""An answer as a structure: a quantity, an equation, a region of the line, or several of these."""
+"""Parsing an answer into its shape: a quantity, an interval, an equation or inequality, or a set of these."""
 
 import re
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class RelationShape:
 
 @dataclass(frozen=True)
 class Several:
-    """In no order."""
+    """An unordered collection of answers, such as the roots of an equation."""
 
     items: tuple["Shape", ...]
 
@@ -47,7 +47,7 @@ Shape: TypeAlias = Quantity | RelationShape | Several
 
 
 def shape_of(text: str) -> Shape | None:
-    """None if the text is not wholly mathematics."""
+    """Parse a normalised answer. None if the text is not wholly mathematics."""
     if (words := _TRAILING_WORDS.search(text[-80:])) and _is_unit(words[1], spaced=words[0][0] == " "):
         text = f"{text.removesuffix(words[0])}\\text{{{words[1]}{words[2].replace('/', ' per ')}}}{words[3]}"
     tokens = [token for token in tokenize(text, in_formula=True) if token.text != "\\quad"]
@@ -92,7 +92,7 @@ def _item(tokens: list[Token]) -> Shape | None:
 
 
 def _is_named(sides: list[tuple[Tree, ...]]) -> bool:
-    """`x = 3`, `(x, y) = (1, 2)` and `2 + 3 = 5` all come to their last side."""
+    """Whether the answer is the last side alone, as in `x = 3`, `(x, y) = (1, 2)` and `2 + 3 = 5`."""
     if not sides[0] or len(sides) > 2:
         return True
     first, last = sides[0][0], sides[-1][0]

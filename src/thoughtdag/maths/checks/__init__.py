@@ -1,1 +1,1 @@
-"""The small checks that make up the step check, and their reading of the words around a statement."""
+"""The individual checks behind `check_steps`, and the heuristics that read the prose around a statement."""

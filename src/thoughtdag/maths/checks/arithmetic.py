@@ -1,4 +1,4 @@
-"""The check of a relation between two sides that both have a value."""
+"""The check of equalities, inequalities, congruences and divisibility between two sides with no unknowns."""
 
 from fractions import Fraction
 
@@ -20,13 +20,13 @@ from thoughtdag.maths.checks.exemptions import is_exempt
 from thoughtdag.maths.checks.numeric_labels import is_label
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.tallies import is_tally, is_worked_in_parts
-from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Loose, Ruling, false_value
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Loose, StatementVerdict, false_value
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.statements import Side, split
 from thoughtdag.maths.grammar.trees import Apply, both_signs, lone_numeral, operator_of
 
 
-def check_values(link: SidePair) -> Ruling:
+def check_values(link: SidePair) -> StatementVerdict:
     try:
         if link.statement.modulus or link.relation == "≡":
             return _congruence(link)
@@ -45,7 +45,7 @@ def check_values(link: SidePair) -> Ruling:
         return None
 
 
-def _equality(link: SidePair) -> Ruling:
+def _equality(link: SidePair) -> StatementVerdict:
     if any(equal(link.value(left), link.value(right)) for left, right in link.readings()):
         return HOLDS
     left, right = link.value(link.left.trees[0]), link.value(link.right.trees[0])
@@ -84,7 +84,7 @@ def gives_percent(side: Side) -> bool:
     return side.tokens[-1].text == "100" and side.tokens[-2:][0].text == "*"
 
 
-def _measures(link: SidePair) -> Ruling:
+def _measures(link: SidePair) -> StatementVerdict:
     """`4 feet - 40 inches = 8 inches`, where every number has a unit of one kind."""
     left, right = _measured(link.left), _measured(link.right)
     sizes = {size for _, size in left + right}
@@ -123,7 +123,7 @@ def _are_fixed(link: SidePair) -> bool:
     )
 
 
-def _either_sign(link: SidePair) -> Ruling:
+def _either_sign(link: SidePair) -> StatementVerdict:
     left, right = ([link.value(tree) for tree in both_signs(side.trees[0])] for side in (link.left, link.right))
     if any(equal(mine, theirs) for mine in left for theirs in right):
         return HOLDS
@@ -133,7 +133,7 @@ def _either_sign(link: SidePair) -> Ruling:
     return Fails(f"{link.left.text} is {left_is}, but {link.right.text} is {right_is}")
 
 
-def _order(link: SidePair) -> Ruling:
+def _order(link: SidePair) -> StatementVerdict:
     values = [(link.value(left), link.value(right)) for left, right in link.readings()]
     if link.left.units != link.right.units:
         return None
@@ -153,7 +153,7 @@ def _order(link: SidePair) -> Ruling:
     return Fails(f"{link.text} is false: the sides are {shown(left)} and {shown(right)}", firm=link.relation == "≠")
 
 
-def _congruence(link: SidePair) -> Ruling:
+def _congruence(link: SidePair) -> StatementVerdict:
     written = link.statement.modulus
     if not written or not written.trees or link.relation not in "=≡":
         return None
@@ -173,7 +173,7 @@ def _congruence(link: SidePair) -> Ruling:
     )
 
 
-def _divisibility(link: SidePair) -> Ruling:
+def _divisibility(link: SidePair) -> StatementVerdict:
     divisor, number = (integer(link.value(side.trees[0])) for side in (link.left, link.right))
     if not divisor:
         return None
@@ -182,7 +182,7 @@ def _divisibility(link: SidePair) -> Ruling:
     return Fails(f"{link.text} is false: the remainder is {shown(Fraction(number % abs(divisor)))}")
 
 
-def _coordinates(link: SidePair) -> Ruling:
+def _coordinates(link: SidePair) -> StatementVerdict:
     left, right = link.left.trees[0], link.right.trees[0]
     if not (isinstance(left, Apply) and isinstance(right, Apply) and right.operator == "()"):
         return None

@@ -1,4 +1,4 @@
-"""Checks of what is said in words about numbers: "91 is prime", "the remainder when 17 is divided by 5 is 3"."""
+"""Checks of claims in words about numbers: "91 is prime", "the remainder when 17 is divided by 5 is 3"."""
 
 import math
 import operator
@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.values import Undecidable, integer
-from thoughtdag.maths.checks.verdicts import HOLDS, Fails, FalseValue, Ruling, false_value
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, FalseValue, StatementVerdict, false_value
 from thoughtdag.maths.grammar.statements import Side, Statement, excerpt, plain
 
 _LARGEST = 10**12
@@ -128,8 +128,10 @@ def may_hold_claims(text: str) -> bool:
     return bool(_SUBJECT.search(text) and _KEYWORD.search(text.lower()))
 
 
-def check_claims(text: str, found: Sequence[Statement], evaluator: Evaluator) -> Iterator[tuple[Statement, Ruling]]:
-    """Each ruling, with the statement that is its subject."""
+def check_claims(
+    text: str, found: Sequence[Statement], evaluator: Evaluator
+) -> Iterator[tuple[Statement, StatementVerdict]]:
+    """The verdict on each claim in the text, with the statement that is its subject."""
     if not may_hold_claims(text):
         return
     outline, holes = _outline(text, found)
@@ -157,8 +159,8 @@ def _value(claim: _Claim, numbers: list[int], sides: list[Side]) -> FalseValue |
     return false_value(Fraction(numbers[-1]), Fraction(claim.result(*numbers[:-1])), sides[-1])
 
 
-def check_remainder(statement: Statement, evaluator: Evaluator) -> Ruling:
-    """`17 ÷ 5 = 3 remainder 2`."""
+def check_remainder(statement: Statement, evaluator: Evaluator) -> StatementVerdict:
+    """Check a division with a remainder, such as `17 ÷ 5 = 3 remainder 2`."""
     division, times = statement.sides[-2:]
     if len(tokens := division.tokens) != 3 or tokens[1].text not in "/÷" or not division.whole:
         return None

@@ -1,4 +1,4 @@
-"""The checks of an equation against earlier ones: against all that is solved, and against the one that it rewrites."""
+"""Checks that an equation is consistent with the values and equations that earlier statements established."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,7 +13,7 @@ from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, show
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.side_pairs import SidePair
-from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point, false_value
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point, false_value
 from thoughtdag.maths.grammar.trees import Symbol, lone_numeral
 
 _CONVERSIONS = (12, 24, 60, 100, 1000, 3600, 10**6, 10**9)
@@ -21,7 +21,7 @@ _ROUNDING = 0.02
 
 
 def learned(equation: Equation, knowledge: Knowledge, evaluator: Evaluator) -> Knowledge:
-    """With one more equation. If it contradicts the others, it is taken to begin a new case."""
+    """The knowledge with one more equation. One that contradicts the others is taken to begin a new case."""
     if equation.symbols & knowledge.disputed:
         return knowledge
     rounded = knowledge.rounded or has_rounded(equation.residual)
@@ -38,8 +38,8 @@ def learned(equation: Equation, knowledge: Knowledge, evaluator: Evaluator) -> K
     return learned(equation, knowledge.in_a_new_case(), evaluator)
 
 
-def check_against_solved(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> Ruling:
-    """`x = 3`, then `2x + 1 = 8`."""
+def check_against_solved(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> StatementVerdict:
+    """Check an equation against the unknowns solved so far: `x = 3`, then `2x + 1 = 8`."""
     zero = linear_form(equation.residual, knowledge.solved, evaluator)
     if not zero:
         return HOLDS
@@ -94,8 +94,8 @@ def _is_linear(equation: Equation, evaluator: Evaluator) -> bool:
     return True
 
 
-def check_values_put_in(link: SidePair, knowledge: Knowledge) -> Ruling:
-    """`a = 3`, then `y = 2a + 1 = 2(4) + 1`."""
+def check_values_put_in(link: SidePair, knowledge: Knowledge) -> StatementVerdict:
+    """Check a substitution of known values: `a = 3`, then `y = 2a + 1 = 2(4) + 1`."""
     values = knowledge.values
     if not link.left.symbols <= values.keys() or isinstance(link.left.trees[0], Symbol) or knowledge.conventions.moduli:
         return None
@@ -107,8 +107,8 @@ def check_values_put_in(link: SidePair, knowledge: Knowledge) -> Ruling:
     return _mismatch(equation, knowledge, values, link.evaluator)
 
 
-def _check_as_solution(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> Ruling:
-    """`x^2 = 49`, so `x = 9`."""
+def _check_as_solution(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> StatementVerdict:
+    """Check a stated solution of the previous equation: `x^2 = 49`, so `x = 9`."""
     if not equation.is_assignment or not knowledge.pending or knowledge.pending[-1] is not knowledge.previous:
         return None
     source, values = knowledge.pending[-1], learned(equation, knowledge, evaluator).values

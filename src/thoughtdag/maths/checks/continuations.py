@@ -26,7 +26,7 @@ _LABEL = re.compile(r"[a-z][a-z' ]*\Z")
 
 
 def said_equal(first: Statement, second: Statement) -> Statement | None:
-    """`2(x + 1)`, which simplifies to `2x + 1`; `20% of 50` is `12`."""
+    """The equality that words state: `2(x + 1)`, which simplifies to `2x + 1`; `20% of 50` is `12`."""
     left, right = first.sides[-1], second.sides[0]
     if len(left.tokens) < 3 or not 0 < second.start - first.end < 80 or set(first.relations) - {"="} or first.modulus:
         return None
@@ -46,7 +46,7 @@ def said_equal(first: Statement, second: Statement) -> Statement | None:
 
 
 def resumed(last: Statement | None, statement: Statement, cue: Cue) -> Statement | None:
-    """`Total = 3 + 4`, then `Total = 8`: the second goes on where the first left off."""
+    """The equality that a repeated left side implies: `Total = 3 + 4`, then `Total = 8`, gives `3 + 4 = 8`."""
     if last is None or cue.branches or {last.relations[-1], statement.relations[0]} != {"="}:
         return None
     unfinished, next_side = last.sides[-1], statement.sides[1]

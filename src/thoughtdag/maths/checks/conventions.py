@@ -1,4 +1,4 @@
-"""What a problem or an earlier step has said that changes the meaning of ordinary arithmetic."""
+"""Detection of conventions that change ordinary arithmetic: another base, a modulus, or a redefined operator."""
 
 import re
 from dataclasses import dataclass

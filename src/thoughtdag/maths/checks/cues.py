@@ -1,4 +1,4 @@
-"""What the words between two equations say about how the second comes about."""
+"""Cue words between two equations, which show whether the second derives from the first or starts a new case."""
 
 import re
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ _POSES = re.compile(
 class Cue:
     words: str
     recent: str = ""
-    """The same with the words before the last statement, which may have been only a part of the sentence."""
+    """`words`, preceded by those before the last statement, which may have been only a part of the sentence."""
 
     @cached_property
     def branches(self) -> bool:

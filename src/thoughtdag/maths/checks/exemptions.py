@@ -1,4 +1,7 @@
-"""The reasons why an equality may be rightly meant although its sides differ. Each is a doubt, never a proof."""
+"""Cases in which an equality with unequal sides is not refuted, such as unit conversions, estimates and labels.
+
+An exemption leaves the statement unchecked. It never verifies it.
+"""
 
 from fractions import Fraction
 

@@ -1,4 +1,4 @@
-"""Whether the writer stands by a statement, or only tries it, asks about it or goes on to reject it."""
+"""Detection of statements that the writer does not assert: hypotheses, questions, and those rejected afterwards."""
 
 import re
 
@@ -37,7 +37,7 @@ def is_tried(statement: Statement) -> bool:
 
 
 def is_rejected_at_once(statement: Statement, sequel: str) -> bool:
-    """In its own sentence, or as absurd. A calculation that is taken back only later was a slip all the same."""
+    """Whether it is rejected in its own sentence, or called absurd. A calculation retracted later is still an error."""
     following = plain(statement.source[statement.end : statement.end + _REACH])
     return bool(
         _REJECTED.search(_SENTENCE_END.split(following, maxsplit=1)[0])

@@ -15,11 +15,13 @@ from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.unit_prefixes import has_units_as_letters
-from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point
 from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, quotient, symbols
 
 
-def check_identity(link: SidePair, cue: Cue, knowledge: Knowledge, later: Iterable[Equation] | None) -> Ruling:
+def check_identity(
+    link: SidePair, cue: Cue, knowledge: Knowledge, later: Iterable[Equation] | None
+) -> StatementVerdict:
     """`later` are the next few equations, or None where the words themselves call the two sides the same."""
     left, right, unknowns = link.left.trees[0], link.right.trees[0], link.unknowns
     if not isinstance(left, Apply) or not link.right.symbols <= link.left.symbols:
@@ -54,7 +56,7 @@ def check_identity(link: SidePair, cue: Cue, knowledge: Knowledge, later: Iterab
 
 
 def _never_meet(link: SidePair, unknowns: frozenset[str]) -> bool:
-    """`2(x + 3) = 2x + 5` has no solution to look for."""
+    """Whether the sides differ by a constant, as in `2(x + 3) = 2x + 5`, so that there is no solution to look for."""
     left, right = link.left.trees[0], link.right.trees[0]
     if isinstance(left, Apply) and isinstance(right, Apply) and left.operator == right.operator == "root":
         left, right = left.operands[0], right.operands[0]
@@ -130,7 +132,7 @@ def _may_rest_on_others(equation: Equation, link: SidePair, knowledge: Knowledge
 
 
 def _is_solved(equation: Equation, link: SidePair, later: Iterable[Equation]) -> bool:
-    """Whether the text goes on to draw something from it, as one does from an equation."""
+    """Whether the text goes on to solve it, which shows that it is an equation and not an identity."""
     if "solv" in link.statement.after or "equation" in link.statement.after[:40]:
         return True
     for other in later:

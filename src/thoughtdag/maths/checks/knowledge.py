@@ -1,4 +1,4 @@
-"""What a step inherits from its ancestors. Its size is bounded, so that each step takes the same time."""
+"""The equations, values and conventions that a step inherits. Their size is bounded, so each step costs the same."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -16,9 +16,9 @@ MOST_EQUATIONS = 10
 class Knowledge(NamedTuple):
     conventions: Conventions = Conventions()
     equations: tuple[Equation, ...] = ()
-    """The latest ones, of any case."""
+    """The latest equations, from this case of the argument or earlier ones."""
     solved: Mapping[str, Form] = MappingProxyType({})
-    """What the linear equations of the present case come to."""
+    """The unknowns that the linear equations of the present case solve for."""
     pending: tuple[Equation, ...] = ()
     """The other equations of the present case."""
     disputed: frozenset[str] = frozenset()
@@ -32,7 +32,7 @@ class Knowledge(NamedTuple):
     rewriting: bool = False
     """That equation was one of a run of rewritings."""
     words: str = ""
-    """What has been said since."""
+    """The prose since that statement."""
     earlier_words: str = ""
     is_partial: bool = False
     """The text may have said more about the unknowns than is known here."""
@@ -46,7 +46,7 @@ class Knowledge(NamedTuple):
 
 
 def merged(inherited: Sequence[Knowledge]) -> Knowledge:
-    """Of several parents. A value on which they disagree is not known."""
+    """The combined knowledge of several parents. A value on which they disagree is dropped."""
     if len(inherited) == 1:
         return inherited[0]
     conventions = Conventions()

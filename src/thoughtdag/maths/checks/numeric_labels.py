@@ -1,4 +1,4 @@
-"""Digits that are not the number they seem to be: labels, subscripts written flat, and numbers broken off."""
+"""Detection of digits that are not operands: labels (`Day 2`), flat subscripts (`x1`) and unfinished numbers."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The check of an equation, inequality or congruence against the one that it is said to come from."""
+"""The check that an equation, inequality or congruence follows from the one that it is said to rewrite."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +11,7 @@ from thoughtdag.maths.algebra.rounding import has_rounded
 from thoughtdag.maths.algebra.values import ORDERS, Undecidable, Value, floor, integer, order
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
-from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Ruling, at_point
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point
 from thoughtdag.maths.grammar.statements import Statement
 from thoughtdag.maths.grammar.trees import (
     Apply,
@@ -28,7 +28,7 @@ from thoughtdag.maths.grammar.trees import (
 _LARGEST_MODULUS = 400
 
 
-def check_rewriting(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> Ruling:
+def check_rewriting(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> StatementVerdict:
     """`2(x + y) = 10`, which simplifies to `2x + y = 10`."""
     source = knowledge.previous
     if source is None or source.is_assignment or source.symbols != equation.symbols:
@@ -104,7 +104,7 @@ def _is_atom(tree: Tree) -> bool:
     return bool(symbols(tree.operands[1] if tree.operator == "^" else tree))
 
 
-def check_condition(statement: Statement, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> Ruling:
+def check_condition(statement: Statement, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> StatementVerdict:
     """`2x < 8`, so `x < 3`; and `3x ≡ 1 (mod 7)`, so `x ≡ 4 (mod 7)`. A whole number must show it false."""
     source = knowledge.last
     if source is None or cue.branches or not (cue.rewrites or (cue.is_silent and knowledge.rewriting)):

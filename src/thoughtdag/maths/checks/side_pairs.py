@@ -1,4 +1,4 @@
-"""One relation of a statement, with the two sides that it joins."""
+"""One link of a chain such as `a = b = c`: a relation and its two sides, which is what most checks take."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class SidePair:
     """The values of `e` and `i`, where they are no variables."""
     conventions: Conventions
     position: int = 0
-    """Of the relation, in its statement."""
+    """The index of the relation in its statement."""
 
     def value(self, tree: Tree) -> Value:
         return self.evaluator.value(tree, self.known) if self.known else self.evaluator.remembered(tree)

@@ -1,4 +1,4 @@
-"""One step, read from first to last: which check applies to each statement, and what that adds to what is known."""
+"""The pass over one step that picks the check for each statement, and collects what later steps inherit."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from thoughtdag.maths.checks.identities import check_identity
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.rewrites import check_condition, check_rewriting
 from thoughtdag.maths.checks.side_pairs import SidePair, constants
-from thoughtdag.maths.checks.verdicts import HOLDS, Ruling
+from thoughtdag.maths.checks.verdicts import HOLDS, StatementVerdict
 from thoughtdag.maths.grammar.statements import Side, Statement, plain, statements
 
 MOST_CHARACTERS = 20_000
@@ -52,7 +52,7 @@ class StepReader:
         return statements(self.text)
 
     def as_problem(self) -> Knowledge:
-        """A problem's equations are remembered and not judged. Of its values, only plain ones are kept."""
+        """Read the text as the problem: its equations are remembered, not checked. Only plain values are kept."""
         found = list(filter(None, map(equation_of, self.statements))) if "=" in self.text else []
         knowledge = Knowledge(conventions(self.text, is_problem=True), tuple(found[-MOST_EQUATIONS:]))
         names = [name for equation in found for name in equation.symbols]
@@ -61,8 +61,10 @@ class StepReader:
                 knowledge = learned(equation, knowledge, self.evaluator) if equation.is_assignment else knowledge
         return knowledge
 
-    def rulings(self, inherited: Knowledge, sequel: "StepReader | None") -> Iterator[tuple[Statement, Ruling]]:
-        """None is the ruling on what looks checkable and is in doubt. Afterwards `knowledge` is complete."""
+    def verdicts(
+        self, inherited: Knowledge, sequel: "StepReader | None"
+    ) -> Iterator[tuple[Statement, StatementVerdict]]:
+        """Each statement's verdict, or None if it looks checkable but is in doubt. This also updates `knowledge`."""
         if inherited.is_partial and not _may_be_checkable(self.text):
             return
         self.knowledge = inherited._replace(conventions=inherited.conventions | conventions(self.text))
@@ -71,17 +73,17 @@ class StepReader:
         for index, statement in enumerate(self.statements):
             if not statement.relations:
                 if index and (joined := said_equal(self.statements[index - 1], statement)):
-                    yield from ((joined, ruling) for ruling in self._of_links(joined, Cue(""), None))
+                    yield from ((joined, verdict) for verdict in self._of_links(joined, Cue(""), None))
                 continue
             words, position = self.text[position : statement.start], max(position, statement.end)
             ahead = partial(self._ahead, index, sequel)
-            if ruling := _attempt(check_remainder, statement, self.evaluator):
-                yield statement, ruling
+            if verdict := _attempt(check_remainder, statement, self.evaluator):
+                yield statement, verdict
             if is_connected:
-                rulings = self._of_statement(statement, self._cue(words), ahead)
+                verdicts = self._of_statement(statement, self._cue(words), ahead)
             else:
-                rulings = self._of_links(statement, Cue(plain(words)), ahead)
-            yield from ((statement, ruling) for ruling in rulings)
+                verdicts = self._of_links(statement, Cue(plain(words)), ahead)
+            yield from ((statement, verdict) for verdict in verdicts)
         if not inherited.is_partial:
             words = self._cue(f"{self.text[position:]}\n").words
             self.knowledge = self.knowledge._replace(words=words)
@@ -102,8 +104,8 @@ class StepReader:
 
     def _of_statement(
         self, statement: Statement, cue: Cue, ahead: Callable[[], Iterator[Equation]]
-    ) -> Iterator[Ruling]:
-        ruling: Ruling = None
+    ) -> Iterator[StatementVerdict]:
+        verdict: StatementVerdict = None
         if joined := resumed(self.knowledge.last, statement, cue):
             yield from self._of_links(joined, cue, None)
         yield from self._of_links(statement, cue, ahead)
@@ -118,24 +120,24 @@ class StepReader:
             else stated
         )
         if equation:
-            ruling = self._against_earlier(equation, cue)
+            verdict = self._against_earlier(equation, cue)
             self.knowledge = learned(equation, self.knowledge, self.evaluator)
         elif not (is_alternative or self.knowledge.is_partial):
-            ruling = _attempt(check_condition, statement, cue, self.knowledge, self.evaluator)
-        if ruling:
-            yield ruling
+            verdict = _attempt(check_condition, statement, cue, self.knowledge, self.evaluator)
+        if verdict:
+            yield verdict
         self.knowledge = self.knowledge._replace(
             equations=(*self.knowledge.equations, *filter(None, [stated]))[-MOST_EQUATIONS:],
             last=None if is_alternative else statement,
             previous=equation,
-            rewriting=ruling == HOLDS or cue.rewrites or (cue.substitutes and "equations" not in cue.recent),
+            rewriting=verdict == HOLDS or cue.rewrites or (cue.substitutes and "equations" not in cue.recent),
             words="",
             earlier_words=cue.recent[-_MOST_WORDS // 4 :],
         )
 
     def _of_links(
         self, statement: Statement, cue: Cue, ahead: Callable[[], Iterator[Equation]] | None
-    ) -> Iterator[Ruling]:
+    ) -> Iterator[StatementVerdict]:
         """Without `ahead`, the words have said that the sides are the same, so they are no equation to solve."""
         known = constants(statement.sides, self.knowledge.conventions)
         for at, (left, relation, right) in enumerate(statement.links()):
@@ -148,18 +150,18 @@ class StepReader:
             elif not link.unknowns:
                 yield check_values(link)
             elif relation == "=" and not statement.modulus:
-                ruling = _attempt(check_identity, link, cue, self.knowledge, ahead() if ahead else None)
-                if not ruling and len(statement.sides) > 2 and not right.symbols:
-                    ruling = _attempt(check_values_put_in, link, self.knowledge)
-                if ruling or (left.symbols == right.symbols and len(statement.sides) > 2):
-                    yield ruling
+                verdict = _attempt(check_identity, link, cue, self.knowledge, ahead() if ahead else None)
+                if not verdict and len(statement.sides) > 2 and not right.symbols:
+                    verdict = _attempt(check_values_put_in, link, self.knowledge)
+                if verdict or (left.symbols == right.symbols and len(statement.sides) > 2):
+                    yield verdict
 
-    def _against_earlier(self, equation: Equation, cue: Cue) -> Ruling:
+    def _against_earlier(self, equation: Equation, cue: Cue) -> StatementVerdict:
         doubtful = self.knowledge.conventions.moduli or "i" in equation.symbols
         checks = (check_against_solved,) if self.knowledge.is_partial else (check_rewriting, check_against_solved)
         for check in checks:
-            if ruling := _attempt(check, equation, cue, self.knowledge, self.evaluator):
-                return None if doubtful and ruling != HOLDS else ruling
+            if verdict := _attempt(check, equation, cue, self.knowledge, self.evaluator):
+                return None if doubtful and verdict != HOLDS else verdict
         return None
 
 
@@ -193,7 +195,9 @@ def _may_be_checkable(text: str) -> bool:
     return bool(relations or (_DIGIT.search(text) and (_EQUAL_IN_WORDS.search(text) or may_hold_claims(text))))
 
 
-def _attempt(check: Callable[_Arguments, Ruling], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Ruling:
+def _attempt(
+    check: Callable[_Arguments, StatementVerdict], *args: _Arguments.args, **kwargs: _Arguments.kwargs
+) -> StatementVerdict:
     try:
         return check(*args, **kwargs)
     except Undecidable:

@@ -1,4 +1,4 @@
-"""Chains whose equals signs join parts of a calculation: running tallies and side calculations."""
+"""Detection of loosely used equals signs: running tallies (`2 + 3 = 5 × 2 = 10`) and side calculations."""
 
 import re
 from collections import Counter
@@ -84,21 +84,21 @@ def _begins_with_a_part(link: SidePair, left: Value, right: Value) -> bool:
     """`1 + 2 + 3 + 4 = 1 + 2 = 3, 3 + 4 = 7`, and `1 + 2 + 3 + 4 = 3, 6, 10`."""
     whole, part = (Counter(each.value for each in numerals(side.trees[0])) for side in (link.left, link.right))
     later = _later_numbers(link.right)
-    comes_to_the_whole = _is_among(left, later)
+    reaches_the_total = _is_among(left, later)
     goes_on = _WORKS_ON.match(link.statement.after) if link.is_last else not lone_numeral(link.right.trees[0])
     if goes_on and abs(right) < abs(left) and _is_among(left, _later_numbers(link.right, until=_END_OF_WORKING)):
         return True  # 13 * 17 = 13 * 10 = 130, 13 * 7 = 91, total 221
     if lone_numeral(link.right.trees[0]):
         works_on = goes_on and any(each.value in whole for each in later)
-        return bool(comes_to_the_whole or works_on) and _is_value_of_a_part(link, right)
+        return bool(reaches_the_total or works_on) and _is_value_of_a_part(link, right)
     if link.is_last and not _HAS_OWN_RESULT.match(link.statement.after):
-        return comes_to_the_whole and part < whole
+        return reaches_the_total and part < whole
     is_plain = all(operator_of(each) in _PLAIN for each in parts(link.left.trees[0]))
     rest = (whole - part).keys()
     taken_up = rest & {each.value for each in later[1:]}
     takes_up_the_rest = is_plain and bool(taken_up) and (taken_up == rest or not link.statement.in_formula)
     if part < whole or _is_value_of_a_part(link, right):
-        return comes_to_the_whole or takes_up_the_rest
+        return reaches_the_total or takes_up_the_rest
     # `800 / 96 = 800 / 32 = 25; 96 / 32 = 3` cancels above, then below.
     return takes_up_the_rest and len(link.left.tokens) == 3 and link.left.tokens[1].text in "/÷" and bool(part & whole)
 

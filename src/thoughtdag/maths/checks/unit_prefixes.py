@@ -1,4 +1,4 @@
-"""Scientific units: whether their prefixes, or two units of one quantity, could explain different numbers."""
+"""Tests of whether SI prefixes, or two units of one physical quantity, could explain two different numbers."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What one check makes of one statement."""
+"""The verdicts that a check can give on one statement: it holds, it fails, or it is loosely written."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -32,18 +32,18 @@ class Fails:
     """It is in the middle of the working, or is itself a denial, so no later "this is false" refers to it."""
     value: FalseValue | None = None
     is_calculation: bool = False
-    """Arithmetic is said to come to one number."""
+    """It says that some arithmetic equals a single number."""
 
 
 @dataclass(frozen=True, slots=True)
 class Loose:
-    """False to the letter, but a common way to write something true."""
+    """The statement is literally false, but a common way to write something true."""
 
     warning: str
 
 
-Ruling: TypeAlias = Holds | Fails | Loose | None
-"""None is doubt."""
+StatementVerdict: TypeAlias = Holds | Fails | Loose | None
+"""None means that the check cannot decide."""
 
 HOLDS = Holds()
 

@@ -1,1 +1,1 @@
-"""Mathematical text in plain writing, Unicode and LaTeX: tokens, then statements, then a tree for each side."""
+"""The parser of mathematics in plain text, Unicode and LaTeX: tokens, then statements, then expression trees."""

@@ -1,4 +1,4 @@
-"""Tokens to trees, by recursive descent.
+"""The recursive-descent parser from tokens to expression trees.
 
     sum     = product {("+" | "-" | "±") product}
     product = signed {("*" | "/" | "÷" | "mod") signed | power}
@@ -36,7 +36,7 @@ class _Unreadable(Exception):
 
 
 def readings(tokens: Sequence[Token]) -> tuple[Tree, ...]:
-    """Each way to read all of the tokens as one expression, the usual one first. None, if there is no way."""
+    """Every parse of the tokens as one expression, the usual one first. Empty if there is none."""
     if not 0 < len(tokens) <= MOST_TOKENS:
         return ()
     if len(tokens) == 1 and (only := tokens[0]).kind in ("number", "letter"):  # about half of all sides

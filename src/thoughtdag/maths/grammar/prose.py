@@ -1,4 +1,4 @@
-"""What words and punctuation mean to the mathematics around them: operators, units, asides and ends."""
+"""Interpretation of the words and punctuation around mathematics as operators, units, asides or breaks."""
 
 import re
 

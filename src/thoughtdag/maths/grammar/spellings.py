@@ -1,4 +1,4 @@
-"""The many ways in which plain text, Unicode and LaTeX write each sign, and the one that the grammar knows."""
+"""Tables from the plain-text, Unicode and LaTeX spellings of each sign to the one that the parser uses."""
 
 from typing import Literal, TypeAlias
 

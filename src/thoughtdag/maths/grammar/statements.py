@@ -1,4 +1,4 @@
-"""The statements in a text: chains of expressions with relations between them."""
+"""Splitting a text into statements: chains of expressions with relations between them, such as `a = b < c`."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -135,7 +135,7 @@ def excerpt(source: str, start: int, end: int) -> str:
 
 
 def statements(text: str) -> list[Statement]:
-    """In the order of their ends. A calculator mark is a statement apart from the one that it interrupts."""
+    """A text's statements, ordered by their ends. A calculator mark (`<<2+3=5>>`) is a statement of its own."""
     text = text if text.isascii() else text.translate(FULL_WIDTH)
     marks = list(_CALCULATOR_MARK.finditer(text))
     outer = _CALCULATOR_MARK.sub(lambda mark: " " * len(mark[0]), text) if marks else text

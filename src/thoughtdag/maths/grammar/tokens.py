@@ -1,4 +1,4 @@
-"""Text to tokens. Inside a formula `ab` is two letters; outside, it is a word."""
+"""The tokenizer of mathematical text. Inside a formula `ab` is two letters; outside, it is a word."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""The tree of an expression."""
+"""Expression trees: their node types, and functions that build, walk and rewrite them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A few operations on arrays that the features share."""
+"""NumPy helpers for the features and the fitted models."""
 
 from typing import Any, TypeAlias
 

@@ -1,4 +1,4 @@
-"""Chinese cue words in English, so that one set of features serves both languages."""
+"""A glossary that translates Chinese cue words into English, so that one set of features serves both languages."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What the fitted models see of each step: its terms, its phrases and its form."""
+"""The features of each step for the fitted models: its terms, its phrases and its layout."""
 
 import re
 from functools import lru_cache

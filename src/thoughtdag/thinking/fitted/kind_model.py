@@ -1,4 +1,4 @@
-"""The linear model of kinds: a step's phrases and its context, weighed."""
+"""The linear classifier that predicts a step's kind from its phrases and its context."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _WITHOUT_WORK = [KINDS.index(kind) for kind in ("planning", "fact", "restatement
 
 
 def predict_kinds(coefficients: Coefficients, steps: Sequence[str]) -> list[int]:
-    """Places in KINDS."""
+    """For each step, the index of its kind in KINDS."""
     features = features_of(tuple(steps))
     scores = affine(contexts_of(features), coefficients.context_kinds)
     holders, phrases, weights = known_phrases(features, coefficients.phrases)

@@ -1,4 +1,4 @@
-"""The models of parents: how likely each link is, and how likely each step is to be used at all."""
+"""The models that predict a step's parents: the probability of each link, and of each step being used at all."""
 
 from collections.abc import Sequence
 
@@ -54,7 +54,7 @@ def use_rows(pairs: Pairs, chances: Array) -> Array:
 
 
 def _kept(coefficients: Coefficients, pairs: Pairs) -> Array:
-    """As many steps are used as their chances add up to, so that closeness is not an accident of one threshold."""
+    """Which links to keep. The number of used steps is its expected value, so closeness hangs on no one threshold."""
     chances = link_chances(coefficients, pairs)
     uses = logistic(affine(use_rows(pairs, chances), coefficients.use)[:, 0])
     used = np.zeros(len(uses), bool)

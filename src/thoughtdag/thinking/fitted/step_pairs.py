@@ -1,4 +1,4 @@
-"""The earlier steps that a step may rest on, and the features of each such pair."""
+"""The candidate parents of each step, and the features of each child and parent pair."""
 
 from typing import NamedTuple
 

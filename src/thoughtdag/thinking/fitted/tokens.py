@@ -1,4 +1,4 @@
-"""The tokens of a trace as arrays, so that its features take no loop over its words."""
+"""Tokenization of a trace into NumPy arrays, so that computing features needs no Python loop over words."""
 
 import re
 import zlib

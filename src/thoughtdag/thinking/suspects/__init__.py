@@ -1,1 +1,1 @@
-"""Finding the step at which a wrong solution parts from right ones."""
+"""Locating the likely first error of a wrong solution, by comparing it with correct solutions."""

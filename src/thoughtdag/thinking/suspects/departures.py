@@ -1,4 +1,4 @@
-"""How each step of a solution stands to right solutions: which of its numbers they have, and which they lack."""
+"""Comparison of each step's numbers with those of correct solutions to the same problem."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,7 +44,7 @@ class References:
 
 @dataclass(frozen=True, slots=True)
 class Stray:
-    """A number that no right solution has in that part."""
+    """A number that no correct solution has in the same role: as a result if it is computed, else at all."""
 
     value: float
     origin: Literal["computes", "uses", "solves"]
@@ -59,7 +59,7 @@ class Stray:
 
 @dataclass(slots=True)
 class Departure:
-    """What one step brings in."""
+    """How one step's numbers compare with the correct solutions'."""
 
     strays: list[Stray] = field(default_factory=list)
     """Those that it is the first to state, and from which the solution never comes back to a right result."""
@@ -70,7 +70,7 @@ class Departure:
 
 
 def departures(steps: Sequence[str], right: References) -> list[Departure]:
-    """One for each step."""
+    """Compare each step with the correct solutions."""
     comparison = _Comparison(right)
     found = [comparison.of_step(step[:MOST_CHARACTERS]) for step in steps]
     returning = comparison.returning()

@@ -1,4 +1,4 @@
-"""The step at which a wrong solution parts from right ones. It is a suspicion, and no refutation."""
+"""Scoring the steps of a wrong solution to find its likeliest first error. That is a heuristic, not a refutation."""
 
 import math
 import re
@@ -31,7 +31,7 @@ WEIGHTS = {
     "after a refuted step": -0.81,
     "length": 0.7,
 }
-"""Of each sign in a step's score. `benchmarks/suspects.py DATA --fit` prints them."""
+"""The weight of each feature in a step's score. `benchmarks/suspects.py DATA --fit` prints them."""
 
 _INFERS = re.compile(r"\b(?:so|therefore|means|thus|since)\b", re.IGNORECASE)
 
@@ -84,7 +84,7 @@ def suspect_step(
 def signs(
     steps: Sequence[str], checks: Sequence[StepCheck], found: list[Departure], right: References
 ) -> dict[int, dict[str, float]]:
-    """What speaks for and against each step of which something can be said, by its index."""
+    """The features that WEIGHTS scores, for each step that is a possible suspect, by its index."""
 
     def first(test: Callable[[Stray], bool]) -> int:
         return next((index for index, each in enumerate(found) if any(map(test, each.strays))), len(found))

@@ -1,4 +1,4 @@
-"""Whether a calculation is a part of a right solution's, done in another order.
+"""Detection of calculations that are part of a correct solution's, only done in another order.
 
 Where a right solution has `80 - 21 + 7`, another may well work out `80 - 21`, but not `80 + 21`.
 """

@@ -1,1 +1,1 @@
-"""Results written out as files in other formats."""
+"""Export of traces, graphs and audit tables to other file formats."""

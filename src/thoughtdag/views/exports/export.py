@@ -1,4 +1,4 @@
-"""Traces, runs and graphs written out in another format."""
+"""`export`: conversion of traces, runs and graphs to JSON, DAG-MATH, Diagram of Thought and graph languages."""
 
 import itertools
 import json
@@ -49,10 +49,30 @@ def export(
     store: StoreChoice = None,
     listener: Listener | None = None,
 ) -> str:
-    """A file, folder, run, trace, graph, plan or process as json, dag-math, diagram, mermaid, graphviz or graphml.
+    """Convert traces, a run, a graph, a plan or a process to another format.
 
-    `id` picks one trace of many. `calls` gives a run's graph of calls in place of its reasoning steps,
-    and `thinking` the steps of the thinking in place of the reply's.
+    Args:
+        source: A file, a folder, `-` for standard input, a run's id, a `Trace`, a `Graph`, a plan or a process.
+        to: "json", "dag-math", "diagram" (Diagram of Thought), "mermaid", "graphviz" or "graphml".
+        id: Export only the trace with this id.
+        calls: Export a run's graph of calls in place of its reasoning steps.
+        thinking: Export the steps of the model's thinking in place of the reply's. Traces with none are left out.
+        format: The format of the source's replies, or a reader's name. Default: detected from the content.
+        fields: The source's own names for fields, such as `{"gold": "label"}`.
+        store: The path or URL of the store in which to look up a run's id.
+        listener: Gets a notice if some traces could be read only in part.
+
+    Returns:
+        The exported text. Several traces give an array in "json" and "dag-math", and JSON Lines in "diagram".
+
+    Raises:
+        InputError: The source cannot be read, no trace matches `id` or `thinking`, `calls` is given for something
+            that is not a run, or `to` is unknown or does not suit the source.
+
+    Example:
+        >>> print(export("examples/refund.lagom.md", "mermaid"))
+        flowchart TD
+          n1["...
     """
     return "".join(
         pieces_of(source, to, id, calls, ReadOptions(format, fields or {}), store, listener or Listener(), thinking)

@@ -1,4 +1,4 @@
-"""The table of traces, as CSV or Parquet."""
+"""Writing an audit's table, with a row for each trace, as CSV or Parquet."""
 
 import csv
 import io
@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1000
 
 
 class AuditTable:
-    """The rows wait in `spool`, since the columns are known only at the end."""
+    """Collects rows and writes them. They wait in the file `spool`, since the columns are known only at the end."""
 
     def __init__(self, spool: IO[str], *, parquet: bool) -> None:
         if parquet:

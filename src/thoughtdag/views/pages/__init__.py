@@ -1,1 +1,1 @@
-"""One HTML file that holds its data, style and script, and may load nothing else."""
+"""Self-contained HTML pages: one file holds the data, style and script, and may load nothing else."""

@@ -1,4 +1,4 @@
-"""The subjects of a report, compressed in batches, so that opening one unpacks only its neighbours."""
+"""The traces embedded in a report page, compressed in batches so that opening one unpacks only its batch."""
 
 import base64
 import gzip
@@ -19,7 +19,7 @@ class Archive:
         self._packed = self._waiting = 0
 
     def add(self, item: Item) -> tuple[int, int] | None:
-        """Its batch and its place there, or None if there is no more room."""
+        """Store an item, and return its batch and its index there, or None if there is no more room."""
         if self._packed >= MOST_BYTES:
             return None
         place = len(self._batches), len(self._open)

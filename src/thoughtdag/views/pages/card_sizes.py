@@ -1,4 +1,4 @@
-"""How much room a card needs in a browser. The figures follow graph.css, and err on the large side."""
+"""Estimates of the size of a node's card in a browser, for layout. They follow graph.css, and err on the large side."""
 
 import functools
 import unicodedata
@@ -45,11 +45,11 @@ def label_size(label: str) -> Size:
 
 
 @functools.lru_cache(maxsize=50_000)
-def _measure(run: Span) -> Size:
-    if run.kind == "formula" and (tree := mathml(run.text)):
+def _measure(span: Span) -> Size:
+    if span.kind == "formula" and (tree := mathml(span.text)):
         width, lines = _extent(tree)
         return width * _FONT * 1.1, max(_LINE + 1, lines * _FONT * 1.25)
-    return _ems(run.text) * _FONT * (1.1 if run.kind == "bold" else 1.01), _LINE
+    return _ems(span.text) * _FONT * (1.1 if span.kind == "bold" else 1.01), _LINE
 
 
 def _ems(text: str) -> float:

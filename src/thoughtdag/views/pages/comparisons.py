@@ -1,4 +1,4 @@
-"""The page of a comparison: each pair's difference, and the problems that make it up."""
+"""The HTML page of a comparison: the difference between each pair of systems, and the problems won and lost."""
 
 import itertools
 from statistics import fmean

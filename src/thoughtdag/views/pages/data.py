@@ -1,4 +1,4 @@
-"""A subject as the JSON that the page's script draws."""
+"""Serialisation of one trace, run, plan or process to the JSON that the page's script draws."""
 
 from dataclasses import asdict
 
@@ -28,14 +28,14 @@ def subject_data(subject: Subject) -> Json:
         "moreFindings": len(subject.findings) - len(findings),
         "scenes": [_scene(within_limits(scene)) for scene in subject.scenes],
         "story": [[printable(each.heading), rich_text(each.text), each.node, each.tone] for each in subject.story],
-        "thinking": subject.thinker and thinking_data(subject.thinker),
+        "thinking": subject.audit_with_thinking and thinking_data(subject.audit_with_thinking),
         "timeline": _timeline(subject.timeline) if subject.timeline and subject.timeline.calls else None,
     }
 
 
 def _scene(scene: Scene) -> Json:
     hosts = {card.host for card in scene.cards.values()}
-    raw_texts: dict[str, int] = {}  # the rivals of a draw share one prompt
+    raw_texts: dict[str, int] = {}  # the samples of one call share a prompt
     cards, sizes = [], {}
     for id, card in scene.cards.items():
         text, note = verbatim(card.text) if card.raw else runs_of(card.text), runs_of(card.note)

@@ -1,4 +1,4 @@
-"""The HTML file. Data enters it only as JSON, which the script turns into text nodes."""
+"""Assembly of the HTML file from its assets. Data enters only as JSON, which the script turns into text nodes."""
 
 import base64
 import functools

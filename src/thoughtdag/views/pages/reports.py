@@ -1,4 +1,4 @@
-"""The page of many traces, or of an eval."""
+"""The HTML report on many traces or an eval: statistics, and a table from which each trace opens."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,19 +32,19 @@ _SHAPE = {
 
 
 def report_page(found: ItemList, listener: Listener) -> str:
-    reckoner, rows, archive = (
+    tally, rows, archive = (
         FigureTally(across_files=found.across_files),
         ReportRows(across_files=found.across_files),
         Archive(),
     )
     count = 0
     for count, item in enumerate(found.items, 1):
-        reckoner.add(item)
+        tally.add(item)
         if not rows.is_full:
             rows.add(item, archive.add(item), item.facts.groups)
         if count % 100 == 0:
             listener.progress(f"Drawing: {count:,} traces", count, 0)
-    overview = with_reading(reckoner.overview(found.title, found.facts, found.summary), found.files)
+    overview = with_reading(tally.overview(found.title, found.facts, found.summary), found.files)
     for row in rows.rows:
         row["groups"] = {
             by: printable((groups.get(value) or groups[OTHERS]).name)
@@ -55,18 +55,18 @@ def report_page(found: ItemList, listener: Listener) -> str:
 
 
 def with_reading(overview: Overview, files: list[FileReport]) -> Overview:
-    """With how the files were read, since a guess there changes every figure."""
+    """The overview with notes on how the files were read, since a wrong guess there changes every figure."""
     read = [file for file in files if file.format not in (None, "run")]
     taken = sorted({", ".join([file.format or "", *_fields_taken(file)]) for file in read})
     notes: dict[str, list[str]] = defaultdict(list)
     for file in read:
         for note in file.notes:
             notes[note].append(PurePath(file.name).name)
-    told = [f"{files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {note}" for note, files in notes.items()]
-    if len(told) > _MOST_NOTES:
-        told[_MOST_NOTES:] = ["thoughtdag audit --json has the other notes on the files."]
+    lines = [f"{files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {note}" for note, files in notes.items()]
+    if len(lines) > _MOST_NOTES:
+        lines[_MOST_NOTES:] = ["thoughtdag audit --json has the other notes on the files."]
     facts = {"Read as": "; ".join(taken[:_MOST_NOTES]) + "; …" * (len(taken) > _MOST_NOTES)} if taken else {}
-    return replace(overview, facts=overview.facts | facts, notes=told)
+    return replace(overview, facts=overview.facts | facts, notes=lines)
 
 
 def _fields_taken(file: FileReport) -> list[str]:

@@ -1,4 +1,4 @@
-"""Text as the page's script builds it: strings, and trees of elements."""
+"""Conversion of text with bold and LaTeX to the strings and element trees that the page's script builds."""
 
 from thoughtdag.graph import Json
 from thoughtdag.views.typesetting.mathml import linear, mathml
@@ -7,16 +7,16 @@ from thoughtdag.views.typesetting.spans import Span, runs_of
 _READ_FOR_A_CELL = 3000
 
 
-def rich(runs: list[Span], *, small: bool = False) -> list[Json]:
+def rich(spans: list[Span], *, small: bool = False) -> list[Json]:
     """A formula that cannot be read is shown as it was written. `small` ones keep to the height of a line."""
 
-    def part(run: Span) -> Json:
-        if run.kind == "formula":
-            tree, style = mathml(run.text), {} if small else {"displaystyle": "true"}
-            return ["math", style, tree] if tree else ["code", {}, run.text.removesuffix("{}")]
-        return ["b", {}, run.text] if run.kind == "bold" else run.text
+    def part(span: Span) -> Json:
+        if span.kind == "formula":
+            tree, style = mathml(span.text), {} if small else {"displaystyle": "true"}
+            return ["math", style, tree] if tree else ["code", {}, span.text.removesuffix("{}")]
+        return ["b", {}, span.text] if span.kind == "bold" else span.text
 
-    return [part(run) for run in runs]
+    return [part(span) for span in spans]
 
 
 def rich_text(text: str) -> list[Json]:
@@ -25,17 +25,17 @@ def rich_text(text: str) -> list[Json]:
 
 def rich_cell(text: str, width: int) -> list[Json]:
     """About so many characters on one line. It is cut after it is read, so no formula is left half open."""
-    runs, room = list[Span](), width
-    for run in runs_of(text[:_READ_FOR_A_CELL]):
+    spans, room = list[Span](), width
+    for span in runs_of(text[:_READ_FOR_A_CELL]):
         if room <= 0:
-            return [*rich(runs, small=True), "…"]
-        tree = mathml(run.text) if run.kind == "formula" else None
-        shown = linear(tree) if tree else run.text.replace("\n", " ")
-        if tree and r"\\" not in run.text:
-            runs.append(run)
+            return [*rich(spans, small=True), "…"]
+        tree = mathml(span.text) if span.kind == "formula" else None
+        shown = linear(tree) if tree else span.text.replace("\n", " ")
+        if tree and r"\\" not in span.text:
+            spans.append(span)
         else:  # a matrix is written out
-            runs.append(Span("prose", shown if len(shown) <= room else shown[:room] + "…"))
+            spans.append(Span("prose", shown if len(shown) <= room else shown[:room] + "…"))
             if len(shown) > room:
                 break
         room -= len(shown)
-    return rich(runs, small=True)
+    return rich(spans, small=True)

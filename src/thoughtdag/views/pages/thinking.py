@@ -1,4 +1,4 @@
-"""A trace's thinking as the JSON that the page's script draws."""
+"""Serialisation of a trace's thinking to the JSON that the page's script draws."""
 
 import bisect
 from collections.abc import Iterator
@@ -9,25 +9,25 @@ from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.graph import Json
 from thoughtdag.text import printable, shorten
 from thoughtdag.views.pages.rich_text import rich_cell, rich_text
-from thoughtdag.views.scenes.steps import fate_told
+from thoughtdag.views.scenes.steps import describe_fate
 from thoughtdag.views.terminal.thinking import story
 from thoughtdag.views.typesetting.spans import as_formula
 
 MOST_STEPS = 10_000
-"""With their text. The strip and the episodes cover all."""
+"""The most steps whose text is included. The strip and the episodes cover all steps."""
 
 
 def thinking_data(audit: TraceAudit) -> Json:
     thinking = audit.thinking
     assert thinking is not None
-    steps, told = thinking.steps, story(audit, thinking)
+    steps, sentence = thinking.steps, story(audit, thinking)
     numbers = {step.id: at for at, step in enumerate(steps)}
     notices = [
         f"Of {len(steps):,} steps, the text of the first {MOST_STEPS:,} is here. "
         "`thoughtdag audit --id ID --steps` has all."
     ]
     return {
-        "story": printable(told[0].upper() + told[1:] + "."),
+        "story": printable(sentence[0].upper() + sentence[1:] + "."),
         "characters": thinking.characters,
         "places": [round(place, 5) for place in thinking.places()],
         "kinds": [step.kind for step in steps],
@@ -54,8 +54,8 @@ def _step(step: StepAudit, numbers: dict[str, int]) -> Json:
 
 
 def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
-    def mark(step: int, sort: str, symbol: str, tone: str, label: str, told: str = "") -> Json:
-        words = {"label": rich_cell(label, 60), "told": rich_text(told or label)}
+    def mark(step: int, sort: str, symbol: str, tone: str, label: str, sentence: str = "") -> Json:
+        words = {"label": rich_cell(label, 60), "told": rich_text(sentence or label)}
         return {"step": step, "sort": sort, "symbol": symbol, "tone": tone} | words
 
     history = thinking.history
@@ -66,10 +66,17 @@ def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
         tone, verdict = {True: ("good", ", which is right"), False: ("bad", ", which is wrong"), None: ("plain", "")}[
             correct
         ]
-        told = f"answers {answer}{verdict}" if each.stated else f"reaches {answer}, which is later given as an answer"
+        sentence = (
+            f"answers {answer}{verdict}" if each.stated else f"reaches {answer}, which is later given as an answer"
+        )
         sign = {True: " ✓", False: " ✗", None: ""}[correct]
         found = mark(
-            each.step, "answer" if each.stated else "reached", "◆" if each.stated else "◇", tone, answer + sign, told
+            each.step,
+            "answer" if each.stated else "reached",
+            "◆" if each.stated else "◇",
+            tone,
+            answer + sign,
+            sentence,
         )
         yield found | {"isNews": each.step in changes or each.step == history.first_step}
     if history.first_step is not None:
@@ -78,7 +85,7 @@ def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
         yield mark(history.left_step, "left", "↘", "bad", "leaves the right answer")
     for at, step in enumerate(thinking.steps):
         if step.status == "refuted":
-            fate = fate_told(step.fate, step.corrected_at)
+            fate = describe_fate(step.fate, step.corrected_at)
             tone = "bad" if step.fate == "carried" else "warn"
             yield mark(at, "false", "✗", tone, f"false, {step.fate}", f"false, and {fate}: {step.witness}")
     if thinking.loop_at is not None:

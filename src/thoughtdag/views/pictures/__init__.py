@@ -1,1 +1,1 @@
-"""SVG, PNG and PDF, drawn by matplotlib."""
+"""Static pictures in SVG, PNG and PDF, drawn by matplotlib."""

@@ -1,4 +1,4 @@
-"""What all pictures share: the colours, the fonts, and saving."""
+"""The matplotlib settings that all pictures share: colours, fonts and saving."""
 
 import contextlib
 import io
@@ -47,7 +47,7 @@ def paper(text: str, listener: Listener) -> Iterator[None]:
 
 
 def saved(figure: Figure, kind: str) -> bytes:
-    """The same picture gives the same bytes."""
+    """The figure as the bytes of a file. Dates are left out, so the same picture gives the same bytes."""
     width, height = figure.get_size_inches()
     dpi = min(_DPI, (_MOST_PIXELS / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height))
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)

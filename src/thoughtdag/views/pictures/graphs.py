@@ -1,4 +1,4 @@
-"""The picture of one subject: its problem, its graph, and a legend."""
+"""The picture of one trace, run, plan or process: its problem, its graph and a legend."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -87,16 +87,16 @@ class _Picture:
 
     def _facts(self, room: float) -> list[Span]:
         """A fact goes to the next line whole."""
-        runs: list[Span] = []
+        spans: list[Span] = []
         used = 0.0
         for label, fact in self._subject.facts.items():
             if label != "Run":
-                value = [Span("bold", run.text) if run.kind == "prose" else run for run in runs_of(fact)]
+                value = [Span("bold", span.text) if span.kind == "prose" else span for span in runs_of(fact)]
                 whole = [Span("prose", f"{label} "), *value, Span("prose", "     ")]
                 width = self._small.block(whole, room, 1).width
-                runs += whole if used + width <= room else [Span("prose", "\n"), *whole]
+                spans += whole if used + width <= room else [Span("prose", "\n"), *whole]
                 used = used + width if used + width <= room else width
-        return runs + [Span("prose", f"\n{printable(notice)}") for notice in self._scene.notices]
+        return spans + [Span("prose", f"\n{printable(notice)}") for notice in self._scene.notices]
 
     def _face(self, card: Card) -> _Face:
         room, lines = (190, 2) if card.raw else (_ROOM if len(card.text) < 200 else 400, 14)
@@ -151,7 +151,7 @@ class _Picture:
             (look, [Span("bold", look.name), Span("prose", f"  {look.meaning}")]) for look in self._scene.looks()
         ]
         keys += [(kind, verbatim(meaning)) for kind, meaning in self._scene.lines().items()]
-        blocks = [(sign, self._small.block(runs, width, 1)) for sign, runs in keys]
+        blocks = [(sign, self._small.block(spans, width, 1)) for sign, spans in keys]
         column = max((block.width for _, block in blocks), default=0) + _SAMPLE + 34
         columns = max(1, int((width + 24) // column))
         rows = -(-len(blocks) // columns)

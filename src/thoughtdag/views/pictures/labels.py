@@ -1,4 +1,4 @@
-"""Prose and formulas on a picture, whose unit is the point."""
+"""Measuring, wrapping and drawing prose and formulas with matplotlib. Lengths are in points."""
 
 import itertools
 import re
@@ -33,7 +33,7 @@ _ALIGNED = re.compile(
 
 
 class Lettering:
-    """Text in one size."""
+    """Measures and draws text in one font size."""
 
     def __init__(self, size: float) -> None:
         self.size = size
@@ -41,24 +41,24 @@ class Lettering:
         self._ruler = TextToPath()
         self._known: dict[Span, tuple[float, float]] = {}
 
-    def block(self, runs: Iterable[Span], width: float, most_lines: int) -> Block:
-        block = wrap((self._drawable(run, width) for run in _by_rows(runs)), width, most_lines, self.measure)
+    def block(self, spans: Iterable[Span], width: float, most_lines: int) -> Block:
+        block = wrap((self._drawable(span, width) for span in _by_rows(spans)), width, most_lines, self.measure)
         if block.cut:
-            block.lines[-1].runs.append(ellipsis := Span("prose", " …"))
+            block.lines[-1].spans.append(ellipsis := Span("prose", " …"))
             block.lines[-1].width += self.measure(ellipsis)[0]
         return block
 
-    def measure(self, run: Span) -> tuple[float, float]:
-        if run not in self._known:
-            if run.kind == "formula":
-                width, height, _ = self._extent(f"${run.text}$", math=True)
-                self._known[run] = width, max(self.size * _LEADING, height + self.size * 0.5)
-            elif len(run.text) > 1:
-                self._known[run] = sum(self.measure(Span(run.kind, c))[0] for c in run.text), self.size * _LEADING
+    def measure(self, span: Span) -> tuple[float, float]:
+        if span not in self._known:
+            if span.kind == "formula":
+                width, height, _ = self._extent(f"${span.text}$", math=True)
+                self._known[span] = width, max(self.size * _LEADING, height + self.size * 0.5)
+            elif len(span.text) > 1:
+                self._known[span] = sum(self.measure(Span(span.kind, c))[0] for c in span.text), self.size * _LEADING
             else:  # between two others, since what is measured is the ink
-                between, bare = (self._extent(text, bold=run.kind == "bold")[0] for text in (f"|{run.text}|", "||"))
-                self._known[run] = between - bare, self.size * _LEADING
-        return self._known[run]
+                between, bare = (self._extent(text, bold=span.kind == "bold")[0] for text in (f"|{span.text}|", "||"))
+                self._known[span] = between - bare, self.size * _LEADING
+        return self._known[span]
 
     def write(self, axes: Axes, block: Block, x: float, y: float, colour: str) -> None:
         """From the top left corner, on axes whose y grows downwards."""
@@ -67,18 +67,18 @@ class Lettering:
             y += line.height
 
     def _write_line(self, axes: Axes, line: Line, x: float, baseline: float, colour: str) -> None:
-        for kind, group in itertools.groupby(line.runs, key=lambda run: run.kind):
-            texts = [run.text for run in group]
+        for kind, group in itertools.groupby(line.spans, key=lambda span: span.kind):
+            texts = [span.text for span in group]
             for text in texts if kind == "formula" else ["".join(texts)]:
                 shown, font = f"${text}$" if kind == "formula" else text, self._fonts[kind == "bold"]
                 axes.text(x, baseline, shown, fontproperties=font, color=colour, parse_math=kind == "formula")
                 x += self.measure(Span(kind, text))[0]
 
-    def _drawable(self, run: Span, width: float) -> Span:
+    def _drawable(self, span: Span, width: float) -> Span:
         """A formula that matplotlib cannot set, or that is too wide, becomes plain text."""
-        if run.kind != "formula":
-            return run
-        latex = run.text
+        if span.kind != "formula":
+            return span
+        latex = span.text
         for pattern, spelling in _SPELLINGS:
             latex = re.sub(pattern, spelling, latex)
         depth = max(itertools.accumulate((letter == "{") - (letter == "}") for letter in latex), default=0)
@@ -88,18 +88,18 @@ class Lettering:
                     return formula
             except Exception:  # beside ValueError, its parser lets others through
                 pass
-        tree = mathml(run.text)
-        return Span("prose", linear(tree) if tree else run.text.removesuffix("{}"))
+        tree = mathml(span.text)
+        return Span("prose", linear(tree) if tree else span.text.removesuffix("{}"))
 
     def _extent(self, text: str, *, bold: bool = False, math: bool = False) -> tuple[float, float, float]:
         return self._ruler.get_text_width_height_descent(text, self._fonts[bold], math)
 
 
-def _by_rows(runs: Iterable[Span]) -> Iterator[Span]:
+def _by_rows(spans: Iterable[Span]) -> Iterator[Span]:
     """matplotlib has no environments, so each row of aligned equations becomes a line."""
-    for run in runs:
-        if run.kind == "formula" and (aligned := _ALIGNED.fullmatch(run.text)):
+    for span in spans:
+        if span.kind == "formula" and (aligned := _ALIGNED.fullmatch(span.text)):
             for row in filter(str.strip, aligned[2].replace("&", "").split(r"\\")):
                 yield from (Span("formula", row), Span("prose", "\n"))
         else:
-            yield run
+            yield span

@@ -1,4 +1,4 @@
-"""The frames and arrows of a picture. They follow the page's graph.css."""
+"""Drawing the frames and arrows of a graph with matplotlib. They match the page's graph.css."""
 
 import math
 from typing import Any

@@ -1,1 +1,1 @@
-"""A run's record read as what happened: its drafts, tool calls, authors and spending, without the plumbing."""
+"""What the views derive from a run's record: its drafts, tool calls, costs, and who wrote each step."""

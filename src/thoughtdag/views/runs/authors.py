@@ -1,4 +1,4 @@
-"""Who wrote each step of a run's trace, by what the run recorded. No reply is searched for a step's text."""
+"""Attribution of each step to a model's reply or to the strategy, from the run's record and not by text search."""
 
 from thoughtdag.graph import Graph, Node, Written
 from thoughtdag.graph.node_text import text_of, title_of
@@ -16,7 +16,7 @@ class Authors:
         self._drafted = (self._winner and steps_in(getattr(self._winner.reply.content, "value", None))) or {}
 
     def of(self, step: Node) -> tuple[str, Node | None]:
-        """In words, and the reply if the model wrote it."""
+        """Who wrote the step, in words, and the reply's node if the model did."""
         for mark in self._steps.marks(step.id, Written):
             if mark.by != "model":
                 return _WITHOUT_MODEL[mark.by], None

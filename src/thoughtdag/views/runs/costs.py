@@ -1,4 +1,4 @@
-"""What some samples took, in tokens and in money. A price that is not known is never taken for nothing."""
+"""The tokens and price of a run's samples, as text. An unknown price is never counted as zero."""
 
 from collections.abc import Collection
 
@@ -7,12 +7,12 @@ from thoughtdag.runtime.usage import tokens_in_and_out
 from thoughtdag.text import money
 
 
-def tokens_told(samples: Collection[Sample]) -> str:
+def describe_tokens(samples: Collection[Sample]) -> str:
     cost, about = cost_of(samples), "about " * any(sample.estimated for sample in samples)
     return about + tokens_in_and_out(cost)
 
 
-def money_told(samples: Collection[Sample]) -> str:
+def describe_price(samples: Collection[Sample]) -> str:
     prices = _prices(samples)
     if not prices:
         return "unknown"

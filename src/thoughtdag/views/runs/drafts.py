@@ -1,4 +1,4 @@
-"""The whole solutions that a model wrote in a run, each followed along the graph's edges through its repairs."""
+"""Finding a run's drafts, the whole solutions that the model wrote, and following each through its repairs."""
 
 from dataclasses import dataclass, field
 
@@ -32,7 +32,7 @@ class Draft:
     def name(self) -> str:
         return f"Draft {self.number}" + f", {self.origin}" * bool(self.origin)
 
-    def repair_told(self, graph: Graph) -> str:
+    def describe_repairs(self, graph: Graph) -> str:
         faults = [_value(graph[repair.parents[1]]) for repair in self.repairs]
         false = [
             f"Step {fault.get('step')} was false: {shorten(str(fault['witness']), 120)}."
@@ -45,7 +45,7 @@ class Draft:
 
 
 def drafts_of(record: Record) -> list[Draft]:
-    """In the order in which they were asked for."""
+    """The run's drafts, in the order in which they were requested."""
     graph = record.graph
 
     def order(node: Node) -> tuple[int, float, str, int, str]:

@@ -1,4 +1,4 @@
-"""A run's graph without the nodes that only carry values from one call to the next."""
+"""Simplification of a run's graph for display, by removing the nodes that only pass values between calls."""
 
 from collections import Counter
 from dataclasses import replace
@@ -17,9 +17,9 @@ def without_plumbing(record: Record, drafts: list[Draft]) -> Graph:
     calls = [node.id for node in graph if isinstance(node.content, Candidate | Unparsable | Effect)]
     if not calls:
         return graph
-    bearers = _bearers(graph, drafts)
+    owners = _mark_owners(graph, drafts)
     kept = {*calls, *record.outputs, *_inputs(record, calls), *(d.repairs[-1].id for d in drafts if d.repairs)}
-    kept |= {n.id for n in graph if isinstance(n.content, Computed) and graph.marks(n.id) and n.id not in bearers}
+    kept |= {n.id for n in graph if isinstance(n.content, Computed) and graph.marks(n.id) and n.id not in owners}
     shown = Graph()
     sources: dict[str, list[str]] = {}
 
@@ -38,7 +38,7 @@ def without_plumbing(record: Record, drafts: list[Draft]) -> Graph:
         shown.add(Node(node.id, node.content, tuple(dict.fromkeys(edges))))
         sources[node.id] = [node.id]
     for mark in graph.all_marks():
-        if (id := bearers.get(mark.node, mark.node)) in shown:
+        if (id := owners.get(mark.node, mark.node)) in shown:
             shown.mark(replace(mark, node=id))
     return shown
 
@@ -50,7 +50,7 @@ def _inputs(record: Record, calls: list[str]) -> list[str]:
     return [id for id, value in given.items() if problem and value == problem] or list(given)
 
 
-def _bearers(graph: Graph, drafts: list[Draft]) -> dict[str, str]:
+def _mark_owners(graph: Graph, drafts: list[Draft]) -> dict[str, str]:
     """For a computed node with marks, the one reply that it stands for, if it has one to itself."""
     found = {}
     for node in graph:

@@ -1,4 +1,4 @@
-"""What happened in a run, in a few sentences."""
+"""A run's summary in a few sentences: its drafts, repairs, prompts and tool calls, and which draft won."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def _few(events: list[StoryLine], sort: str) -> list[StoryLine]:
 def _of_draft(draft: Draft, graph: Graph) -> Iterator[StoryLine]:
     yield StoryLine(draft.name, f"It {answers(draft.as_written)}.", draft.reply.id)
     if draft.repairs:
-        text = f"{draft.repair_told(graph)} It now {answers(draft.answer)}."
+        text = f"{draft.describe_repairs(graph)} It now {answers(draft.answer)}."
         yield StoryLine(f"Repair of draft {draft.number}", text, draft.repairs[-1].id, "warn")
 
 
@@ -84,26 +84,26 @@ def _of_effects(graph: Graph) -> Iterator[StoryLine]:
             failed[heading] += [node.id] if call and call.failed else []
     for heading, calls in nodes.items():
         failures = failed[heading]
-        told = counted(len(calls), "call") + f", {len(failures):,} failed" * bool(failures)
-        yield StoryLine(heading, f"{told}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
+        summary = counted(len(calls), "call") + f", {len(failures):,} failed" * bool(failures)
+        yield StoryLine(heading, f"{summary}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
 
 
 def _of_choice(drafts: list[Draft]) -> Iterator[StoryLine]:
     winner = next((draft for draft in drafts if draft.won), None)
     if winner and len(drafts) > 1:
-        told = agreement_of(drafts, winner)
+        summary = agreement_of(drafts, winner)
         yield StoryLine(
-            f"Draft {winner.number} won", f"It {answers(winner.answer)}. {told}", winner.versions[-1], "accent"
+            f"Draft {winner.number} won", f"It {answers(winner.answer)}. {summary}", winner.versions[-1], "accent"
         )
 
 
 def agreement_of(drafts: list[Draft], winner: Draft) -> str:
-    """A draft that was merged or refined from others is no second opinion, so it is not counted."""
+    """A sentence on how many drafts agree with the winner. Merged or refined ones are not independent votes."""
 
     def agrees(answer: str | None) -> bool:
         return answer is not None and winner.answer is not None and same_answer(winner.answer, answer)
 
     own = [draft for draft in drafts if not draft.origin]
     counts = Counter(agrees(draft.as_written) for draft in own if agrees(draft.answer))
-    told = agreement(len(own), counts[True], counts.total())
-    return f"{told}, leaving out those made from others." if len(own) < len(drafts) else f"{told}."
+    summary = agreement(len(own), counts[True], counts.total())
+    return f"{summary}, leaving out those made from others." if len(own) < len(drafts) else f"{summary}."

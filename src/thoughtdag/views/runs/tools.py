@@ -1,4 +1,4 @@
-"""A model's calls of tools, as a run's graph holds them."""
+"""Reading a tool call's name, arguments and result from its node in a run's graph."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A node's value as lines for a person, in place of its JSON."""
+"""Formatting of a node's JSON value as readable, indented lines."""
 
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text

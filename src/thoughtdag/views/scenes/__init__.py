@@ -1,1 +1,1 @@
-"""What to draw, apart from how: a page and a picture show the same scene."""
+"""Scenes: descriptions of a graph to draw, independent of the renderer. Pages and pictures draw the same scenes."""

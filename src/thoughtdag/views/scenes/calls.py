@@ -1,4 +1,4 @@
-"""The scenes of a run's calls, with the candidates that lost folded behind those that won."""
+"""The scenes of a run's model and tool calls, with discarded candidates collapsed behind those that were kept."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
@@ -9,7 +9,7 @@ from thoughtdag.graph.node_text import text_of, title_of
 from thoughtdag.runtime.records import Record
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.strategies.drafts import work_out
-from thoughtdag.views.runs.costs import money_told, tokens_told
+from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.drafts import Draft, drafts_of
 from thoughtdag.views.runs.plumbing import without_plumbing
 from thoughtdag.views.runs.story import agreement_of, answers
@@ -27,8 +27,8 @@ def scene_of_calls(record: Record) -> Scene:
     drafts = drafts_of(record)
     graph = without_plumbing(record, drafts)
     in_sight = {id for draft in drafts for id in draft.versions} if len(drafts) <= _MOST_DRAFTS_UNFOLDED else set()
-    scene, teller = _scene(CALLS, record, graph, in_sight), _Teller(record, graph, drafts)
-    cards = {id: teller.told(card, graph[id]) for id, card in scene.cards.items()}
+    scene, labeller = _scene(CALLS, record, graph, in_sight), _CardLabeller(record, graph, drafts)
+    cards = {id: labeller.labelled(card, graph[id]) for id, card in scene.cards.items()}
     problem = Given(record.trace.problem) if record.trace else None  # it heads the page already
     return replace(scene, cards=cards).only({node.id for node in graph if node.content != problem or len(graph) == 1})
 
@@ -49,7 +49,7 @@ def _scene(name: str, record: Record, graph: Graph, in_sight: set[str]) -> Scene
     return Scene(name, cards, links, next(iter(outputs), None))
 
 
-class _Teller:
+class _CardLabeller:
     def __init__(self, record: Record, graph: Graph, drafts: list[Draft]) -> None:
         self._record, self._graph, self._drafts = record, graph, drafts
         self._owners = {id: draft for draft in drafts for id in draft.versions}
@@ -58,8 +58,8 @@ class _Teller:
         self._drafters = {work_out.__name__, *(title_of(draft.reply.content) for draft in drafts)}
         self._turns: Counter[str] = Counter()
 
-    def told(self, card: Card, node: Node) -> Card:
-        """Give it the cards in the graph's order."""
+    def labelled(self, card: Card, node: Node) -> Card:
+        """The card with a heading and text for the node's role. It must be called in the graph's order."""
         content, value = node.content, getattr(node.content, "value", None)
         if draft := self._owners.get(node.id):
             return self._of_draft(card, node, draft)
@@ -110,7 +110,7 @@ class _Teller:
                 looks=(*own, *[styles.WINNER] * has_won, *[styles.PASSED_OVER] * bool(is_beaten)),
             )
         if draft.repairs and node.id == draft.repairs[-1].id:
-            text = draft.repair_told(self._record.graph)
+            text = draft.describe_repairs(self._record.graph)
             return replace(
                 card, heading=f"Repair of draft {draft.number}", text=text, note=f"It now {answers(draft.answer)}."
             )
@@ -119,7 +119,7 @@ class _Teller:
 
 
 def pool_of(node: Node) -> Hashable:
-    """The same for the rivals of one draw."""
+    """A key that is equal for all samples of one prompt on the same inputs."""
     return (node.content.prompt, node.edges) if isinstance(node.content, Candidate | Unparsable) else node.id
 
 
@@ -134,7 +134,7 @@ def has_lost(graph: Graph, node: Node) -> bool:
 
 
 def _hosts(graph: Graph, derivation: set[str], in_sight: set[str]) -> dict[str, str]:
-    """For each loser, and all that came of it, the card to fold it behind."""
+    """For each discarded candidate and its descendants, the id of the card to fold it behind."""
     needed = derivation
     if not needed:  # the run did not finish, so whatever has not lost may yet be used
         standing = [node.id for node in graph if not has_lost(graph, node) and not is_judgement(node)]
@@ -149,7 +149,7 @@ def _hosts(graph: Graph, derivation: set[str], in_sight: set[str]) -> dict[str, 
     for id, node in folded.items():
         inherited = next((hosts[parent] for parent in node.parents if parent in hosts), None)
         host = inherited or winners.setdefault(pool_of(node), id)
-        if host != id:  # of a draw that all lost, one stays in sight
+        if host != id:  # if a whole pool was discarded, one candidate stays in sight
             hosts[id] = host
     return hosts
 
@@ -204,8 +204,8 @@ def about_call(node: Node, samples: Mapping[str, Sample]) -> tuple[dict[str, str
     if sample := samples.get(content.sample):
         if model := sample.model:
             facts["Model"] = model
-        facts["Tokens"] = tokens_told([sample]).replace(" tokens", "")
-        facts["Money"] = money_told([sample])
+        facts["Tokens"] = describe_tokens([sample]).replace(" tokens", "")
+        facts["Money"] = describe_price([sample])
         facts["Time"] = duration(sample.seconds)
         if sample.reasoning:
             passages.insert(1, Passage("Model's reasoning", sample.reasoning, raw=True))

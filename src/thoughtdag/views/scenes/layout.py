@@ -1,4 +1,4 @@
-"""Where the cards and links go. Graphviz is given numbers and sizes only, so no text can be read as its syntax."""
+"""Layout of a scene by Graphviz. It is given numbers and sizes only, so no text can be read as its syntax."""
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -15,7 +15,7 @@ ARROW = 8
 MOST_CROSSED_LAYERS = 2500
 """Graphviz's time grows with the layers that all edges cross. Past this, the longest edges are routed by hand."""
 MOST_EXTRA_EDGES = 500
-"""So it does with the edges beyond one for each card, which is what makes crossings."""
+"""The same limit for the edges beyond one for each card, since those make the crossings."""
 
 _INCH, _COLUMNS = 72, 5
 _SETTINGS = 'nodesep=0.45; ranksep=0.48; node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.8];'
@@ -36,7 +36,7 @@ class Route(NamedTuple):
     """A start, then three for each cubic Bézier curve."""
     label: Box | None = None
     direct: bool = False
-    """It takes no notice of the cards in its way."""
+    """It is routed without Graphviz, and may cross cards."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Layout:
 
 
 def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str], Size]) -> Layout:
-    """In layers from the top down. A link's label is a small box that the link passes through."""
+    """Place the cards in layers from the top down. A link's label is a small box that the link passes through."""
     number = {id: position for position, id in enumerate(scene.cards)}
-    routed, direct = _share_out(scene)
+    routed, direct = _split_links(scene)
     boxes, edges = [sizes[id] for id in scene.cards], []
     stops: dict[Arrow, list[int]] = {}
     for link in routed:
@@ -81,7 +81,7 @@ def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str],
     return Layout(*size, {id: placed[n] for id, n in number.items()}, routes)
 
 
-def _share_out(scene: Scene) -> tuple[list[Arrow], list[Arrow]]:
+def _split_links(scene: Scene) -> tuple[list[Arrow], list[Arrow]]:
     """The links for Graphviz to route, and the rest. Each card keeps the link that decides its layer."""
     links = list({(link.parent, link.child): link for link in scene.links}.values())
     depth = dict.fromkeys(scene.cards, 0)

@@ -1,4 +1,4 @@
-"""Cutting a scene down to what Graphviz lays out in a moment, and saying what was left out."""
+"""Size limits that cut a scene down to what Graphviz lays out quickly, with notices of what was left out."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from thoughtdag.views.scenes.scene import Scene
 
 MOST_CARDS = 800
-"""Drawn at once."""
+"""The most cards that are drawn at once."""
 MOST_FOLDED = 5000
 MOST_LINKS = 4000
 

@@ -1,4 +1,4 @@
-"""A scene is cards and the links between them."""
+"""The data model of a scene: a card for each node of a graph, and an arrow for each edge."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
@@ -66,7 +66,7 @@ class Scene:
         return Scene(self.name, cards, links, self.start if self.start in ids else None, self.notices + notices)
 
     def looks(self) -> list[Look]:
-        """Those in use, for a legend. One that is only ever a tag has no frame here."""
+        """The looks in use, for a legend. One that is only ever a tag has no frame here."""
         used = dict.fromkeys(look for card in self.cards.values() for look in card.looks)
         framing = {card.framing for card in self.cards.values()}
         ordered = sorted(used, key=lambda look: ORDER.index(look) if look in ORDER else len(ORDER))

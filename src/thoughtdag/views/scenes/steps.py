@@ -1,4 +1,4 @@
-"""The scene of an audited trace."""
+"""The scene of an audited trace: a card for each reasoning step, with its verdict and findings."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ _NUMBERED = re.compile(r"Step (\d+)[:.]\s+(?=\S)")
 
 
 def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
-    """With the record of the run, each step also tells of the call that wrote it."""
+    """The scene of a trace's steps. With the run's record, each card also shows the call that wrote its step."""
     graph, maker = audit.trace.graph, _Cards(audit, record)
     links = [_link(audit, edge, node.id) for node in graph for edge in node.edges]
     links += [Arrow(m.node, m.by, "replaced") for m in graph.all_marks() if isinstance(m, Replaced) and m.by in graph]
@@ -26,7 +26,7 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
     return Scene("Reasoning", {node.id: maker.card(node) for node in graph}, links, start)
 
 
-def fate_told(fate: str | None, corrected_at: str | None) -> str:
+def describe_fate(fate: str | None, corrected_at: str | None) -> str:
     if fate == "corrected":
         return "corrected" + f" at step {corrected_at}" * bool(corrected_at)
     return "carried into the answer" if fate == "carried" else "abandoned"
@@ -40,7 +40,7 @@ def _link(audit: TraceAudit, edge: Edge, child: str) -> Arrow:
 
 
 def _without_number(text: str, id: str) -> str:
-    """The heading says it already."""
+    """The text without a leading "Step 3:", which the card's heading shows already."""
     numbered = _NUMBERED.match(text)
     return text[numbered.end() :] if numbered and numbered[1] == id else text
 
@@ -60,7 +60,7 @@ class _Cards:
         facts, passages = about_marks(self._graph, id), self._passages(node, witnesses)
         if id in self._audit.fates and not self._graph.marks(id, Replaced):
             fate, at = self._audit.fates[id]
-            facts["Fate"] = fate_told(fate.kind, at) + " (inferred)" * (not self._audit.trace.declares_parents)
+            facts["Fate"] = describe_fate(fate.kind, at) + " (inferred)" * (not self._audit.trace.declares_parents)
         if line := getattr(content, "line", None):
             facts["Line"] = str(line)
         if self._record and self._authors:

@@ -1,4 +1,4 @@
-"""How each state looks. Each has a symbol and a word, and those that matter most a frame, so none needs colour."""
+"""The style of each node state: a symbol and a word, and a frame for the main ones, so none relies on colour."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -57,7 +57,7 @@ ORDER = (
     *(UNUSED, DISCARDED, UNREADABLE),
     *STATES.values(),
 )
-"""In a legend."""
+"""The order of the looks in a legend."""
 
 LINES = {
     "derivation": "leads to the answer",

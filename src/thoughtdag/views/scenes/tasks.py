@@ -1,4 +1,4 @@
-"""The scene of a plan or a process."""
+"""The scene of a plan or a process: a card for each task, with its state."""
 
 from thoughtdag.graph import Edge, Graph, Node, Task
 from thoughtdag.views.scenes import styles
@@ -11,7 +11,7 @@ _LONGEST_FACT = 60
 
 
 def scene_of_tasks(graph: Graph) -> Scene:
-    """It opens on what most needs attention."""
+    """The scene of a graph of tasks. It opens on the task that most needs attention."""
     tasks = {node.id: node.content for node in graph if isinstance(node.content, Task)}
     cards = {id: _card(graph[id], task) for id, task in tasks.items()}
     links = [_link(edge, id, tasks) for id in tasks for edge in graph[id].edges]

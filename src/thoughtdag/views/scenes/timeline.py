@@ -1,4 +1,4 @@
-"""When each call to the model ran, and the chain of calls that decided how long the run took."""
+"""The timeline of a run's model calls, with the critical path that decided how long the run took."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -71,7 +71,7 @@ def _mark_critical_path(calls: list[TimedCall], graph: Graph) -> None:
 
 
 def _feeding(call: TimedCall, graph: Graph, by_pool: dict[Hashable, list[TimedCall]]) -> list[TimedCall]:
-    """The calls of its own draw, and those of the nearest draws above it."""
+    """The calls that this one may have waited for: those of its own pool, and of the nearest pools above it."""
     found, above = list(by_pool[pool_of(graph[call.nodes[0]])]), list(graph.parents(call.nodes[0]))
     seen = set(above)
     for id in above:  # grows as it is walked

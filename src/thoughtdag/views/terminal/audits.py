@@ -1,4 +1,4 @@
-"""Findings and the summary of an audit, for the terminal."""
+"""Terminal output of an audit: its findings and its summary."""
 
 from collections.abc import Callable, Iterator
 

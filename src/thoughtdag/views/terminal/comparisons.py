@@ -1,4 +1,4 @@
-"""A comparison of systems, for the terminal."""
+"""Terminal output of a comparison of systems: differences, significance tests and scores."""
 
 from collections.abc import Iterator
 

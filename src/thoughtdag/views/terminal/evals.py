@@ -1,4 +1,4 @@
-"""An eval's report in the terminal."""
+"""Terminal output of an eval's report."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""A plan, and what became of its base case, in the terminal."""
+"""Terminal output of a plan: its tree of atoms, and the results of its base case's checks."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

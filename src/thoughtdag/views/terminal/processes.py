@@ -1,4 +1,4 @@
-"""Processes, their runs and what waits in them, in the terminal."""
+"""Terminal output of processes: their graphs, status, history and pending requests."""
 
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The account of a score, for the terminal: how the files were read, the outcomes, and the harness's own grades."""
+"""Terminal tables that explain a score: how the files were read, the outcomes, and the harness's own grades."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Thinking in the terminal: a sentence for a trace, an outline of one, and the figures of many."""
+"""Terminal output of thinking: a one-line summary or an outline of one trace, and the statistics of many."""
 
 from collections.abc import Iterator
 

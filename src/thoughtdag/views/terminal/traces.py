@@ -1,4 +1,4 @@
-"""An audited trace as a graph in the terminal."""
+"""Terminal output of one audited trace, drawn as a graph of its steps."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the views in a terminal are built from. Text from a user or a model stays text: no markup, no escapes."""
+"""Rich widgets that the terminal views share. A user's or a model's text is never read as markup or escapes."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +17,7 @@ def inert(text: str, style: str = "") -> Text:
 
 
 class Grid:
-    """Short cells that are never broken, and then one of prose. With too little room, that goes underneath."""
+    """Rows of short cells that never wrap, each ending in prose. With too little room, the prose goes underneath."""
 
     def __init__(self, rows: Iterable[Sequence[Text]]) -> None:
         self._rows = list(rows)

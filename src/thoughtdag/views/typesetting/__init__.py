@@ -1,1 +1,1 @@
-"""Prose with LaTeX in it: finding the formulas, turning them into MathML, and breaking lines."""
+"""Typesetting of prose with LaTeX in it: finding the formulas, converting them to MathML, and wrapping lines."""

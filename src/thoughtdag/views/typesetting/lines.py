@@ -1,4 +1,4 @@
-"""Breaking runs into lines. Whoever draws them says how large each word is."""
+"""Line wrapping for spans of prose and formulas. The renderer supplies the function that measures a word."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +17,7 @@ _WORD = re.compile(rf"\n|{_CALCULATION}|[{_UNSPACED}][，。、；：！？）]?
 
 @dataclass
 class Line:
-    runs: list[Span] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
     width: float = 0.0
     height: float = 0.0
 
@@ -37,25 +37,25 @@ class Block:
         return sum(line.height for line in self.lines)
 
 
-def wrap(runs: Iterable[Span], width: float, most_lines: int, measure: Measure) -> Block:
+def wrap(spans: Iterable[Span], width: float, most_lines: int, measure: Measure) -> Block:
     """Only a single formula can make a line wider than `width`."""
     lines = [Line()]
-    for word in _words(runs):
+    for word in _words(spans):
         across, height = (0.0, 0.0) if word.text == "\n" else measure(word)
-        if lines[-1].runs and (word.text == "\n" or lines[-1].width + across > width):
+        if lines[-1].spans and (word.text == "\n" or lines[-1].width + across > width):
             if len(lines) == most_lines:
                 return Block(lines, cut=True)
             lines.append(Line())
         line = lines[-1]
-        if word.text != "\n" and (line.runs or word.text.strip()):
-            line.runs.append(word)
+        if word.text != "\n" and (line.spans or word.text.strip()):
+            line.spans.append(word)
             line.width, line.height = line.width + across, max(line.height, height)
-    return Block([line for line in lines if line.runs], cut=False)
+    return Block([line for line in lines if line.spans], cut=False)
 
 
-def _words(runs: Iterable[Span]) -> Iterator[Span]:
-    for run in runs:
-        if run.kind == "formula":
-            yield run
+def _words(spans: Iterable[Span]) -> Iterator[Span]:
+    for span in spans:
+        if span.kind == "formula":
+            yield span
         else:
-            yield from (Span(run.kind, word[0]) for word in _WORD.finditer(run.text))
+            yield from (Span(span.kind, word[0]) for word in _WORD.finditer(span.text))

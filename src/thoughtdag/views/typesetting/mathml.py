@@ -1,4 +1,4 @@
-"""LaTeX as a tree of MathML, with only the elements and attributes that are known to be inert."""
+"""Conversion of LaTeX to a MathML tree, keeping only the elements and attributes that are known to be safe."""
 
 import functools
 import html

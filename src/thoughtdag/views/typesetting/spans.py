@@ -1,4 +1,4 @@
-"""Text as a sequence of runs: prose, bold prose and formulas."""
+"""Splitting text into spans of prose, bold prose and formulas."""
 
 import re
 from collections.abc import Iterator
@@ -47,29 +47,29 @@ def verbatim(text: str) -> list[Span]:
 
 
 def as_formula(answer: str) -> str:
-    """An answer is LaTeX without its dollar signs."""
+    """The answer within formula delimiters, if it is LaTeX that has none."""
     is_bare = len(answer) <= 1000 and _LATEX.search(answer) and not _DELIMITER.search(answer)
     return rf"\({answer}\)" if is_bare else answer
 
 
 def runs_of(text: str) -> list[Span]:
-    """A displayed formula gets a line of its own, and blank lines go."""
+    """Split a text into spans. A displayed formula gets a line of its own, and blank lines are removed."""
     text = printable(text).strip()
     head, position = _BLANK_LINES.sub("\n", text[:MOST_TYPESET]), 0
-    runs: list[Span] = []
+    spans: list[Span] = []
     for match in _MARKUP.finditer(head):
         before, position, found = head[position : match.start()], match.end(), match.lastgroup or ""
         if found in _OWN_LINE and match.start() and not head.endswith("\n", 0, match.start()):
             before = before.rstrip() + "\n"
-        runs.append(Span("prose", before))
+        spans.append(Span("prose", before))
         if found == "escaped":
-            runs.append(Span("prose", match[found]))
+            spans.append(Span("prose", match[found]))
         elif found in ("bold", "heading"):
-            runs += [run._replace(kind="bold") if run.kind == "prose" else run for run in runs_of(match[found])]
+            spans += [span._replace(kind="bold") if span.kind == "prose" else span for span in runs_of(match[found])]
         else:
-            runs += [Span("formula", piece) for piece in _pieces(match[found].strip())]
-    runs.append(Span("prose", head[position:] + text[MOST_TYPESET:]))
-    return [run for run in runs if run.text]
+            spans += [Span("formula", piece) for piece in _pieces(match[found].strip())]
+    spans.append(Span("prose", head[position:] + text[MOST_TYPESET:]))
+    return [span for span in spans if span.text]
 
 
 def _pieces(latex: str) -> Iterator[str]:
