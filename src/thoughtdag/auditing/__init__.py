@@ -1,4 +1,4 @@
-"""From a trace to findings and metrics."""
+"""Auditing model outputs: grading answers, checking steps, and computing metrics."""
 
 from thoughtdag.auditing.trace_audit import Status, TraceAudit
 from thoughtdag.auditing.trace_auditor import audit_trace

@@ -1,4 +1,4 @@
-"""The audit of files, folders and runs."""
+"""`audit`, which grades and checks the model outputs in files, folders and runs, and the report that it returns."""
 
 import contextlib
 import os
@@ -32,22 +32,40 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AuditReport(Displayed):
-    """What `audit` found."""
+    """The result of `audit`: each trace's audit, and the metrics over all of them.
+
+    Attributes:
+        traces: One audit a trace, in the input's order. Empty with `summary=True`.
+        summary: The metrics and counts over all the traces.
+        run: The id of the run that recorded the critic's or the model grader's calls. None if no model was used.
+        usage: The requests and tokens of those calls.
+        files: How each file was read.
+
+    Example:
+        >>> report = audit("examples/traces.jsonl")
+        >>> report.summary.traces, report.traces[2].outcome
+        (6, 'wrong')
+    """
 
     traces: list[TraceAudit]
-    """In the input's order. Empty if only the summary was asked for."""
     summary: Summary
     run: str | None = None
-    """The run of the critic, or of the model that graded, if there was one."""
     usage: Usage | None = None
     files: list[FileReport] = field(default_factory=list)
-    """How each file was read."""
 
     def rows(self) -> list[dict[str, Json]]:
-        """A flat row for each trace, with its record's own columns: `pandas.DataFrame(report.rows())`."""
+        """One flat row a trace, with its record's own columns, as for `pandas.DataFrame(report.rows())`."""
         return [audit.to_row() for audit in self.traces]
 
     def to_json(self, *, steps: bool = False) -> Json:
+        """The report as `thoughtdag audit --json` prints it.
+
+        Args:
+            steps: Also list every step of each trace.
+
+        Returns:
+            `summary` and `files`; `traces` if they were kept; `run` and `usage` if a model was used.
+        """
         traces = {"traces": [audit.to_json(steps=steps) for audit in self.traces]} if self.traces else {}
         spent = {"run": self.run, "usage": asdict(self.usage)} if self.usage else {}
         return traces | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
@@ -67,24 +85,33 @@ def audit(
     jobs: int | None = 1,
     **options: Unpack[RunOptions],
 ) -> AuditReport:
-    """Grade models' outputs, explain the score, and find the false steps. No model is needed.
+    """Grade model outputs, compute pass@k and other metrics, and find the false steps. No model is needed.
 
     Args:
-        sources: Files, folders, `-` for standard input, runs by id, and `Trace` objects.
-        answers: A file of gold answers.
-        format: A reply's format or a reader's name, where the content would mislead.
-        fields: A file's own names, such as `{"gold": "label"}`.
+        sources: Files, folders, `-` for standard input, run ids, and `Trace` objects.
+        answers: A file of gold answers, which replace those in the sources.
+        format: A reply format or a log reader's name, to override detection.
+        fields: The sources' own field names, such as `{"gold": "label"}`.
         grader: A grader's name, or a function of the output and the row.
         checks: More checks of each step, by name or as functions of its text and the row.
-        id: Only the trace with this id.
-        summary: Keep no trace, so that memory stays flat.
-        each: Sees every audit, in order, also with `summary`.
-        critic: A model that judges the unchecked steps.
-        jobs: The most processes to use, or None for all cores.
+        id: Audit only the trace with this id.
+        summary: Keep only the summary, so that memory does not grow with the input.
+        each: Is called with every `TraceAudit` in order, also with `summary`.
+        critic: A model that gives its opinion of the steps that no check could decide.
+        jobs: The most processes to use, or None for one a core.
+        options: Run options. `seed` seeds the intervals, and budgets limit a critic or a model grader.
+
+    Returns:
+        The audits and their summary. A broken record is a malformed trace in it, not an exception.
+
+    Raises:
+        InputError: A source is missing or unreadable, a name is unknown, or no trace has the `id`.
+        ThoughtdagError: A grader or a check raised an exception.
 
     Example:
-        >>> audit("examples/traces.jsonl").summary.outcomes["correct"]
-        4
+        >>> report = audit("examples/traces.jsonl")
+        >>> report.summary.outcomes["correct"], report.traces[2].findings[0].message
+        (4, '4 * 6 is 24, not 26')
     """
     settings, reading, method = Settings(**options), ReadOptions(format, fields or {}), Method(grader, checks)
     if critic is not None:

@@ -1,4 +1,4 @@
-"""Checks of steps: what one is, the built-in ones, and how they are applied to a trace."""
+"""Step checks: their type, the built-in check of mathematics, and applying them to a trace."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -35,7 +35,7 @@ CHECKS: dict[str, Check] = {MATH: math}
 
 @dataclass
 class StepVerdicts:
-    """What the checks made of one step."""
+    """The checks' verdicts and the critic's opinions on one step."""
 
     verdicts: dict[str, StepCheck] = field(default_factory=dict)
     """By the check's name."""
@@ -43,7 +43,7 @@ class StepVerdicts:
 
     @property
     def gravest(self) -> tuple[str, StepCheck]:
-        """One refutation outweighs any number of verifications."""
+        """The deciding check's name and verdict. One refutation outweighs any number of verifications."""
         order = ("refuted", "verified", "unchecked")
         return min(self.verdicts.items(), key=lambda each: order.index(each[1].status), default=("", _UNCHECKED))
 
@@ -64,7 +64,7 @@ def find_check(choice: CheckChoice) -> tuple[str, Check]:
 
 
 def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: Row) -> dict[str, StepVerdicts]:
-    """Of each step and summary. A critic's turn is not checked: it quotes what it rejects."""
+    """The verdicts on each step and summary, by id. A critic's turn is not checked: it quotes what it rejects."""
     nodes = [node for node in support if isinstance(node.content, Step) or is_summary(node)]
     positions = {node.id: position for position, node in enumerate(nodes)}
     parents = [[positions[parent] for parent in node.parents if parent in positions] for node in nodes]
@@ -78,7 +78,7 @@ def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: 
 
 
 def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row) -> dict[str, StepVerdicts]:
-    """`steps` are by id. Each check's row also has their `ids`, and their `statuses` by the checks before it."""
+    """Run the checks on steps given by id. Each check's row also has their `ids`, and their `statuses` so far."""
     found, texts = {id: StepVerdicts() for id in steps}, list(steps.values())
     for name, check in checks.items() if steps else ():
         whole = {**row, "steps": texts, "ids": list(steps), "statuses": [each.status for each in found.values()]}
@@ -91,7 +91,7 @@ def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row)
 
 
 def statements_of(node: Node) -> str:
-    """A justification often holds the calculation, so it is checked with its conclusion."""
+    """The text to check: a step's justification, which often holds the calculation, and its conclusion."""
     content = node.content
     why = content.justification if isinstance(content, Step) else ""
     return f"{why}\n\n{text_of(content)}" if why.strip() else text_of(content)

@@ -1,4 +1,4 @@
-"""Whether the steps that a justification cites are the parents that its step declares."""
+"""Findings for steps whose justification cites other steps than their declared parents."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _LONGEST_RANGE = 1000
 
 
 def citation_findings(trace: Trace) -> Iterator[Finding]:
-    """A step without a justification is not held to it. Nor is a repair, whose parents have new ids."""
+    """Steps without a justification are skipped, as are repairs, whose parents have new ids."""
     for node in trace.graph if trace.declares_parents else ():
         step = node.content
         if not isinstance(step, Step) or not step.justification.strip() or step.revision:
@@ -31,7 +31,7 @@ def citation_findings(trace: Trace) -> Iterator[Finding]:
 
 
 def _cited(text: str) -> tuple[set[str], set[str]]:
-    """In "Step 2 and 5 more", the 5 may or may not be a step."""
+    """The ids that are surely cited, and those that may be: in "Step 2 and 5 more", 5 may not be a step."""
     surely: set[str] = set()
     perhaps: set[str] = set()
     for plural, listed in _CITATION.findall(text):

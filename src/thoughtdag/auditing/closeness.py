@@ -1,4 +1,4 @@
-"""What rests on what: closeness, the derivation, taint and the shape of a trace."""
+"""Measures of a trace's graph: closeness (the share of steps that later ones use), shape and paths."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,14 +12,25 @@ MOST_PATHS = 10**15
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """The size and proportions of a trace's graph."""
+    """The size and proportions of a trace's graph.
+
+    Attributes:
+        nodes, edges: How many it has.
+        depth: The edges on the longest path.
+        width: The most nodes at one depth.
+        in_degree, out_degree: The most parents, and the most children, of any node.
+        density: 2E / (N(N − 1)), for N nodes and E edges.
+
+    Example:
+        >>> shape = audit("examples/traces.jsonl").traces[0].shape
+        >>> shape.nodes, shape.edges, shape.depth
+        (3, 2, 2)
+    """
 
     nodes: int
     edges: int
     depth: int
-    """The edges on the longest path."""
     width: int
-    """The most nodes at one depth."""
     in_degree: int
     out_degree: int
     density: float
@@ -43,7 +54,7 @@ def shape_of(graph: Graph) -> Shape:
 
 
 def closeness_of(trace: Trace) -> tuple[float | None, tuple[str, ...]]:
-    """The share of used steps, and the unused ones, in what the model first wrote."""
+    """The share of steps that are used, and the ids of the unused ones. Repairs are left out."""
     graph = trace.graph
     drafted = [node for node in graph if not (isinstance(node.content, Step) and node.content.revision)]
     steps = [node.id for node in drafted if isinstance(node.content, Step)]
@@ -65,9 +76,9 @@ def review_of(graph: Graph, id: str) -> str | None:
 
 
 def support_of(graph: Graph) -> Graph:
-    """The graph with only the edges that lean on their parent.
+    """The graph with only the edges by which a node depends on its parent being true.
 
-    A critique does not, and neither does a refinement of a critic's note or of an invalidated proposal.
+    That leaves out critiques, and refinements of a critic's note or of an invalidated proposal.
     """
     if not any(isinstance(node.content, Turn) for node in graph):
         return graph
@@ -81,7 +92,7 @@ def support_of(graph: Graph) -> Graph:
 
 
 def count_paths(graph: Graph, target: str) -> int:
-    """From the nodes without parents to the target."""
+    """The number of paths from the nodes without parents to the target."""
     paths: dict[str, int] = {}
     for node in graph:
         paths[node.id] = min(MOST_PATHS, sum(paths[parent] for parent in node.parents)) or 1

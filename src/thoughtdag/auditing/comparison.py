@@ -1,4 +1,4 @@
-"""Which of several systems is better, on the problems that they share."""
+"""`compare`, which tests several systems against each other on the problems that they share."""
 
 import contextlib
 import itertools
@@ -33,28 +33,53 @@ MOST_SYSTEMS = 30
 
 @dataclass(frozen=True)
 class System:
-    """One model, strategy, file or folder in a comparison."""
+    r"""One model, strategy, file or folder in a comparison.
+
+    Attributes:
+        name: Its model and strategy where those tell it from the others, and else part of its path.
+        source: The file, folder or run that it was read from.
+        summary: The metrics over all its traces, also those whose problems the other systems lack.
+        traces: Its audits. Empty without `keep_traces`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("log.csv").write_text("model,id,response,gold\nbase,q1,41,42\ntuned,q1,42,42")
+        >>> [(system.name, system.summary.pass_at_1.value) for system in compare("log.csv").systems]
+        [('base', 0.0), ('tuned', 1.0)]
+    """
 
     name: str
     source: str
     summary: Summary
-    """Over all its traces, also those whose problems the others lack."""
     traces: list[TraceAudit] = field(default_factory=list, repr=False)
-    """Empty unless they were asked for."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` found."""
+    r"""The result of `compare`: each system's metrics, and a paired test of every two.
+
+    Attributes:
+        systems: In the order in which they were read.
+        pairs: One for every two systems.
+        files: How each file was read.
+        steps_checked: Whether false steps were looked for.
+        matches: For each pair, its shared problems, with the positions of their traces. Empty without `keep_traces`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("log.csv").write_text("model,id,response,gold\nbase,q1,41,42\ntuned,q1,42,42")
+        >>> [(pair.a, pair.b, pair.difference) for pair in compare("log.csv").pairs]
+        [('base', 'tuned', 1.0)]
+    """
 
     systems: list[System]
     pairs: list[Pair]
     files: list[FileReport]
     steps_checked: bool
     matches: list[list[Match]] = field(default_factory=list, repr=False)
-    """The problems of each pair, if the traces were kept."""
 
     def to_json(self) -> Json:
+        """The comparison as `thoughtdag compare --json` prints it."""
         unknown = {} if self.steps_checked else {"with_refuted": None}
         return {
             "systems": [
@@ -78,25 +103,32 @@ def compare(
     keep_traces: bool = False,
     **options: Unpack[RunOptions],
 ) -> Comparison:
-    """Compare systems problem by problem, with an interval and a p-value for each pair.
+    r"""Compare systems problem by problem, with a confidence interval and a p-value for each pair.
 
     Args:
         sources: Files, folders or runs. Each is a system, or several where it names several models or strategies.
             In a folder that is given alone and names none, each file or subfolder is one.
         grader: A grader's name, or a function of the output and the row.
         answers: A file of gold answers.
-        format: A reader's name, where the content would mislead.
-        fields: The files' own names, such as `{"gold": "label"}`.
+        format: A reply format or a log reader's name, to override detection.
+        fields: The files' own field names, such as `{"gold": "label"}`.
         check_steps: Also look for false steps, and inside the thinking, which takes several times as long.
-        jobs: The most processes to use, or None for all cores.
+        jobs: The most processes to use, or None for one a core.
         keep_traces: Check the steps, and keep every audit, so that `view` can show the traces side by side.
+        options: Run options. `seed` seeds the intervals and the permutation test.
+
+    Returns:
+        Each system's summary, and the paired test of every two.
 
     Raises:
-        InputError: There are fewer than two systems, or nothing to grade them by.
+        InputError: A source is unreadable, there are not 2 to 30 systems, or one has no gold answers.
 
     Example:
-        >>> (pair,) = compare("base.jsonl", "tuned.jsonl").pairs  # doctest: +SKIP
-        >>> pair.difference, pair.p  # doctest: +SKIP
+        >>> from pathlib import Path
+        >>> _ = Path("base.csv").write_text("id,response,gold\nq1,41,42\nq2,7,7")
+        >>> _ = Path("tuned.csv").write_text("id,response,gold\nq1,42,42\nq2,7,7")
+        >>> [(pair.difference, pair.p) for pair in compare("base.csv", "tuned.csv").pairs]
+        [(0.5, 1.0)]
     """
     settings, reading = Settings(**options), ReadOptions(format, fields or {})
     if [*sources, answers].count("-") > 1:
@@ -135,11 +167,11 @@ def compare(
             raise InputError(
                 f"{name} has no gold answers, so it cannot be graded. See --answers and --field gold=NAME."
             )
-        systems.append(System(name, key.path, tally.summary(settings.seed), _suspected(kept[key])))
+        systems.append(System(name, key.path, tally.summary(settings.seed), _with_suspects(kept[key])))
     pairs = [pair_of(a, grades[a], b, grades[b], settings.seed) for a, b in itertools.combinations(grades, 2)]
     matches = [matches_of(pair, grades[pair.a], grades[pair.b]) for pair in pairs if keep_traces]
     for (a, b), shared in zip(itertools.combinations(systems, 2), matches, strict=False):
-        _hold_against_each_other(a.traces, b.traces, shared)
+        _add_suspects_across(a.traces, b.traces, shared)
     return Comparison(systems, pairs, [file for entries in all_entries for file in entries.files], check_steps, matches)
 
 
@@ -150,16 +182,16 @@ def _facts_alone(audit: TraceAudit, system: str) -> _Found:
     return None, Facts.of(audit, system)
 
 
-def _suspected(audits: list[TraceAudit]) -> list[TraceAudit]:
+def _with_suspects(audits: list[TraceAudit]) -> list[TraceAudit]:
     return [audit for audit, _ in with_suspects((audit, None) for audit in audits)]
 
 
-def _hold_against_each_other(a: list[TraceAudit], b: list[TraceAudit], matches: list[Match]) -> None:
-    """Where one system is right, the other's loss can be searched for its suspect step."""
+def _add_suspects_across(a: list[TraceAudit], b: list[TraceAudit], matches: list[Match]) -> None:
+    """Where one system solves a problem, use its traces to find the suspect step in the other's wrong ones."""
     for match in matches:
         places = [*((a, at) for at in match.a), *((b, at) for at in match.b)]
         if len({traces[at].correct for traces, at in places}) > 1:
-            for (traces, at), audit in zip(places, _suspected([traces[at] for traces, at in places]), strict=True):
+            for (traces, at), audit in zip(places, _with_suspects([traces[at] for traces, at in places]), strict=True):
                 traces[at] = audit
 
 
@@ -170,7 +202,7 @@ class _Key(NamedTuple):
 
 
 def _by_system(audits: Iterable[_Found], sources: list[str], number: int) -> Iterator[tuple[_Key, _Found]]:
-    """A broken record names no model, so it goes with a neighbour."""
+    """Each audit with the key of its system. A broken record names no model, so it takes a neighbour's."""
     key, unclaimed = _Key(number, sources[number], ""), []
     for position, (audit, facts) in enumerate(audits):
         label = " ".join(filter(None, map(facts.groups.get, ("model", "strategy"))))

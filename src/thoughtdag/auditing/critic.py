@@ -1,4 +1,4 @@
-"""The check that asks a model about the steps which the others leave unchecked. Its opinions refute nothing."""
+"""The model critic: a check that asks a model about unchecked steps. Its opinions refute nothing."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ DEFINITION = Definition(definition_of([judge_step]), _was_unedited)
 
 
 class Critic:
-    """It blocks, so many threads call it at once. Thinking is too long to be worth a request a step."""
+    """A blocking check, which many threads call at once. It skips thinking, too long to be worth a request a step."""
 
     __name__ = "critic"
 

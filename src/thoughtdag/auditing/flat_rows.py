@@ -1,4 +1,4 @@
-"""An audit as a flat row, with the record's own columns."""
+"""A trace's audit as one row of a table, for CSV, Parquet and pandas."""
 
 import dataclasses
 

@@ -1,4 +1,4 @@
-"""Traces that declare no parents, written out with those that we infer. They are always marked as inferred."""
+"""Exports of traces that declare no parents, using inferred parents, which are always marked as inferred."""
 
 from dataclasses import replace
 
@@ -15,13 +15,14 @@ _UNCHECKED = Method(checks=[NONE], thinking=False)
 
 
 def thinking_as_trace(trace: Trace) -> Trace:
-    """Its steps in place of the reply's, with their inferred parents and their verdicts."""
+    """The trace with the thinking's steps in place of the reply's, with their inferred parents and their verdicts."""
     thinking = audit_trace(trace).thinking
     graph = inferred_graph(thinking.steps if thinking else ())
     return replace(trace, graph=graph, format=_THINKING, declares_parents=False, final=None, output=None, findings=())
 
 
 def drawn_graph(trace: Trace) -> Graph:
+    """The graph to draw for a trace: with its verdicts, and with inferred parents if it declares none."""
     if trace.format == _THINKING:
         return trace.graph
     audit = audit_trace(trace, Method(thinking=False))
@@ -29,7 +30,7 @@ def drawn_graph(trace: Trace) -> Graph:
 
 
 def as_dag_math(trace: Trace) -> dict[str, Json]:
-    """Inferred parents have a key of their own, so no reader takes them for declared ones."""
+    """The trace as DAG-MATH. Inferred parents have a key of their own, so no reader takes them for declared ones."""
     document = to_dag_math(trace)
     steps = audit_trace(trace, _UNCHECKED).steps if _is_inferred(trace) else ()
     numbers = {step.id: written["step_id"] for step, written in zip(steps, document["steps"], strict=False)}
@@ -39,7 +40,7 @@ def as_dag_math(trace: Trace) -> dict[str, Json]:
 
 
 def as_document(trace: Trace) -> Json:
-    """Our JSON. What is inferred stands beside the trace, and is passed over in reading it."""
+    """The trace as thoughtdag's JSON. Inferred kinds and parents go under a separate key, which reading ignores."""
     steps = audit_trace(trace, _UNCHECKED).steps if _is_inferred(trace) and trace.format != _THINKING else ()
     inferred = {step.id: {"kind": step.kind, "parents": list(step.parents)} for step in steps}
     return trace.to_json() | ({"inferred": inferred} if inferred else {})

@@ -1,4 +1,4 @@
-"""Our graders as a scorer for Inspect AI."""
+"""An Inspect AI scorer that uses thoughtdag's graders and step checks."""
 
 import asyncio
 from dataclasses import replace
@@ -13,13 +13,21 @@ from thoughtdag.readers.messages import of_choice
 
 
 def inspect_scorer(grader: GraderChoice = "auto") -> Any:
-    """A scorer for Inspect AI, which must be installed. Each score's metadata has the outcome and the refuted steps.
+    """Make a scorer for Inspect AI, which must be installed, that grades the answer and checks the steps.
 
     Args:
         grader: A grader's name, or a function of the output and the row, which has the sample's metadata.
 
+    Returns:
+        A scorer with the metrics accuracy and stderr. Each score's metadata has `outcome`, `grader` and `refuted`.
+
+    Raises:
+        InputError: The grader is unknown, or is `"model"`.
+
     Example:
-        >>> Task(dataset, scorer=inspect_scorer())  # doctest: +SKIP
+        >>> def arithmetic():
+        ...     from inspect_ai import Task, dataset
+        ...     return Task([dataset.Sample("What is 6 * 7?", target="42")], scorer=inspect_scorer())
     """
     from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, accuracy, scorer, stderr
 

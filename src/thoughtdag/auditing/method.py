@@ -1,4 +1,4 @@
-"""How traces are audited: by which grader, and with which checks."""
+"""`Method`, the configuration of an audit: its grader, its step checks, and whether thinking is examined."""
 
 import contextlib
 import functools
@@ -22,11 +22,11 @@ _MODEL = "model"
 
 @dataclass(frozen=True)
 class Method:
-    """With names and not functions in it, another process can be given it."""
+    """The grader and checks of an audit. If they are names, not functions, it can be sent to a worker process."""
 
     grader: GraderChoice = "auto"
     checks: Sequence[CheckChoice] = ()
-    """Beside the check of mathematics. "none" drops that, and any that stand before it."""
+    """Run after the check of mathematics. "none" drops that, and any listed before it."""
     thinking: bool = True
     """Whether to look inside the thinking."""
     runs: "tuple[Run, ...]" = ()
@@ -36,7 +36,7 @@ class Method:
         checks = [self.checks] if isinstance(self.checks, str) or callable(self.checks) else self.checks
         object.__setattr__(self, "checks", tuple(checks or ()))
         # A wrong name stops the work before it starts.
-        if not _asks(self.grader, _MODEL):
+        if not self.grades_by_model:
             self.found_grader  # noqa: B018
         if not self._critic:
             self.found_checks  # noqa: B018
@@ -79,7 +79,7 @@ class Method:
     def opened(
         self, settings: "Settings", title: str, identity: Json, critic: "ModelChoice" = None
     ) -> Iterator["Method"]:
-        """The method, ready for use. `title` and `identity` name the runs of the parts that ask a model."""
+        """The method with its critic and model grader started, each in a run that `title` and `identity` name."""
         if not self.asks_a_model:
             yield self
             return
@@ -117,5 +117,5 @@ class Method:
 
 
 def _asks(choice: object, name: str) -> bool:
-    """As `critic`, for the model of the settings, or as `critic:openai:NAME`."""
+    """Whether a choice is `name`, alone or with a model, as in `critic` and `critic:openai:NAME`."""
     return isinstance(choice, str) and choice.partition(":")[0] == name

@@ -1,4 +1,4 @@
-"""The grader that asks a model, for answers in free text. Its verdicts are journalled, and marked as a model's."""
+"""The model grader (LLM as judge) for free-text answers. Its verdicts are journalled, and marked as a model's."""
 
 from typing import Any
 
@@ -37,7 +37,7 @@ def assess(case: str) -> str:
 
 
 class ModelGrader:
-    """It blocks, so many threads call it at once."""
+    """A blocking grader, which many threads call at once."""
 
     needs_gold = True
 

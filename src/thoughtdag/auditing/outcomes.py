@@ -1,4 +1,4 @@
-"""How a trace ended, and whether its answer is right."""
+"""A trace's outcome: correct, wrong, undecided, no answer, unfinished, looping, failed or malformed."""
 
 import re
 from dataclasses import replace
@@ -28,8 +28,9 @@ class GradedOutcome(NamedTuple):
 
 
 def result_of(trace: Trace, grader: Grader, value: object = None) -> GradedOutcome:
-    """A trace that did not finish has no answer, whatever numbers it holds. A malformed one is never correct.
+    """A trace's outcome and grade.
 
+    A trace that did not finish has no answer, whatever numbers it holds. A malformed one is never correct.
     `value` is a strategy's typed result, which is then graded in place of the text.
     """
     row, output = row_of(trace), trace.output
@@ -63,12 +64,12 @@ def _early_end(output: Output) -> Outcome | None:
 
 
 def _breaks_off(output: Output) -> bool:
-    """With no stop reason to go by: a long reply that marks no answer, and stops in the middle of a sentence."""
+    """Whether a reply with no stop reason looks truncated: it is long, marks no answer, and stops mid-sentence."""
     reply = output.reply
     is_long = output.ending is None and output.characters >= _LONG_REPLY and len(reply) >= _LONG_REPLY / 5
     return is_long and not _AN_END.search(reply[-40:]) and not marks_an_answer(reply[-_LONG_REPLY:])
 
 
 def needs_gold(grader: Grader) -> bool:
-    """A user's grader may go by other columns, such as a task's tests."""
+    """Whether a grader needs a gold answer. A user's may go by other columns, such as a task's tests."""
     return grader in GRADERS.values() or getattr(grader, "needs_gold", False)

@@ -1,4 +1,4 @@
-"""Audits in the input's order, on several cores once the work has proved large enough."""
+"""Auditing many traces in the input's order, with worker processes once the input proves large enough."""
 
 import collections
 import copyreg
@@ -35,11 +35,13 @@ _BATCH_BYTES = 1 << 18
 
 @dataclass(frozen=True)
 class Auditor(Generic[T]):
+    """Everything needed to read and audit a batch of entries, in this process or in a worker."""
+
     reading: ReadOptions
     answers: GoldAnswers
     method: Method
     kept: Callable[[TraceAudit, str], T]
-    """What is wanted of each audit, given whose it is. A worker sends back only that."""
+    """Takes an audit and its system's name, and gives the part to keep. A worker sends back only that."""
     id: str | None = None
     """Only the trace with this id."""
 
@@ -57,7 +59,7 @@ def with_facts(audit: TraceAudit, system: str) -> tuple[TraceAudit, Facts]:
 
 
 def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Generator[T, None, None]:
-    """`jobs` is the most processes to use, or None for one a core."""
+    """What the auditor keeps of each entry, in order. `jobs` is the most processes to use, or None for one a core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     if runs := auditor.method.runs:  # the time goes on waiting for a model
@@ -69,12 +71,12 @@ def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Genera
     for entry in remaining:
         yield from auditor.of([entry])
         elapsed = time.monotonic() - started
-        if jobs > 1 and elapsed > SECONDS_ALONE and _is_worth_sharing(entries, elapsed):
+        if jobs > 1 and elapsed > SECONDS_ALONE and _is_worth_workers(entries, elapsed):
             yield from _in_workers(_batches(remaining, entries), auditor, jobs)
 
 
-def _is_worth_sharing(entries: Entries, elapsed: float) -> bool:
-    """A file that was read whole, or a run, shows no progress."""
+def _is_worth_workers(entries: Entries, elapsed: float) -> bool:
+    """Whether enough work is left for workers. A run or a file read whole shows no progress, so time counts too."""
     left = (entries.size - entries.done) / max(1, entries.done) * elapsed
     return left > 2 * SECONDS_ALONE or elapsed > 3 * SECONDS_ALONE
 
@@ -127,11 +129,11 @@ def _start_worker(auditor: Auditor[Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
     for kind in (Trace, Node, Edge, Finding, *get_args(Content), *get_args(Mark)):
-        copyreg.pickle(kind, _as_a_call)
+        copyreg.pickle(kind, _reduce_by_slots)
 
 
-def _as_a_call(record: Any) -> tuple[type, tuple[Any, ...]]:
-    """A frozen, slotted dataclass otherwise looks up its own fields each time it is pickled or loaded."""
+def _reduce_by_slots(record: Any) -> tuple[type, tuple[Any, ...]]:
+    """A faster `__reduce__`: a frozen, slotted dataclass otherwise looks up its fields at each pickling or loading."""
     return type(record), tuple([getattr(record, name) for name in record.__slots__])
 
 

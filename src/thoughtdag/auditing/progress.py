@@ -1,4 +1,4 @@
-"""The progress of an audit, by the bytes read. Nothing is said of an input that takes a moment."""
+"""Progress reports for an audit, measured in bytes read. Small inputs get none."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar

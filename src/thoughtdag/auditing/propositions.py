@@ -1,4 +1,4 @@
-"""The comparisons of numbers that a Diagram of Thought states with `@prop`."""
+"""Checking the numeric comparisons that a Diagram of Thought states with `@prop`."""
 
 import math
 import operator

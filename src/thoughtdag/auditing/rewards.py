@@ -1,4 +1,4 @@
-"""Rewards for reinforcement learning and search, in the shapes that TRL and verl take."""
+"""Reward functions for reinforcement learning and search, with the signatures that TRL and verl expect."""
 
 import math
 from collections import defaultdict
@@ -28,7 +28,7 @@ from thoughtdag.thinking.loops import loop_start
 
 _GOLD_COLUMNS = (*USUAL_NAMES["gold"], "answer", "solution")
 _LAST_WORDS = 100
-"""Characters after a loop that do not redeem it."""
+"""A loop still costs the reward if only this many characters follow it."""
 
 
 class _Parts(NamedTuple):
@@ -40,18 +40,22 @@ class _Parts(NamedTuple):
 
 @dataclass(frozen=True)
 class Reward:
-    """`correct` × right + `closeness` × right × closeness − `refuted` × the share of steps that are refuted.
+    """A reward function for TRL's `reward_funcs`, which pays for right answers and penalises false steps.
 
+    The reward is `correct` × right + `closeness` × right × closeness − `refuted` × the share of refuted steps.
     It keeps no state, so threads and processes can share one.
 
     Args:
         correct: The weight of a right answer. It must exceed the other two together.
-        closeness: The weight of a right answer's declared graph having no unused step.
+        closeness: The weight of a right answer's closeness: the share of its steps that later ones name as parents.
         refuted: The weight of false steps.
         column: The data set's column of gold answers, if it has an unusual name.
         grader: A grader's name, or a function of the output and the row.
         thinking: The chat template opens `<think>`, so a completion that does not close it is unfinished.
         checks: More checks of each step, whose refutations count as the mathematical one's do.
+
+    Raises:
+        InputError: A weight is negative or not finite, `correct` is too small, or a grader or a check is unknown.
 
     Example:
         >>> Reward()(["The answer is 24.", "The answer is not 24."], gold=[24, 24])
@@ -78,7 +82,19 @@ class Reward:
     def __call__(
         self, completions: Sequence[Any], gold: Sequence[Any] | None = None, **columns: Any
     ) -> list[float | None]:
-        """One reward for each completion, a string or a list of chat messages. None where its gold one is missing."""
+        """Give one reward for each completion, or None where its gold answer is missing.
+
+        Args:
+            completions: Strings, or lists of chat messages.
+            gold: One gold answer for each. By default, a column with a usual name, such as `answer`.
+            columns: The data set's other columns, and `prompts`, as TRL passes them.
+
+        Returns:
+            The rewards. A completion with no checkable step gets the worst false-step penalty of its prompt's others.
+
+        Raises:
+            InputError: The grader needs gold answers and there are none, or they are not one a completion.
+        """
         return [
             each
             and self.correct * each.correctness + self.closeness * each.closeness - self.refuted * (each.refuted or 0)
@@ -86,11 +102,24 @@ class Reward:
         ]
 
     def score(self, completion: str, gold: object, problem: str = "") -> float | None:
-        """The reward of one completion. `problem` may be the whole prompt."""
+        r"""Give the reward of one completion.
+
+        Args:
+            completion: What the model wrote.
+            gold: The gold answer.
+            problem: The question or the whole prompt, for its options if it is multiple choice.
+
+        Returns:
+            The reward, or None if the gold answer is missing.
+
+        Example:
+            >>> Reward().score("6 * 7 = 41\nThe answer is 41.", gold=42)
+            -0.125
+        """
         return self([completion], prompts=[problem], **{self.column or "gold": [gold]})[0]
 
     def parts(self) -> list["RewardPart"]:
-        """Correctness, closeness and refuted steps as three functions, for the trainer to weigh and to log."""
+        """Correctness, closeness and refuted steps as three unweighted functions, for a trainer to weigh and log."""
         return [RewardPart(self, name) for name in ("correctness", "closeness", "refuted")]
 
     @cached_property
@@ -172,7 +201,17 @@ class RewardPart:
 
 
 def correctness_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
-    """1 for a right answer, else 0; None without a gold one. For TRL's `reward_funcs`.
+    """Reward a right answer with 1 and any other with 0. For TRL's `reward_funcs`.
+
+    Args:
+        completions: Strings, or lists of chat messages.
+        columns: The data set's columns, with the gold answers under a usual name such as `gold` or `answer`.
+
+    Returns:
+        One reward a completion, or None where its gold answer is missing.
+
+    Raises:
+        InputError: No column has one gold answer for each completion.
 
     Example:
         >>> correctness_reward(["It is 4.", "It is 4."], answer=["4", None])
@@ -182,12 +221,46 @@ def correctness_reward(completions: Sequence[Any], **columns: Any) -> list[float
 
 
 def closeness_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
-    """The closeness of a right answer's declared graph, else 0. For TRL's `reward_funcs`."""
+    """Reward a right answer with the share of its steps that later ones name as parents. For TRL's `reward_funcs`.
+
+    Args:
+        completions: Strings, or lists of chat messages, in DAG-MATH or as a Diagram of Thought.
+        columns: The data set's columns, with the gold answers under a usual name such as `gold` or `answer`.
+
+    Returns:
+        From 0 to 1 for each, or None where its gold answer is missing. It is 0 for a wrong answer, and unless the
+        completion is a well-formed graph in which some step that could be checked is used.
+
+    Raises:
+        InputError: No column has one gold answer for each completion.
+
+    Example:
+        >>> reply = '''{"steps": [{"step_id": 1, "node": "6 * 7 = 42", "direct_dependent_steps": []},
+        ...     {"step_id": 2, "node": "The answer is 42.", "direct_dependent_steps": [1]}]}'''
+        >>> closeness_reward([reply, "The answer is 42."], gold=[42, 42])
+        [1.0, 0.0]
+    """
     return RewardPart(Reward(), "closeness")(completions, **columns)
 
 
 def refuted_reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
-    """Minus the share of steps that are refuted. For TRL's `reward_funcs`."""
+    r"""Penalise a completion by the share of its steps that are refuted. For TRL's `reward_funcs`.
+
+    Args:
+        completions: Strings, or lists of chat messages.
+        columns: The data set's columns, with the gold answers under a usual name such as `gold` or `answer`.
+
+    Returns:
+        From −1 to 0 for each, or None where its gold answer is missing. One with no checkable step gets the lowest
+        among those with the same entry in `prompts`, so that hiding the work does not pay.
+
+    Raises:
+        InputError: No column has one gold answer for each completion.
+
+    Example:
+        >>> refuted_reward(["6 * 7 = 41\nThe answer is 41.", "6 * 7 = 42\nThe answer is 42."], gold=[42, 42])
+        [-0.5, 0.0]
+    """
     return RewardPart(Reward(), "refuted")(completions, **columns)
 
 
@@ -201,16 +274,18 @@ def compute_score(
     thinking: bool = False,
     **others: Any,
 ) -> float:
-    """1 for a right answer, else 0, with the signature of verl's custom reward function.
+    """Score one answer, with the signature of verl's custom reward function.
 
     Args:
-        data_source: The grader sees it in the row.
+        data_source: The data set's name, which the grader sees in the row.
         solution_str: The model's output.
         ground_truth: The gold answer. verl has no way to skip a row, so without one the score is 0.
-        extra_info: The row's other columns. Its `question` or `problem` gives any options.
-        grader: As for `Reward`, from verl's `reward_kwargs`.
-        thinking: The same.
-        others: What else verl passes, which is not used.
+        extra_info: The row's other columns. Its `question` or `problem` gives any multiple-choice options.
+        grader, thinking: As for `Reward`, from verl's `reward_kwargs`.
+        others: Whatever else verl passes, which is ignored.
+
+    Returns:
+        1 for a right answer and else 0, or the grader's own score if it gives a number.
 
     Example:
         >>> compute_score("gsm8k", "So it is 18.", "18")

@@ -1,4 +1,4 @@
-"""Each step with its kind, its parents, its verdict and its fate, whether of the thinking or of the reply."""
+"""The audit of each step of the thinking or the reply: its kind, its parents, its verdict, and its fate if false."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,26 +17,42 @@ Fates: TypeAlias = dict[str, tuple[Fate, str | None]]
 
 @dataclass(frozen=True, slots=True)
 class StepAudit:
-    """One step of a trace."""
+    """One step of a trace, with its verdict.
+
+    Attributes:
+        id: Its node's id in the reply, or t1, t2 and so on in the thinking.
+        part: "thinking" or "reply".
+        text: What the step says.
+        kind: "planning", "fact", "reasoning", "restatement", "assumption", "example", "reflection" or "conclusion".
+            It is always inferred.
+        parents: The ids of the steps that it uses.
+        inferred: Whether the parents were inferred from the text, and not declared by the model.
+        status: "verified", "refuted" or "unchecked".
+        fate: For a refuted step: "corrected", "abandoned", or "carried" into the answer.
+        corrected_at: The id of the step that corrects it.
+        witness: For a refuted step, why it is false.
+        check: The name of the check that gave the status.
+
+    Example:
+        >>> step = audit("examples/traces.jsonl").traces[2].steps[0]
+        >>> step.status, step.witness, step.fate
+        ('refuted', '4 * 6 is 24, not 26', 'carried')
+    """
 
     id: str
     part: Part
     text: str
     kind: str
-    """Planning, fact, reasoning, restatement, assumption, example, reflection or conclusion. It is always inferred."""
     parents: tuple[str, ...]
     inferred: bool
-    """Its parents are our guess, and not the model's word."""
     status: str
-    """Verified, refuted or unchecked."""
     fate: str | None = None
-    """For a refuted step: corrected, abandoned, or carried into the answer."""
     corrected_at: str | None = None
     witness: str | None = None
     check: str | None = None
-    """The check that gave the status."""
 
     def to_json(self) -> Json:
+        """The step as `thoughtdag audit --json --steps` prints it."""
         return codec.encode(self)
 
 
@@ -70,7 +86,7 @@ def reply_fates(
     checked: Mapping[str, StepVerdicts],
     before: tuple[Mapping[str, str], Mapping[str, StepVerdicts], Container[int]] = ({}, {}, ()),
 ) -> Fates:
-    """`before` is the thinking's steps, their checks, and the positions of those that were abandoned."""
+    """The fate of each false step. `before` is the thinking's steps, their verdicts, and the abandoned positions."""
     thoughts, thoughts_checked, abandoned = before
     every = {**thoughts_checked, **checked}
     if all(each.status != "refuted" for each in every.values()):
@@ -91,14 +107,14 @@ def reply_fates(
 
 
 def closeness_of_parents(steps: Sequence[StepAudit]) -> tuple[float, list[str]]:
-    """The share of the steps, but for the last, that a later one rests on; and the others."""
+    """The share of the steps, leaving out the last, that a later one uses; and the ids of the unused ones."""
     used = {parent for step in steps for parent in step.parents}
     unused = [step.id for step in steps[:-1] if step.id not in used]
     return 1 - len(unused) / max(1, len(steps) - 1), unused
 
 
 def inferred_graph(steps: Sequence[StepAudit]) -> Graph:
-    """With its verdicts. Each edge has the role "inferred"."""
+    """The steps as a graph, with their verdicts. Each edge has the role "inferred"."""
     nodes = (Node(s.id, Step(s.text.strip()), tuple(Edge(each, INFERRED) for each in s.parents)) for s in steps)
     marks = (
         Verdict(s.id, "refuted" if s.status == "refuted" else "verified", s.witness or "", s.check or MATH)

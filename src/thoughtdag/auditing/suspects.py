@@ -1,4 +1,4 @@
-"""The suspect step of a wrong trace, found against a reference solution or against right samples of its problem."""
+"""Finding the step where a wrong trace likely went astray, against a reference solution or right samples."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +17,7 @@ from thoughtdag.thinking.suspects.ranking import suspect_step
 T = TypeVar("T")
 
 LOSSES = ("wrong", "no-answer", "undecided")
+"""The outcomes for which a suspect step is looked for."""
 LOOK_AHEAD = 256
 _REMEMBERED = 2000
 _MOST_SAMPLES = 4
@@ -25,7 +26,7 @@ _NAMES = ("gold", "reference_solution", "gt_cot", "reference", "solution", "answ
 
 
 def reference_of(trace: Trace) -> str | None:
-    """A worked solution may be the gold answer itself, or another column than the reply's."""
+    """The record's worked solution, if any: the gold answer itself, or a column other than the reply's."""
     row, reply = Fields(trace.row), trace.output.reply.strip() if trace.output else ""
     values = (value[0] if isinstance(value, list) and len(value) == 1 else value for value in map(row.find, _NAMES))
     worked = (each for each in values if isinstance(each, str) and len(each.split()) > 3 and reply not in each)
@@ -33,13 +34,13 @@ def reference_of(trace: Trace) -> str | None:
 
 
 def with_suspects(audits: Iterable[tuple[TraceAudit, T]]) -> Iterator[tuple[TraceAudit, T]]:
-    """Hold each loss against the right samples among the next 256 traces, and those of the last 2,000 problems."""
+    """Add suspect steps, using the right samples among the next 256 traces and those of the last 2,000 problems."""
     right: OrderedDict[str, list[str]] = OrderedDict()
     waiting: deque[tuple[TraceAudit, T]] = deque()
 
     def settled() -> tuple[TraceAudit, T]:
         audit, other = waiting.popleft()
-        samples = right.get(_problem(audit.trace)) if _needs_one(audit) else None
+        samples = right.get(_problem(audit.trace)) if _needs_right_samples(audit) else None
         if samples and (found := suspect_of(audit.trace, samples, audit.checked)):
             audit = replace(audit, suspect=found.node, findings=(*audit.findings, found))
         return audit, other
@@ -52,18 +53,18 @@ def with_suspects(audits: Iterable[tuple[TraceAudit, T]]) -> Iterator[tuple[Trac
             if len(right) > _REMEMBERED:
                 right.popitem(last=False)
         waiting.append((audit, other))
-        while waiting and (len(waiting) > LOOK_AHEAD or not _needs_one(waiting[0][0])):
+        while waiting and (len(waiting) > LOOK_AHEAD or not _needs_right_samples(waiting[0][0])):
             yield settled()
     while waiting:
         yield settled()
 
 
-def _needs_one(audit: TraceAudit) -> bool:
+def _needs_right_samples(audit: TraceAudit) -> bool:
     return audit.outcome in LOSSES and audit.suspect is None and not audit.has_reference
 
 
 def _problem(trace: Trace) -> str:
-    """By its text, or by its id and gold answer, since another file may use the id for another problem."""
+    """A problem's key: its text, or its id and gold answer, since another file may use the id for another problem."""
     return problem_key(trace.problem) if trace.problem else f"{trace.problem_id} {trace.gold}" * bool(trace.problem_id)
 
 

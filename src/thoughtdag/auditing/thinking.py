@@ -1,4 +1,4 @@
-"""The audit of one trace's thinking: its steps, its episodes, the history of its answer, and its false steps."""
+"""The audit of one trace's thinking: its steps, its episodes, how its answer changed, and its false steps."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -18,24 +18,38 @@ from thoughtdag.thinking.parents import infer_parents
 from thoughtdag.thinking.steps import split_steps
 
 LONGEST = 4_000_000
-"""Characters of thinking. Of more, only so much is examined."""
+"""Only this many characters of a trace's thinking are examined."""
 
 
 @dataclass(frozen=True)
 class ThinkingAudit:
-    """What was found in a trace's thinking, with no model. All but the verdicts of the checks is inferred."""
+    r"""The analysis of a trace's thinking, made with no model. All but the checks' verdicts is inferred from the text.
+
+    Steps are referred to by their positions in `steps`.
+
+    Attributes:
+        steps: With the ids t1, t2 and so on. Joined, their texts give back the thinking.
+        episodes: Runs of steps with one purpose, each with `kind`, `title`, `first`, `last` and `abandoned`.
+        candidates: The answers that the thinking puts forward, each with its `step` and `answer`.
+        history: Where the final answer was first reached (`first_step`), and where a right one was stated
+            (`right_step`) and then given up (`left_step`).
+        loop_at: The share of the characters before the thinking starts to repeat itself until its end, if it does.
+
+    Example:
+        >>> reply = read_reply("<think>6 * 7 = 41.\n\nWait, 6 * 7 = 42.</think>The answer is 42.")
+        >>> [(step.id, step.fate) for step in audit(reply).traces[0].thinking.refuted]
+        [('t1', 'corrected')]
+    """
 
     steps: tuple[StepAudit, ...]
-    """Their ids are t1, t2 and so on. Joined, their texts give back the thinking."""
     episodes: tuple[Episode, ...]
-    """Their `first` and `last`, like every other place here, are positions in `steps`."""
     candidates: tuple[CandidateAnswer, ...]
     history: History
     loop_at: float | None
-    """The share of the characters before the thinking starts to repeat itself until its end."""
 
     @property
     def characters(self) -> int:
+        """The length of the thinking."""
         return self.history.characters
 
     @property
@@ -45,10 +59,12 @@ class ThinkingAudit:
 
     @property
     def closeness(self) -> float:
+        """The share of the steps, leaving out the last, that a later one is inferred to use."""
         return closeness_of_parents(self.steps)[0]
 
     @property
     def refuted(self) -> tuple[StepAudit, ...]:
+        """The steps that a check found false."""
         return tuple(step for step in self.steps if step.status == "refuted")
 
     def places(self) -> list[float]:
@@ -57,7 +73,7 @@ class ThinkingAudit:
         return [end / max(1, self.characters) for end in ends]
 
     def findings(self, trace: Trace) -> Iterator[Finding]:
-        """Thinking may be wrong on the way. Only what reaches the answer is an error."""
+        """Thinking may be wrong on the way, so a false step is an error only if it reaches the answer."""
         for step in self.refuted:
             if step.fate == "carried":
                 message = f"{step.witness}, and the answer rests on it"
@@ -76,6 +92,7 @@ class ThinkingAudit:
             )
 
     def to_json(self) -> Json:
+        """The analysis as `thoughtdag audit --json` prints it, with steps referred to by their ids."""
         places, history = self.places(), self.history
 
         def named(position: int | None) -> str | None:
@@ -111,7 +128,7 @@ class ThinkingAudit:
 def audit_thinking(
     trace: Trace, text: str, reply: Mapping[str, StepVerdicts], checks: Mapping[str, Check], row: Row, *, loops: bool
 ) -> tuple[ThinkingAudit, Fates]:
-    """Also gives the fates of the reply's false steps, since a false value may cross from one part to the other.
+    """The thinking's audit, and the fates of the false steps of both parts, since a false value may reach the reply.
 
     `loops` says that the trace never finished, and ends in a loop.
     """

@@ -1,4 +1,4 @@
-"""What the audit found in one trace, and its JSON."""
+"""`TraceAudit`, the result of auditing one trace."""
 
 import functools
 import itertools
@@ -26,33 +26,48 @@ _PATHS_IN_JSON = 5
 
 @dataclass(frozen=True)
 class TraceAudit(Displayed):
-    """What the audit found in one trace."""
+    r"""The audit of one trace: its grade, its false steps, and how much of it leads to the answer.
+
+    Attributes:
+        trace: The trace, with the answer that was found, and a `Verdict` mark on each step that could be checked.
+        closeness: The share of steps that a later one uses, before any repair. None if no parents are declared.
+        unused: The ids of the steps that no later one uses, leaving out the final step.
+        refuted: The ids of the steps that a check found false.
+        tainted: The ids of their descendants.
+        derivation: The ids of the final step and its ancestors.
+        findings: Its errors, warnings and notes.
+        correct: None without a gold answer, or when undecided. A malformed trace is not correct, whatever it answers.
+        shape: The size and proportions of its graph. None if no parents are declared.
+        outcome: "correct", "wrong", "undecided", "no-answer", "unfinished", "looping", "failed" or "malformed".
+            None for a finished reply with nothing to grade it by.
+        grader: The name of the grader that looked for the answer. For `auto`, the one that it picked.
+        graded_by_model: Whether the grade is a model's opinion.
+        score: From 0 to 1, where the grader gave a number.
+        thinking: The analysis of its thinking, if it has any.
+        suspect: If it is not correct, the id of the step at which it parts from a reference solution or from right
+            samples. It is only a suspicion.
+
+    Example:
+        >>> (audited,) = audit(read_reply("There are 4 * 6 = 26 jars.\nThe answer is 26.")).traces
+        >>> audited.refuted, sorted(audited.tainted)
+        (('1',), ['2'])
+    """
 
     trace: Trace
-    """The trace, with a Verdict mark on each step that could be checked."""
     closeness: float | None
-    """Of what the model first wrote, before any repair. None where the trace declares no parents."""
     unused: tuple[str, ...]
     refuted: tuple[str, ...]
     tainted: frozenset[str]
-    """The descendants of refuted steps."""
     derivation: frozenset[str]
-    """The final step and its ancestors."""
     findings: tuple[Finding, ...]
     correct: bool | None = None
-    """None without a gold answer, or when undecided. A malformed trace is not correct, whatever it answers."""
     shape: Shape | None = None
-    """None where the trace declares no parents."""
     outcome: Outcome | None = None
-    """None for a finished reply with nothing to grade it by."""
     grader: str = ""
-    """The grader that looked for the answer. For `auto`, the one that it picked."""
     graded_by_model: bool = False
     score: float | None = None
-    """From 0 to 1, where the grader gave a number."""
     thinking: "ThinkingAudit | None" = None
     suspect: str | None = None
-    """In a loss, the step at which it parts from a reference solution or from right samples. It is only a suspicion."""
     checked: dict[str, StepVerdicts] = field(default_factory=dict, repr=False)
     fates: Fates = field(default_factory=dict, repr=False)
     has_reference: bool = field(default=False, repr=False)
@@ -63,31 +78,37 @@ class TraceAudit(Displayed):
 
     @property
     def recorded(self) -> bool | None:
-        """The log's own grade. Partial credit is False."""
+        """The log's own grade, if it has one. Partial credit is False."""
         output = self.trace.output
         return None if output is None or output.recorded is None else output.recorded >= 1
 
     @property
     def characters(self) -> int:
-        """Of the whole output, thinking included."""
+        """The length of the whole output, thinking included."""
         output = self.trace.output
         return output.characters if output else sum(len(statements_of(node)) for node in self.trace.graph)
 
     @property
     def tokens(self) -> int | None:
+        """The tokens of the whole output, if the log counts them."""
         return self.trace.output.tokens if self.trace.output else None
 
     @property
     def well_formed(self) -> bool:
+        """Whether the trace could be read with no error in its format."""
         return self.trace.well_formed
 
     @property
     def closed(self) -> bool | None:
+        """Whether every step but the final one is used. None if no parents are declared."""
         return None if self.closeness is None else not self.unused
 
     @property
     def grade(self) -> Grade | None:
-        """The trace's class. It is just "correct" where no closeness can tell perfect from imperfect."""
+        """The trace's class: "perfect" if correct and closed, "imperfect" if only correct, or "incorrect".
+
+        It is just "correct" if the trace has no closeness, and None if there was nothing to grade it by.
+        """
         if self.correct:
             return "correct" if self.closed is None else "perfect" if self.closed else "imperfect"
         is_graded = self.correct is not None or self.outcome in ("undecided", "malformed")
@@ -95,16 +116,24 @@ class TraceAudit(Displayed):
 
     @property
     def doubted(self) -> tuple[str, ...]:
-        """The steps that a critic model thinks are wrong. That is an opinion, not a refutation."""
+        """The ids of the steps that a critic model thinks are wrong. That is an opinion, not a refutation."""
         return tuple(m.node for m in self.trace.graph.all_marks() if isinstance(m, Opinion) and not m.sound)
 
     def status(self, step: str) -> Status:
+        """Give the checks' verdict on one step of the reply.
+
+        Args:
+            step: The step's id.
+
+        Returns:
+            "verified", "refuted" or "unchecked".
+        """
         verdicts = self.trace.graph.marks(step, Verdict)
         return verdicts[-1].status if verdicts else "unchecked"
 
     @functools.cached_property
     def steps(self) -> tuple[StepAudit, ...]:
-        """Those of the thinking and then those of the reply, each with its kind and its parents."""
+        """The steps of the thinking and then of the reply, each with its kind, its parents and its verdict."""
         from thoughtdag.thinking.kinds import kinds_of
         from thoughtdag.thinking.parents import infer_parents
 
@@ -120,7 +149,7 @@ class TraceAudit(Displayed):
         return (*(self.thinking.steps if self.thinking else ()), *reply)
 
     def inferred(self) -> dict[str, Json]:
-        """Closeness, unused steps, taint and shape by inferred parents, for each part that declares none."""
+        """Closeness, unused and tainted steps, and shape by inferred parents, for each part that declares none."""
         found = {}
         for part in ("thinking", "reply"):
             if steps := [step for step in self.steps if step.part == part and step.inferred]:
@@ -136,7 +165,7 @@ class TraceAudit(Displayed):
         return found
 
     def paths(self) -> Iterator[list[str]]:
-        """Each path from a premise to the answer, lazily. There are none where the trace declares no parents."""
+        """Each path of step ids from a premise to the answer, lazily. There are none if no parents are declared."""
         trace = self.trace
         if trace.declares_parents and trace.final is not None:
             support = support_of(trace.graph)
@@ -145,7 +174,14 @@ class TraceAudit(Displayed):
                     yield from support.paths(node.id, trace.final)
 
     def to_json(self, *, steps: bool = False) -> Json:
-        """With `steps`, also each step and the figures of the inferred graphs."""
+        """The audit as `thoughtdag audit --json` prints it.
+
+        Args:
+            steps: Also list each step, and the figures of the inferred graphs.
+
+        Returns:
+            An object with the keys that docs/audit.md lists.
+        """
         trace, graph = self.trace, self.trace.graph
         final = trace.final if trace.declares_parents else None
         return {

@@ -1,4 +1,4 @@
-"""The audit of one trace: its outcome, the checks of each step, its thinking and its closeness."""
+"""`audit_trace`, which grades one trace, checks its steps, analyses its thinking and measures its closeness."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -67,7 +67,7 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
 
 
 def _marks(graph: Graph, checked: dict[str, StepVerdicts]) -> Iterator[Mark]:
-    """Verdicts that came with the trace are not taken on trust. A step's gravest one is its last."""
+    """The graph's marks with fresh verdicts: those that came with it are not trusted. Refutations come last."""
     yield from (mark for mark in graph.all_marks() if not isinstance(mark, Verdict))
     for id, each in checked.items():
         for name, verdict in sorted(each.verdicts.items(), key=lambda item: item[1].status == "refuted"):

@@ -1,4 +1,4 @@
-"""One reader or writer a file. A reader returns a trace with its findings; a malformed trace is no exception."""
+"""Readers and writers of trace formats. A reader reports a malformed trace in its findings, and does not raise."""
 
 from thoughtdag.formats.replies import read_reply
 

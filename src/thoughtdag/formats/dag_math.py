@@ -1,4 +1,4 @@
-"""DAG-MATH (Zhang et al., arXiv 2510.19842): JSON steps that name their parents."""
+"""The reader of DAG-MATH (Zhang et al., arXiv 2510.19842): JSON steps that name their parents."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -153,7 +153,7 @@ def _text(fields: Fields, names: tuple[str, ...]) -> str:
 
 
 def _values(text: str) -> Iterator[tuple[int, int]]:
-    """The outermost stretches that look like JSON. One that is never closed runs to the end."""
+    """The spans of the outermost values that look like JSON. One that is never closed runs to the end."""
     position = unclosed = 0
     while unclosed < _MOST_FALSE_STARTS and (opening := _OPENING.search(text, position)):
         end = latex_json.end_of_value(text, opening.start())
@@ -165,7 +165,7 @@ def _values(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _salvaged(written: str, error: ValueError, line: int) -> tuple[Fields, list[Finding]]:
-    """The steps that are whole in JSON that is not, and the fields that stand before them."""
+    """From broken JSON: the steps that are whole, the fields before them, and a finding that says what is wrong."""
     steps, before = [], {}
     opening = _STEPS.search(written)
     position = opening.end() if opening else 0

@@ -1,4 +1,4 @@
-"""A trace as DAG-MATH, in the published data set's spelling."""
+"""Writing a trace as DAG-MATH, with the published data set's field names."""
 
 from thoughtdag.formats.node_ids import numbered, repairs
 from thoughtdag.graph import Json, Step, Trace, Turn

@@ -1,4 +1,4 @@
-"""Graphs as Mermaid, Graphviz and GraphML. A node's text stays text in each."""
+"""Writing graphs as Mermaid, Graphviz and GraphML, with each node's text escaped so that it is never markup."""
 
 import re
 import textwrap
@@ -26,7 +26,7 @@ _COLUMNS = 44
 
 @dataclass(frozen=True)
 class Drawn:
-    """One graph of a file. Where the file has several, `prefix` keeps their ids apart."""
+    """A named graph to write. Where a file has several, `prefix` keeps their ids apart."""
 
     graph: Graph
     name: str

@@ -1,4 +1,4 @@
-"""The output of `Controller.output_graph` in spcl/graph-of-thoughts. It has no ids or edges, and none are invented."""
+"""The reader of `Controller.output_graph` in spcl/graph-of-thoughts. That has no ids or edges; no edge is invented."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Nodes in the order, and with the rising integer ids, that DAG-MATH and Diagram of Thought require."""
+"""Numbering a trace's nodes with the rising integer ids that DAG-MATH and Diagram of Thought require."""
 
 import itertools
 import re

@@ -1,4 +1,4 @@
-"""Our own JSON: a trace, a bare graph, or the record of a run."""
+"""Reading thoughtdag's own JSON as a trace: an exported trace, a bare graph, or the record of a run."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ def trace_in(document: Json) -> Trace:
 
 
 def with_samples(trace: Trace, drawn: Mapping[str, Sample], *, failed: bool = False) -> Trace:
-    """A run's output is all the samples that it drew."""
+    """The trace with the size and ending of its output taken from all the samples of its run."""
     samples = list(drawn.values())
     if not (samples or failed):
         return trace

@@ -1,4 +1,4 @@
-"""Plain solutions: steps in order, with no parents declared."""
+"""The reader of plain-text solutions, which it splits into steps. They declare no parents."""
 
 import bisect
 import re
@@ -45,7 +45,7 @@ def read_steps(steps: Sequence[str], lines: Sequence[int | None] = (), at: int |
 
 
 def _split(text: str) -> list[tuple[int, str]]:
-    """At numbered steps, else at blank lines, else at line ends, and never inside a formula."""
+    """The steps with their offsets: split at step numbers, else blank lines, else line ends, never inside a formula."""
     bounds = [bound for start, end in formula_spans(text) for bound in (start, end - 1)]
 
     def outside_formulas(pattern: re.Pattern[str]) -> list[re.Match[str]]:

@@ -1,4 +1,4 @@
-"""A model's reply, in whichever format it turns out to be."""
+"""`read_reply`, which detects the format of a model's reply and parses it into a trace."""
 
 from dataclasses import replace
 
@@ -13,7 +13,19 @@ READERS = {dag_math.FORMAT: dag_math.read_text, diagram.FORMAT: diagram.read_tex
 
 
 def read_reply(text: str) -> Trace:
-    """The trace in a reply: DAG-MATH, a Diagram of Thought or a plain solution. Its faults are its findings."""
+    r"""Parse a model's reply into a trace. Its format is detected: DAG-MATH, Diagram of Thought or plain text.
+
+    Args:
+        text: All that the model wrote, with any thinking tags.
+
+    Returns:
+        The trace, with its answer. Faults of format are in its `findings`, and raise nothing.
+
+    Example:
+        >>> trace = read_reply("There are 4 * 6 = 24 jars.\nThe answer is 24.")
+        >>> trace.format, len(trace.steps()), trace.answer
+        ('plain', 2, '24')
+    """
     return answered(read_output(text))
 
 
@@ -33,6 +45,6 @@ def read_output(text: str, format: str | None = None, at: int | None = None, *, 
 
 
 def format_of(reply: str) -> str:
-    """By the sign that comes first, since a step of one format may quote the other."""
+    """The format whose marker comes first in the reply, since a step of one format may quote the other."""
     signs = [(sign.start(), each.FORMAT) for each in (dag_math, diagram) if (sign := each.SIGN.search(reply))]
     return min(signs)[1] if signs else plain.FORMAT

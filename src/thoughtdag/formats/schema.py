@@ -1,4 +1,4 @@
-"""The JSON Schema of our own JSON, made from the types that are written."""
+"""The JSON Schema of thoughtdag's JSON exports, generated from the types that are written."""
 
 import dataclasses
 import inspect
@@ -13,7 +13,7 @@ from thoughtdag.runtime.samples import Sample
 
 
 def json_schema() -> dict[str, Json]:
-    """Of what `export --to json` writes: one document, or a list of them."""
+    """The schema of what `export --to json` writes: one document, or a list of them."""
     definitions: dict[str, Json] = {}
 
     def of(kind: Any) -> Json:

@@ -1,4 +1,4 @@
-"""A trace's answer, as the graders find it."""
+"""Applying graders to a trace: finding its answer, attaching a gold answer, and building the grader's row."""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ def stated_answer(value: Json) -> str | None:
 
 
 def with_gold(trace: Trace, gold: Json) -> Trace:
-    """With a gold answer as a file gives it, such as an option's index or a worked solution."""
+    """The trace with a gold answer as a file gives it, such as an option's index or a worked solution."""
     if gold is None or gold != gold or (isinstance(gold, str) and _NO_VALUE.fullmatch(gold.strip())):
         return trace
     row = trace.row | {"gold": gold}
@@ -34,14 +34,14 @@ def row_of(trace: Trace) -> Row:
 
 
 def answered(trace: Trace) -> Trace:
-    """With the answer that the default grader finds. An output that did not finish has none."""
+    """The trace with the answer that the default grader finds. An output that did not finish has none."""
     if trace.output and trace.output.ending in ("cut-off", "failed"):
         return replace(trace, answer=None)
     return replace(trace, answer=grade_trace(trace, row_of(trace), GRADERS["auto"]).answer)
 
 
 def grade_trace(trace: Trace, row: Row, grader: Grader) -> Grade:
-    """An answer that the trace has already is taken as stated, unless it was only a guess from its text."""
+    """Grade a trace. An answer that it has already is taken as stated, unless it was only a guess from its text."""
     current = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
     is_as_written = trace.output is not None and len(current) == len(trace.steps())
     reply = trace.output.reply if trace.output and is_as_written else "\n".join(current)

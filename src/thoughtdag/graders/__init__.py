@@ -1,4 +1,4 @@
-"""The one path from a reply to its answer and its verdict."""
+"""Graders, which extract the answer from a model's output and compare it with the gold answer."""
 
 from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row
 from thoughtdag.graders.equality import compare_answers, same_answer, shown_gold

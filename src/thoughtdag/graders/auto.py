@@ -1,4 +1,4 @@
-"""The default grader, which picks one of the others for each row."""
+"""The default grader, which picks the math, choice, text or python grader for each row."""
 
 import re
 from dataclasses import replace
@@ -111,7 +111,7 @@ def is_code(text: str) -> bool:
 
 
 def _is_only_python(value: Any) -> bool:
-    """`[1, 2]` may be an interval, and `(1, 2, 3)` a point."""
+    """Whether a literal cannot also be mathematics: `[1, 2]` may be an interval, and `(1, 2, 3)` a point."""
     if isinstance(value, list | tuple | set):
         is_list = isinstance(value, list) and len(value) != 2
         return is_list or not value or any(_is_only_python(item) for item in value)
@@ -119,7 +119,7 @@ def _is_only_python(value: Any) -> bool:
 
 
 def _kind_of_reply(output: Any, problem: str) -> str:
-    """With nothing to go by, a reply is read as mathematics only where it plainly comes to a value."""
+    """The grader for a row with no gold answer or options: math only if the reply plainly ends in a value."""
     if isinstance(plain_value(output), list | tuple | set) or is_opaque(output):
         return "text"
     reply = reply_text(output)

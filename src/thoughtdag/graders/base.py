@@ -1,4 +1,4 @@
-"""What a grader is, and what it gives."""
+"""The types of grading: `Grader`, the row that it takes, and the `Grade` that it returns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,18 +10,25 @@ Row: TypeAlias = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    """What a grader made of one reply."""
+    """A grader's verdict on one output. `grade` returns one, and a custom grader may.
+
+    Args:
+        answer: The answer that the output states. None if it states none of the kind that was looked for.
+        correct: None without a gold answer, or when undecided. An output with no answer is not correct.
+        grader: The name of the grader that decided. For `auto`, the one that it picked.
+        score: From 0 to 1, where the grader gave a number. Only 1 is correct.
+        by_model: Whether the verdict is a model's opinion.
+
+    Example:
+        >>> grade("So the total is 1/2.", {"gold": "0.5"})
+        Grade(answer='1/2', correct=True, grader='math', score=None, by_model=False)
+    """
 
     answer: str | None
-    """The answer that the reply states. None if it states none of the kind that was looked for."""
     correct: bool | None
-    """None without a gold answer, or when undecided. A reply with no answer is not correct."""
     grader: str = ""
-    """The name of the grader that decided. For `auto`, the one that it picked."""
     score: float | None = None
-    """From 0 to 1, where the grader gave a number. Only 1 is correct."""
     by_model: bool = False
-    """The verdict is a model's opinion."""
 
 
 Grader: TypeAlias = Callable[[Any, Row], Grade | bool | float | None]

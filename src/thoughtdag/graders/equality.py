@@ -1,4 +1,4 @@
-"""Answers held against each other, and a gold answer as it is compared."""
+"""Comparing two answers with each other, and the form of a gold answer that is compared and shown."""
 
 from thoughtdag.graders.auto import is_code, kind_of
 from thoughtdag.graders.base import Row
@@ -15,12 +15,15 @@ from thoughtdag.maths.answers.equality import plain_number, same_value
 
 
 def compare_answers(gold: str, answer: str, *, problem: str = "") -> bool | None:
-    r"""Whether two texts state the same answer, or None if that cannot be decided.
+    r"""Tell whether two texts state the same answer, however each is written.
 
     Args:
-        gold: A bare answer, a sentence or a whole solution. It tells what kind of answer is looked for.
-        answer: The same, or a model's whole output. None is also the verdict on one with nothing to compare.
+        gold: A bare answer, a sentence or a whole solution. It decides what kind of answer is looked for.
+        answer: The same, or a model's whole output.
         problem: The question, for its options if it is multiple choice.
+
+    Returns:
+        True or False. None if that cannot be decided, or if `answer` holds nothing to compare.
 
     Example:
         >>> compare_answers("B", r"So it is \boxed{8}.", problem="How many? (A) 5 (B) 8 (C) 11")

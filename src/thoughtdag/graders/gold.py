@@ -1,4 +1,4 @@
-"""A row's gold answer, which may be a list: of accepted answers, or of the parts of one."""
+"""Reading a row's gold answer and comparing with it. It may be a list of accepted answers, or of one's parts."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _SEPARATOR = re.compile(r"[(\[{]|[)\]}]|,? and |[,;\n]")
 
 
 def gold_of(row: Row) -> Any:
-    """As plain data. A list of one is its item, and what is blank is None."""
+    """The gold answer as plain data. A list of one is its item, and a blank is None."""
     gold = plain_value(row.get("gold"))
     if isinstance(gold, list | tuple) and len(gold) == 1 and not isinstance(gold[0], list | tuple):
         gold = gold[0]
@@ -36,10 +36,10 @@ def asks_for_all(problem: str) -> bool:
 
 
 def verdict_on(answer: str | None, golds: list[str], row: Row, same: Callable[[str, str], bool | None]) -> bool | None:
-    """Hold an answer against the gold one, or against a list of them.
+    """Compare an answer with the gold one, or with a list of them.
 
     Args:
-        answer: As it was found.
+        answer: As it was extracted.
         golds: The items of `gold_texts`, as the grader reads them.
         row: Its problem tells whether all of a list is asked for, and in order.
         same: Compares one gold text with one answer.

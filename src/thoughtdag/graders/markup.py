@@ -1,4 +1,4 @@
-"""Text without its LaTeX and typographic dress, for comparing words and finding letters."""
+"""Stripping LaTeX formatting and typography from text, for comparing words and finding option letters."""
 
 import re
 import unicodedata

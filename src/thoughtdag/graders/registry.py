@@ -1,4 +1,4 @@
-"""Graders by name, and the function that every verdict goes through."""
+"""The built-in graders by name, and `grade`, through which every grader is called."""
 
 import numbers
 from dataclasses import replace
@@ -27,18 +27,26 @@ def find_grader(choice: GraderChoice) -> Grader:
 
 
 def full_row(row: Row) -> Row:
-    """With the three columns that every grader may count on."""
+    """The row with defaults for the three columns that every grader may count on: `gold`, `choices` and `problem`."""
     return {"gold": None, "choices": [], **row, "problem": row.get("problem") or ""}
 
 
 def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str | None = None) -> Grade:
-    """Find the answer in a model's output, and hold it against the row's gold answer.
+    """Extract the answer from a model's output, and compare it with the row's gold answer.
 
     Args:
         output: What the model wrote, or a strategy's typed value. Thinking in it is never graded.
-        row: The record's columns. `gold`, `problem` and `choices` are what the built-in graders read.
-        grader: A name, or a function. Look a file's grader up once, with `find_grader`.
-        stated: The answer, where a format or a field has singled it out. Built-in graders then look no further.
+        row: The record's columns. The built-in graders read `gold`, `problem` and `choices`.
+        grader: "auto", "math", "choice", "text", "python", a plugin's name, `FILE.py:NAME`, or a function of the
+            output and the row that returns a `Grade`, True, False, None or a number from 0 to 1.
+        stated: The answer, if it is already extracted. Built-in graders then look no further.
+
+    Returns:
+        The answer that was found, and whether it is correct.
+
+    Raises:
+        InputError: The grader is unknown, or returned something else.
+        ThoughtdagError: The grader raised an exception.
 
     Example:
         >>> grade("<think>Six sevens.</think>The answer is 42.", {"gold": "42"}).correct

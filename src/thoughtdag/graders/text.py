@@ -1,4 +1,4 @@
-"""The grader for labels, yes and no, and other words."""
+"""The grader for class labels, yes and no, and other short answers in words."""
 
 import re
 from functools import lru_cache
@@ -73,7 +73,7 @@ def declared_words(reply: str) -> str | None:
 
 
 def same_words(gold: str, answer: str) -> bool | None:
-    """Undecided where one holds the other, or the gold answer is a sentence, which has many wordings."""
+    """Whether two answers have the same words. None if one contains the other, or the gold is a rewordable sentence."""
     if len(answer) > 4 * len(gold) + MOST_CHARACTERS:
         return None if gold.casefold() in answer.casefold() else False
     wanted, given = words_of(gold), words_of(answer)
@@ -100,7 +100,7 @@ def _truth(answer: str) -> bool | None:
 
 
 def _yes_or_no(reply: str) -> str | None:
-    """From the last declaration, else the opening word, else the closing one."""
+    """The reply's yes or no: from its last declared answer, else its opening word, else its closing one."""
     for declaration in declarations(reply):
         stated = _FILLER.sub("", declaration.text)
         if truth := _TRUTH.match(stated):

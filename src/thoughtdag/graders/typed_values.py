@@ -1,4 +1,4 @@
-"""Typed values, as graders read them."""
+"""Converting typed outputs, such as pydantic models, data classes and enums, to the data and text that are graded."""
 
 import dataclasses
 import json

@@ -1,1 +1,1 @@
-"""The one input layer: bytes to text, text to JSON or rows, and a model's output to its thinking and its reply."""
+"""Low-level input: decoding bytes, parsing JSON and tables into rows, and splitting thinking from the reply."""

@@ -1,4 +1,4 @@
-"""The JSON members of a zip archive, as rows."""
+"""Reading the JSON members of a zip archive as rows, for Inspect AI's `.eval` logs."""
 
 import json
 import re
@@ -18,7 +18,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 _PIECE = 1 << 12
-"""zipfile unpacks all that it reads at once, also where a member's stated size is a lie."""
+"""Bytes to read at a time. zipfile unpacks all that it reads at once, also where a member's stated size is a lie."""
 
 
 def archive_rows(file: InputFile, headers: tuple[str, ...], folder: str) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Detecting a file's character encoding, and reading it as text."""
 
 import codecs
 import sys

@@ -1,4 +1,4 @@
-"""A file or standard input, gzipped or not, that can be read from its start as often as is needed."""
+"""Opening a file or standard input, gzipped or not, so that it can be read again from its start."""
 
 import contextlib
 import functools
@@ -26,7 +26,7 @@ _CHUNK = 1 << 18
 
 
 class InputFile:
-    """`binary` can seek. `name` is as the user gave it."""
+    """An open file, with its encoding detected on demand. `binary` can seek. `name` is as the user gave it."""
 
     def __init__(self, name: str, binary: IO[bytes]) -> None:
         self.name, self.binary = name, binary
@@ -42,7 +42,7 @@ class InputFile:
 
     @functools.cached_property
     def encoding(self) -> str:
-        """By the first part that is not ASCII, which may lie far in."""
+        """Detected from the first part that is not ASCII, which may lie far in."""
         self.binary.seek(0)
         chunks = iter(lambda: self.binary.read(_CHUNK), b"")
         sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk[:8]), b"")
@@ -62,7 +62,7 @@ class InputFile:
         return head
 
     def text(self, newline: str | None = None) -> IO[str]:
-        """The text from its start. It ends the use of the stream that was given before."""
+        """A stream of the text from its start. The stream that was returned before can no longer be used."""
         encoding = self.encoding
         if isinstance(self._stream, io.TextIOWrapper):
             self._stream.detach()  # or it would close the file

@@ -1,4 +1,4 @@
-"""The rows of JSON and JSON Lines. A broken record is a row with an error, and those after it are still read."""
+"""Reading JSON and JSON Lines as rows. A broken record is a row with an error, and those after it are still read."""
 
 import itertools
 import re
@@ -90,7 +90,7 @@ def _parsed(line: int, text: str) -> Row:
 
 
 def _streamed(file: InputFile) -> Iterator[Row]:
-    """ijson is fed by the line, since it tells no positions."""
+    """The items of a large array. ijson is fed line by line, since it reports no positions."""
     import ijson
 
     items = ijson.sendable_list()

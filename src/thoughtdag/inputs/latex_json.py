@@ -1,4 +1,4 @@
-"""JSON with LaTeX in its strings, which models write with single backslashes."""
+"""Parsing and writing JSON with LaTeX in its strings, which models write with single backslashes."""
 
 import itertools
 import json

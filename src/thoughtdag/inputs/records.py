@@ -1,4 +1,4 @@
-"""The records of any file, one at a time: JSON, JSON Lines, CSV, TSV or Parquet."""
+"""Detecting a file's layout (JSON, JSON Lines, CSV, TSV or Parquet), and reading its records one at a time."""
 
 import io
 import itertools
@@ -25,7 +25,7 @@ def read_records(
     Args:
         path: The file.
         columns: Names that a table's header is likely to have. They tell it from a title above it.
-        warn: Is told what had to be guessed, such as the encoding.
+        warn: Is called with what had to be guessed, such as the encoding.
     """
     with open_input(path) as file:
         if (layout := layout_of(file, columns)) == "text":
@@ -59,7 +59,7 @@ def layout_of(file: InputFile, columns: Collection[str] = ()) -> Layout:
 
 
 def rows_of(file: InputFile, layout: Layout, columns: Collection[str] = ()) -> Iterator[Row]:
-    """As they stand: a JSON document that wraps its records is one row."""
+    """The rows as they stand in the file: a JSON document that wraps its records is one row."""
     if layout == "csv":
         return csv_rows(file, columns)
     return {"parquet": parquet_rows, "jsonl": json_lines, "json": json_values}[layout](file)

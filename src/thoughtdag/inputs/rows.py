@@ -1,4 +1,4 @@
-"""One record of a file, and its fields by their usual names or by a path."""
+"""`Row`, one record of a file, and `Fields`, which looks up its fields by loosely spelled names or by paths."""
 
 import functools
 import re
@@ -66,7 +66,7 @@ class Row:
 
 
 def identifier(value: Json) -> str | None:
-    """7, 7.0, "7.0" and " 7" are one id."""
+    """The value as a normalised id: 7, 7.0, "7.0" and " 7" are the same."""
     if value is None:
         return None
     text = as_text(value).strip()

@@ -1,4 +1,4 @@
-"""The rows of CSV, TSV and Parquet."""
+"""Reading CSV, TSV and Parquet files as rows."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from thoughtdag.inputs.rows import Fields, Row
 from thoughtdag.text import plain_name
 
 HEADER_WITHIN = 20
-"""Lines, for a title may stand above it."""
+"""The header is looked for in this many lines, since a title may stand above it."""
 _SEPARATORS = ",;\t|"
 # Numbers that can be read only one way. 1,250 and 1.250 are neither.
 _SURELY_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:\.\d{3})+|\d+),\d+\s?[%€]?")
@@ -117,7 +117,7 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
 
 
 def _has_decimal_comma(file: InputFile) -> bool:
-    """By the numbers in a semicolon table that can be read only one way."""
+    """Whether a semicolon table has decimal commas, going by its numbers that can be read only one way."""
     commas = points = 0
     doubtful = None
     for cells in csv.reader(file.text(), delimiter=";"):

@@ -1,4 +1,4 @@
-"""A model's output, split into its thinking and its reply."""
+"""Splitting a model's output into its thinking and its reply, at tags such as `<think>`."""
 
 import re
 from typing import NamedTuple
@@ -85,7 +85,7 @@ def opens_thinking(prompt: str) -> bool:
 
 
 def _invented_question(reply: str) -> int | None:
-    """After an answer, or after a paragraph that ends on a result. A question before either is only restated."""
+    """Where a question that the model invents starts: after an answer or a result. One before is only restated."""
     answered = _ANSWERED.search(reply)
     for question in _NEXT_QUESTION.finditer(reply):
         start = question.start()
@@ -136,7 +136,7 @@ def _by_tags(output: str, opened: bool, to_grade: bool) -> Parts:
 
 
 def _is_mentioned(tag: re.Match[str]) -> bool:
-    """As in "put it inside <think> tags"."""
+    """Whether a tag is only talked about, as in "put it inside <think> tags"."""
     text, start, end = tag.string, tag.start(), tag.end()
     before = text[max(0, start - 12) : start]
     is_quoted = bool(before) and before[-1] in _QUOTES and text[end : end + 1] in (*_QUOTES, "”", "’")

@@ -1,1 +1,1 @@
-"""From files, folders and runs to traces. Each evaluation tool's log has a reader of its own, in `logs`."""
+"""Reading traces from files, folders and runs. Each evaluation tool's log has a reader of its own, in `logs`."""

@@ -1,4 +1,4 @@
-"""What a reader is given, and what it yields."""
+"""The interface of a log reader: the `Log` that it takes, and the `Generation`s that it yields."""
 
 import itertools
 import json
@@ -17,46 +17,56 @@ _HEAD = 20
 
 @dataclass(frozen=True, slots=True)
 class Generation:
-    """One output of a model, with what its log knows of it. A reader yields these.
+    """One output of a model, with what its log records about it. A log reader yields these.
+
+    Args:
+        text: All that the model wrote, with any thinking tags. Or its steps, as a list.
+        problem: The question's text.
+        problem_id: The id that the samples of one problem share.
+        gold: The gold answer, or a list of accepted ones.
+        choices: The texts of the options A, B and so on.
+        id: By default the problem's id, or else the record's position in its file.
+        sample: Tells it from the other outputs for its problem. It is appended to the id.
+        thinking: The thinking, where the log keeps it apart from the text.
+        opened: The prompt opened the thinking, so a text that never closes it is unfinished.
+        earlier: In a transcript, what the model wrote before its last turn.
+        answer: The model's answer, where the log has it from the model, and not from a grader's extraction.
+        stop: The stop reason, as the log spells it.
+        error: Why the request failed, if it did.
+        tokens: The tokens of the whole output.
+        recorded: The log's own grade, from 0 to 1.
+        score: What ranks it among the samples of its problem, such as a reward model's score.
+        labels: What to group results by, such as `model`, `task` and `difficulty`.
+        row: The record's own columns, which graders and checks see.
+        line: Where the record starts in its file.
+        step_lines, findings: For the built-in readers: each step's line, and faults found in reading.
 
     Example:
+        >>> def read(log):
+        ...     for row in log.rows():
+        ...         yield Generation(row.fields["said"], gold=row.fields["wanted"], line=row.line)
         >>> Generation("6 * 7 = 42", problem="What is 6 * 7?", gold="42").gold
         '42'
     """
 
     text: str | list[Json]
-    """All that the model wrote, with any thinking tags. Or its steps, as a list."""
     problem: str = ""
     problem_id: Json = None
     gold: Json = None
     choices: Sequence[str] = ()
-    """The texts of the options A, B and so on."""
     id: Json = None
-    """By default the problem's id, or else the record's place in its file."""
     sample: Json = None
-    """Tells it from the other outputs for its problem."""
     thinking: str = ""
-    """Where the log keeps it apart from the text."""
     opened: bool = False
-    """The prompt opened the thinking."""
     earlier: str = ""
-    """In a transcript, what the model wrote before its last turn."""
     answer: Json = None
-    """The model's answer, where the log has it from the model, and not from a grader's guess."""
     stop: str | None = None
-    """The stop reason, in the log's own word."""
     error: str | None = None
-    """Why the request failed."""
     tokens: int | None = None
-    """Of the whole output."""
     recorded: float | None = None
-    """The log's own grade, from 0 to 1."""
     score: float | None = None
-    """What ranks it among the samples of its problem, such as a reward model's score."""
     labels: Mapping[str, Json] = field(default_factory=dict)
-    """Such as `model`, `task` and `difficulty`."""
     row: Mapping[str, Json] = field(default_factory=dict)
-    """The record's own columns."""
     line: int | None = None
     step_lines: Sequence[int] = ()
     findings: tuple[Finding, ...] = ()
@@ -64,28 +74,49 @@ class Generation:
 
 @dataclass
 class FileReport:
-    """How one file was read."""
+    """How one file was read.
+
+    Attributes:
+        name: Its path, "stdin", or a run's id.
+        format: The name of the reader that recognised it. None if the file was skipped.
+        traces: How many it held.
+        fields: The fields that were taken for the reply, the gold answer, the id and so on.
+        notes: What had to be guessed, or why the file was skipped.
+
+    Example:
+        >>> (file,) = audit("examples/traces.jsonl").files
+        >>> file.format, file.traces, file.fields["reply"]
+        ('records', 6, ['steps'])
+    """
 
     name: str
     format: str | None = None
-    """The reader's name. None if the file was passed over."""
     traces: int = 0
     fields: dict[str, list[str]] = field(default_factory=dict)
-    """The fields that were taken for the reply, the gold answer, the id and so on."""
     notes: list[str] = field(default_factory=list)
 
 
 class NoTraces(InputError):
-    """The file belongs beside a log, or is a report, and holds no reasoning. Among others, it is passed over."""
+    """The file holds no model outputs: it is a log's companion or a report. It is skipped if others are read too."""
 
 
 class Log:
-    """One file, as a reader sees it.
+    """One file, as it is given to a log reader: a function that yields a `Generation` for each output in it.
+
+    A reader looks at `first`, and yields nothing if the file is not in its format.
 
     Attributes:
-        path: None for standard input.
-        first: The first record that could be read. Empty if the file has none, or is an archive.
-        others: The other files that are being read.
+        name: The file's name, for messages.
+        path: Its path. None for standard input.
+        first: The fields of the first readable record. Empty if there is none.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("mine.py").write_text('''from thoughtdag import Generation
+        ... def read(log):
+        ...     return [Generation(row.fields["steps"]) for row in log.rows()] if log.has("steps") else []''')
+        >>> next(read_traces("examples/traces.jsonl", format="mine.py:read")).answer
+        '19'
     """
 
     def __init__(self, report: FileReport, path: Path | None, rows: Iterable[Row], others: Sequence[Path] = ()) -> None:
@@ -94,14 +125,21 @@ class Log:
         self.head = list(itertools.islice(self._rest, _HEAD))
         self.first = next((_exact(row).fields for row in self.head if not row.error), Fields())
         self.broken: deque[Row] = deque()
-        """The records that `rows` has passed over. Each becomes a malformed trace."""
+        """The records that `rows` has skipped. Each becomes a malformed trace."""
 
     def has(self, *names: str) -> bool:
-        """Whether the first record has all these fields, spelled just so."""
+        """Tell whether the first record has some fields, which is how a reader recognises its format.
+
+        Args:
+            names: The fields, spelled exactly as in the file.
+
+        Returns:
+            True if it has them all.
+        """
         return all(name in self.first for name in names)
 
     def rows(self) -> Iterator[Row]:
-        """Each readable record, with its `fields` and its `line`. They can be gone through once."""
+        """Each readable record, with its `fields` and its `line`. They can be iterated over only once."""
         for row in self.as_written():
             if row.error:
                 self.broken.append(row)
@@ -112,23 +150,31 @@ class Log:
         return itertools.chain(self.head, self._rest)
 
     def took(self, **fields: str | None) -> None:
-        """Say which field was taken for what, as in `took(reply="output", gold="target")`."""
+        """Record, for the file's report, which field was taken for what.
+
+        Args:
+            fields: Each meaning with its field's name, as in `took(reply="output", gold="target")`.
+        """
         for meaning, name in fields.items():
             if name and name not in (names := self._report.fields.setdefault(meaning, [])) and len(names) < 6:
                 names.append(name)
 
     def note(self, message: str) -> None:
-        """Tell the user something about this file, once."""
+        """Add a note to the file's report.
+
+        Args:
+            message: What to tell the user. If it is repeated, it is shown once.
+        """
         if message not in self._report.notes:
             self._report.notes.append(message)
 
 
 Reader: TypeAlias = Callable[[Log], Iterable[Generation]]
-"""Yields nothing for a file that is not its own, which it tells by `log.first`."""
+"""A log reader. It yields nothing for a file that is not in its format, which it tells by `log.first`."""
 
 
 def _exact(row: Row) -> Row:
-    """A tool writes valid JSON, so what looks like LaTeX with single backslashes is meant as it stands."""
+    """Undo LaTeX recovery. A tool writes valid JSON, so its escapes are meant as they stand."""
     if row.latex_recovered:
         try:
             return replace(row, fields=Fields(json.loads(row.text)), latex_recovered=False)

@@ -1,4 +1,4 @@
-"""The values that logs keep in a field: a grade, a score, a list of options."""
+"""Parsing the values in a log's fields: grades, scores, counts and lists of options."""
 
 import ast
 import contextlib
@@ -12,7 +12,7 @@ from thoughtdag.text import BOOLEANS
 
 
 def number_in(value: Json) -> float | None:
-    """Of a list, such as a score for each step, the last."""
+    """The value as a finite number, or None. Of a list, such as a score for each step, the last item."""
     if isinstance(value, list):
         return number_in(value[-1]) if value else None
     try:
@@ -23,7 +23,7 @@ def number_in(value: Json) -> float | None:
 
 
 def grade_in(value: Json) -> float | None:
-    """From 0 to 1. A reward of -1 for a wrong answer is 0."""
+    """The value as a grade from 0 to 1. A reward of -1 for a wrong answer is 0."""
     return None if (number := number_in(value)) is None else min(1.0, max(0.0, number))
 
 
@@ -41,8 +41,12 @@ def options_in(value: Json) -> list[str]:
     return [as_text(each) for each in value] if is_options else []
 
 
+def as_list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 def unpacked(cell: Json) -> Json:
-    """A cell of a table may hold a list, as JSON or as Python prints it."""
+    """The list that a table's cell spells out as JSON or as Python prints it; else the cell itself."""
     if isinstance(cell, str) and cell.lstrip().startswith("["):
         with contextlib.suppress(ValueError):
             return latex_json.loads(cell)[0]
@@ -53,7 +57,7 @@ def unpacked(cell: Json) -> Json:
 
 
 def sample_of(record: dict[str, Json], position: int, samples: int) -> dict[str, Json]:
-    """A record of several samples, with each list that has an item a sample cut down to this sample's."""
+    """One sample's view of a record of several: each list with one item a sample is replaced by that item."""
     return {
         name: value[position] if isinstance(value, list) and len(value) == samples and name not in _SHARED else value
         for name, value in record.items()

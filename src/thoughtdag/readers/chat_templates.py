@@ -1,4 +1,4 @@
-"""Chat templates that open the thinking in the prompt, as the outputs give them away."""
+"""Detecting, from a model's outputs, that its chat template opens the thinking in the prompt."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
@@ -35,7 +35,7 @@ def _model(written: Generation) -> str:
 
 
 def _has_ended(written: Generation) -> bool:
-    """A model may also answer at once, with no thinking."""
+    """Whether an output with no thinking tag looks finished. A model may also answer at once, with no thinking."""
     text: Json = written.text
     if not isinstance(text, str) or len(text) < _ENDING or written.stop == "stop":
         return True

@@ -1,4 +1,4 @@
-"""From what a reader found to a trace. This is the slow part of reading, so another process may do it."""
+"""Parsing what a reader yields into a `Trace`. This is the slow part of reading, so a worker process may do it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -38,18 +38,18 @@ _LONGEST_LETTER = 16
 
 @dataclass(frozen=True, slots=True)
 class TraceEntry:
-    """One output, not yet read as a trace. A row is a broken record, or a document of our own."""
+    """One output, not yet parsed into a trace. A `Row` is a broken record, or a document in thoughtdag's JSON."""
 
     content: Generation | Row | Trace
     source: str = ""
     name: str = ""
     """The id of a trace that has none of its own."""
     system: str = ""
-    """Whose it is, unless it names its model: its file's, or its folder's where a file is one reply."""
+    """Its system's name, unless it names its model: its file, or its folder where a file is one reply."""
 
     @property
     def document(self) -> Json:
-        """Our own JSON, if that is what this is."""
+        """The document, if the entry is thoughtdag's JSON."""
         return self.content.fields if isinstance(self.content, Row) and own_json.is_ours(self.content.fields) else None
 
     def trace(self, reading: ReadOptions) -> Trace:
@@ -123,7 +123,7 @@ def _of_steps(steps: list[Json], written: Generation, format: str | None) -> Tra
 
 
 def _with_ending(trace: Trace, written: Generation) -> Trace:
-    """With what the log says of the output."""
+    """The trace with what the log records about the output: how it ended, its thinking, its tokens and its grade."""
     if (output := trace.output) is None:
         return trace
     stop, error = written.stop, written.error
@@ -171,7 +171,7 @@ def _described(trace: Trace, written: Generation) -> Trace:
 
 
 def _with_fields(written: Generation, fields: Fields, reading: ReadOptions) -> Generation:
-    """DAG-MATH that is not whole JSON may still say what its problem is."""
+    """Add the problem, ids and gold answer from a DAG-MATH document, which may have them even if its JSON is broken."""
     found = {meaning: fields.find(*reading.names(meaning)) for meaning in USUAL_NAMES}
     labels = {name: found[name] for name in LABELS}
     about = {name: found[name] for name in ("id", "problem_id", "gold")}

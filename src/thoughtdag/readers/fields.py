@@ -1,4 +1,4 @@
-"""The usual names of a record's fields, and the user's own."""
+"""The usual names of a record's fields, and `ReadOptions`, with which a user overrides them or the format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ _OTHER_WORDS = {"reply": "solution", "response": "solution"}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read files: a format or a reader that overrides what they look like, and their own names for fields."""
+    """How to read files: a format or a reader that overrides detection, and the files' own names for fields."""
 
     format: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)

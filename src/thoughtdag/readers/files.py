@@ -1,4 +1,4 @@
-"""The entries of one file, by the reader that recognises it."""
+"""Reading one file: choosing the log reader that recognises it, or else the generic one."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ from thoughtdag.readers.step_rows import grouped
 
 
 def readers_for(reading: ReadOptions) -> dict[str, Reader]:
-    """Those to try, in order, before the generic one. Another package's come before ours."""
+    """The readers to try, in order, before the generic one. Plugins come before the built-in ones."""
     name = reading.format
     if name is None or name in TRACE_FORMATS:
         return {} if reading.fields.keys() & {"solution", "steps"} else installed_plugins("reader") | READERS
@@ -38,7 +38,7 @@ def readers_for(reading: ReadOptions) -> dict[str, Reader]:
 
 
 class FileReader:
-    """`others` are the files that are read with it. `in_folder` says that nobody named this one."""
+    """Reads one file. `others` are read with it. `in_folder` says that it was found in a folder, not named."""
 
     def __init__(
         self, reading: ReadOptions, readers: dict[str, Reader], others: Sequence[Path], in_folder: bool
@@ -112,7 +112,7 @@ class FileReader:
 
 
 def _guarded(name: str, reader: Reader, log: Log) -> Iterator[Generation]:
-    """A log that has a tool's fields, but other things in them, is refused and not misread."""
+    """Run a reader, with its failures as InputError: a log that only looks like its tool's is refused, not misread."""
     try:
         for each in reader(log) or ():
             if (

@@ -1,4 +1,4 @@
-"""The files in a folder that may hold traces, and the reports of ours that may lie among them."""
+"""Listing the files in a folder that may hold traces, and recognising thoughtdag's own reports among them."""
 
 import contextlib
 import os
@@ -59,7 +59,7 @@ def check_not_an_input(output: str | os.PathLike[str], sources: Iterable[object]
 
 
 def _is_our_output(path: Path) -> bool:
-    """As after `audit . > report.txt`. While a command works, its standard output has another descriptor."""
+    """Whether we are writing to the file, as in `audit . > report.txt`. A command moves its stdout's descriptor."""
     status = path.stat()
     for descriptor in range(1, 16) if not status.st_size else ():
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""The reader of any other records, by the usual names of their fields. It says which it took."""
+"""The generic reader, for records of no known tool. It goes by the usual field names, and reports those it took."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs.rows import BARE, EACH, Fields, Row, text_paths
 from thoughtdag.inputs.think_tags import marks_an_answer
 from thoughtdag.readers.base import Generation, Log
-from thoughtdag.readers.cells import count_in, grade_in, number_in, options_in, sample_of, unpacked
+from thoughtdag.readers.cells import as_list, count_in, grade_in, number_in, options_in, sample_of, unpacked
 from thoughtdag.readers.fields import LABELS, ReadOptions
 from thoughtdag.readers.messages import chat_in, error_in, is_open, of_chat, of_response, problem_in
 from thoughtdag.text import plain_name, shorten
@@ -26,7 +26,7 @@ class GenericReader:
         head = [row.fields for row in log.head if not row.error]
         self._names = {meaning: reading.names(meaning) for meaning in ("steps", "solution", "recorded", "score")}
         self._lists_are_samples = _are_samples([each.named(*self._names["solution"]) for each in head])
-        scores = [each for fields in head for each in _listed(fields.find("score")) if each is not None]
+        scores = [each for fields in head for each in as_list(fields.find("score")) if each is not None]
         if scores and not reading.fields.keys() & {"score", "recorded"} and {*map(number_in, scores)} <= {0, 1}:
             self._names["recorded"] += ("score",)
             self._names["score"] = tuple(name for name in self._names["score"] if name != "score")
@@ -48,7 +48,7 @@ class GenericReader:
             yield replace(described, gold=None) if _has_error(written) else described
 
     def described(self, written: Generation, fields: Fields, *, only: Iterable[str] | None = None) -> Generation:
-        """With what the record's other fields say. `only` limits that to some meanings."""
+        """The generation with its problem, gold answer and so on from the record. `only` limits which."""
         wanted = set(only) if only is not None else None
 
         def field(meaning: str) -> Json:
@@ -95,7 +95,7 @@ class GenericReader:
             yield from ((each, Fields(_without(fields, "choices", "content", "output"))) for each in responses)
         elif name := fields.named(*names)[0] or fields.name_of(*names):
             self._log.took(reply=name)
-            self._doubt(name, fields)
+            self._note_if_reference(name, fields)
             yield from self._of_value(name, fields.find(name), row, fields, self._lists_are_samples)
         elif models := {k: Fields(v) for k, v in fields.items() if isinstance(v, dict) and Fields(v).find(*names)}:
             if len(models) == 1 and self._reading.fields:
@@ -109,7 +109,7 @@ class GenericReader:
                     yield replace(each, sample=sample, labels={"model": model}), its
         elif not self._reading.fields and isinstance(worked := fields.find("answer"), str) and "\n" in worked:
             self._log.took(reply=fields.name_of("answer"))
-            self._doubt("answer", fields)
+            self._note_if_reference("answer", fields)
             yield Generation(worked), fields
         elif fields.find("error"):
             yield Generation(""), fields
@@ -150,8 +150,8 @@ class GenericReader:
         message = f"{problem}. The fields that hold text are: {listed}. Name the right one with --field solution=NAME."
         return Generation("", findings=(finding("no-steps", message, None, row.line),)), row.fields
 
-    def _doubt(self, name: str, fields: Fields) -> None:
-        """In many data sets these names hold the reference."""
+    def _note_if_reference(self, name: str, fields: Fields) -> None:
+        """Note that a field taken for the reply has a name that many data sets use for the reference solution."""
         if plain_name(name) not in ("solution", "solutions", "answer") or "solution" in self._reading.fields:
             return
         known = {name, *map(str, (fields.name_of(*self._reading.names(each)) for each in ("problem", "gold")))}
@@ -190,10 +190,6 @@ def _are_steps(items: list[Json]) -> bool:
 
 def _has_error(written: Generation) -> bool:
     return any(found.severity == "error" for found in written.findings)
-
-
-def _listed(value: Json) -> list[Json]:
-    return value if isinstance(value, list) else [value]
 
 
 def _without(fields: Fields, *names: str) -> dict[str, Json]:

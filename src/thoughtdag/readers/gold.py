@@ -1,4 +1,4 @@
-"""A file of gold answers, to be joined to traces."""
+"""Reading a separate file of gold answers, and joining them to traces."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ _ID = (*USUAL_NAMES["problem_id"], "id", "doc_id", "idx")
 
 @dataclass(frozen=True)
 class GoldAnswers:
-    """Each answer is a row, with `gold`, `problem` and the file's other columns."""
+    """Gold answers by id and by problem. Each is a row, with `gold`, `problem` and the file's other columns."""
 
     by_id: dict[str, dict[str, Json]] = field(default_factory=dict)
     by_problem: dict[str, dict[str, Json]] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class GoldAnswers:
         return answers
 
     def joined(self, trace: Trace) -> Trace:
-        """By the problem's id; failing that by its text, the trace's own id or its file's name."""
+        """The trace with its gold answer, found by problem id; else by problem text, trace id or file name."""
         answer = self.by_id.get(trace.problem_id or "")
         if answer is None and self.by_problem and trace.problem:
             answer = self.by_problem.get(problem_key(trace.problem))

@@ -1,4 +1,4 @@
-"""Chat messages and the responses of model APIs, as generations."""
+"""Converting chat messages and the responses of model APIs to `Generation`s."""
 
 import re
 from dataclasses import replace
@@ -47,7 +47,7 @@ def is_open(prompt: Json) -> bool:
 
 
 def of_chat(chat: list[Json]) -> Generation:
-    """Every assistant turn counts. The last gives the answer."""
+    """A chat as one generation. The last assistant turn gives the answer, and the others are kept as `earlier`."""
     turns = [_parts(message) for message in chat if _role(message) == "assistant"]
     asked = [_parts(message)[0] for message in chat if _role(message) == "user"]
     problem = next(filter(None, asked), "")
@@ -97,7 +97,7 @@ def of_choice(choice: dict[str, Json]) -> Generation:
 
 
 def error_in(error: Json) -> str | None:
-    """The words of an API's error, however deep they lie."""
+    """The message of an API's error, however deeply it is nested."""
     while isinstance(error, dict) and (inner := error.get("message") or error.get("error")):
         error = inner
     return as_text(error) if error else None

@@ -1,4 +1,4 @@
-"""Traces from anywhere: a file, a folder, standard input or a run."""
+"""`read_traces`, and the iteration over its sources: files, folders, standard input and runs."""
 
 import contextlib
 import itertools
@@ -28,24 +28,30 @@ Source: TypeAlias = FilePath | Trace
 def read_traces(
     *sources: Source, format: str | None = None, fields: Mapping[str, str] | None = None, store: StoreChoice = None
 ) -> Iterator[Trace]:
-    """The traces in files, folders, `-` for standard input, and runs by id, one at a time and in order.
+    """Read model outputs as traces, one at a time and in order. The format of each file is detected.
 
     Args:
-        sources: Each is found at once, so a wrong name stops the work before it starts.
-        format: Overrides what the content looks like: a reply's format, a reader's name, or `FILE.py:NAME`.
-        fields: A file's own names, such as `{"gold": "label"}`.
-        store: Where the runs are.
+        sources: Files, folders, `-` for standard input, run ids, and `Trace` objects.
+        format: A reply format, a log reader's name or `FILE.py:NAME`, to override detection.
+        fields: The sources' own field names, such as `{"gold": "label"}`.
+        store: Where the runs are stored.
+
+    Returns:
+        A lazy iterator. A broken record is a malformed trace in it, not an exception.
+
+    Raises:
+        InputError: At once, if a source, a format or a key of `fields` is unknown; later, if a file is unreadable.
 
     Example:
-        >>> next(read_traces("examples/traces.jsonl")).answer
-        '19'
+        >>> [trace.answer for trace in read_traces("examples/traces.jsonl")]
+        ['19', '19', '21', '370', '370', '370']
     """
     reading = ReadOptions(format, fields or {})
     return (answered(entry.trace(reading)) for entry in Entries(sources, reading, store))
 
 
 class Entries:
-    """All entries of some sources. `files` says how each file was read, as far as the reading has come."""
+    """Iterates over the entries of some sources. `files` says how each file so far was read."""
 
     def __init__(
         self, sources: Sequence[Source], reading: ReadOptions, store: StoreChoice = None, skip: FilePath | None = None
@@ -91,7 +97,7 @@ class Entries:
         return path
 
     def _of_member(self, path: FilePath) -> Iterator[TraceEntry]:
-        """One bad file does not stop a folder."""
+        """The entries of a file in a folder. A bad file is one malformed trace, and does not stop the rest."""
         try:
             yield from self._of_file(path, in_folder=True)
         except InputError as error:

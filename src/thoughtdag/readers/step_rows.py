@@ -1,4 +1,4 @@
-"""Files whose records are the steps of one trace, and not a trace each."""
+"""Grouping records into one trace, for files that have a record for each step."""
 
 import itertools
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""All that a summary or a comparison takes from one audit. Between processes it costs far less than the audit."""
+"""`Facts`, the part of an audit that summaries and comparisons need. It is cheap to send between processes."""
 
 import dataclasses
 from collections import Counter
@@ -21,10 +21,10 @@ class Facts(NamedTuple):
     source: str
     line: int | None
     system: str
-    """Its model and strategy, or else its file. Samples of different systems are never drawn together."""
+    """Its model and strategy, or else its file. Samples of different systems are never pooled for pass@k or votes."""
     problem_id: str | None
     problem_text: str | None
-    """A digest."""
+    """A digest of the problem's text."""
     answer: str | None
     gold: str | None
     correct: bool | None
@@ -45,7 +45,7 @@ class Facts(NamedTuple):
 
     @classmethod
     def of(cls, audit: TraceAudit, system: str = "") -> "Facts":
-        """`system` is whose the trace is, if it names no model."""
+        """`system` names the trace's system, if the trace names no model."""
         trace, graph = audit.trace, audit.trace.graph
         correct = False if audit.outcome == "undecided" else audit.correct
         labels = trace.labels | {"class": audit.grade, "file": system or None}
@@ -84,7 +84,7 @@ class Facts(NamedTuple):
         )
 
     def problem(self, *, across_files: bool) -> str | None:
-        """Two files may give one id to different problems, so across files the text must agree too."""
+        """The key of its problem. Two files may give one id to different problems, so across files the text counts."""
         if self.problem_id is None:
             return self.problem_text
         return f"{self.groups.get('task', '')} {self.problem_id} {self.problem_text if across_files else ''}"

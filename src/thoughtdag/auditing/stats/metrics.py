@@ -1,4 +1,4 @@
-"""pass@1, pass@k, the perfect reasoning rate, its curve and AUC: the mean within each problem, then over problems."""
+"""pass@1, pass@k, the perfect reasoning rate, its curve and AUC, averaged within each problem, then over problems."""
 
 import math
 import sqlite3
@@ -18,7 +18,17 @@ SHARE = (0, 1)
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A mean, and its 95% interval."""
+    """A mean over problems, with its 95% bootstrap confidence interval.
+
+    Attributes:
+        value: The mean.
+        low, high: The ends of the interval. For a share that is equal on all problems, they are Clopper-Pearson's.
+
+    Example:
+        >>> estimate = audit("examples/traces.jsonl").summary.prr
+        >>> round(estimate.value, 2), round(estimate.low, 2), round(estimate.high, 2)
+        (0.5, 0.33, 0.67)
+    """
 
     value: float
     low: float
@@ -45,7 +55,7 @@ def bootstrap(
         # Resampling equal values would claim certainty. So large a share of problems may yet differ (Clopper-Pearson).
         value, unseen = float(distinct[0]), 1 - 0.025 ** (1 / total)
         return Estimate(value, *(value + unseen * (bound - value) for bound in bounds or (value, value)))
-    # Drawing how often each distinct value is taken costs the same for a million problems as for ten.
+    # Sampling how often each distinct value is taken costs the same for a million problems as for ten.
     generator, rows = np.random.default_rng(abs(seed)), max(1, _CELLS_AT_ONCE // len(distinct))
     sizes = (min(rows, RESAMPLES - done) for done in range(0, RESAMPLES, rows))
     sums = [(generator.multinomial(total, weights / total, size) * distinct).sum(axis=1) for size in sizes]
@@ -59,7 +69,7 @@ def pass_at_k(samples: int, correct: int, k: int) -> float:
 
 
 class ByProblem:
-    """Numbers about traces, to be averaged by problem. They spill into a temporary file, so memory stays flat."""
+    """A table of numbers about traces, to be averaged by problem. It spills into a temporary file, to bound memory."""
 
     def __init__(self, *columns: str) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -89,7 +99,23 @@ class ByProblem:
 
 @dataclass(frozen=True)
 class Scores:
-    """How right some traces are. An estimate is None without the gold answers or declared parents that it needs."""
+    """The accuracy metrics of a set of traces, each averaged within a problem and then over problems.
+
+    An estimate is None without the gold answers or declared parents that it needs.
+
+    Attributes:
+        traces, problems, malformed: How many there are. A malformed trace counts as incorrect.
+        pass_at_1: The share of traces that are correct.
+        prr: The perfect reasoning rate: the share that are correct and have no unused step.
+        auc: The area under `curve`, which is the mean of correct × closeness.
+        pass_at_k: By k, for some k from 2 up to the fewest samples that any problem has from one system.
+        curve: (t, the share that is correct with closeness ≥ t), at 0, 1 and each t after which the share falls.
+
+    Example:
+        >>> scores = audit("examples/traces.jsonl").summary
+        >>> round(scores.pass_at_1.value, 2), scores.pass_at_k[2].value
+        (0.67, 1.0)
+    """
 
     traces: int
     problems: int
@@ -98,13 +124,11 @@ class Scores:
     prr: Estimate | None
     auc: Estimate | None
     pass_at_k: dict[int, Estimate]
-    """For k from 2 up to the fewest samples that any problem has from one system."""
     curve: list[tuple[float, float]]
-    """(t, the share that is correct with closeness ≥ t), at 0, 1 and each t after which the share falls."""
 
 
 class Metrics:
-    """Takes one trace at a time."""
+    """Accumulates `Scores`, one trace at a time."""
 
     # A problem counts if one of its traces was graded. So does a record too broken to tell its problem.
     _COUNTS = "max(graded) OR typeof(problem) = 'integer'"

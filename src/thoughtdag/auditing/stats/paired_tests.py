@@ -1,4 +1,4 @@
-"""Two systems on the problems that they share: the difference, its interval, and its p-value."""
+"""Paired tests of two systems on their shared problems: the difference in pass@1, its interval and its p-value."""
 
 import itertools
 import math
@@ -14,36 +14,49 @@ from thoughtdag.auditing.stats.metrics import bootstrap
 
 _PERMUTATIONS = 20_000
 _LEAST_AGREEMENT = 0.8
-"""Of the gold answers under like ids, for the ids to be taken to mean the same problems."""
+"""The share of equal ids whose gold answers must agree, for the ids to be taken to mean the same problems."""
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two systems on the problems that both have graded. The figures are None where there is no such problem."""
+    r"""The paired test of two systems, on the problems that are graded for both.
+
+    Attributes:
+        a, b: The systems' names.
+        problems: How many they share. With none, `difference`, `low`, `high` and `p` are None.
+        difference: b's pass@1 minus a's.
+        low, high: The difference's 95% bootstrap confidence interval.
+        p: The two-sided p-value.
+        only_a, only_b: The problems that a does better on, and those that b does.
+        paired_by: What matched the problems: "id", "text" or "order".
+        unpaired_a, unpaired_b: How many graded problems only a has, and only b. They are left out.
+        test: "mcnemar" for McNemar's exact test, with one sample a problem; else "permutation".
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("log.csv").write_text("model,id,response,gold\nbase,q1,41,42\ntuned,q1,42,42")
+        >>> (pair,) = compare("log.csv").pairs
+        >>> pair.difference, pair.only_b, pair.test
+        (1.0, ['q1'], 'mcnemar')
+    """
 
     a: str
     b: str
     problems: int
     difference: float | None
-    """b's pass@1 less a's."""
     low: float | None
     high: float | None
     p: float | None
-    """Two-sided. With one sample a problem it is McNemar's exact test, and else a permutation test."""
     only_a: list[str]
-    """The problems that a does better on."""
     only_b: list[str]
     paired_by: str
-    """It is "id", "text" or "order"."""
     unpaired_a: int
-    """The graded problems that only a has. They are set aside."""
     unpaired_b: int
     test: str
-    """It is "mcnemar" or "permutation"."""
 
 
 class Match(NamedTuple):
-    """A problem that two systems share, with the places of its graded traces among those of each."""
+    """A problem that two systems share, with the positions of its graded traces among those of each system."""
 
     problem: str
     a: list[int]
@@ -83,7 +96,7 @@ class Grades:
 
 
 def pair_of(a: str, first: Grades, b: str, second: Grades, seed: int) -> Pair:
-    """Paired by id, by text or by order, whichever pairs the most."""
+    """Test two systems, with their problems matched by id, by text or by order, whichever matches the most."""
     ways = {by: _matched(first, second, by) for by in ("id", "text", "order")}
     by = max(ways, key=lambda way: len(ways[way]))
     gaps = [(ours.name, fmean(theirs.grades) - fmean(ours.grades)) for ours, theirs in ways[by]]
@@ -111,7 +124,7 @@ def matches_of(pair: Pair, first: Grades, second: Grades) -> list[Match]:
 
 
 def p_value(differences: Sequence[float], seed: int = 0) -> float:
-    """The chance of so large a sum, were each difference as likely to have the other sign.
+    """The two-sided p-value of a sign-flip permutation test on paired differences.
 
     Where all that are not zero have one size, that is the exact sign test, and for grades of 0 and 1 McNemar's.
     """
@@ -130,7 +143,7 @@ def p_value(differences: Sequence[float], seed: int = 0) -> float:
 
 
 def _matched(first: Grades, second: Grades, by: str) -> list[tuple[_Problem, _Problem]]:
-    """Every data set has an id 1, so a like id or place counts only where the texts or the gold answers bear it out."""
+    """The shared problems. Every data set has an id 1, so an id or position counts only if texts or golds agree."""
     waiting: defaultdict[str | None, list[_Problem]] = defaultdict(list)
     for problem in second.problems.values():
         waiting[problem.keys[by]].append(problem)

@@ -1,4 +1,4 @@
-"""What many audits come to, in all and by class, model, file, task, difficulty and strategy."""
+"""The summary of many audits: overall, and grouped by class, model, file, task, split, difficulty and strategy."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from thoughtdag.graph import Json, codec
 
 OTHERS = "(others)"
 MOST_LISTED = 50
-"""Of the rows that the harness graded otherwise."""
+"""How many disagreements with the log's own grades a summary lists."""
 _CLASSES = ("perfect", "imperfect", "correct", "incorrect")
 _COUNTS = ("nodes", "edges", "verified", "refuted", "unchecked", "graded", "closed", "doubted")
 _MOST_GROUPS = 30
@@ -21,21 +21,16 @@ _SYSTEMS = ("model", "file", "strategy")
 
 @dataclass(frozen=True)
 class Group(Scores, Votes):
-    """The scores of some traces, what they are made of, and their mean shape."""
+    """The metrics of some of an audit's traces, such as one model's. `Summary` explains the attributes."""
 
     with_refuted: int
-    """The traces that have a refuted step."""
     shape: dict[str, Estimate]
     outcomes: dict[str, int]
     output_unit: str
-    """It is "tokens" where the log counts them for every trace that wrote anything, and else "characters"."""
     output: int
     output_shares: dict[str, float]
-    """By outcome."""
     recorded_pass_at_1: float | None
-    """By the log's own grades."""
     disagreements: int | None
-    """The traces that only we, or only the log, call right. None where the log has no grades."""
     thinking: ThinkingSummary | None
 
     def to_json(self) -> Json:
@@ -58,7 +53,7 @@ class Group(Scores, Votes):
 
 @dataclass(frozen=True, slots=True)
 class Disagreement:
-    """A trace that the harness graded otherwise."""
+    """A trace whose grade differs from the one in its log."""
 
     id: str
     source: str
@@ -71,31 +66,56 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Summary(Group):
-    """The figures of a whole audit. docs/audit.md defines each."""
+    """The metrics and counts of a whole audit. docs/audit.md defines each.
+
+    Attributes:
+        traces, problems, malformed, pass_at_1, prr, auc, pass_at_k, curve: As in `Scores`.
+        majority_at_k: By k, the chance that the commonest answer among k samples is right. Ties are broken at random.
+        best_of_k: By k, the chance that the best-scored of k samples is right. Empty unless every sample has a score.
+        early_stop: By rule, the `accuracy`, `samples_saved` and `output_saved` of a vote that stops early.
+            "decided" stops when the rest cannot change the winner, and "two-ahead" at a lead of two.
+        with_refuted: How many traces have a refuted step.
+        shape: The mean of each attribute of `Shape`, by its name.
+        outcomes: How many traces have each outcome.
+        output: The length of all the output, in `output_unit`.
+        output_unit: "tokens" if the log counts them for every trace that wrote anything, and else "characters".
+        output_shares: Each outcome's share of the output.
+        recorded_pass_at_1: pass@1 by the log's own grades. None if it has none.
+        disagreements: How many traces the audit and the log grade differently. None if the log has no grades.
+        only_recorded: How many of those only the log calls right.
+        disagreeing: The first 50 of those, with `id`, `source`, `line`, `answer`, `gold`, `outcome` and `recorded`.
+        thinking: The figures of the traces' thinking. None if there is none.
+        mean_closeness: The plain mean, over the traces that have a closeness.
+        counts: Of nodes and edges; of verified, refuted, unchecked and doubted steps; of graded and closed traces.
+        findings: How often each finding's code occurs.
+        errors: How many findings are errors.
+        groups: The attributes from `traces` to `disagreements`, and `thinking`, for parts of the audit: by "class",
+            "model", "file", "task", "split", "difficulty" or "strategy", and then by value.
+        systems: How many models, strategies and files of no named model there are. The overall figures pool them.
+        graders: How many traces each grader decided.
+        repeated_ids: How many traces have the id of an earlier one in their file.
+        warnings: Reasons to distrust the score, such as many failed requests.
+
+    Example:
+        >>> summary = audit("examples/traces.jsonl").summary
+        >>> summary.with_refuted, summary.findings["false-statement"], summary.groups["class"]["perfect"].traces
+        (2, 3, 3)
+    """
 
     mean_closeness: float | None
-    """The plain mean, over the traces that have one."""
     counts: dict[str, int]
-    """Of nodes and edges; of verified, refuted, unchecked and doubted steps; of graded and closed traces."""
     findings: dict[str, int]
-    """How often each code was found."""
     errors: int
     groups: dict[str, dict[str, Group]]
-    """By "class", "model", "file", "task", "split", "difficulty" and "strategy", then by value."""
     systems: int
-    """The models, strategies and files of no named model. With more than one, the figures of the whole pool them."""
     graders: dict[str, int]
-    """How many traces each grader decided."""
     only_recorded: int
-    """The disagreements in which only the log calls the trace right."""
     disagreeing: list[Disagreement]
-    """The first 50."""
     repeated_ids: int
-    """Traces whose id an earlier one in their file has."""
     warnings: list[str]
-    """Why the score may not be what it seems."""
 
     def to_json(self) -> Json:
+        """The summary as `thoughtdag audit --json` prints it."""
         plain = ("mean_closeness", "counts", "findings", "errors", "systems", "graders", "only_recorded")
         return super().to_json() | {
             **{name: getattr(self, name) for name in (*plain, "repeated_ids", "warnings")},
@@ -159,7 +179,7 @@ class _GroupTally:
 
 
 class Tally:
-    """Takes one audit at a time, and keeps none. `across_files` says that they come from several."""
+    """Accumulates a `Summary`, one audit at a time, and keeps none. `across_files`: there are several files."""
 
     def __init__(self, *, across_files: bool = False) -> None:
         self._across_files = across_files
@@ -236,7 +256,7 @@ def _disagrees(facts: Facts) -> bool:
 
 
 def score_warnings(outcomes: dict[str, int], graded: int) -> list[str]:
-    """Where one in twenty or more count as incorrect without being known to be."""
+    """Warnings for when one trace in twenty or more counts as incorrect without being known to be."""
     warnings = []
     for outcome, what, advice in (
         ("undecided", "answers are undecided", "Choose a grader that suits them with --grader."),

@@ -1,4 +1,4 @@
-"""What the thinking of many traces comes to, and what a cap on it would have cost."""
+"""The summary of many traces' thinking, with the estimated accuracy under caps on its length."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from thoughtdag.auditing.thinking import ThinkingAudit
 
 CAPS = tuple(size * 2**power for power in range(12) for size in (1000, 1500))
-"""Characters."""
+"""The lengths of thinking, in characters, at which accuracy is estimated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,24 +27,38 @@ class Cap:
 
 @dataclass(frozen=True)
 class ThinkingSummary:
-    """The thinking of the traces that have any. All but the counts of checked steps is inferred."""
+    """Figures over the traces that have thinking. All but the counts of checked steps is inferred from the text.
+
+    Attributes:
+        traces: How many have thinking.
+        characters: The length of all of it.
+        answered: How many have their final answer somewhere in their thinking.
+        first_answer_at: Over those, the median share of the thinking up to where that answer is first reached.
+        after_answer: The share of their thinking that comes after that point.
+        in_loops: The share of all the thinking that is spent in repetition loops.
+        counts: Of steps, checked steps, approaches, abandoned approaches, self-checks, right answers given up and
+            loops; and of the false steps that were corrected, abandoned or carried into the answer.
+        caps: Over the graded traces, had the thinking been stopped at so many `characters`: the `accuracy` of the
+            last stated answer, the share that is right and has `finished`, and the share of `thinking_saved`.
+
+    Example:
+        >>> reply = read_reply("<think>6 * 7 = 42. The answer is 42.</think>The answer is 42.")
+        >>> thinking = audit(reply).summary.thinking
+        >>> thinking.traces, thinking.answered
+        (1, 1)
+    """
 
     traces: int
     characters: int
     answered: int
-    """The traces whose final answer was found in their thinking."""
     first_answer_at: float | None
-    """Their median."""
     after_answer: float | None
-    """The share of their thinking that came after it."""
     in_loops: float
-    """The share of all the thinking."""
     counts: dict[str, int]
-    """Of steps, checked steps, approaches, abandoned ones, checks, right answers left, loops, and each fate."""
     caps: list[Cap]
-    """Over the graded traces."""
 
     def to_json(self) -> Json:
+        """The figures as `thoughtdag audit --json` prints them."""
         return vars(self) | {"caps": [codec.encode(cap) for cap in self.caps]}
 
 
@@ -54,7 +68,7 @@ class ThinkingFacts(NamedTuple):
     loop_at: float | None
     counts: dict[str, int]
     right_at_caps: list[bool]
-    """For each cap below its length."""
+    """For each cap below its length, whether the answer held at that point was right."""
 
     @classmethod
     def of(cls, thinking: "ThinkingAudit") -> "ThinkingFacts":

@@ -1,4 +1,4 @@
-"""What several samples of a problem are worth together: majority@k, best-of-k, and a vote that stops early."""
+"""Metrics over several samples of a problem: majority@k, best-of-k, and majority voting that stops early."""
 
 import functools
 import itertools
@@ -15,7 +15,7 @@ from thoughtdag.graders import same_answer
 _RIGHT = -1
 _MOST_SUBSETS = 2000
 _MOST_RIVALS = 50
-"""Wrong answers that a new one is held against. Past that, only the same text is the same answer."""
+"""How many distinct wrong answers a new one is compared with. Past that, only the same text is the same answer."""
 
 
 class Ballot(NamedTuple):
@@ -38,12 +38,11 @@ class EarlyStop:
 
 @dataclass(frozen=True)
 class Votes:
+    """The metrics that need several samples of a problem. `Summary` explains the attributes."""
+
     majority_at_k: dict[int, Estimate]
-    """The chance that the commonest answer among k samples is right. A tie is broken by lot."""
     best_of_k: dict[int, Estimate]
-    """The chance that the best-scored of k samples is right. Empty unless every sample has a score."""
     early_stop: dict[str, EarlyStop]
-    """By rule: "decided" stops when the rest cannot change the winner, and "two-ahead" at a lead of two."""
 
 
 RULES: dict[str, Callable[[int, int], bool]] = {
@@ -53,7 +52,7 @@ RULES: dict[str, Callable[[int, int], bool]] = {
 
 
 class BallotBox:
-    """Takes one graded sample at a time, and keeps them on disk."""
+    """Accumulates `Votes`, one graded sample at a time, and keeps the samples on disk."""
 
     def __init__(self) -> None:
         self._table = ByProblem("system", *Ballot._fields)
@@ -93,7 +92,7 @@ def majority_at_k(classes: Sequence[int | None], k: int) -> float:
 
 
 def best_of_k(ballots: Sequence[Ballot], k: int) -> float:
-    """Exact: a sample is the best of k where it is drawn, and none with a higher score is."""
+    """The exact chance that the best-scored of k samples is right: it is picked, and none with a higher score is."""
     total, left = 0.0, len(ballots)
     for _, group in itertools.groupby(sorted(ballots, key=lambda each: -(each.score or 0)), lambda each: each.score):
         tied = [each.correct for each in group]
@@ -109,12 +108,12 @@ def _majority(counts: tuple[int, ...], k: int) -> float:
 
     if math.comb(sum(counts), k) <= _MOST_SUBSETS:
         samples = np.eye(len(counts), dtype=int).repeat(counts, axis=0)
-        drawn = samples[list(itertools.combinations(range(len(samples)), k))].sum(axis=1)
+        subsets = samples[list(itertools.combinations(range(len(samples)), k))].sum(axis=1)
     else:
-        drawn = np.random.default_rng(0).multivariate_hypergeometric(counts, k, _MOST_SUBSETS, method="count")
-    drawn[:, 1] = 0
-    leads = drawn == drawn.max(axis=1, keepdims=True)
-    return float(np.mean((drawn[:, 0] > 0) * leads[:, 0] / leads.sum(axis=1)))
+        subsets = np.random.default_rng(0).multivariate_hypergeometric(counts, k, _MOST_SUBSETS, method="count")
+    subsets[:, 1] = 0
+    leads = subsets == subsets.max(axis=1, keepdims=True)
+    return float(np.mean((subsets[:, 0] > 0) * leads[:, 0] / leads.sum(axis=1)))
 
 
 def _classes(ballots: Sequence[Ballot]) -> list[int | None]:

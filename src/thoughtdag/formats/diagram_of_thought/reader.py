@@ -1,4 +1,4 @@
-"""Diagram of Thought (Zhang and Yao, arXiv 2409.10038): free text with role tags and records."""
+"""The streaming reader of Diagram of Thought (Zhang and Yao, arXiv 2409.10038): text with role tags and records."""
 
 import codecs
 import itertools
@@ -38,9 +38,17 @@ class _Section:
 
 
 class DiagramValidator:
-    """Reads a Diagram of Thought in chunks of any size, and reports each finding as soon as its line ends.
+    r"""Validate a Diagram of Thought while a model streams it. A broken rule is reported as soon as it is certain.
 
-    `feed` and `close` return the findings that are new. After `close`, `trace` is what was read.
+    Attributes:
+        findings: All the findings so far.
+
+    Example:
+        >>> validator = DiagramValidator()
+        >>> [found.code for found in validator.feed("@node id=1 role=proposer\n@edge src=7 dst=1 kind=use\n")]
+        ['bad-parent']
+        >>> [found.code for found in validator.close()], validator.trace.well_formed
+        (['no-summary'], False)
     """
 
     def __init__(self) -> None:
@@ -55,6 +63,17 @@ class DiagramValidator:
         self._trace: Trace | None = None
 
     def feed(self, chunk: str | bytes) -> list[Finding]:
+        """Read the next part of the text.
+
+        Args:
+            chunk: Text or UTF-8 bytes, of any size. It may end inside a line or a character.
+
+        Returns:
+            The findings that are new.
+
+        Raises:
+            InputError: The validator is closed.
+        """
         if self._trace is not None:
             raise InputError("This validator is closed. Make a new one for each trace.")
         known = len(self.findings)
@@ -63,6 +82,7 @@ class DiagramValidator:
         return self.findings[known:]
 
     def close(self) -> list[Finding]:
+        """End the text and return the findings that are new, such as a missing summary."""
         known = len(self.findings)
         if self._trace is None:
             self.feed(self._decoder.decode(b"", final=True))
@@ -74,6 +94,7 @@ class DiagramValidator:
 
     @property
     def trace(self) -> Trace:
+        """The trace that was read. Before `close`, it raises `InputError`."""
         if self._trace is None:
             raise InputError("The trace is not whole yet. Call close() first.")
         return self._trace
@@ -134,7 +155,7 @@ class DiagramValidator:
 
     def _finish(self) -> Trace:
         self._settle()
-        _share_out_leads(self._sections)
+        _assign_leads(self._sections)
         if declared := bool(self._record_line):
             for section in self._sections:
                 if not section.has_record and section.role != "problem":
@@ -199,8 +220,8 @@ def _joined(pieces: list[FreeText]) -> str:
     return text if pieces[-1].raw else text.rstrip()
 
 
-def _share_out_leads(sections: list[_Section]) -> None:
-    """Without tags, text may stand above its records or below them. One trace keeps to one way."""
+def _assign_leads(sections: list[_Section]) -> None:
+    """Assign the text between untagged records to the node above or the node below, the same way for a whole trace."""
     gaps = [section.lead for section in sections[1:] if _joined(section.lead)]
     # A blank line parts text from the records that are not its own.
     votes = sum(bool(lead[-1].text.strip()) - bool(lead[0].text.strip()) for lead in gaps)
@@ -216,7 +237,7 @@ def _share_out_leads(sections: list[_Section]) -> None:
 
 
 def _infer_nodes(sections: list[_Section]) -> None:
-    """A critic speaks of the last proposal, which the next proposal refines and the summary uses."""
+    """Build nodes from tags alone. A critic reviews the last proposal, which the next refines and the summary uses."""
     previous = proposal = None
     for number, section in enumerate(sections, 1):
         node = section.node = Declared(str(number), section.role, section.line)

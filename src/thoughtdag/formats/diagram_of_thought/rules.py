@@ -1,4 +1,4 @@
-"""The rules of a Diagram of Thought, applied to one record at a time."""
+"""The validity rules of a Diagram of Thought, checked one record at a time."""
 
 import re
 from collections.abc import Callable
@@ -31,6 +31,8 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 
 @dataclass(slots=True)
 class Declared:
+    """A node that a `@node` record declares, with what later records add to it."""
+
     id: str
     role: str
     line: int

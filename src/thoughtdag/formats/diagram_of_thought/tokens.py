@@ -1,4 +1,4 @@
-"""The text of a Diagram of Thought as role tags, records and free text, however it is cut into chunks."""
+"""The tokenizer of Diagram of Thought: role tags, records and free text, from chunks of any size."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ Token: TypeAlias = Tag | TaggedRecord | FreeText | BadBlock
 
 
 class Tokenizer:
-    """Tokens come when their line ends, so they do not depend on where the chunks do."""
+    """Yields tokens when their line ends, so they do not depend on where the chunks do."""
 
     def __init__(self) -> None:
         self._line = 1

@@ -1,4 +1,4 @@
-"""A trace as a Diagram of Thought. No critic or summary is made up for a trace that has none."""
+"""Writing a trace as a Diagram of Thought. No critic or summary is made up for a trace that has none."""
 
 import re
 from collections import defaultdict
@@ -30,7 +30,7 @@ def to_diagram(trace: Trace) -> str:
             lines.append(f"Justification: {_raw(node.content.justification)}")
         parts.append([*lines, as_free_text(text_of(node.content))])
     if parts:
-        parts[0][1:1] = _what_no_node_says(trace)
+        parts[0][1:1] = _problem_and_answer(trace)
     return "\n".join("\n".join(lines) + "\n" for lines in parts)
 
 
@@ -47,7 +47,8 @@ def _role(node: Node) -> str:
     return node.content.role if isinstance(node.content, Turn) else "proposer"
 
 
-def _what_no_node_says(trace: Trace) -> Iterator[str]:
+def _problem_and_answer(trace: Trace) -> Iterator[str]:
+    """The problem and the answer as labelled blocks, where no node states them."""
     if trace.problem and not any(_role(n) == "problem" and text_of(n.content) == trace.problem for n in trace.graph):
         yield f"Problem: {_raw(trace.problem)}"
     if trace.answer and (trace.final is None or find_answer(text_of(trace.graph[trace.final].content)) != trace.answer):

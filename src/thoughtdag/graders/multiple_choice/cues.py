@@ -1,4 +1,4 @@
-"""The ways in which a reply picks an option without declaring it as its answer."""
+"""Phrases and layouts by which a reply picks an option without saying "the answer is"."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ _MOST_LINES = 200
 
 
 class Weight(IntEnum):
-    """A later pick takes the place of a heavier one only after a correction."""
+    """How strong a cue is. A later, weaker pick replaces an earlier one only after the reply corrects itself."""
 
     MENTION = 1
     VALUE = 2

@@ -1,4 +1,4 @@
-"""The labels of options, as replies write them."""
+"""Parsing option labels as replies write them, such as `(B)`, `**B.**` and `A, C and D`."""
 
 import re
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def opening_labels(text: str, options: Options, *, start: int = 0) -> Labels | N
     """The labels that a text opens with, as in `**(B)** 12` and `A, C and D`.
 
     Args:
-        text: Without LaTeX's dress.
+        text: Without LaTeX formatting, as `plain_text` gives it.
         options: If there are none, A to K are labels.
         start: Where to begin.
     """

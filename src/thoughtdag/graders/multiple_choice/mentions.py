@@ -1,4 +1,4 @@
-"""The places where a reply mentions an option, and what the words around each say of it."""
+"""Finding where a reply mentions an option, and whether the words around it reject the option or tie it to a result."""
 
 import re
 from typing import NamedTuple

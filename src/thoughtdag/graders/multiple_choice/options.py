@@ -1,4 +1,4 @@
-"""The options of a multiple-choice problem, and which of them a text is."""
+"""Finding a multiple-choice problem's options, in its row or its text, and matching a text to one of them."""
 
 import re
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ def options_of(row: Row) -> Options:
 
 
 def _without_own_labels(options: dict[str, str]) -> dict[str, str]:
-    """AQuA's options are `A)21`, `B)30`."""
+    """The options without labels repeated in their texts, as in AQuA's `A)21`, `B)30`."""
     bare = {label: re.sub(rf"(?i)\A\(?{label} ?[).:]\s*", "", text) for label, text in options.items()}
     return bare if all(bare[label] != text for label, text in options.items()) else options
 

@@ -1,4 +1,4 @@
-"""The option that a reply picks."""
+"""Deciding which options a reply finally picks, from its declared answers and weaker cues."""
 
 import re
 from collections.abc import Iterator
@@ -83,7 +83,7 @@ def _has_other_guess(text: str, declaration: DeclaredAnswer, named: set[tuple[st
 
 
 def _concluded(text: str, options: Options) -> tuple[str, ...]:
-    """The option that a finished last sentence comes to, as "So the gas is nitrogen" does."""
+    """The option that a finished last sentence states, as "So the gas is nitrogen" does."""
     sentences = [each for each in SENTENCE_END.split(text[-600:]) if re.search(r"\w", each)]
     if not sentences or REJECTION.search(last := sentences[-1]) or text.endswith("?"):
         return ()

@@ -1,4 +1,4 @@
-"""The results of OpenAI's and Anthropic's batch APIs, joined to their requests by `custom_id`."""
+"""The reader of OpenAI's and Anthropic's batch results, which it joins to their requests by `custom_id`."""
 
 import contextlib
 import sqlite3

@@ -1,4 +1,4 @@
-"""HELM's `scenario_state.json`, with the grades of the `per_instance_stats.json` beside it."""
+"""The reader of HELM's `scenario_state.json`, with the grades of the `per_instance_stats.json` beside it."""
 
 from collections.abc import Iterator
 

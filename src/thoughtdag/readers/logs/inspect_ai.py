@@ -1,4 +1,4 @@
-"""Inspect AI's logs: one JSON document, or an `.eval` archive with a member for each sample and epoch."""
+"""The reader of Inspect AI's logs: one JSON document, or an `.eval` archive with a member for each sample and epoch."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -77,7 +77,7 @@ def _grade(scores: dict[str, Json], scorer: str | None) -> tuple[str | None, flo
 
 
 def _resolved(value: Json, sample: Fields) -> Json:
-    """A long text may be kept once, among the sample's attachments."""
+    """The value with each `attachment://` reference replaced by its text, which Inspect stores once a sample."""
     if isinstance(value, str) and value.startswith(_ATTACHMENT):
         return (sample.get("attachments") or {}).get(value.removeprefix(_ATTACHMENT), value)
     if isinstance(value, dict):

@@ -1,12 +1,11 @@
-"""lighteval's `details_TASK_DATE.parquet`, in the layout of 0.11 and later, and in the flat one before."""
+"""The reader of lighteval's `details_TASK_DATE.parquet`, in the layout of 0.11 and later, and the flat one before."""
 
 import re
 from collections.abc import Iterator
 
-from thoughtdag.graph import Json
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.readers.base import Generation, Log, NoTraces
-from thoughtdag.readers.cells import grade_in, unpacked
+from thoughtdag.readers.cells import as_list, grade_in, unpacked
 from thoughtdag.readers.messages import is_open, problem_in
 
 _PATH = re.compile(r"(?:/details/(?P<model>.+)/[^/]+)?/details_(?P<task>[^/]+)_\d{4}-\d\d-\d\dT[^/]+$")
@@ -29,8 +28,8 @@ def read(log: Log) -> Iterator[Generation]:
         metrics = fields.get("metric") or {}
         metric = next((name for name in metrics if _ONE_SAMPLE.search(name)), next(iter(metrics), None))
         log.took(reply="predictions" if is_flat else "model_response.text", gold="gold_index", recorded=metric)
-        options, indices = doc.get("choices") or [], _listed(doc.get("gold_index"))
-        golds = [gold for at in indices if 0 <= at < len(options) for gold in _listed(options[at])] or doc.get("gold")
+        options, indices = doc.get("choices") or [], as_list(doc.get("gold_index"))
+        golds = [gold for at in indices if 0 <= at < len(options) for gold in as_list(options[at])] or doc.get("gold")
         # The choices of a generative task are its accepted answers, or just the letters.
         has_options = len(options) > len(indices) and any(len(str(each).strip(" ()")) > 1 for each in options)
         for at, reply in enumerate(replies or [""]):
@@ -54,10 +53,10 @@ def read(log: Log) -> Iterator[Generation]:
 
 
 def _nested(flat: Fields) -> Fields:
-    """The flat layout, whose cells some versions print as text, as the later one."""
+    """A row of the flat layout, whose cells some versions print as text, converted to the later layout."""
     cells = {name: unpacked(flat.get(name)) for name in ("predictions", "gold", "choices", "gold_index", "cont_tokens")}
     metrics = unpacked(f"[{flat['metrics']}]")[0] if isinstance(flat["metrics"], str) else flat["metrics"]
-    texts = [each for group in _listed(cells["predictions"]) for each in _listed(group) if isinstance(each, str)]
+    texts = [each for group in as_list(cells["predictions"]) for each in as_list(group) if isinstance(each, str)]
     tokens = cells["cont_tokens"] or []
     is_nested = tokens and tokens[0] and isinstance(tokens[0], list) and isinstance(tokens[0][0], list)
     return Fields(
@@ -69,7 +68,3 @@ def _nested(flat: Fields) -> Fields:
         },
         metric=metrics if isinstance(metrics, dict) else {},
     )
-
-
-def _listed(value: Json) -> list[Json]:
-    return value if isinstance(value, list) else [] if value is None else [value]

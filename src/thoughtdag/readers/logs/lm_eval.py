@@ -1,4 +1,4 @@
-"""lm-evaluation-harness's `samples_TASK_DATE.jsonl`, which has a row for each document and filter."""
+"""The reader of lm-evaluation-harness's `samples_TASK_DATE.jsonl`, which has a row for each document and filter."""
 
 import contextlib
 import re

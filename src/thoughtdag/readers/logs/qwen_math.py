@@ -1,4 +1,4 @@
-"""The output of Qwen2.5-Math's harness. The replies are under `code`; `solution` and `answer` are the reference."""
+"""The reader of Qwen2.5-Math's harness. The replies are under `code`; `solution` and `answer` are the reference."""
 
 from collections.abc import Iterator
 

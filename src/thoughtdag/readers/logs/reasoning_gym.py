@@ -1,4 +1,4 @@
-"""reasoning-gym's results: those of a whole run, by category and data set, or of one data set."""
+"""The reader of reasoning-gym's results: those of a whole run, by category and data set, or of one data set."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""TRL's tables of completions, with a column for each reward function. They hold no gold answers of their own."""
+"""The reader of TRL's completion tables, with a column for each reward function and no gold answers of their own."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""verl's rollouts and validation samples: a file for each training step."""
+"""The reader of verl's rollouts and validation samples: a file for each training step."""
 
 from collections.abc import Iterator
 
