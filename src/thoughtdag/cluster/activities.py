@@ -1,4 +1,4 @@
-"""A worker's pieces of work: one problem of an eval, or one stretch of a process."""
+"""The Temporal activities: solve one problem of an eval, write its report, or advance a process to its next wait."""
 
 import asyncio
 import contextlib
@@ -29,13 +29,15 @@ from thoughtdag.threads import in_thread
 
 
 class Activities:
-    """A StoreError or a LeaseError goes to Temporal, which tries again. Any other stops the run, in the store."""
+    """A worker's activities. Temporal retries a StoreError or a LeaseError; any other error stops the run."""
 
     def __init__(self, location: str, concurrency: int, listener: Listener) -> None:
         self.store = open_store(location)
         self._location, self._listener = location, listener
         self._resources = Resources(Settings(store=location, concurrency=concurrency, listener=listener))
-        self._contest: Callable[[EvalTerms, float], StrategyRunner] = functools.lru_cache(maxsize=16)(_contest)
+        self._strategy_runner: Callable[[EvalTerms, float], StrategyRunner] = functools.lru_cache(maxsize=16)(
+            _strategy_runner
+        )
         self._streak: Callable[[str, float, int], FailureStreak] = functools.lru_cache(maxsize=16)(_streak)
 
     def all(self) -> list[Callable[..., Any]]:
@@ -46,17 +48,17 @@ class Activities:
 
     @activity.defn(name=workflows.SOLVE)
     async def solve(self, run: str, number: int) -> bool:
-        """False if the run has stopped."""
+        """Run every strategy on one problem. Returns False if the run has stopped."""
         with self._turn(), self._stopping(run):
             order, key = await in_thread(lambda: self._order(run)), problem_key(run, number)
             info, stored = await in_thread(lambda: (find_run(self.store, run), self.store.read([key])))
             if info.status != "running":
                 return False
             assert order.terms is not None
-            contest = self._contest(order.terms, info.updated)
+            runner = self._strategy_runner(order.terms, info.updated)
             settings = Settings(**order.options() | {"listener": self._listener})
             async with join_run(run, f"problem {number}", settings) as part:
-                attempts = await contest.attempts(part, number, Problem(**stored[key]))
+                attempts = await runner.attempts(part, number, Problem(**stored[key]))
             self._streak(run, info.updated, order.size).add(attempts)
             return True
         return False
@@ -66,12 +68,12 @@ class Activities:
         def write() -> None:
             info, order = find_run(self.store, run), self._order(run)
             assert order.terms is not None
-            contest, streak = self._contest(order.terms, info.updated), FailureStreak(order.size)
+            runner, streak = self._strategy_runner(order.terms, info.updated), FailureStreak(order.size)
             # Workers that shared a small eval have each seen too few of its failures to stop it.
             for number in range(min(order.size, MOST_FAILURES_IN_A_ROW)):
-                if attempts := contest.stored(self.store, run, number):
+                if attempts := runner.stored(self.store, run, number):
                     streak.add(attempts)
-            tally = tally_of(self.store, run, contest, order.size)
+            tally = tally_of(self.store, run, runner, order.size)
             report = tally.report(run, info.model, order.terms, info.spent, time.time() - info.created)
             self.store.save_result(run, REPORT, report.to_stored())
             self.store.set_status(run, "completed")
@@ -81,7 +83,7 @@ class Activities:
 
     @activity.defn(name=workflows.ADVANCE)
     async def advance(self, run: str) -> tuple[bool, float | None]:
-        """Whether the run goes on, and when its next timer is due."""
+        """Advance a process. Returns whether it goes on, and when its next timer is due."""
         with self._turn(), self._stopping(run):
             options = (await in_thread(lambda: self._order(run))).options()
             options |= {"store": self._location, "listener": self._listener}
@@ -126,11 +128,11 @@ class Activities:
             beating.cancel()
 
 
-def _contest(terms: EvalTerms, submitted: float) -> StrategyRunner:
+def _strategy_runner(terms: EvalTerms, submitted: float) -> StrategyRunner:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
     return StrategyRunner(terms.task, terms.strategies, terms.samples, Method(terms.grader, terms.checks))
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:
-    """This worker's own, for each submission of a run."""
+    """This worker's count of failures in a row, cached for each submission of a run."""
     return FailureStreak(problems)

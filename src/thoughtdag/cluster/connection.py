@@ -1,4 +1,4 @@
-"""Reaching Temporal."""
+"""Connect to a Temporal server, start workflows on it, and retry while it is unavailable."""
 
 import asyncio
 import functools
@@ -20,13 +20,24 @@ from thoughtdag.text import shorten
 T = TypeVar("T")
 
 PATIENCE = 120
-"""Seconds for which a Temporal that has gone away is waited for."""
+"""Seconds to keep retrying while Temporal is unavailable."""
 _MAY_PASS = (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
 
 
 @dataclass(frozen=True)
 class Temporal:
-    """Where the work is queued. The namespace, TLS and API key come from Temporal's own `TEMPORAL_*` settings."""
+    """A Temporal server and a task queue on it.
+
+    The namespace, TLS and API key come from Temporal's own `TEMPORAL_*` settings.
+
+    Args:
+        address: The server, as `HOST:PORT`.
+        queue: The task queue that submitters and workers share. Give each store its own.
+
+    Example:
+        >>> cluster.Temporal("localhost:7233").queue
+        'thoughtdag'
+    """
 
     address: str
     queue: str = "thoughtdag"
@@ -46,7 +57,7 @@ class Temporal:
 
     async def start(self, client: Client, workflow: str, run: str, *more: object) -> WorkflowHandle[Any, Any]:
         """Start a run's workflow, or attach to it if it is running."""
-        return await patiently(
+        return await with_retries(
             lambda: client.start_workflow(
                 workflow,
                 args=[run, *more],
@@ -62,12 +73,12 @@ class Temporal:
 
 @functools.cache
 def _runtime() -> Runtime:
-    """Temporal's default one logs to standard output, where it would spoil `--json`."""
+    """A runtime that logs through Python. Temporal's default logs to standard output, which would spoil `--json`."""
     to_python = LogForwardingConfig(logging.getLogger("thoughtdag.temporal"))
     return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(TelemetryFilter("ERROR", "ERROR"), to_python)))
 
 
-def located(temporal: "str | Temporal") -> Temporal:
+def as_temporal(temporal: "str | Temporal") -> Temporal:
     return Temporal(temporal) if isinstance(temporal, str) else temporal
 
 
@@ -77,8 +88,8 @@ def shared_store(choice: StoreChoice) -> str:
     return location
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T:
-    """Outlast a restart of Temporal."""
+async def with_retries(call: Callable[[], Awaitable[T]]) -> T:
+    """Retry a call on transient errors, for long enough to outlast a restart of Temporal."""
     failures = 0
     while True:
         try:

@@ -1,4 +1,4 @@
-"""Submit an eval to the workers, and follow it."""
+"""Submit an eval to a cluster's workers, and wait for its report."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,7 @@ from typing import Unpack
 
 from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
-from thoughtdag.cluster.connection import Temporal, located, shared_store
+from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.progress import follow
 from thoughtdag.errors import InputError, Paused, ThoughtdagError
@@ -36,7 +36,29 @@ def evaluate(
     temporal: str | Temporal,
     **options: Unpack[EvalOptions],
 ) -> EvalReport:
-    """`thoughtdag.evaluate` on the workers. They go on if this process ends, and the same call attaches again."""
+    """Run `thoughtdag.evaluate` on a cluster's workers.
+
+    The workers go on if this process ends, and the same call attaches to the run again.
+
+    Args:
+        data: A file, or the rows themselves.
+        strategies: Built-in names, or `FILE.py:NAME` for a file that each worker has.
+        temporal: The server's address, or a `Temporal`.
+        options: As for `thoughtdag.evaluate`. `store` must be a PostgreSQL URL. The model, the grader and the checks
+            are given by name, and neither grader nor checks may use a model.
+
+    Returns:
+        The report.
+
+    Raises:
+        InputError: An argument cannot be sent to workers, the store is not shared, or Temporal cannot be reached.
+        Paused: The budget is spent.
+        ThoughtdagError: The run stopped before its end.
+
+    Example:
+        >>> where = {"temporal": "localhost:7233", "store": "postgresql://localhost/runs"}
+        >>> report = cluster.evaluate("examples/problems.csv", ["cot"], model="openai:NAME", **where)  # doctest: +SKIP
+    """
     if not all(isinstance(strategy, str) for strategy in strategies):
         raise InputError("A function cannot be sent to workers as a strategy. Name it, as in FILE.py:NAME.")
     method = Method(options.get("grader", "auto"), options.get("checks", ()))
@@ -48,37 +70,37 @@ def evaluate(
         prepared(data, strategies, options) as (setup, settings),
         contextlib.closing(open_store(shared_store(settings.store))) as store,
     ):
-        return run_sync(_submit(located(temporal), store, setup, settings))
+        return run_sync(_submit(as_temporal(temporal), store, setup, settings))
 
 
 def problem_key(run: str, number: int) -> str:
     return f"{run}.problem.{number}"
 
 
-def tally_of(store: Store, run: str, contest: StrategyRunner, size: int, since: float = 0.0) -> EvalTally:
-    """The attempts as the workers kept them. Those that ended before `since` spent nothing this time."""
-    tally = EvalTally(list(contest.strategies), contest.samples)
+def tally_of(store: Store, run: str, runner: StrategyRunner, size: int, since: float = 0.0) -> EvalTally:
+    """Tally the attempts that workers stored. Those that ended before `since` count as replayed, at no cost."""
+    tally = EvalTally(list(runner.strategies), runner.samples)
     for number in range(size):
-        attempts = contest.stored(store, run, number) or ()
+        attempts = runner.stored(store, run, number) or ()
         tally.add([a if a.ended >= since else replace(a, usage=Usage(replayed=a.cost.samples)) for a in attempts])
     return tally
 
 
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
-    model, contest, size = open_model(settings.model, settings.listener), setup.contest, setup.problems.size
+    model, runner, size = open_model(settings.model, settings.listener), setup.contest, setup.problems.size
     order = Order.of(model_name(settings.model), settings, setup.terms, size)
     client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings)
     async with resources_for(settings) as resources:
         run = (await edition_of(family, setup.definition, resources.endpoint(settings.model), settings, resources)).run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
-    tally = tally_of(store, run, contest, size, since) if before.status == "completed" else None
+    tally = tally_of(store, run, runner, size, since) if before.status == "completed" else None
     # A user's own strategy may have changed since, and a failed attempt deserves another.
     if (
         tally is None
         or tally.failures
         or tally.problems < size
-        or any(":" in name for name in (*contest.strategies, setup.terms.grader, *setup.terms.checks))
+        or any(":" in name for name in (*runner.strategies, setup.terms.grader, *setup.terms.checks))
     ):
         store.begin(RunInfo(run, KIND, shorten(setup.title, 200), model.name))
         _store_problems(store, run, setup)
@@ -87,7 +109,7 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
         settings.listener.notice(f"Run {run} is with the workers. If you leave, the same command attaches again.")
         await follow(temporal, client, handle, settings.listener, _show_progress(store, run, setup, settings))
         _raise_unless_completed(find_run(store, run))
-        tally = tally_of(store, run, contest, size, since)
+        tally = tally_of(store, run, runner, size, since)
     report = tally.report(run, model.name, setup.terms, find_run(store, run).spent - before.spent, setup.seconds())
     replayed = sum(result.usage.replayed for result in report.results)
     return replace(report, usage=replace(report.usage, replayed=replayed))

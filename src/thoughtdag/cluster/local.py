@@ -1,4 +1,4 @@
-"""A whole cluster on this machine's loopback, for trying it out: PostgreSQL, Temporal's dev server, and workers."""
+"""Start a whole cluster on loopback, for trying it out: PostgreSQL, Temporal's dev server, and workers."""
 
 import contextlib
 import os
@@ -61,7 +61,7 @@ class Service:
 
 
 class LocalCluster:
-    """Its data and its ports are kept in the folder, so it can be stopped and started again."""
+    """A cluster on this machine. Its data and ports are kept in the folder, so it can be restarted."""
 
     def __init__(self, folder: Path) -> None:
         self._programs, temporal = _postgres_programs(), _temporal_program()

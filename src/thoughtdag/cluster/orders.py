@@ -1,4 +1,4 @@
-"""What a submitter leaves in the store for the workers."""
+"""`Order`: the settings of a run, which its submitter saves in the store for the workers."""
 
 from dataclasses import asdict, dataclass, field
 from typing import cast
@@ -17,7 +17,7 @@ _NAME = "order"
 
 @dataclass(frozen=True)
 class Order:
-    """It names the model. The server's address and key are each worker's own."""
+    """A run's settings. It only names the model: each worker has its own server address and key."""
 
     model: str | None
     seed: int
@@ -43,7 +43,7 @@ class Order:
         return cls(model, settings.seed, *limits, terms, size, more)
 
     def place(self, store: Store, run: str) -> None:
-        """A later order replaces this one, which is how a budget is raised."""
+        """Save the order. A later one replaces it, which is how a budget is raised."""
         store.save_result(run, _NAME, {"format": FORMAT, "version": VERSION} | asdict(self))
 
     @classmethod

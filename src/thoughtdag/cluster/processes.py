@@ -1,4 +1,4 @@
-"""Hand a process to the workers, and follow it."""
+"""Submit a process run to a cluster's workers, and wait for its status."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,7 @@ from typing import Unpack
 
 from thoughtdag import processes
 from thoughtdag.cluster import workflows
-from thoughtdag.cluster.connection import Temporal, located, patiently, shared_store
+from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store, with_retries
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.progress import follow
 from thoughtdag.errors import InputError, ThoughtdagError
@@ -32,10 +32,29 @@ def run_process(
     wait: bool = False,
     **options: Unpack[StartOptions],
 ) -> Status:
-    """`processes.run` on the workers, which act on its answers and timers whether or not this process stays."""
+    """Run `processes.run` on a cluster's workers, which act on answers and timers even after this process ends.
+
+    Args:
+        document, variables, wait: As for `processes.run`.
+        temporal: The server's address, or a `Temporal`.
+        options: As for `processes.run`. `store` must be a PostgreSQL URL, `model` a name, and `tools` a file that
+            each worker has.
+
+    Returns:
+        The run's status, once it has ended, failed or has to wait.
+
+    Raises:
+        InputError: An argument cannot be sent to workers, the store is not shared, or Temporal cannot be reached.
+        ThoughtdagError: A worker could not go on, or the run was ended in Temporal.
+
+    Example:
+        >>> where = {"temporal": "localhost:7233", "store": "postgresql://localhost/runs"}
+        >>> cluster.run_process("examples/expense.lagom.md", {"employee": "ana"}, **where).waiting  # doctest: +SKIP
+        ('claim',)
+    """
     if isinstance(options.get("tools"), Mapping):
         raise InputError("Functions cannot be sent to workers as tools. Give a file that each worker has.")
-    return run_sync(_submit(located(temporal), document, variables, wait, options))
+    return run_sync(_submit(as_temporal(temporal), document, variables, wait, options))
 
 
 async def _submit(
@@ -67,7 +86,7 @@ async def _submit(
             order.place(store, run)
             store.begin(replace(find_run(store, run), runner=""))
             handle = await temporal.start(client, workflows.PROCESS, run)
-            await patiently(lambda: handle.signal(workflows.WAKE))  # if it was there already, for the new order
+            await with_retries(lambda: handle.signal(workflows.WAKE))  # if it was there already, for the new order
             await follow(temporal, client, handle, settings.listener, until_at_rest())
             is_at_rest()
     return processes.status(run, store=location)

@@ -1,4 +1,4 @@
-"""Waiting on a workflow, as a submitter does."""
+"""Wait for a submitted Temporal workflow, and warn if its queue has no worker."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -9,7 +9,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 
-from thoughtdag.cluster.connection import Temporal, patiently
+from thoughtdag.cluster.connection import Temporal, with_retries
 from thoughtdag.errors import ThoughtdagError
 from thoughtdag.events import Listener
 
@@ -22,7 +22,7 @@ async def follow(
     meanwhile: Coroutine[Any, Any, None],
 ) -> None:
     """Wait until the workflow ends, or `meanwhile` does."""
-    tasks = [asyncio.ensure_future(work) for work in (patiently(handle.result), meanwhile)]
+    tasks = [asyncio.ensure_future(work) for work in (with_retries(handle.result), meanwhile)]
     try:
         if not await _has_workers(temporal, client):
             listener.notice(f"No worker is on the queue {temporal.queue} yet. Start one with `thoughtdag worker`.")
@@ -41,4 +41,4 @@ async def _has_workers(temporal: Temporal, client: Client) -> bool:
         task_queue=TaskQueue(name=temporal.queue),
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     )
-    return bool((await patiently(lambda: client.workflow_service.describe_task_queue(request))).pollers)
+    return bool((await with_retries(lambda: client.workflow_service.describe_task_queue(request))).pollers)

@@ -1,4 +1,4 @@
-"""A worker: it takes work from Temporal until it is stopped."""
+"""`work`: a cluster's worker, which takes evals and processes from a Temporal queue."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from temporalio.worker import Worker
 
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.activities import Activities
-from thoughtdag.cluster.connection import Temporal, located, shared_store
+from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.errors import StoreError
 from thoughtdag.events import Listener
 from thoughtdag.flows.thoughts import at_least_one
@@ -28,9 +28,22 @@ _GRACE = timedelta(seconds=20)
 def work(
     temporal: str | Temporal, store: StoreChoice = None, *, concurrency: int = 16, listener: Listener | None = None
 ) -> None:
-    """Work on evals and processes until SIGTERM or Ctrl-C. `concurrency` bounds its requests in flight."""
+    """Run a worker for evals and processes, until SIGTERM or Ctrl-C.
+
+    Args:
+        temporal: The server's address, or a `Temporal`.
+        store: The PostgreSQL URL that submitters use too. By default $THOUGHTDAG_STORE.
+        concurrency: The limit on its model requests in flight.
+        listener: Receives its notices.
+
+    Raises:
+        InputError: The store is not PostgreSQL, `concurrency` is below 1, or Temporal cannot be reached.
+
+    Example:
+        >>> cluster.work("localhost:7233", "postgresql://localhost/runs", concurrency=32)  # doctest: +SKIP
+    """
     limit = at_least_one(concurrency, "concurrency")
-    run_sync(_work(located(temporal), shared_store(store), limit, listener or Listener()))
+    run_sync(_work(as_temporal(temporal), shared_store(store), limit, listener or Listener()))
 
 
 async def _work(temporal: Temporal, location: str, concurrency: int, listener: Listener) -> None:
@@ -54,15 +67,15 @@ async def _work(temporal: Temporal, location: str, concurrency: int, listener: L
         async with worker:
             listener.notice(f"Working on the queue {temporal.queue} at {temporal.address}.")
             while not stop.is_set():
-                with contextlib.suppress(StoreError, RPCError):  # the news keeps until both are back
-                    await _pass_on_news(temporal, client, activities.store)
+                with contextlib.suppress(StoreError, RPCError):  # new answers stay flagged until both are back
+                    await _wake_answered_runs(temporal, client, activities.store)
                 await asyncio.sleep(_LOOK_EVERY)
     finally:
         await activities.close()
 
 
-async def _pass_on_news(temporal: Temporal, client: Client, store: Store) -> None:
-    """An answer is only a write to the store, so whoever gives one needs no access to Temporal."""
+async def _wake_answered_runs(temporal: Temporal, client: Client, store: Store) -> None:
+    """Wake the workflows of runs with new answers. Whoever answers only writes to the store, not to Temporal."""
     for run, seen in (await in_thread(lambda: store.news(KIND))).items():
         try:
             await client.get_workflow_handle(temporal.workflow_id(run)).signal(workflows.WAKE)

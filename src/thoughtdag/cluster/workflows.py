@@ -1,4 +1,4 @@
-"""What Temporal remembers. Only ids and numbers pass through it: its payloads and histories are small.
+"""The Temporal workflows of evals and processes. Only ids and numbers pass through them, to keep histories small.
 
 A running workflow is replayed against this code, so a change to the order of its steps needs `workflow.patched`.
 """

@@ -1,4 +1,4 @@
-"""The web inbox, in which people answer what waits for them. See docs/inbox.md."""
+"""The web inbox, where people answer the approvals and manual steps of processes. See docs/inbox.md."""
 
 from thoughtdag.inbox.server import serve
 

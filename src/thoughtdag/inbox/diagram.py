@@ -29,12 +29,12 @@ class RunDiagram:
     height: float
     cards: list[StepCard]
     arrows: list[tuple[str, bool]]
-    """Each one's SVG path, and whether the run has passed it by."""
+    """Each one's SVG path, and whether it is a branch that was not taken."""
     left_out: int
 
 
 def diagram_of(status: Status, current: str) -> RunDiagram:
-    """Of a large run, the nodes around the current one."""
+    """Lay out a run's graph. A large one is cut to the nodes around the current one."""
     order = status.process.order
     first = max(0, min(order.index(current) - MOST_NODES // 2, len(order) - MOST_NODES))
     scene = scene_of_tasks(process_graph(status)).only(set(order[first : first + MOST_NODES]))

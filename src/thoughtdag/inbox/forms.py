@@ -1,4 +1,4 @@
-"""From a declared type to the controls of a form, and from a submitted form to an answer."""
+"""Build a form's controls from a declared type, and parse a submitted form into an answer."""
 
 import contextlib
 import re
@@ -43,7 +43,7 @@ class FormField:
 
     @property
     def choices(self) -> dict[str, str]:
-        """Each value to choose from, with its words."""
+        """Each value to choose from, with its label."""
         options = {"true": "Yes", "false": "No"} if self.schema.type == "boolean" else {}
         options |= {option: option for option in self.schema.options}
         return options | ({"": "No answer"} if options and self.schema.optional else {})
@@ -58,12 +58,12 @@ class FormField:
         return self.schema.expected.capitalize() + ending if ending else ""
 
     def problems_among(self, problems: Mapping[str, str]) -> list[str]:
-        """Those about this control, each to follow its label."""
+        """The validation messages about this control, worded to follow its label."""
         own = re.compile(rf"{re.escape(self.field)}($|[.\[].*)")
         return [f"{found[1]} {problem}" for name, problem in problems.items() if (found := own.match(name))]
 
     def text(self, form: Form | None) -> str:
-        """What it holds: what was just submitted, or else the earlier value."""
+        """The control's content: what was just submitted, or else the earlier value."""
         if form is not None:
             return given.replace("\r\n", "\n") if isinstance(given := form.get(self.name), str) else ""
         if self.is_lines and isinstance(self.earlier, list):

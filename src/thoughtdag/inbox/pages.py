@@ -1,4 +1,4 @@
-"""The inbox's pages. They have no scripts, and all that comes from a user or a model is escaped."""
+"""Render the inbox's HTML pages. They have no scripts, and all that comes from a user or a model is escaped."""
 
 import base64
 import functools
@@ -117,7 +117,7 @@ def _prose(markdown: str, status: Status) -> Markup:
 
 
 def _rejection(task: InboxTask) -> str | None:
-    """What a rejection that names no step does. None where it is the same as naming the first."""
+    """The label of the reject button that names no step. None where it would equal naming the first step."""
     gate, node = task.element.approval, task.state.nodes[task.request.node]
     if gate is None or (gate.revises and task.request.send_back_to):
         return None
@@ -128,7 +128,7 @@ def _rejection(task: InboxTask) -> str | None:
 
 
 def _written(value: Json) -> str:
-    """Without the marks that reverse the direction of text, by which 001 could be made to look like 100."""
+    """A value as text, without the bidirectional marks by which 001 could be made to look like 100."""
     return printable(as_written(value))
 
 

@@ -1,4 +1,4 @@
-"""The inbox's addresses. A person's link is in each path, so there is no session, and only a POST changes anything."""
+"""The inbox's HTTP routes. Each path holds a person's token, so there is no session; only a POST changes anything."""
 
 import asyncio
 import contextlib

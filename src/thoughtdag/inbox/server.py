@@ -1,4 +1,4 @@
-"""Serve the inbox, with a runner beside it."""
+"""`serve`: run the inbox's web server, together with a watcher that resumes runs."""
 
 import asyncio
 import contextlib
@@ -30,13 +30,16 @@ def serve(
 
     Args:
         host: Where to listen. The default is loopback.
-        port: With 0, any that is free.
-        url: The address by which people reach it, if that is another, as behind a proxy. Links are made with it.
-        ready: Called with that address, once requests are taken.
+        port: The port, or 0 for any free one.
+        url: The address by which people reach it, if that differs, as behind a proxy. Links are made with it.
+        ready: Called with that address, once the port is open.
         options: As for `processes.resume`. `tools` serves the runs whose own file is not on this machine.
 
+    Raises:
+        InputError: It cannot listen there, `url` or `tools` is invalid, or the `inbox` extra is not installed.
+
     Example:
-        >>> serve(port=8321, store="processes.db", ready=print)
+        >>> inbox.serve(port=8321, store="processes.db", ready=print)  # doctest: +SKIP
         http://127.0.0.1:8321
     """
     with needing_extra("inbox", "The web inbox"):

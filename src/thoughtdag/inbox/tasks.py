@@ -1,4 +1,4 @@
-"""What one person may see: the requests that wait for them, and the answers that they can still correct."""
+"""The tasks in one person's inbox: requests that wait for them, and answers that they can still correct."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from thoughtdag.runtime.storage.store import Store
 
 
 class NotFound(InputError):
-    """It does not exist, or it is somebody else's. The two look alike."""
+    """The task does not exist, or is somebody else's. A visitor cannot tell which."""
 
     def __init__(self) -> None:
         super().__init__("There is nothing for you at this address.")
@@ -44,7 +44,7 @@ class InboxTask:
 
 
 def tasks_for(store: Store, person: str, now: float) -> list[InboxTask]:
-    """Soonest deadline first."""
+    """A person's tasks in all runs, soonest deadline first."""
     tasks: list[InboxTask] = []
     for state in unfinished_states(store):
         ids = [*open_nodes(state), *(id for id, node in state.nodes.items() if node.answer)]
@@ -53,7 +53,7 @@ def tasks_for(store: Store, person: str, now: float) -> list[InboxTask]:
 
 
 def find_task(store: Store, run: str, id: str, person: str, now: float) -> InboxTask:
-    """Raises NotFound or, to somebody whose task it was, Refused with what became of it."""
+    """One of a person's tasks. Raises Refused, with the reason, if it is no longer open to them; or NotFound."""
     state = find_state(store, run)
     if state is None or id not in state.nodes:
         raise NotFound

@@ -1,1 +1,1 @@
-"""The MCP server: tools for agents. None of them runs a command."""
+"""The MCP server, which offers plans, audits and processes to agents. None of its tools runs a command."""

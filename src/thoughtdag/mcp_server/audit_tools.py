@@ -1,4 +1,4 @@
-"""The audit of reasoning. It calls no model."""
+"""The MCP tool that audits reasoning traces. It calls no model."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -13,7 +13,7 @@ from thoughtdag.formats import read_reply
 from thoughtdag.mcp_server.tools import Answer, not_standard_input, tool
 
 MOST_TRACES = 50
-"""In one answer, which has to fit an agent's context."""
+"""The limit for one tool result, which has to fit an agent's context."""
 
 
 def offer_audit_tools(server: MCPServer, store: str | None) -> None:

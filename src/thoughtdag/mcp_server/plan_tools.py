@@ -1,4 +1,4 @@
-"""The operations on a plan. `verify` and `run` are not among them, nor is a base case: those run commands."""
+"""The MCP tools for plans. They leave out `verify`, `run` and setting a base case, since those run commands."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""An agent's part in a process: see what waits, and do manual steps. Approving and running are left to people."""
+"""The MCP tools for processes: list open requests and complete manual steps. None approves or runs anything."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""One server with every family of tools."""
+"""Build the MCP server, with its instructions and all its tools."""
 
 from importlib.metadata import version
 

@@ -1,4 +1,4 @@
-"""How a plain function becomes a tool, and a server that holds callers to its arguments."""
+"""Helpers that register a function as an MCP tool, and a server that rejects unknown arguments."""
 
 import functools
 import inspect
@@ -57,7 +57,7 @@ def tool(server: MCPServer, *, reads_only: bool = False, undoes: bool = False) -
 
 
 def not_standard_input(path: str) -> str:
-    """Standard input carries the protocol."""
+    """Refuse `-`, a pipe or a device as a path, since standard input carries the protocol."""
     if Path(path) == Path("-") or (Path(path).exists() and not Path(path).is_file() and not Path(path).is_dir()):
         raise InputError(f"{path} is not a file on disk. Give the path of one.")
     return path

@@ -1,4 +1,4 @@
-"""An AND/OR graph of small tasks, in one file that people and agents share. Start from `PlanFile`."""
+"""Plans: AND/OR graphs of small tasks (atoms), in one file that people and agents share. Start from `PlanFile`."""
 
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.plan_file import PlanFile

@@ -1,4 +1,7 @@
-"""Changing a group's selection, and undoing what rested on the old one. Each function works on a draft."""
+"""Backtracking: select another choice in an OR group, and undo the work that depended on the old one.
+
+Each function changes a draft of the plan in place.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,7 +13,7 @@ from thoughtdag.plans.structure import AnyOf
 
 
 def give_up(plan: Plan, choice: str, reason: str, at: str) -> None:
-    """Fail a choice and take the next. Where there is none, fail the choice around it, and at last stop the plan."""
+    """Mark a choice as failed and select the next. With none left, fail the enclosing choice, or stop the plan."""
     shape = plan.shape
     for failing in shape.choices_around(choice):
         name, under = shape.group_of[failing], list(shape.subtree(failing))
@@ -27,7 +30,7 @@ def give_up(plan: Plan, choice: str, reason: str, at: str) -> None:
 
 
 def take(plan: Plan, choice: str, reason: str, at: str) -> None:
-    """Select a choice, failed or not. The choices around it come back too, if their groups have nothing else."""
+    """Select a choice, even a failed one. Enclosing choices are selected too where their groups have no other."""
     shape, stuck = plan.shape, dead_ends(plan)
     for each in shape.choices_around(choice):
         name = shape.group_of[each]
@@ -39,7 +42,7 @@ def take(plan: Plan, choice: str, reason: str, at: str) -> None:
 
 
 def restart(plan: Plan, stuck: list[str]) -> None:
-    """Lift the stop that these groups caused, if each has a choice again."""
+    """Restart a plan that these exhausted groups stopped, once each has a choice again."""
     if plan.control.status == "stopped" and stuck:
         if left := dead_ends(plan):
             plan.steer(stop_reason=left[0])
@@ -63,7 +66,7 @@ def _select(plan: Plan, name: str, choice: str | None, reason: str, at: str) -> 
 
 
 def undo(plan: Plan, units: Iterable[str | AnyOf]) -> None:
-    """Make these pending again, with all that was resolved or claimed on the strength of them."""
+    """Make these atoms pending again, with every resolved or claimed atom that depends on them."""
     undone: set[str | AnyOf | None] = set(units)
     for each in plan.shape.order:
         if isinstance(each, AnyOf):

@@ -1,4 +1,4 @@
-"""The base case as the file states it. Nothing here runs anything."""
+"""Parse a plan's base case: the checks that decide whether its goal is met. Nothing is run here."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
@@ -28,7 +28,7 @@ class Check:
     rubric: tuple[Criterion, ...] = ()
     pass_threshold: float = PASS_THRESHOLD
     scope: tuple[str, ...] = ()
-    """Patterns of the files that a judge reads."""
+    """Glob patterns of the files that the model judge reads."""
 
 
 @dataclass(frozen=True, slots=True)

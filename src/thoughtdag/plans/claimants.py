@@ -1,4 +1,4 @@
-"""Whose claim a caller ends, when the caller gives no name."""
+"""Identify a caller who ends a claim without giving a name."""
 
 import os
 
@@ -15,13 +15,13 @@ def user_name() -> str:
 
 
 def own_name(atom: Atom) -> str:
-    """The name on a claim, if it is that of a caller who gave none: the user, or the worker that a run started."""
+    """The claimant's name if the caller is that claimant (the login user, or a run's worker); otherwise empty."""
     is_worker = atom.runner and os.environ.get("THOUGHTDAG_ATOM") == atom.id
     return atom.claimed_by if atom.status == "in_progress" and (is_worker or atom.claimed_by == user_name()) else ""
 
 
 def overruled(atom: Atom) -> list[str]:
-    """The warning, if the claim is another's."""
+    """A warning if the caller has ended someone else's claim."""
     if atom.status != "in_progress" or not atom.claimed_by or own_name(atom):
         return []
     return [

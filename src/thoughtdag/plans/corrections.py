@@ -1,4 +1,4 @@
-"""Edit, drop and reopen an atom, as pure functions. Each gives a new plan, or raises Refused."""
+"""Edit, drop and reopen an atom, as pure functions. Each returns a new plan, or raises Refused."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,15 +25,15 @@ def edit(plan: Plan, id: str, description: str | None, depends_on: Sequence[str]
 
 
 def drop(plan: Plan, id: str, at: str = "") -> Plan:
-    """Remove an atom and all under it. The history keeps their descriptions and results."""
+    """Remove an atom and its descendants. The history keeps their descriptions and results."""
     plan.atom(id)
     gone, reason = list(plan.shape.subtree(id)), f"{id} was dropped"
-    heir = _heir(plan, id)
-    _require_droppable(plan, gone, heir)
+    successor = _successor(plan, id)
+    _require_droppable(plan, gone, successor)
     draft = plan.draft()
-    if heir and plan.groups[plan.shape.group_of[id]].chosen == id:
-        backtracking.take(draft, heir, reason, at)
-    draft = _without(draft, gone, heir)
+    if successor and plan.groups[plan.shape.group_of[id]].chosen == id:
+        backtracking.take(draft, successor, reason, at)
+    draft = _without(draft, gone, successor)
     draft.require_sound()
     backtracking.restart(draft, dead_ends(plan))
     for each in gone:
@@ -44,7 +44,7 @@ def drop(plan: Plan, id: str, at: str = "") -> Plan:
 
 
 def reopen(plan: Plan, id: str, reason: str, at: str = "") -> Plan:
-    """Make a resolved atom pending again, with its resolved descendants and all that rested on them."""
+    """Make a resolved atom pending again, with its resolved descendants and all that depended on them."""
     if (atom := plan.atom(id)).status != "resolved":
         remedy = " Switch to its choice to try it again." if atom.given_up else ""
         raise Refused(f"{id!r} is not resolved: it is {atom.status}.{remedy}")
@@ -73,8 +73,8 @@ def _rewire(plan: Plan, draft: Plan, id: str, depends_on: Sequence[str]) -> None
             raise Refused(f"{each!r} is {status}, so it cannot wait for {_named(awaited)}. {remedy} it first.")
 
 
-def _heir(plan: Plan, id: str) -> str | None:
-    """The choice that stands for this one's group when it is gone."""
+def _successor(plan: Plan, id: str) -> str | None:
+    """The choice that its group will select once this one is dropped."""
     if (name := plan.shape.group_of.get(id)) is None:
         return None
     chosen, others = plan.groups[name].chosen, [each for each in plan.shape.choices[name] if each != id]
@@ -83,21 +83,21 @@ def _heir(plan: Plan, id: str) -> str | None:
     return next((each for each in (chosen, *untried(plan, name), *others) if each in others), None)
 
 
-def _require_droppable(plan: Plan, gone: list[str], heir: str | None) -> None:
+def _require_droppable(plan: Plan, gone: list[str], successor: str | None) -> None:
     id, leaving = gone[0], set(gone)
     for each in gone:
         if (atom := plan.atoms[each]).status == "in_progress":
             raise Refused(f"{each!r} is claimed by {atom.claimed_by or 'someone'}. Release it first.")
-    needed = leaving - {id} if heir else leaving
+    needed = leaving - {id} if successor else leaving
     left = (atom for atom in plan.atoms.values() if atom.id not in leaving)
     if waiting := [atom.id for atom in left if not needed.isdisjoint(atom.depends_on)]:
         raise Refused(f"{id!r} is needed by {_named(waiting)}. Edit their dependencies, or drop them, first.")
-    if not heir and (parent := plan.shape.parent.get(id)) and plan.atoms[parent].status == "resolved":
+    if not successor and (parent := plan.shape.parent.get(id)) and plan.atoms[parent].status == "resolved":
         raise Refused(f"{id!r} is a part of {parent!r}, which is resolved. Reopen {id!r} first.")
 
 
-def _without(plan: Plan, gone: list[str], heir: str | None) -> Plan:
-    """Where the first atom stood for its group, the heir does."""
+def _without(plan: Plan, gone: list[str], successor: str | None) -> Plan:
+    """The plan without these atoms. References to the first of them go to its successor."""
     draft, leaving = plan.draft(same_shape=False), set(gone)
 
     def left(ids: Sequence[str], instead: str | None = None) -> tuple[str, ...]:
@@ -109,8 +109,8 @@ def _without(plan: Plan, gone: list[str], heir: str | None) -> Plan:
             del draft.atoms[id]
             draft.bindings.pop(id, None)
         elif gone[0] in atom.depends_on:
-            draft.amend(id, depends_on=left(atom.depends_on, heir))
-    splits = (replace(each, children=left(each.children, heir)) for each in plan.decompositions)
+            draft.amend(id, depends_on=left(atom.depends_on, successor))
+    splits = (replace(each, children=left(each.children, successor)) for each in plan.decompositions)
     draft.decompositions = tuple(each for each in splits if each.children and each.parent not in leaving)
     for name in {plan.shape.group_of[id] for id in gone if id in plan.shape.group_of}:
         group = draft.groups.pop(name)

@@ -1,4 +1,4 @@
-"""A plan as a graph, for the views and the exporters."""
+"""Convert a plan to a `Graph`, for the views and the exporters."""
 
 from thoughtdag.graph import Edge, Graph, Node, Task
 from thoughtdag.plans import readiness
@@ -38,7 +38,7 @@ def _states(plan: Plan) -> dict[str, str]:
 
 
 def _group(plan: Plan, name: str, states: dict[str, str]) -> Task:
-    """Nobody works on a group: it waits for its selected choice."""
+    """The node of an OR group. Nobody works on it: it waits for its selected choice."""
     if (chosen := plan.groups[name].chosen) is None:
         return Task(name, "group", "failed", {"last failure": "no choice is left"})
     state = states[chosen] if states[chosen] in ("resolved", "not selected") else "blocked"

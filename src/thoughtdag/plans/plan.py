@@ -1,4 +1,4 @@
-"""A plan at one moment. The rules never change a plan: each gives a new one."""
+"""`Plan`: a snapshot of a plan's state. The rules never change one: each returns a new one."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +12,19 @@ from thoughtdag.text import suggestion
 
 @dataclass
 class Plan:
-    """A plan as it stands at one moment."""
+    """A snapshot of a plan, as `PlanFile.read` returns it.
+
+    Attributes:
+        goal: What the plan is for.
+        atoms: Its tasks by id, in the file's order.
+        bindings: The results of its resolved atoms, by id.
+
+    Example:
+        >>> file = PlanFile("site.md")
+        >>> _ = file.init("Publish the site"), file.add("text", "Write the text")
+        >>> file.read().goal, list(file.read().atoms)
+        ('Publish the site', ['text'])
+    """
 
     goal: str = ""
     limits: Limits = field(default_factory=Limits)
@@ -29,16 +41,18 @@ class Plan:
         return Structure(self.atoms, self.groups, self.decompositions)
 
     def draft(self, *, same_shape: bool = True) -> "Plan":
-        """A copy for a rule to work on."""
+        """A copy that a rule may change. Pass `same_shape=False` if atoms or their links will change."""
         copy = replace(self, atoms=dict(self.atoms), groups=dict(self.groups), bindings=dict(self.bindings))
         if same_shape:
             copy.shape = self.shape
         return copy
 
     def amend(self, id: str, **changes: Any) -> None:
+        """Change an atom's fields, in place."""
         self.atoms[id] = replace(self.atoms[id], **changes)
 
     def steer(self, **changes: Any) -> None:
+        """Change the fields of `control`, in place."""
         self.control = replace(self.control, **changes)
 
     def require_sound(self) -> None:

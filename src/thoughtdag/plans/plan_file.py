@@ -1,4 +1,4 @@
-"""Every operation on a plan, as one call on its state file."""
+"""`PlanFile`: the public interface to a plan, with one method for each operation on its state file."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -20,27 +20,45 @@ if TYPE_CHECKING:
 
 
 class PlanFile:
-    """A plan on disk, which any number of threads and processes may share. Each call sees the file as it is then.
+    """A plan on disk: an AND/OR graph of small tasks, called atoms, that people and agents work through.
 
-    A change that breaks the rules raises Refused, and an unreadable file InputError. Neither changes anything.
+    Any number of threads and processes may share the file, and each call reads its current state. A change that
+    breaks the plan's rules raises `Refused`, and an unreadable file `InputError`. Neither changes anything.
+
+    Args:
+        path: The state file. By default $THOUGHTDAG_STATE_FILE, or `.claude/aot-loop-state.md` where that exists,
+            or `aot-state.md`.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+        >>> _ = plan.add("publish", "Upload the pages", depends_on=["text"])
+        >>> plan.resolve("text", "Three pages are written")["ready"]
+        ['publish']
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        """By default $THOUGHTDAG_STATE_FILE, or `.claude/aot-loop-state.md` where that exists, or `aot-state.md`."""
         self.path = Path(path).expanduser() if path else files.default_path()
         self._file = StateFile(self.path)
 
     def init(
         self, goal: str, check: str | None = None, *, intent: str = "", deliverables: str = "", done: str = ""
     ) -> Change:
-        """Start a plan with no atoms.
+        """Create the file, with a goal and no atoms.
 
         Args:
             goal: What the plan is for.
-            check: A shell command that succeeds when the goal is met.
+            check: The base case: a shell command that succeeds when the goal is met.
             intent: Why it is wanted. This and the next two are for people, and for the AoT Loop plugin's agents.
             deliverables: What is to be handed over.
             done: The definition of done, in words.
+
+        Returns:
+            An empty change.
+
+        Raises:
+            Refused: The file exists and is not empty.
+            InputError: The goal is empty.
 
         Example:
             >>> PlanFile("site.md").init("Publish the site", "test -e public/index.html")["success"]
@@ -52,27 +70,92 @@ class PlanFile:
         return change_between(Plan(), Plan())
 
     def add(self, id: str, description: str, depends_on: Iterable[str] = (), or_group: str | None = None) -> Change:
-        """Add an atom. With `or_group` it is one of that group's alternatives, of which the first is selected."""
+        """Add an atom.
+
+        Args:
+            id: Its name, unique in the plan.
+            description: The task.
+            depends_on: The atoms that must be resolved first.
+            or_group: The OR group in which it is one alternative. A group's first alternative is selected.
+
+        Returns:
+            The change, with `atom_id` and `depends_on`.
+
+        Raises:
+            Refused: The id is invalid or taken, a dependency is unknown, or there would be a cycle.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site")
+            >>> plan.add("text", "Write the text")["ready"]
+            ['text']
+        """
         needs = _listed(depends_on)
         change = self._change(lambda plan: rules.add(plan, id, description, needs, or_group or "", now()))
         return {**change, "atom_id": id, "depends_on": needs}
 
     def decompose(self, id: str, parts: Sequence[Part], reason: str = "") -> Change:
-        """Split an atom. The parts inherit its dependencies, and it resolves by itself when they have."""
+        """Split an atom into smaller ones. It resolves automatically once they have.
+
+        Args:
+            id: An atom that is not resolved. Any claim on it ends.
+            parts: Its children, which inherit its dependencies.
+            reason: Why it is split, for the record.
+
+        Returns:
+            The change, with `parent`, `children` and `inherited_deps`.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+            >>> plan.decompose("text", [Part("home", "The home page"), Part("faq", "The FAQ")])["ready"]
+            ['home', 'faq']
+        """
         old, new = self._file.update(lambda plan: rules.decompose(plan, id, parts, reason, now()))
         children, inherited = [part.id for part in parts], list(new.atoms[id].depends_on)
         return {**change_between(old, new), "parent": id, "children": children, "inherited_deps": inherited}
 
     def claim(self, id: str | None = None, by: str | None = None) -> Claim:
-        """Take this atom, or the first that is ready. Of any number of claimers, one wins."""
+        """Reserve a ready atom, so that nobody else works on it. Of several callers at once, one succeeds.
+
+        Args:
+            id: The atom. By default, the first that is ready.
+            by: The claimant's name. By default, the login name.
+
+        Returns:
+            The atom's id, and the context needed to work on it.
+
+        Raises:
+            Refused: The atom is claimed or not ready, no atom is ready, or the plan is stopped.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+            >>> plan.claim(by="ana")["atom_id"]
+            'text'
+        """
         old, new = self._file.update(lambda plan: rules.claim(plan, id or _first_ready(plan), by or user_name(), now()))
         id = id or _first_ready(old)
         return {"success": True, "atom_id": id, "context": readiness.context(new, id)}
 
     def resolve(self, id: str, summary: str, artifacts: Iterable[str] = (), *, by: str | None = None) -> Change:
-        """Record what an atom came to.
+        """Mark an atom as done, and record its result.
 
-        If another has claimed it, that is refused with `by`. Without, it is a warning, and they get no credit.
+        Args:
+            id: An atom that is ready or claimed.
+            summary: The result, which the atoms that depend on it receive.
+            artifacts: The paths of the files that were made.
+            by: The caller's name. With it, someone else's claim makes the call fail. Without it, that claim ends
+                with a warning, and its holder is not credited.
+
+        Returns:
+            The change. Its `resolved` includes the parents that this completes.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+            >>> plan.resolve("text", "One page is written", ["index.html"])["resolved"]
+            ['text']
         """
 
         def rule(plan: Plan, name: str) -> Plan:
@@ -81,24 +164,57 @@ class PlanFile:
         return self._finish(id, by, rule)
 
     def fail(self, id: str, reason: str, *, by: str | None = None) -> Change:
-        """Record a failed attempt. In a choice, fall back to the next; elsewhere the third failure stops the plan."""
+        """Record a failed attempt at an atom.
+
+        Inside an alternative, the whole alternative fails and the next is selected. Any other atom becomes ready
+        again, and its third failure stops the plan.
+
+        Args:
+            id: The atom.
+            reason: What went wrong. Whoever tries next receives it.
+            by: The caller's name, as for `resolve`.
+
+        Returns:
+            The change. Its `switched` has any new selection.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site")
+            >>> _ = plan.add("cdn", "Use a CDN", or_group="host"), plan.add("vps", "Rent a server", or_group="host")
+            >>> plan.fail("cdn", "Too costly")["switched"]
+            {'host': 'vps'}
+        """
         return self._finish(id, by, lambda plan, _: rules.fail(plan, id, reason, now()))
 
     def release(self, id: str, *, by: str | None = None, note: str = "") -> Change:
-        """Give a claim back, without counting a failure. Whoever claims the atom next gets the `note`."""
+        """Give up a claim, without counting a failure.
+
+        Args:
+            id: A claimed atom.
+            by: The caller's name, as for `resolve`.
+            note: A message for whoever claims the atom next.
+
+        Returns:
+            The change.
+        """
         return self._finish(id, by, lambda plan, name: rules.release(plan, id, note, name, now()))
 
     def edit(self, id: str, description: str | None = None, depends_on: Iterable[str] | None = None) -> Change:
-        """Correct an atom. The history keeps what it was.
+        """Change an atom's description or dependencies. The history keeps the old ones.
 
         Args:
             id: The atom.
             description: Its new description, or None to keep it.
             depends_on: All its dependencies, or None to keep them. Its descendants gain and lose them with it.
 
+        Returns:
+            The change, with `atom_id` and `depends_on`.
+
         Example:
-            >>> plan.edit("publish", depends_on=["text", "host"])["depends_on"]
-            ['text', 'host']
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("text", "Write it"), plan.add("publish", "Upload it")
+            >>> plan.edit("publish", depends_on=["text"])["ready"]
+            ['text']
         """
         from thoughtdag.plans.corrections import edit
 
@@ -114,14 +230,20 @@ class PlanFile:
         return {**change, "atom_id": id, "depends_on": list(atom.depends_on)}
 
     def drop(self, id: str) -> Change:
-        """Remove an atom, with all under it. The history keeps their descriptions and results.
+        """Remove an atom and its descendants. The history keeps their descriptions and results.
 
         Args:
-            id: An atom that is not claimed, and on which none depends. Those on a choice go on waiting for its group.
+            id: An atom that is not claimed, and on which none depends. If it is one of several alternatives, the
+                atoms that depend on it go on waiting for its group.
+
+        Returns:
+            The change, with the removed ids in `dropped`.
 
         Example:
-            >>> plan.drop("host")["dropped"]
-            ['host', 'cdn', 'vps']
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("logo", "Draw a logo")
+            >>> plan.drop("logo")["dropped"]
+            ['logo']
         """
         from thoughtdag.plans.corrections import drop
 
@@ -129,39 +251,60 @@ class PlanFile:
         return {**change_between(old, new), "atom_id": id, "dropped": list(old.shape.subtree(id))}
 
     def reopen(self, id: str, reason: str) -> Change:
-        """Make a resolved atom pending again, with its descendants and all that rested on it.
+        """Make a resolved atom pending again, with its descendants and all that depended on it.
 
         Args:
             id: The atom.
             reason: What is wrong. Whoever claims one of these atoms next gets it, with the earlier result.
 
+        Returns:
+            The change, with those atoms in `reopened`.
+
         Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site"), plan.add("text", "Write it"), plan.resolve("text", "Written")
             >>> plan.reopen("text", "The prices are last year's")["reopened"]
-            ['text', 'publish']
+            ['text']
         """
         from thoughtdag.plans.corrections import reopen
 
         return {**self._change(lambda plan: reopen(plan, id, reason, now())), "atom_id": id}
 
     def switch(self, group: str, choice: str, reason: str = "") -> Change:
-        """Select another choice, and reopen what rested on the old one."""
+        """Select another alternative in an OR group, and reopen the work that depended on the old one.
+
+        Args:
+            group: The group's name.
+            choice: The alternative to select, which may be one that failed.
+            reason: Why, for the record.
+
+        Returns:
+            The change, with `or_group` and `selected`.
+        """
         change = self._change(lambda plan: rules.switch(plan, group, choice, reason, now()))
         return {**change, "or_group": group, "selected": choice}
 
     def stop(self, reason: str = "a stop was requested") -> Change:
-        """Allow no new claims. A run lets its workers finish, and ends."""
+        """Allow no new claims until `resume`. A run in progress lets its workers finish, and ends.
+
+        Args:
+            reason: Why. Anyone who tries to claim sees it.
+
+        Returns:
+            The change, with the reason in `stopped`.
+        """
         return self._change(lambda plan: rules.stop(plan, reason))
 
     def resume(self) -> Change:
-        """Restart a stopped plan."""
+        """Allow claims again in a stopped plan. Refused while a needed OR group has no alternative left."""
         return self._change(rules.resume)
 
     def read(self) -> Plan:
-        """The plan as it stands. Changing it changes nothing in the file."""
+        """A snapshot of the plan. Changing it does not change the file."""
         return self._file.document().plan.draft()
 
     def ready(self) -> list[str]:
-        """The atoms that can be worked on now, in the file's order."""
+        """The ids of the atoms that can be worked on now, in the file's order."""
         return readiness.ready(self.read())
 
     def show(self) -> dict[str, Any]:
@@ -170,23 +313,45 @@ class PlanFile:
         return document.sections() | {"states": readiness.states(document.plan)}
 
     def shrink(self) -> readiness.Remainder:
-        """The open atoms, and the bindings that stand for the rest."""
+        """The remaining problem: the `goal`, the open `atoms`, and the results so far in `bindings`."""
         return readiness.shrink(self.read())
 
     def validate(self) -> Validation:
-        """Errors and warnings. Raises InputError only if the file is not a plan at all."""
+        """Check the file: `valid`, `errors` and `warnings`. Raises `InputError` only if it is not a plan at all."""
         from thoughtdag.plans.validation import validate
 
         return validate(self._file)
 
     def verify(self, **options: "Unpack[RunOptions]") -> Checked:
-        """Check the base case, which runs its commands. The file is not changed."""
+        """Check whether the goal is met, by running the checks of the base case. The file is not changed.
+
+        A plan without a base case passes if it has atoms, and all that it needs are resolved.
+
+        Args:
+            options: The options of a run. The model judges checks of the types `assertion` and `quality`.
+
+        Returns:
+            The overall result, with each check's result in `checks`.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Publish the site", check="test -e public/index.html")
+            >>> plan.verify().passed
+            False
+        """
         from thoughtdag.threads import run_sync
 
         return run_sync(self.averify(**options))
 
     async def averify(self, **options: "Unpack[RunOptions]") -> Checked:
-        """`verify`, on the current event loop."""
+        """The async form of `verify`.
+
+        Args:
+            options: As for `verify`.
+
+        Returns:
+            The overall result.
+        """
         from thoughtdag.plans.execution.verification import verify_alone
 
         return await verify_alone(self._file.real_path, self._file.document(), options)
@@ -198,9 +363,28 @@ class PlanFile:
         report: Callable[[str], object] | None = None,
         **options: "Unpack[RunOptions]",
     ) -> Outcome:
-        """Work the plan with a shell command, or else with the model. Running again resumes.
+        """Have a command or the model work on each atom as it becomes ready, then check the base case.
 
-        `report` gets a line for each thing that happens. For a command, `timeout` is the limit on one atom.
+        Calling it again resumes the work.
+
+        Args:
+            command: A shell command that gets a `Claim` as JSON on standard input, and prints the result. Without
+                one, the model does the work.
+            report: Called with a line of text for each event, such as an atom starting or failing.
+            options: The options of a run. With a command, `timeout` is the limit on one atom.
+
+        Returns:
+            How the run ended, and why.
+
+        Raises:
+            InputError: The command cannot be run, or the base case is malformed.
+            Paused: The model's budget is spent.
+
+        Example:
+            >>> plan = PlanFile("site.md")
+            >>> _ = plan.init("Name the site"), plan.add("name", "Think of a name")
+            >>> plan.run(model=lambda text: "Daily Bread").plan.bindings["name"].summary
+            'Daily Bread'
         """
         from thoughtdag.threads import run_sync
 
@@ -213,7 +397,14 @@ class PlanFile:
         report: Callable[[str], object] | None = None,
         **options: "Unpack[RunOptions]",
     ) -> Outcome:
-        """`run`, on the current event loop."""
+        """The async form of `run`.
+
+        Args:
+            command, report, options: As for `run`.
+
+        Returns:
+            How the run ended, and why.
+        """
         from thoughtdag.plans.execution.runner import run_plan
 
         return await run_plan(self._file, command, report, options)
@@ -222,7 +413,7 @@ class PlanFile:
         return change_between(*self._file.update(rule))
 
     def _finish(self, id: str, by: str | None, rule: Callable[[Plan, str], Plan]) -> Change:
-        """End a claim by a rule, which also gets the caller's name where that is known."""
+        """Apply a rule that ends a claim. The rule also gets the caller's name, where that is known."""
 
         def as_holder(plan: Plan) -> Plan:
             rules.require_holder(plan, id, by)

@@ -1,4 +1,4 @@
-"""What follows from a change by itself: parents resolve, and results that were undone go to the history."""
+"""Propagate a change through a plan: resolve finished parents, and move undone results to the history."""
 
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import blockers, open_atoms, set_aside, standing_for
@@ -6,7 +6,7 @@ from thoughtdag.plans.records import Binding, HistoryEntry
 
 
 def settled(plan: Plan) -> Plan:
-    """The plan with each parent resolved whose children are, and with what is given up marked so."""
+    """The plan with each parent resolved whose children are, and with `given_up` brought up to date."""
     draft, shape, aside = plan.draft(), plan.shape, set_aside(plan)
     for id in shape.parents:
         if draft.atoms[id].status != "resolved" and id not in aside and not blockers(draft, id):
@@ -20,7 +20,7 @@ def settled(plan: Plan) -> Plan:
 
 
 def revised(old: Plan, draft: Plan, reason: str, at: str) -> Plan:
-    """The draft settled, after a change that may have opened work or undone results for that reason."""
+    """`settled`, after a change that may have reopened work. Lost results go to the history with `reason`."""
     new = settled(draft)
     if new.control.status == "completed" and open_atoms(new):
         new.steer(status="running")

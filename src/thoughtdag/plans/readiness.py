@@ -1,4 +1,4 @@
-"""Where a plan stands: what is ready, what waits for what, and what is left."""
+"""Queries on a plan: which atoms are ready or blocked, what a worker needs to know, and what work remains."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeAlias, TypedDict
@@ -22,7 +22,7 @@ class Context(TypedDict):
     failures: list[str]
     """Why its last attempt failed, and why other choices were left."""
     notes: list[str]
-    """What those who released it, or an ancestor, had to say."""
+    """The notes left when it, or an ancestor, was released."""
     earlier: list[dict[str, Any]]
     """Results that were undone, here and in the other choices: `atom_id`, `summary`, `artifacts` and the `reason`.
 
@@ -38,7 +38,7 @@ class Remainder(TypedDict):
 
 
 def standing_for(plan: Plan, id: str) -> str:
-    """The atom that now counts for this one: for a choice, whichever its group has selected."""
+    """The atom itself or, for a choice, whichever its group has selected."""
     name = plan.shape.group_of.get(id)
     return id if name is None else plan.groups[name].chosen or id
 
@@ -56,7 +56,7 @@ def blockers(plan: Plan, id: str) -> list[str]:
 
 
 def set_aside(plan: Plan) -> set[str]:
-    """The unselected and the failed choices, and all under them."""
+    """The unselected and the failed choices, and their descendants."""
     losers = [id for id, name in plan.shape.group_of.items() if plan.groups[name].chosen != id]
     return plan.shape.under(losers)
 
@@ -80,7 +80,7 @@ def ready(plan: Plan) -> list[str]:
 
 
 def each_ready(plan: Plan) -> Iterator[str]:
-    """In the file's order. A run asks after every atom, so this does no more than it must."""
+    """The ready atoms in the file's order. It is lazy, since a run calls it after every atom."""
     aside = set_aside(plan)
     for id, atom in plan.atoms.items():
         if atom.status == "pending" and id not in aside and _is_free(plan, id):
@@ -97,7 +97,7 @@ def untried(plan: Plan, name: str) -> list[str]:
 
 
 def dead_ends(plan: Plan) -> list[str]:
-    """The groups that the plan needs, and that have no choice to work on."""
+    """The OR groups that the plan needs, and that have no choice left."""
     aside, shape = set_aside(plan), plan.shape
     return [
         name
@@ -107,7 +107,7 @@ def dead_ends(plan: Plan) -> list[str]:
 
 
 def why_stopped(plan: Plan) -> str | None:
-    """In words. The file gives an exhausted group by its bare name."""
+    """Why the plan is stopped, or None. The file records an exhausted group by its name alone."""
     reason = plan.control.stop_reason
     if plan.control.status != "stopped":
         return None
@@ -115,7 +115,7 @@ def why_stopped(plan: Plan) -> str | None:
 
 
 def why_failed(plan: Plan, choice: str) -> str:
-    """As the trail last gave it. Empty if the choice was failed by hand, with no entry."""
+    """The latest reason in the trail for a choice's failure. Empty if it was marked as failed by hand."""
     name, under = plan.shape.group_of[choice], tuple(f"{id} failed" for id in plan.shape.subtree(choice))
     reasons = (turn.reason for turn in reversed(plan.trail) if turn.or_group == name)
     # The AoT Loop plugin's agents put a word before the id.
@@ -128,7 +128,7 @@ def notes(plan: Plan, *ids: str) -> list[str]:
 
 
 def earlier(plan: Plan, *ids: str) -> list[dict[str, Any]]:
-    """The results that were taken from these atoms, oldest first."""
+    """The undone results of these atoms, oldest first."""
     wanted = set(ids)
     return [
         {"atom_id": event.atom, "summary": event.summary, "artifacts": list(event.artifacts), "reason": event.note}
@@ -154,7 +154,7 @@ def context(plan: Plan, id: str) -> Context:
 
 
 def shrink(plan: Plan) -> Remainder:
-    """The remaining problem. A resolved parent speaks for its children, unless something open needs one of them."""
+    """The remaining problem. A resolved parent's result replaces its children's, unless an open atom needs one."""
     state, shape = states(plan), plan.shape
     left = [id for id in plan.atoms if state[id] in OPEN]
     needs = {id: _standing(plan, shape.needs[id]) for id in left}
@@ -176,7 +176,7 @@ def shrink(plan: Plan) -> Remainder:
 
 
 def next_iteration(plan: Plan, id: str) -> int:
-    """One more than the largest among the attempts that an attempt at this atom would follow."""
+    """The iteration number of the atom's next attempt: one more than that of any attempt that it follows."""
     shape = plan.shape
     failed = [each for choice in shape.choices_around(id) for each in plan.groups[shape.group_of[choice]].failed]
     followed = (id, *_standing(plan, shape.needs[id]), *shape.ancestors(id), *failed)

@@ -1,4 +1,4 @@
-"""The records that a plan is made of."""
+"""The immutable records in a plan: atoms, OR groups, results, history entries and limits."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
@@ -9,7 +9,25 @@ PlanStatus: TypeAlias = Literal["pending", "running", "stopped", "completed"]
 
 @dataclass(frozen=True, slots=True)
 class Atom:
-    """One small task."""
+    """One small task in a plan.
+
+    Attributes:
+        id: Its name, unique in the plan.
+        description: The task.
+        status: "pending", "in_progress" or "resolved".
+        depends_on: The ids of the atoms that must be resolved first.
+        or_group: The OR group in which it is one alternative, or empty.
+        claimed_by: Who has claimed it or resolved it, or empty.
+        attempts: How many attempts at it have failed.
+        last_failure: Why the last of those failed.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text"), plan.claim(by="ana")
+        >>> atom = plan.read().atoms["text"]
+        >>> atom.status, atom.claimed_by
+        ('in_progress', 'ana')
+    """
 
     id: str
     description: str = ""
@@ -18,15 +36,11 @@ class Atom:
     or_group: str = ""
     claimed_by: str = ""
     claimed_at: str = ""
-    runner: str = ""
-    """The host and process of the `run` that claimed it."""
+    runner: str = ""  # the host and process of the `run` that claimed it
     attempts: int = 0
-    """Those that failed."""
     last_failure: str = ""
-    iteration: int = 0
-    """The length of the longest chain of a run's attempts that ends with this atom's latest."""
-    given_up: bool = False
-    """Whether it is a failed choice, or under one. It follows from the groups, and is kept for other readers."""
+    iteration: int = 0  # the length of the longest chain of attempts that ends with its latest
+    given_up: bool = False  # in a failed choice; it follows from the groups, and is kept for other readers
 
     def unclaimed(self, status: AtomStatus = "pending") -> "Atom":
         return replace(self, status=status, claimed_by="", claimed_at="", runner="")
@@ -34,7 +48,20 @@ class Atom:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A child to be made by a decomposition. It may depend on other parts, or be one of several alternatives."""
+    """A child atom for `PlanFile.decompose` to create.
+
+    Args:
+        id: Its name, unique in the plan.
+        description: The task.
+        depends_on: The atoms, such as other parts, that it needs besides its parent's dependencies.
+        or_group: The OR group in which it is one alternative.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+        >>> plan.decompose("text", [Part("draft", "Draft it"), Part("proof", "Check it", ("draft",))])["ready"]
+        ['draft']
+    """
 
     id: str
     description: str
@@ -64,7 +91,19 @@ class OrGroup:
 
 @dataclass(frozen=True, slots=True)
 class Binding:
-    """What a resolved atom came to."""
+    """The result of a resolved atom.
+
+    Attributes:
+        summary: The result in words. A parent's joins those of its children.
+        artifacts: The paths of the files that were made.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+        >>> _ = plan.resolve("text", "One page", ["index.html"])
+        >>> plan.read().bindings["text"]
+        Binding(summary='One page', artifacts=('index.html',))
+    """
 
     summary: str = ""
     artifacts: tuple[str, ...] = ()
@@ -72,7 +111,7 @@ class Binding:
 
 @dataclass(frozen=True, slots=True)
 class TrailEntry:
-    """An entry in the trail. `selected` is None where no choice was left."""
+    """A change of selection in an OR group. `selected` is None where no choice was left."""
 
     or_group: str
     selected: str | None
@@ -81,7 +120,7 @@ class TrailEntry:
 
 
 class HistoryEntry(NamedTuple):
-    """An entry in the history: what was taken from an atom, or said of it."""
+    """A change or a note in an atom's history, with the result that the atom lost, if any."""
 
     atom: str
     event: str

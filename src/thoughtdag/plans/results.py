@@ -1,4 +1,4 @@
-"""What the operations on a plan answer. Each is also the command's JSON, and the MCP tool's."""
+"""The return types of a plan's operations. Each is also the JSON of the matching command and MCP tool."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -14,20 +14,37 @@ Ending: TypeAlias = Literal["completed", "failed", "paused"]
 
 
 class Change(TypedDict):
-    """What a change led to."""
+    """The effects of a change to a plan, as a dict. The keys from `atom_id` on depend on the operation.
+
+    Attributes:
+        success: Always True: a refused change raises.
+        ready: The atoms that can be worked on now.
+        resolved: The atoms that it resolved, including parents that resolved automatically.
+        reopened: The atoms that were resolved or claimed, and are pending again.
+        switched: The new selection of each OR group that changed; None where no alternative is left.
+        stopped: Why the plan is stopped, or None.
+        warnings: Effects that may be unintended, such as ending someone else's claim.
+        atom_id: The atom that was changed.
+        dropped: From `drop`, the atoms that were removed.
+        depends_on: From `add` and `edit`, the atom's dependencies.
+        parent, children, inherited_deps: From `decompose`, the atom, its parts and the dependencies that they inherit.
+        or_group, selected: From `switch`, the group and its selection.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write it"), plan.add("publish", "Upload it", ["text"])
+        >>> change = plan.resolve("text", "Written")
+        >>> change["resolved"], change["ready"]
+        (['text'], ['publish'])
+    """
 
     success: bool
     ready: list[str]
     resolved: list[str]
-    """With the parents that resolved by themselves."""
     reopened: list[str]
-    """Atoms that were resolved or claimed, and are pending again."""
     switched: dict[str, str | None]
-    """The groups whose selection changed."""
     stopped: str | None
-    """Why, if the plan is stopped."""
     warnings: list[str]
-    """What the change did that may not have been meant, such as ending another's claim."""
     atom_id: NotRequired[str]
     dropped: NotRequired[list[str]]
     depends_on: NotRequired[list[str]]
@@ -39,7 +56,20 @@ class Change(TypedDict):
 
 
 class Claim(TypedDict):
-    """An atom that was taken, with all that its worker needs to know."""
+    """A claimed atom and the context needed to work on it, as a dict.
+
+    Attributes:
+        success: Always True: a refused claim raises.
+        atom_id: The atom.
+        context: The `goal`, the atom's `description`, its dependencies' results (`bindings`), its ancestors'
+            descriptions (`part_of`), past `failures`, other workers' `notes`, and undone results (`earlier`).
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("text", "Write the text")
+        >>> plan.claim(by="ana")["context"]["description"]
+        'Write the text'
+    """
 
     success: bool
     atom_id: str
@@ -56,7 +86,21 @@ class Validation(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    """What became of one check, or of a group of them."""
+    """The result of one check of a plan's base case, or of a group of checks.
+
+    Attributes:
+        item: The check's name.
+        type: Its type, such as "command", "file" or "assertion"; for a group, "group" or "any_of".
+        passed: Whether it passed.
+        evidence: Why, such as how the command ended or the judge's reason.
+        checks: The results inside a group.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site", check="test -e index.html")
+        >>> [check.item for check in plan.verify().failures()]
+        ['test -e index.html']
+    """
 
     item: str
     type: str
@@ -65,33 +109,51 @@ class Checked:
     checks: "tuple[Checked, ...]" = ()
 
     def failures(self) -> "Iterator[Checked]":
-        """The single checks that keep this from passing."""
+        """The individual checks that make this one fail, at any depth."""
         if not self.passed and not self.checks:
             yield self
         for inner in () if self.passed else self.checks:
             yield from inner.failures()
 
     def to_json(self) -> dict[str, Any]:
+        """The result as a dict, with its nested checks."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run ended."""
+    """The result of `PlanFile.run`.
+
+    Attributes:
+        ending: "completed", "failed" or "paused". Paused means that nothing went wrong: a stop was requested,
+            `max_iterations` was reached, or others have claimed the remaining work.
+        reason: Why it ended.
+        advice: What to do before running again. Empty if it completed.
+        plan: The plan at the end.
+        resolved: The atoms that this run's workers resolved.
+        failures: Each failed attempt, as its atom's id and the reason.
+        base_case: The result of the final checks, or None if the run did not reach them.
+        usage: What the run spent on the model.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Name the site"), plan.add("name", "Think of a name")
+        >>> outcome = plan.run("echo Daily Bread")
+        >>> outcome.ending, outcome.resolved
+        ('completed', ('name',))
+    """
 
     ending: Ending
-    """Paused means that nothing went wrong: a stop was requested, a limit was reached, or others hold the work."""
     reason: str
     advice: str
-    """What to do so that another run can go on."""
     plan: Plan
     resolved: tuple[str, ...]
     failures: tuple[tuple[str, str], ...]
-    """Each failed attempt, as its atom and its reason."""
     base_case: Checked | None
     usage: "Usage"
 
     def to_json(self) -> dict[str, Any]:
+        """The outcome as `thoughtdag plan run --json` prints it."""
         return {
             "success": self.ending == "completed",
             "ending": self.ending,

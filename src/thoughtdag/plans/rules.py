@@ -1,4 +1,4 @@
-"""The changes that a plan allows, as pure functions. Each gives a new plan, or raises Refused."""
+"""A plan's state transitions (add, claim, resolve, fail, ...). Each returns a new plan, or raises Refused."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ LONGEST_NAME = 200
 def add(
     plan: Plan, id: str, description: str, depends_on: Iterable[str] = (), or_group: str = "", at: str = ""
 ) -> Plan:
-    return _grown(plan, [Part(id, description, tuple(depends_on), or_group)], (), at)
+    return _with_parts(plan, [Part(id, description, tuple(depends_on), or_group)], (), at)
 
 
 def decompose(plan: Plan, id: str, parts: Sequence[Part], reason: str = "", at: str = "") -> Plan:
@@ -32,7 +32,7 @@ def decompose(plan: Plan, id: str, parts: Sequence[Part], reason: str = "", at: 
     waiting = plan.draft()
     waiting.atoms[id] = parent.unclaimed()
     children = [replace(part, depends_on=parent.depends_on + part.depends_on) for part in parts]
-    return _grown(waiting, children, (Decomposition(id, tuple(part.id for part in parts), reason),), at)
+    return _with_parts(waiting, children, (Decomposition(id, tuple(part.id for part in parts), reason),), at)
 
 
 def claim(plan: Plan, id: str, by: str, at: str = "") -> Plan:
@@ -69,7 +69,7 @@ def resolve(plan: Plan, id: str, summary: str, artifacts: Iterable[str] = (), at
 
 
 def credit(plan: Plan, id: str, by: str, at: str = "") -> Plan:
-    """After `resolve`: it was `by` who did it, or someone unnamed, whoever had claimed it."""
+    """After `resolve`, record `by` as the one who did the work, whoever had claimed it. It may be empty."""
     draft, holder = plan.draft(), plan.atoms[id].claimed_by
     if holder != by:
         draft.amend(id, claimed_by=by, claimed_at="")
@@ -120,20 +120,20 @@ def resume(plan: Plan) -> Plan:
 
 
 def require_running(plan: Plan) -> None:
-    """Stopping bars new claims. What is claimed already may still be finished."""
+    """Refuse a new claim in a stopped plan. What is claimed already may still be finished."""
     if (why := why_stopped(plan)) or plan.control.stop_requested:
         remedy = "Add a choice, or switch to one" if dead_ends(plan) else "`thoughtdag plan resume` restarts it"
         raise Refused(f"The plan is stopped: {why or 'a stop was requested'}. {remedy}.")
 
 
 def require_holder(plan: Plan, id: str, by: str | None) -> None:
-    """For a worker that gives its name: the atom must not have passed to another."""
+    """Refuse a named caller if someone else has claimed the atom."""
     atom = plan.atom(id)
     if by and atom.status != "pending" and atom.claimed_by not in ("", by):
         raise Refused(f"{id!r} was claimed by {_holder(plan, id)}, not by {by}.")
 
 
-def _grown(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...], at: str) -> Plan:
+def _with_parts(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...], at: str) -> Plan:
     draft = plan.draft(same_shape=False)
     draft.decompositions += splits
     for part in parts:
@@ -164,7 +164,7 @@ def _require_name(name: str, what: str) -> None:
 
 
 def _require_workable(plan: Plan, id: str) -> None:
-    """It must be ready or in progress."""
+    """Refuse an atom that is neither ready nor in progress."""
     atom = plan.atom(id)
     for choice in plan.shape.choices_around(id):
         name = plan.shape.group_of[choice]

@@ -1,4 +1,7 @@
-"""How a plan's atoms are related, whatever their statuses, and what is wrong with that. Nothing recurses."""
+"""A plan's graph structure (parents, dependencies, OR groups, topological order) and its validation.
+
+It ignores the atoms' statuses. Nothing recurses, so depth has no limit.
+"""
 
 import graphlib
 import itertools
@@ -9,7 +12,7 @@ from thoughtdag.plans.records import Atom, Decomposition, OrGroup
 
 
 class AnyOf(NamedTuple):
-    """An OR group, where it stands among atoms' ids."""
+    """An OR group as a node of the dependency graph, in which atoms are plain ids."""
 
     group: str
 
@@ -20,7 +23,7 @@ class Defect(NamedTuple):
 
 
 class Structure:
-    """Where there are `problems`, the rest is incomplete."""
+    """Indexes of the links between atoms. They are incomplete if there are `problems`."""
 
     def __init__(
         self, atoms: Mapping[str, Atom], groups: Mapping[str, OrGroup], splits: Iterable[Decomposition]
@@ -35,7 +38,7 @@ class Structure:
         """Each atom's own dependencies, and then those that it inherits."""
         self.waits_for: dict[str | AnyOf, list[str | AnyOf]] = {}
         self.order: list[str | AnyOf] = []
-        """Each after all that it waits for."""
+        """In topological order."""
         self.outline: list[str] = []
         """Each parent before its children."""
         self.within: dict[str, str | None] = {}
@@ -51,21 +54,21 @@ class Structure:
         if not self.problems:
             self._check_reach(atoms)
         self.parents = [each for each in self.order if isinstance(each, str) and each in self.children]
-        """Each after those that it waits for."""
+        """The atoms that have children, in topological order."""
 
     def unit(self, id: str) -> str | AnyOf:
-        """What it means to wait for this atom."""
+        """The node that a dependency on this atom waits for: its OR group, or else the atom."""
         return AnyOf(self.group_of[id]) if id in self.group_of else id
 
     def subtree(self, *ids: str) -> Iterator[str]:
-        """The atoms, each followed by all that is under it."""
+        """The atoms, each followed by its descendants."""
         pending = list(reversed(ids))
         while pending:
             yield (id := pending.pop())
             pending += reversed(self.children.get(id, ()))
 
     def under(self, ids: Iterable[str]) -> set[str]:
-        """The atoms and all that is under them, where one may be under another."""
+        """The atoms and their descendants. Unlike `subtree`, it visits overlapping subtrees once."""
         found, pending = set(), list(ids)
         while pending:
             if (id := pending.pop()) not in found:

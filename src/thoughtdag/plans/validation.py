@@ -1,4 +1,4 @@
-"""All that is wrong with a state file, and all that looks like a slip."""
+"""Validate a state file: list its errors, and warn of likely mistakes."""
 
 from collections.abc import Iterator
 

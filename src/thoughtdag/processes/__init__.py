@@ -1,4 +1,4 @@
-"""lagom.md processes: a document becomes a graph, and the graph runs durably. See docs/processes.md."""
+"""Durable workflows with human approval, written as lagom.md documents. See docs/processes.md."""
 
 from thoughtdag.processes.answers.attachments import Attachment
 from thoughtdag.processes.answers.inbox_links import link

@@ -1,4 +1,4 @@
-"""A compiled process: the ProcessDAG, with all that a run needs besides."""
+"""`Process`: a compiled workflow graph, and its JSON form, lagom.md's ProcessDAG."""
 
 import functools
 import heapq
@@ -31,17 +31,26 @@ class Guidance:
 
 @dataclass(frozen=True)
 class Process:
-    """What `compile` makes of a document."""
+    """A compiled process document: a graph of steps, conditions and approval gates.
+
+    Attributes:
+        title: The front matter's title, or else the first heading or the file's name. Templates are not filled in.
+        front_matter: The document's front matter.
+
+    Example:
+        >>> process = processes.compile("examples/notice.lagom.md")
+        >>> process.title, process.front_matter["owner"]
+        ('Maintenance notice', 'operations')
+    """
 
     title: str
-    nodes: dict[str, Element]
-    """By id, in the document's order."""
+    nodes: dict[str, Element]  # by id, in the document's order
     edges: tuple[Link, ...]
     guidance: tuple[Guidance, ...] = ()
     front_matter: dict[str, Json] = field(default_factory=dict)
 
     def to_json(self) -> Json:
-        """The ProcessDAG."""
+        """The graph as lagom.md's ProcessDAG: its `nodes` and `edges`."""
         edges = [
             _present({"from": edge.source, "to": edge.target, "type": edge.type, "condition": edge.condition})
             for edge in self.edges
@@ -62,7 +71,7 @@ class Process:
 
     @functools.cached_property
     def order(self) -> list[str]:
-        """Each node after its parents, and otherwise as written. Nodes on or behind a cycle are left out."""
+        """The ids in topological order, with ties as written. Nodes on or behind a cycle are left out."""
         position = {id: number for number, id in enumerate(self.nodes)}
         unmet = {id: len(edges) for id, edges in self.incoming.items()}
         ready, order = [(position[id], id) for id in self.nodes if not unmet[id]], []
@@ -89,7 +98,7 @@ class Process:
         return [each.text for each in self.guidance if not each.applies_to or id in each.applies_to]
 
     def sent_back_by(self, gate: str, ran: Callable[[str], bool] = lambda id: True) -> list[str]:
-        """What a revision does again: the steps directly before the gate, and the rules and gates between.
+        """The nodes that a revision reruns: the steps directly before the gate, and the rules and gates between.
 
         Those between judged work that is about to change. Whatever also leads elsewhere is left alone.
         """

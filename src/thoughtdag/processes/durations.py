@@ -1,4 +1,4 @@
-"""Durations as documents write them: 500ms, 30s, 5m, 48h, 7d, 1h30m."""
+"""Parse durations such as 500ms, 30s, 5m, 48h, 7d and 1h30m."""
 
 import re
 

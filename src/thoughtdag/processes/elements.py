@@ -1,4 +1,4 @@
-"""The nodes of a process: what each one does, and the policies around that."""
+"""The node types of a process (steps, conditions, gates, ...), and their retry and approval policies."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -12,7 +12,7 @@ DEFAULT_REVISIONS = 3
 
 @dataclass(frozen=True, slots=True)
 class Retry:
-    """Fields that the document left out are None, so that the ProcessDAG leaves them out too."""
+    """A retry policy. Fields that the document left out are None, so that the ProcessDAG leaves them out too."""
 
     max_attempts: int
     first_retry_interval: str | None = None
@@ -46,7 +46,7 @@ class Approval:
         return self.on_reject == "revise" or (self.on_reject is None and bool(self.send_back_to))
 
     def who_may_answer(self, *, escalated: bool) -> tuple[str, ...]:
-        """Nobody in particular means anybody."""
+        """The approvers, or after an escalation those named for it. Empty means anybody."""
         if not escalated or not self.escalate_to:
             return self.approvers
         return (self.escalate_to,) if isinstance(self.escalate_to, str) else self.escalate_to
@@ -134,14 +134,14 @@ class Element:
     notes: dict[str, str] = field(default_factory=dict)
     """What is shown: owner, description, system and requiredEntity."""
     owners: tuple[str, ...] = ()
-    """Who alone may complete it. Version 1 of the log has none: its owner is only shown."""
+    """The only people who may complete it. Empty in version 1 of the log, where the owner is only shown."""
     output: Schema | None = None
     prose: str = ""
     """The Markdown around it, if a person has to act on it."""
 
     @property
     def schema(self) -> Schema | None:
-        """What its output must be. Evidence that declares no types needs only its names."""
+        """The type of its output. Evidence that declares no types needs only its fields' names."""
         if self.output or not isinstance(self.work, Evidence) or self.work == Evidence():
             return self.output
         fields = dict.fromkeys(self.work.values, Schema()) | dict.fromkeys(self.work.files, Schema("file"))

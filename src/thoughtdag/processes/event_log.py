@@ -1,7 +1,7 @@
-"""A run's events as entries of the journal. They are the audit log, and all of a run's state.
+"""A process run's event log, stored in the journal. It is both the audit log and the run's whole state.
 
 A node's events are numbered, and the number is the key. So an answer, another answer and an expiry all compete
-for the same entry, and the first to be written stands.
+for the same entry, and the first write wins.
 """
 
 from dataclasses import asdict, dataclass, field
@@ -14,7 +14,7 @@ from thoughtdag.runtime.storage.store import Entry
 from thoughtdag.text import iso_time
 
 KIND = "process"
-"""Of the run, and of its events' entries."""
+"""The `kind` of a process run, and of its events' entries."""
 FORMAT = "thoughtdag.process"
 VERSION = 2
 """Version 2 added types, owners, templates for people, corrections and spellings. It reads version 1 as it is."""
@@ -23,7 +23,21 @@ _TIMES = ("deadline", "retry_at")
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One line of a run's history. Times are seconds since the epoch."""
+    """One entry in a process run's audit log.
+
+    Attributes:
+        event: What happened, such as "started", "done", "asked", "approved" or "failed".
+        at: When, in seconds since the epoch.
+        node: The node's id, or None for an event of the whole run.
+        by: Who acted, or None if the run did.
+        details: Further facts, such as the `output`, `error`, `comment` or `deadline`.
+
+    Example:
+        >>> run = processes.run("examples/expense.lagom.md", {"employee": "ana"}).run
+        >>> done = processes.history(run)[2]
+        >>> done.event, done.node, done.details["output"]
+        ('done', 'look-up', 'design-lead')
+    """
 
     event: str
     at: float
@@ -32,13 +46,14 @@ class Event:
     details: dict[str, Json] = field(default_factory=dict)
 
     def to_json(self) -> Json:
+        """The event as one flat dict, with its details, and with times in ISO 8601."""
         times = {name: iso_time(self.details[name]) for name in _TIMES if self.details.get(name) is not None}
         return {"at": iso_time(self.at), "event": self.event, "node": self.node, "by": self.by} | self.details | times
 
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """What a run keeps from its start, so that it can be resumed by its id alone."""
+    """The definition and settings that a run records when created, so that its id alone can resume it."""
 
     process: Process
     variables: dict[str, Json]

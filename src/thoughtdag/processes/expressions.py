@@ -1,4 +1,4 @@
-"""CEL, in which integers and decimals are both numbers, and an undefined name is always an error."""
+"""Evaluate CEL expressions. Integers and decimals can be mixed, and an undefined name is always an error."""
 
 import functools
 import operator
@@ -19,12 +19,12 @@ _TYPES = frozenset(("bool", "bytes", "double", "int", "list", "map", "null_type"
 
 
 class ExpressionError(ValueError):
-    """An expression cannot be read, or has no value."""
+    """An expression cannot be parsed or evaluated."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reads:
-    """What an expression or a template looks at."""
+    """The variables and step outputs that an expression or a template refers to."""
 
     names: frozenset[str] = frozenset()
     steps: frozenset[str] = frozenset()
@@ -37,7 +37,7 @@ class Reads:
 
 @functools.lru_cache(maxsize=1 << 15)  # a large document's worth, since each is asked for more than once
 def reads_of(expression: str) -> Reads:
-    """Parses it, and evaluates nothing."""
+    """What an expression refers to, found without evaluating it."""
     names, bound, steps, structured = set(), set(), set(), set()
     for tree in _parse(expression).iter_subtrees():
         if tree.data in ("ident", "dot_ident"):

@@ -1,4 +1,4 @@
-"""A process, or a run as it stands, as a graph of tasks for `export` and `view`."""
+"""Convert a process, or a run's current status, to a `Graph` of tasks for `export` and `view`."""
 
 from collections.abc import Callable
 

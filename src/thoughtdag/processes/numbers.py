@@ -1,4 +1,4 @@
-"""Numbers that keep their spelling: `3.10` is 3.1 in a sum, and `3.10` wherever it is passed on."""
+"""JSON numbers that keep their original text: `3.10` is 3.1 in arithmetic, and `3.10` wherever it is passed on."""
 
 import json
 import math
@@ -14,7 +14,7 @@ JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
 class Spelled:
-    """A number that Python would write another way."""
+    """A number whose original text differs from Python's `repr` of it."""
 
     text: str
 
@@ -69,7 +69,7 @@ def as_written(value: Json) -> str:
 
 
 def dumps(value: Json, *, indent: int | None = None, ensure_ascii: bool = True) -> str:
-    """As `json.dumps`, which would write each number its own way."""
+    """Like `json.dumps`, but each number keeps its original text."""
     spellings = [(path, text) for path, text in spellings_in(value) if JSON_NUMBER.fullmatch(text)]
     if not spellings:
         return json.dumps(value, indent=indent, ensure_ascii=ensure_ascii)

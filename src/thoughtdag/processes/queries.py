@@ -1,4 +1,4 @@
-"""What can be asked about runs. Nothing here executes anything, or writes to the store."""
+"""Read-only queries on process runs: `status`, `history` and `inbox`."""
 
 import contextlib
 import time
@@ -18,35 +18,59 @@ from thoughtdag.runtime.usage import Usage
 from thoughtdag.text import iso_time
 
 Clock: TypeAlias = Callable[[], float]
-"""Seconds since the epoch."""
+"""Returns the time in seconds since the epoch."""
 
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """A run as it stands."""
+    """A snapshot of a process run.
+
+    Attributes:
+        run: The run's id.
+        status: "running", "waiting", "completed", "failed", "aborted" or "cancelled".
+        nodes: Each node's state: "pending", "running", "waiting", "done", "skipped" or "failed".
+        waiting: The ids of the nodes that wait for an answer, a retry, a budget or to be resumed.
+        requests: What people still have to answer.
+        variables: The run's variables.
+        outputs: The output of each node that is done.
+        error: Why the run failed or was aborted, or None.
+        wake_at: When the run next needs resuming, in seconds since the epoch; it may be past. None if the run has
+            ended or failed, or waits only for an answer.
+        process: The compiled document.
+        usage: What this call spent on models.
+
+    Example:
+        >>> status = processes.run("examples/expense.lagom.md", {"employee": "ana"})
+        >>> status.status, status.waiting, status.outputs
+        ('waiting', ('claim',), {'look-up': 'design-lead'})
+    """
 
     run: str
     status: RunStatus
     nodes: dict[str, NodeStatus]
     waiting: tuple[str, ...]
     requests: tuple[Request, ...]
-    """Those of the waiting nodes that still need an answer."""
     variables: dict[str, Json]
     outputs: dict[str, Json]
     error: str | None
     wake_at: float | None
-    """When the run next needs resuming, which may be past. None if it is over, or waits only for an answer."""
     process: Process = field(repr=False)
-    latest: dict[str, Event] = field(repr=False)
-    """The last event of each node that has one."""
+    latest: dict[str, Event] = field(repr=False)  # the last event of each node that has one
     usage: Usage = field(default_factory=Usage)
-    """What this invocation spent on models."""
 
     def filled(self, text: str) -> str:
-        """A title or a description, with those of its templates filled in that have a value by now."""
+        """Fill in a text's `{{templates}}` from the run's variables and outputs.
+
+        Args:
+            text: Such as a title or a description.
+
+        Returns:
+            The text. A template that has no value yet stays as it was written.
+        """
         return fill_known(text, self.variables | {"steps": self.outputs})
 
     def to_json(self) -> Json:
+        """The status as a dict for JSON, with the run's `title`, and with times in ISO 8601."""
         return {
             "run": self.run,
             "status": self.status,
@@ -63,19 +87,65 @@ class Status:
 
 
 def status(run: str, *, store: StoreChoice = None, clock: Clock = time.time) -> Status:
-    """Where a run stands."""
+    """Read a run's current status, without advancing it.
+
+    Args:
+        run: The run's whole id.
+        store: The store that holds the run, as in the options of a run.
+        clock: Returns the time in seconds since the epoch. It decides which requests are overdue.
+
+    Returns:
+        The status.
+
+    Raises:
+        InputError: There is no such run.
+
+    Example:
+        >>> _ = processes.run("examples/expense.lagom.md", {"employee": "ana"}, run_id="expense-1")
+        >>> processes.status("expense-1").nodes["claim"]
+        'waiting'
+    """
     with contextlib.closing(open_store(store, create=False)) as opened:
         return status_of(load_state(opened, run), clock())
 
 
 def history(run: str, *, store: StoreChoice = None) -> list[Event]:
-    """The audit log: each attempt, decision, skip and escalation, oldest first."""
+    """Read a run's audit log: each attempt, answer, skip and escalation.
+
+    Args:
+        run: The run's whole id.
+        store: The store that holds the run.
+
+    Returns:
+        The events, oldest first.
+
+    Raises:
+        InputError: There is no such run.
+
+    Example:
+        >>> run = processes.run("examples/expense.lagom.md", {"employee": "ana"}).run
+        >>> [event.event for event in processes.history(run)]
+        ['created', 'started', 'done', 'asked']
+    """
     with contextlib.closing(open_store(store, create=False)) as opened:
         return load_state(opened, run).history
 
 
 def inbox(who: str | None = None, *, store: StoreChoice = None, clock: Clock = time.time) -> list[Request]:
-    """What waits in all runs, soonest deadline first. With `who`, only what is for that name or for anybody."""
+    """List the requests that wait for an answer, across all runs.
+
+    Args:
+        who: Keep only the requests for this name, and those that anybody may answer.
+        store, clock: As for `status`.
+
+    Returns:
+        The requests, soonest deadline first.
+
+    Example:
+        >>> _ = processes.run("examples/expense.lagom.md", {"employee": "ana"})
+        >>> [request.title for request in processes.inbox("ana")]
+        ['Describe the expense']
+    """
     with contextlib.closing(open_store(store, create=False)) as opened:
         requests = [each for state in unfinished_states(opened) for each in requests_of(state, clock())]
     mine = [request for request in requests if who is None or is_among(who, request.who)]

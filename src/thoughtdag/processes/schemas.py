@@ -1,4 +1,4 @@
-"""The types that evidence and outputs may declare, and checking a value against one."""
+"""`Schema`: the types that evidence and step outputs may declare, and validation against them."""
 
 import datetime
 import re
@@ -51,7 +51,7 @@ class Schema:
 
     @property
     def expected(self) -> str:
-        """What it takes, in words."""
+        """The valid values in words, for messages."""
         if self.type == "choice":
             return f"one of {', '.join(self.options)}"
         limits = {"at least": self.min, "at most": self.max, "matching": self.pattern}
@@ -83,7 +83,7 @@ class Schema:
         return value
 
     def from_text(self, text: str) -> Json:
-        """What the text stands for as this type, or else the text."""
+        """Parse text as this type. Text that does not parse is returned for `checked` to refuse."""
         match self.type:
             case "boolean":
                 return BOOLEANS.get(text.strip().lower(), text)

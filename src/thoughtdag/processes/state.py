@@ -1,4 +1,4 @@
-"""Where a run stands: its start with its events applied, one by one."""
+"""The state of a process run, rebuilt by replaying its event log."""
 
 from collections import ChainMap
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ ANSWERED = ("approved", "rejected", "expired", "answered", "corrected")
 WORKING = ("started", "restarted")
 OVER = ("completed", "aborted", "cancelled")
 OFFERED = ("idempotency_key", "attempt", "revision", "comment", "previous")
-"""What a step is told about itself."""
+"""The names of the facts that a step receives about its own attempt."""
 _STATUS: dict[str, NodeStatus] = {
     **dict.fromkeys(("pending", "retried"), "pending"),
     **dict.fromkeys(WORKING, "running"),
@@ -53,7 +53,7 @@ class NodeState:
     approved: bool = False
     owners: tuple[str, ...] = ()
     answer: Event | None = None
-    """What a person gave, as long as that stands."""
+    """A person's answer, until a revision or a correction undoes it."""
     answered_at_turn: int = 0
     kept: dict[str, Json] | None = None
     """Its result, while it waits to be reached again after a correction that did not touch it."""
@@ -138,7 +138,7 @@ class RunState:
                 self._undo(event)
 
     def _undo(self, event: Event) -> None:
-        """Put back the nodes that a revision or a correction names. Those that go `again` are new work."""
+        """Reset the nodes that a revision or a correction names. Those under `again` start a new revision."""
         for fate in ("again", "kept", "reset"):
             for id in event.details.get(fate, ()):
                 node, output = self.nodes[id], self.outputs.pop(id, None)
@@ -162,7 +162,7 @@ class RunState:
         return all(self.nodes[edge.source].settled for edge in self.process.incoming[id])
 
     def is_reached(self, id: str) -> bool:
-        """Of a node whose inputs are settled: whether it runs, rather than being skipped."""
+        """Whether a node whose inputs are settled runs, rather than being skipped."""
         edges = self.process.incoming[id]
         return not edges or any(map(self._is_taken, edges))
 
@@ -171,7 +171,7 @@ class RunState:
         return source.stage == "done" and (edge.condition is None or edge.condition in source.last.details["taken"])
 
     def names(self, step: str | None = None, outputs: Mapping[str, Json] | None = None) -> Mapping[str, Json]:
-        """What expressions and templates can see: in a `step`, also what it is told about itself."""
+        """The names that expressions and templates can use. A `step` also gets the facts in `OFFERED`."""
         steps = self.outputs if outputs is None else outputs
         return ChainMap({"steps": steps}, self.variables, self.offered(step) if step else {})
 
@@ -181,7 +181,7 @@ class RunState:
         return dict(zip(OFFERED, (key, node.attempt, node.revision, node.comment, node.previous), strict=True))
 
     def conclusion(self) -> Literal["completed", "aborted"] | None:
-        """The end that the run has come to, whether or not that is recorded yet."""
+        """How the run ends given its nodes' states, even if that is not recorded yet. None if it has not ended."""
         if any(node.stage in WORKING for node in self.nodes.values()):
             return None
         if any(event.event == "refused" for event in self.failures.values()):
@@ -212,7 +212,7 @@ class RunState:
         return bool(self.start.notify) and self.nodes[id].stage in OPEN and not self.nodes[id].announced
 
     def awaited_keys(self) -> list[str]:
-        """Where others may write: the answers that are open or may be corrected, and the end."""
+        """The keys that others may write: answers that are open or may be corrected, and the run's end."""
         ids = (id for id, node in self.nodes.items() if node.stage in OPEN or node.answer)
         return [*map(self.next_key, ids), self.end_key]
 
@@ -228,7 +228,7 @@ def find_state(store: Store, run: str) -> RunState | None:
 
 
 def load_state(store: Store, run: str) -> RunState:
-    """The id must be whole: people choose these, and order-1 is no abbreviation of order-12."""
+    """Load a run by its whole id. People choose these ids, so order-1 must not match order-12."""
     if state := find_state(store, run):
         return state
     hint = suggestion(run, [info.run for info in store.runs() if info.kind == event_log.KIND])
@@ -236,7 +236,7 @@ def load_state(store: Store, run: str) -> RunState:
 
 
 def unfinished_states(store: Store) -> list[RunState]:
-    """Oldest first."""
+    """The runs that have not ended, oldest first."""
     infos = [i for i in store.runs() if i.kind == event_log.KIND and i.status not in OVER]
     states = (find_state(store, info.run) for info in sorted(infos, key=lambda info: info.created))
     return [state for state in states if state and not state.end]

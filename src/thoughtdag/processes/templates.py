@@ -1,4 +1,4 @@
-"""`{{client.name}}`: filled in one pass, so that a value is never read as a template itself."""
+"""Fill in `{{client.name}}` templates. It takes one pass, so a value is never read as a template itself."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ _PATH = re.compile(rf"([^\W\d][\w-]*)(?:{_KEY.pattern})*")
 
 
 def fill(template: Json, names: Mapping[str, Json]) -> Json:
-    """Fill each text in a value. A text that is one hole and nothing else takes the type of what fills it."""
+    """Fill in each string in a value. A string that is just one placeholder takes the type of its value."""
     if isinstance(template, dict):
         return {key: fill(item, names) for key, item in template.items()}
     if isinstance(template, list):
@@ -29,7 +29,7 @@ def fill_text(template: str, names: Mapping[str, Json]) -> str:
 
 
 def fill_known(template: str, names: Mapping[str, Json]) -> str:
-    """For showing: what has no value yet stays as it was written."""
+    """Fill in a text for display. A placeholder that has no value yet stays as it was written."""
 
     def shown(hole: re.Match[str]) -> str:
         try:

@@ -1,1 +1,1 @@
-"""`verify` and `run`: the only part of plans that starts commands or calls a model."""
+"""Execution of plans (`run` and `verify`): the only part of the package that starts commands or calls a model."""

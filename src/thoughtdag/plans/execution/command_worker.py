@@ -1,4 +1,4 @@
-"""A command as the worker. The claim reaches it on standard input, never in its command line."""
+"""Run a shell command as an atom's worker. It gets the claim on standard input, never on its command line."""
 
 import json
 from pathlib import Path

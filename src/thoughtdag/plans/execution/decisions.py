@@ -1,4 +1,4 @@
-"""A run's decisions, as pure functions: what a reply does to the plan, what to start next, and when to stop."""
+"""The plan runner's logic, as pure functions: apply a worker's reply, claim the next atoms, and stop."""
 
 from collections.abc import Collection
 
@@ -22,7 +22,7 @@ def without_claims(plan: Plan, ids: Collection[str]) -> Plan:
 
 
 def begun(plan: Plan) -> Plan:
-    """Running again lifts a stop, unless a person asked for it or no choice is left."""
+    """The plan at the start of a run: a stop is lifted, unless a person asked for it or no choice is left."""
     if asked_to_stop(plan) or dead_ends(plan):
         return plan
     draft = rules.resume(plan)
@@ -31,7 +31,7 @@ def begun(plan: Plan) -> Plan:
 
 
 def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]:
-    """The plan after a reply, and the reply as it counted: a decomposition that breaks the rules is a failure."""
+    """Apply a reply. Returns the plan and the effective reply: an invalid decomposition counts as a failure."""
     if isinstance(reply, Resolved):
         return rules.resolve(plan, id, reply.summary, reply.artifacts, at), reply
     if isinstance(reply, Split):
@@ -69,7 +69,7 @@ def asked_to_stop(plan: Plan) -> bool:
 
 
 def stopped(plan: Plan, reason: str) -> Plan:
-    """The first reason stands."""
+    """The plan, stopped. One that is stopped already keeps its reason."""
     draft = plan.draft()
     if plan.control.status != "stopped":
         draft.steer(status="stopped", stop_reason=reason)
@@ -77,7 +77,7 @@ def stopped(plan: Plan, reason: str) -> Plan:
 
 
 def concluded(plan: Plan, failure: str | None) -> Plan:
-    """After the base case was checked. Work that was added meanwhile keeps the plan running."""
+    """The plan after its base case was checked. Work that was added meanwhile keeps it running."""
     if open_atoms(plan):
         return plan
     if failure:

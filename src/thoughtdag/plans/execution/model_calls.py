@@ -1,4 +1,4 @@
-"""A plan's calls to a model, all in one run. It opens at the first call, so commands alone need no store."""
+"""A plan's model calls, which share one run. It opens at the first call, so commands alone need no store."""
 
 import asyncio
 import contextlib
@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 
 class Asker:
+    """Evaluates thoughts in a run that it opens on first use."""
+
     def __init__(self, path: Path, goal: str, settings: Settings, closing: contextlib.AsyncExitStack) -> None:
         self._path, self._goal, self._settings, self._closing = path, goal, settings, closing
         self._opening = asyncio.Lock()

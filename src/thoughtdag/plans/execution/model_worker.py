@@ -1,4 +1,4 @@
-"""The model as the worker: it answers an atom in words, splits it, or says that it cannot be done."""
+"""Use the model as an atom's worker: it answers in words, splits the atom, or says that it cannot be done."""
 
 import itertools
 

@@ -1,4 +1,4 @@
-"""Work a plan: start each atom as soon as it is ready, and record each reply as it comes.
+"""The plan runner: start each atom as soon as it is ready, and record each worker's reply as it arrives.
 
 The state file holds all progress, so others may edit it and claim from it meanwhile.
 """
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 Worker = Callable[[Plan, Claim], Coroutine[Any, Any, Reply]]
 
 LOOK_EVERY = 0.25
-"""Seconds between looks for what others have changed."""
+"""Seconds between polls of the state file for others' changes."""
 _MOST_BAD_LOOKS = 40
 _running_here: set[str] = set()
 
@@ -53,7 +53,7 @@ async def run_plan(
             worker = functools.partial(work_by_model, asker)
         else:
             worker = functools.partial(work_by_command, command, settings.timeout or WORKER_SECONDS, file.real_path)
-        outcome = await _Run(file, worker, asker, settings, report or (lambda line: None)).to_its_end()
+        outcome = await _Run(file, worker, asker, settings, report or (lambda line: None)).run_to_end()
         if asker.run:
             asker.run.outcome = outcome.ending
     return outcome
@@ -72,7 +72,7 @@ class _Run:
         self._base_case: Checked | None = None
         self._awaited = ""
 
-    async def to_its_end(self) -> Outcome:
+    async def run_to_end(self) -> Outcome:
         _running_here.add(self._name)
         try:
             await self._update(decisions.begun)
@@ -117,13 +117,13 @@ class _Run:
         for id in claimed:
             claim: Claim = {"success": True, "atom_id": id, "context": readiness.context(plan, id)}
             self._working[id] = asyncio.create_task(self._worker(plan, claim))
-        self._tell(old, plan, counted, claimed)
+        self._report_changes(old, plan, counted, claimed)
         if errors:
             raise errors[0]
         return plan
 
     async def _when_idle(self, plan: Plan) -> Outcome | None:
-        """How the run ends, now that it has no worker. None if it goes on."""
+        """The run's outcome now that no worker is busy, or None if it goes on."""
         held = [plan.atoms[id] for id, state in readiness.states(plan).items() if state == "in progress"]
         if stuck := readiness.dead_ends(plan):
             return await self._stop("failed", stuck[0], "Add a choice, or switch to one, and run again.")
@@ -167,20 +167,20 @@ class _Run:
         return Outcome(ending, reason, advice, plan, done, failures, self._base_case, self._asker.usage)
 
     async def _update(self, rule: Callable[[Plan], Plan]) -> tuple[Plan, Plan]:
-        """An editor's half-saved file is no reason to end every worker, so an unreadable one gets a few seconds."""
+        """Apply a rule. An unreadable file is retried for a while: a half-saved edit should not end every worker."""
         for look in range(_MOST_BAD_LOOKS):
             try:
-                return await self._in_one_piece(rule)
+                return await self._update_shielded(rule)
             except InputError as error:
                 if not self._working:
                     raise
                 if not look:
                     self._listener.notice(f"{error} Waiting for that to be put right.")
                 await asyncio.sleep(LOOK_EVERY)
-        return await self._in_one_piece(rule)
+        return await self._update_shielded(rule)
 
-    async def _in_one_piece(self, rule: Callable[[Plan], Plan]) -> tuple[Plan, Plan]:
-        """A write that outlived an interruption would claim atoms after we had released ours."""
+    async def _update_shielded(self, rule: Callable[[Plan], Plan]) -> tuple[Plan, Plan]:
+        """Finish the write even if cancelled: one that landed later would claim atoms after we released ours."""
         writing = asyncio.ensure_future(in_thread(lambda: self._file.update(rule)))
         try:
             return await asyncio.shield(writing)
@@ -194,18 +194,18 @@ class _Run:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _wanted(self, plan: Plan, id: str) -> bool:
-        """A worker that has resolved or split its atom through the file may still finish."""
+        """Whether a worker may go on: it holds its claim, or has resolved or split its atom through the file."""
         done = id in plan.atoms and (plan.atoms[id].status == "resolved" or id in plan.shape.children)
         return done or decisions.holds(plan, id, self._name)
 
     def _without_dead_claims(self, plan: Plan) -> Plan:
-        """Also without those of ours that an edit by hand has brought back, or has left in a losing choice."""
+        """Release the claims of ended runs, and ours that a hand edit restored or left in an unselected choice."""
         claimed = [atom for atom in plan.atoms.values() if atom.status == "in_progress"]
         alive = self._working.keys() - readiness.set_aside(plan)
         idle = [atom for atom in claimed if atom.claimed_by == self._name and atom.id not in alive]
         return decisions.without_claims(plan, {atom.id for atom in (*idle, *filter(_is_orphan, claimed))})
 
-    def _tell(self, old: Plan, plan: Plan, replies: dict[str, Reply], claimed: list[str]) -> None:
+    def _report_changes(self, old: Plan, plan: Plan, replies: dict[str, Reply], claimed: list[str]) -> None:
         for id, reply in replies.items():
             if isinstance(reply, Resolved):
                 self._resolved.append(id)
@@ -231,7 +231,7 @@ def _host(runner: str) -> str:
 
 
 def _is_orphan(atom: Atom) -> bool:
-    """Claimed by a run that is over. In a restarted container that run may have had our own process id."""
+    """Whether the run that claimed it has ended. In a restarted container it may have had our process id."""
     if not atom.runner.rpartition(":")[2].isdecimal():
         return False
     return atom.claimed_by not in _running_here if atom.runner == this_process() else has_ended(atom.runner)

@@ -1,4 +1,4 @@
-"""A command line that a person wrote, run by the system's shell."""
+"""Detect a shell command that cannot be run, without running it."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ NOT_RUN = (9009,) if sys.platform == "win32" else (126, 127)
 
 
 async def why_not_runnable(command: str) -> str | None:
-    """Bad syntax, or a first word that names no program. Nothing of the command is run."""
+    """The reason (bad syntax, or a first word that names no program), or None."""
     if sys.platform == "win32":
         return None
     if (parsed := await run_command(["/bin/sh", "-n", "-c", command])).status:

@@ -39,7 +39,7 @@ def base_case_of(document: Document) -> Checklist | None:
 
 
 def _all_resolved(plan: Plan) -> Checked:
-    """What stands in for a base case where the plan has none."""
+    """The default check, for a plan that has no base case."""
     left, stuck = open_atoms(plan), dead_ends(plan)
     if stuck:
         lack = f"the group {stuck[0]!r} has no choice left"
@@ -67,7 +67,7 @@ async def _check(check: Check | Checklist, plan: Plan, asker: Asker) -> Checked:
 
 
 async def _run(check: Check) -> tuple[bool, str]:
-    """A command that never ran, or never ended, says nothing either way."""
+    """Run a command check. One that cannot start, times out or is killed fails, even as a `not_command`."""
     try:
         if check.type == "not_command" and (why := await why_not_runnable(check.value)):
             return False, f"could not be run: {why}"
@@ -79,6 +79,6 @@ async def _run(check: Check) -> tuple[bool, str]:
 
 
 def _find(pattern: str) -> str | None:
-    """The path itself, which may hold brackets, or else the first that it matches."""
+    """The path if it exists (it may hold brackets), or else its first match as a glob pattern."""
     pattern = os.path.expanduser(pattern)  # noqa: PTH111
     return pattern if os.path.exists(pattern) else next(glob.iglob(pattern, recursive=True), None)  # noqa: PTH110, PTH207

@@ -1,4 +1,4 @@
-"""What a worker says of its atom, and what that does to the plan."""
+"""A worker's reply (resolved, split or failed), and the parser for its output."""
 
 import json
 import re

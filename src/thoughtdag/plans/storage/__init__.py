@@ -1,1 +1,1 @@
-"""The state file: reading it, and changing only the lines that have to change."""
+"""Read and write a plan's state file, changing only the lines that have to change."""

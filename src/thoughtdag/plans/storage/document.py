@@ -1,4 +1,4 @@
-"""One state file's bytes, and the plan in them."""
+"""`Document`: one version of a state file, parsed into a plan, and rewritten to hold a changed plan."""
 
 import contextlib
 from collections.abc import Iterator
@@ -24,17 +24,17 @@ LARGEST = 64 << 20
 
 
 class Malformed(InputError):
-    """The file is a plan, and one of its values cannot be used."""
+    """The file is a plan, but one of its values is invalid."""
 
 
 class Document:
-    """Raises InputError, with the line, if no plan can be read at all. `errors` says what else is wrong."""
+    """A parsed state file. Raises InputError, with the line, if it holds no plan; `errors` lists lesser faults."""
 
     def __init__(self, data: bytes, name: str, known: "tuple[FileText, Layout, Plan] | None" = None) -> None:
-        """With `known`, which is what we have just written, the data is parsed only if more than its plan is wanted."""
+        """`known` describes data that we have just written, which is then parsed only on demand."""
         self.data, self.name = data, name
         self.mended_lines: list[int] = []
-        """Those that the AoT Loop plugin wrote, and that are not read as YAML would. The next write mends them."""
+        """The lines that the AoT Loop plugin wrote and YAML would misread. The next write repairs them."""
         if known:
             self._text, self._layout, self.written = known
             self.plan = settled(self.written)
@@ -59,7 +59,7 @@ class Document:
 
     @cached_property
     def plan(self) -> Plan:
-        """With the parents resolved that a hand edit left waiting. The next write records that."""
+        """The validated plan, with any parents resolved that a hand edit left waiting. The next write saves that."""
         if errors := self.errors():
             more = f" `thoughtdag plan validate` lists all {len(errors)} errors." if len(errors) > 1 else ""
             raise InputError(errors[0] + more)
@@ -83,13 +83,13 @@ class Document:
         return found + [self.located(each.message, first.get(each.atom)) for each in self.written.shape.problems]
 
     def sections(self) -> dict[str, Any]:
-        """The whole front matter as JSON, with what the file leaves unsaid filled in."""
+        """The whole front matter as JSON, with defaults filled in."""
         known = {"objective": {"goal": self.plan.goal}, **sections_of(self.plan)}
         sections: dict[str, Any] = _overlaid(self._root.data(), known)
         return sections | {"corrections": sections.get("corrections") or []}
 
     def holding(self, plan: Plan) -> "Document":
-        """This file with the fewest changes that make it that plan. They are read back before anyone can write it."""
+        """A copy with the fewest edits that make it hold `plan`. The edits are verified by parsing them again."""
         from thoughtdag.plans.storage.yaml_entries import changed, yaml_of
 
         if self._layout and (layout := changed(self._layout, self.written, plan)):
@@ -98,7 +98,7 @@ class Document:
         return self.rewritten(plan)
 
     def rewritten(self, plan: Plan) -> "Document":
-        """`holding`, by patching and reading back the whole file."""
+        """The slow path of `holding`: patch the whole file, and parse all of it again."""
         from thoughtdag.plans.storage.yaml_patches import rewritings
 
         new = sections_of(plan)
@@ -143,7 +143,7 @@ class Document:
     def _layout(self) -> "Layout | None":
         from thoughtdag.plans.storage.yaml_entries import layout_of
 
-        # Another encoding is told by the text, so only the whole file shows how it will be read.
+        # Any other encoding is guessed from the text, so only the whole file shows how it will be read.
         return layout_of(self._text.yaml, self._root, self.written) if self._text.encoding.startswith("utf") else None
 
     def _encoded(self, text: FileText) -> bytes:

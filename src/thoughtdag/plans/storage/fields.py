@@ -1,4 +1,4 @@
-"""Typed reading of a mapping that a person wrote. Each complaint has its place in the text."""
+"""Read typed values from a hand-written YAML mapping. Each error has its position in the text."""
 
 import math
 from collections.abc import Collection
@@ -11,7 +11,7 @@ W = TypeVar("W", bound=str)
 
 
 class PlanFields:
-    """An absent or null mapping reads as an empty one."""
+    """Typed accessors for one mapping. An absent or null mapping reads as an empty one."""
 
     def __init__(self, node: YamlNode | None, what: str) -> None:
         self.position, self._what = node.start if node else 0, what
@@ -42,14 +42,14 @@ class PlanFields:
         return "" if node is None else _text(node, key)
 
     def name(self, key: str) -> str:
-        """Required, and text even where it reads `null`."""
+        """A required name. It is text even where it reads `null`."""
         self.node(key)
         if key not in self.nodes or not (name := _text(self.nodes[key], key).strip()):
             raise Unreadable(f"{self._what} needs its {key!r}.", self.position)
         return name
 
     def names(self, key: str) -> tuple[str, ...]:
-        """A list, or one text with commas."""
+        """A list of names, written as a YAML list or separated by commas."""
         if (node := self.node(key)) is None:
             return ()
         if isinstance(node.value, list):

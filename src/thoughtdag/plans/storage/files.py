@@ -1,4 +1,4 @@
-"""The state file on disk. Writers take turns, and a reader always finds a whole file, so it needs no lock."""
+"""Locate, lock, read and atomically write the state file. Readers always see a whole file, so they need no lock."""
 
 import contextlib
 import os
@@ -53,7 +53,7 @@ def read(path: Path) -> bytes:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """The system lets the lock go when its holder dies."""
+    """Hold the writers' lock. The operating system releases it if its holder dies."""
     import filelock
 
     if path == STANDARD_INPUT:
@@ -92,6 +92,6 @@ def write(path: Path, data: bytes) -> None:
 
 
 def _beside(path: Path, suffix: str) -> Path:
-    """Beside the real file, so that all links to it share one lock."""
+    """A hidden file next to the resolved path, so that all symbolic links to it share one lock."""
     target = path.resolve()
     return target.with_name(f".{target.name}.{suffix}")

@@ -1,4 +1,4 @@
-"""A file's bytes as the YAML in its front matter and the text around that, and back."""
+"""Split a file into its YAML front matter and the text around it, keeping its encoding and line ends."""
 
 import codecs
 import re

@@ -1,6 +1,6 @@
-"""Lines that the AoT Loop plugin's scripts write, which YAML would refuse or misread.
+"""Repair the lines that the AoT Loop plugin's scripts write, and that a YAML parser would refuse or misread.
 
-They put text between double quotes as it is, and add atoms below `atoms: []`. Only their exact layout is mended.
+They put text between double quotes unescaped, and add atoms below `atoms: []`. Only their exact layout is repaired.
 """
 
 import re
@@ -28,7 +28,7 @@ _SIGNS_OF_A_PATH = (r"\b[A-Za-z]:\\", r"\\[^n]")
 
 
 def mended(yaml: str) -> tuple[str, list[int]]:
-    """The text as YAML that says what was meant, and the numbers from 0 of the lines that differ."""
+    """The repaired YAML, and the numbers (from 0) of the lines that changed."""
     fixed = re.sub(_ITEMS_BELOW_BRACKETS, "atoms:", yaml) if "atoms: []" in yaml else yaml
     if "\\" in yaml or any(line.count('"') > 2 for line in yaml.split("\n")):
         for pattern, mend in ((_FIELD, _field), (_SUMMARY, _summary), (_ARTIFACTS, _artifacts)):

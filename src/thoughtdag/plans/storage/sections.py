@@ -1,4 +1,4 @@
-"""A plan from the state file's sections, and those sections from a plan."""
+"""Convert between a `Plan` and the sections of its state file."""
 
 from dataclasses import asdict, replace
 from typing import Any, get_args
@@ -65,7 +65,7 @@ def read_plan(root: PlanFields) -> tuple[Plan, list[tuple[str, int]]]:
 
 
 def sections_of(plan: Plan) -> dict[str, Any]:
-    """All that the rules can change, as the file has it."""
+    """The sections that the rules can change, in the file's format."""
     return {
         "control": asdict(plan.control),
         "atoms": [_atom_entry(atom) for atom in plan.atoms.values()],
@@ -78,7 +78,7 @@ def sections_of(plan: Plan) -> dict[str, Any]:
 
 
 def new_sections(goal: str, check: str | None, intent: str, deliverables: str, done: str) -> dict[str, Any]:
-    """With every key that the AoT Loop plugin wants before it starts."""
+    """The sections of a new file, with every key that the AoT Loop plugin needs before it starts."""
     objective = {
         "goal": goal,
         "base_case": {"type": "command", "value": check} if check else None,

@@ -1,4 +1,4 @@
-"""Read a plan, or apply a rule to it under the lock."""
+"""`StateFile`: read a plan from disk, or update it under the lock."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from thoughtdag.text import iso_time
 
 
 class StateFile:
-    """The bytes are read each time, and parsed again only if they have changed."""
+    """A plan's file. Its bytes are read each time, and parsed again only if they have changed."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -36,7 +36,7 @@ class StateFile:
         return last
 
     def update(self, rule: Callable[[Plan], Plan]) -> tuple[Plan, Plan]:
-        """The plan before the rule, and after it."""
+        """Apply a rule and save the result. Returns the plan before and after."""
         if not self._path.is_file():
             self.document()  # to say why, before a lock is made for nothing
         with files.locked(self._path):

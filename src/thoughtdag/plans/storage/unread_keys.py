@@ -1,4 +1,4 @@
-"""The keys of a state file that we do not read. Some are the writer's own, and some are ours, misspelt."""
+"""Find a state file's unknown keys, and tell the user's own from misspellings of ours."""
 
 import difflib
 import functools
@@ -26,7 +26,7 @@ _KNOWN = {
     }.items()
 }
 _DECISIVE = ("depends_on", "or_group", "status", "decompositions", "children", "or_groups", "choices", "selected")
-"""Without one of these, work would start that should not."""
+"""Misspelling one of these is an error, since work would start that should not."""
 _FOR_DEPENDS_ON = re.compile(
     r"deps?|depend\w*|needs?|requires?|prereq\w*|after|blocked(?:by|on)|blockers|waits?(?:for|on)"
 )
@@ -65,7 +65,7 @@ def meant_by(key: str, known: frozenset[str] | tuple[str, ...]) -> str | None:
 
 
 def _may_be_a_word_of_its_own(key: str, meant: str | None, node: YamlNode) -> bool:
-    """Such as `group: frontend`, or `stats: 12`."""
+    """Whether a near match may be the user's own key, such as `group: frontend` or `stats: 12`."""
     if meant == "status":
         return plain_name(str(node.value)[:20]) not in ("pending", "inprogress", "resolved")
     return plain_name(key) == "group"

@@ -1,4 +1,4 @@
-"""A plan's YAML cut into its entries, so that a change costs what it touches and not what the file holds.
+"""Incremental writes: a plan's YAML split into entries, so that a change's cost does not grow with the file.
 
 The entries that change are put together as a small plan. That is patched and read back as a whole file would be,
 and its entries then take the place of the old ones.
@@ -34,7 +34,7 @@ Layout: TypeAlias = dict[str, _Section]
 
 
 def layout_of(yaml: str, root: YamlNode, plan: Plan) -> Layout | None:
-    """None where an entry cannot stand alone, as with aliases."""
+    """Split the YAML into entries. None where an entry cannot be parsed alone, as with aliases."""
     if "\r" in yaml or ("*" in yaml and any(node.style == "alias" for node in root.walk())):
         return None
     return _cut(yaml, root, {"atoms": list(plan.atoms), **_positions(plan, Plan())})
@@ -45,7 +45,7 @@ def yaml_of(layout: Layout) -> str:
 
 
 def changed(layout: Layout, old: Plan, new: Plan) -> Layout | None:
-    """The layout of `old` made into that of `new`. None if that takes the whole file, as when an atom goes."""
+    """Update the layout from `old` to `new`. None if that needs the whole file, as when an atom is dropped."""
     logs = [(getattr(old, name), getattr(new, name)) for name in _LOGS.values()]
     if any(now[: len(was)] != was for was, now in (*logs, (list(old.atoms), list(new.atoms)))):
         return None
@@ -81,7 +81,7 @@ def _cut(yaml: str, root: YamlNode, keys: _Keys) -> Layout | None:
 
 
 def _start_of(entry: YamlNode, section: YamlNode, yaml: str) -> int | None:
-    """None if a part of the entry, such as its dash, stands apart from it."""
+    """The offset of an entry's text. None if a part of it, such as its dash, is set apart from it."""
     first = (entry.key or entry).start
     if section.style == "flow":
         return None if yaml[max(0, first - 80) : first].rstrip().endswith("?") else first
@@ -90,7 +90,7 @@ def _start_of(entry: YamlNode, section: YamlNode, yaml: str) -> int | None:
 
 
 def _touched(layout: Layout, old: Plan, new: Plan) -> _Keys:
-    """What differs, each section's last entry, and what those cannot be read without."""
+    """The entries to patch: those that differ, each section's last, and those needed to parse them."""
     written = {name: layout[name].entries if name in layout else {} for name in ("atoms", "or_groups", "bindings")}
     atoms = _differing(old.atoms, new.atoms, written["atoms"])
     groups = _differing(old.groups, new.groups, written["or_groups"])
@@ -108,7 +108,7 @@ def _touched(layout: Layout, old: Plan, new: Plan) -> _Keys:
 
 
 def _differing(old: Mapping[str, object], new: Mapping[str, object], written: dict[Any, str]) -> set[str]:
-    """By identity, which is quick: the rules keep the records that they do not change."""
+    """The changed keys and the last one. Identity is quick, and the rules keep unchanged records."""
     last = itertools.islice(reversed(written), 1)
     return {*[key for key, record in new.items() if old.get(key) is not record], *(old.keys() - new.keys()), *last}
 

@@ -1,4 +1,4 @@
-"""Carry a change of data into YAML text by splicing, so that all else stays as it was written."""
+"""Apply a change of data to YAML text by splicing, which preserves comments and formatting."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ def rewritings(text: str, root: YamlNode, old: dict[str, Any], new: dict[str, An
 
 
 def _patched(text: str, root: YamlNode, old: dict[str, Any], new: dict[str, Any], *, literals: bool) -> str:
-    """The text with what differs between `old` and `new`. A key that neither has is left alone.
+    """The text, edited where `old` and `new` differ. A key that neither has is left alone.
 
     A list of mappings keeps its order, and their first values tell them apart. The text must end with a line end.
     """
@@ -31,7 +31,7 @@ def _patched(text: str, root: YamlNode, old: dict[str, Any], new: dict[str, Any]
 
 
 def _without_aliases(text: str, root: YamlNode) -> str:
-    """The same data, in which a change to an anchored value changes nothing else."""
+    """The text with its aliases expanded, so that changing an anchored value changes nothing else."""
     aliases = (node for node in root.walk() if node.style == "alias")
     return _spliced(text, [(node.start, node.end, inline(node.data())) for node in aliases])
 
@@ -156,7 +156,7 @@ class _Patch:
         self.splices.append((start, end, kept))
 
     def _comments(self, start: int, end: int, node: YamlNode) -> list[str]:
-        """The comments in a stretch of text that holds just this node."""
+        """The comments in a span of text that holds just this node."""
         gaps = []
         for scalar in node.walk():
             if isinstance(scalar.value, str) and scalar.start >= start:

@@ -1,4 +1,4 @@
-"""YAML as a tree that remembers where each value stands in the text. Scalars stay text, so `007` is not 7."""
+"""Parse YAML into a tree with each value's position in the text. Scalars stay text, so `007` is not 7."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import yaml
 
 DEEPEST = 100
 MOST_VALUES = 5_000_000
-"""With aliases written out."""
+"""The limit on a document's values, with its aliases expanded."""
 
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,15})?")
 
 
 class Unreadable(Exception):
-    """What is wrong, and at which character."""
+    """A parse error, with its character offset."""
 
     def __init__(self, message: str, position: int) -> None:
         super().__init__(message)

@@ -1,6 +1,6 @@
-"""New values as YAML text, on which readers of YAML 1.1 and of 1.2 agree, and so do the AoT Loop plugin's scripts.
+"""Write values as YAML that YAML 1.1, YAML 1.2 and the AoT Loop plugin's scripts all read alike.
 
-Those read line by line. They strip quotes, know no escapes, and take text over several lines only as a summary.
+The scripts read line by line. They strip quotes, know no escapes, and take multi-line text only as a summary.
 """
 
 import re

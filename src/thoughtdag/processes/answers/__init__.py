@@ -1,1 +1,1 @@
-"""What people are asked by a process, and their approvals, evidence and corrections."""
+"""Human input to a process: requests, approvals, evidence and corrections."""

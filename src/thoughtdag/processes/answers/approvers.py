@@ -1,4 +1,4 @@
-"""Who may answer a node, once the templates among the names are filled in."""
+"""Work out who may answer a node, filling in any templates among its approvers and owners."""
 
 import contextlib
 from collections.abc import Iterable, Mapping
@@ -12,12 +12,12 @@ from thoughtdag.text import shorten
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:
-    """No names means anybody."""
+    """Whether the name is listed, ignoring case. An empty list admits anybody."""
     return not (known := {each.casefold() for each in names}) or name.strip().casefold() in known
 
 
 def named_by(templates: Iterable[str], names: Mapping[str, Json]) -> tuple[str, ...]:
-    """A template gives one name or a list of them. One that gives none is an error, or anybody could answer."""
+    """Fill in templates that each give one name or a list. An empty one is an error, or anybody could answer."""
     people: list[str] = []
     for template in templates:
         value = fill(template, names)
@@ -41,7 +41,7 @@ def may_answer(state: RunState, id: str) -> tuple[str, ...]:
 
 
 def meant_for(state: RunState, id: str) -> tuple[str, ...]:
-    """`may_answer`, or where anybody may, the owner."""
+    """Whose inbox shows the node: those of `may_answer`, or where anybody may answer, its owner."""
     element = state.process.nodes[id]
     with contextlib.suppress(ExpressionError):
         owners = element.owners or filter(None, [element.notes.get("owner")])

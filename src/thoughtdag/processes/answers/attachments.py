@@ -1,4 +1,4 @@
-"""The files that people give with an answer. A run records where each is, and its SHA-256."""
+"""Files attached to an answer. A run records each one's path, size and SHA-256."""
 
 import hashlib
 from dataclasses import dataclass
@@ -11,7 +11,22 @@ from thoughtdag.graph import Json
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
-    """A file that was given as `field` of the answer to `node`."""
+    """A file that someone gave as part of an answer. The run records where it is, and does not copy it.
+
+    Attributes:
+        node: The id of the node that was answered.
+        field: The field of the answer.
+        path: The file's absolute path.
+        bytes: Its size.
+        sha256: Its hash when it was recorded.
+
+    Example:
+        >>> run = processes.run("examples/expense.lagom.md", {"employee": "ana"}).run
+        >>> claim = dict(amount=90, spent_on="2030-01-31", category="travel", receipt="examples/problems.csv")
+        >>> _ = processes.complete(run, "claim", by="ana", output=claim)
+        >>> [(file.field, file.name) for file in processes.resume(run).requests[0].files]
+        [('receipt', 'problems.csv')]
+    """
 
     node: str
     field: str
@@ -21,10 +36,11 @@ class Attachment:
 
     @property
     def name(self) -> str:
+        """The file's name, without its folder."""
         return Path(self.path).name
 
     def open(self) -> IO[Json]:
-        """The file, to read as bytes. Raises Refused if it is no longer the one that was recorded."""
+        """Open the file to read as bytes. Raises `Refused` if it has moved or changed since it was recorded."""
         try:
             if _measured(Path(self.path))["sha256"] == self.sha256:
                 return Path(self.path).open("rb")

@@ -1,4 +1,4 @@
-"""Correcting an answer: whether that is still possible, and what must then be done again."""
+"""Correct an earlier answer: check that this is still possible, and work out which nodes must run again."""
 
 import contextlib
 import time
@@ -22,11 +22,11 @@ from thoughtdag.runtime.usage import Usage
 
 _LEASE_SECONDS = 30.0
 _PATIENCE = 3.0
-"""Seconds to wait for a runner to let go."""
+"""Seconds to wait for a runner to release the run's lease."""
 
 
 def may_correct(state: RunState, id: str, by: str) -> bool:
-    """An answer is its giver's to correct. Once a later step has failed, any of its owners may."""
+    """Whoever gave an answer may correct it. Once a later step has failed, so may any of the node's owners."""
     node = state.nodes[id]
     if state.end or not node.answer or not node.answer.by or node.stage not in ("done", *ANSWERED):
         return False
@@ -111,7 +111,7 @@ def _consequences(state: RunState, id: str, output: Json, redo: bool) -> dict[st
 
 
 def _differs(state: RunState, id: str, corrected: Mapping[str, Json]) -> bool:
-    """Whether the node would be given something else, or would turn another way."""
+    """Whether the correction changes the node's inputs, or the branch that it takes."""
     element = state.process.nodes[id]
     templates: list[Json] = [element.prompt, *state.process.guidance_for(id)] if element.prompt else []
     if isinstance(element.work, ToolStep | CommandStep):

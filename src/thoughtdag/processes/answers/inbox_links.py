@@ -36,17 +36,25 @@ def link(
     store: StoreChoice = None,
     clock: Clock = time.time,
 ) -> str:
-    """A person's way into the web inbox. Whoever has it can answer in their name.
+    """Make a person's signed link to the web inbox. Whoever has it can answer in their name.
 
     Args:
         name: The person, as `approvers` and `owner` name them.
         expires: How long it works, as in `48h`.
         url: The inbox's address. By default, where it was last served for this store.
         revoke: Void all earlier links of this person.
+        store, clock: As for `status`.
+
+    Returns:
+        The link's URL.
+
+    Raises:
+        InputError: The name is empty, `expires` or `url` is malformed, or the `inbox` extra is not installed.
+        Refused: The name is a template.
 
     Example:
-        >>> link("finance-lead", expires="48h")
-        'http://127.0.0.1:8321/inbox/WyJmaW5hbmNl...'
+        >>> processes.link("finance-lead", expires="48h", url="https://inbox.example.com")
+        'https://inbox.example.com/inbox/WyJmaW5hbmNl...'
     """
     try:
         until = clock() + seconds(expires)
@@ -98,7 +106,7 @@ class Links:
         return {name: f"{self.address}/inbox/{self.token(name, until)}/{page}" for name in request.who}
 
     def holder(self, token: str, now: float) -> str:
-        """Whose link it is. Raises Refused."""
+        """The name of the link's owner. Raises Refused if it is invalid, expired or revoked."""
         from itsdangerous import base64_decode
 
         # Compared as text: base64 has several spellings of one signature.

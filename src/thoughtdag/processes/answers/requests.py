@@ -1,4 +1,4 @@
-"""What waits for a person, with all that they need to answer it."""
+"""`Request`: a node that waits for a person, with all that they need to answer it."""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -14,7 +14,36 @@ from thoughtdag.text import iso_time
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """Something that waits for a person or an agent."""
+    """An approval, manual step, decision or piece of evidence that waits for a person or an agent.
+
+    Attributes:
+        run, node: The ids of the run and of the waiting node.
+        process, title: The titles of the process and of the node, with their templates filled in.
+        kind: "approval", "step", "decision" or "evidence".
+        who: The approvers, or else the owners. Empty if anybody may answer.
+        since, deadline: When it opened and when it expires (or None), in seconds since the epoch.
+        overdue: Whether the deadline has passed.
+        escalated: Whether the approval has been escalated.
+        options: A decision's options.
+        requires: The names of the answer's fields.
+        comment: Why the step was sent back, if it was.
+        notes: The element's `owner`, `description`, `system` and `requiredEntity`, where it has them.
+        context: The document's skills and instructions that apply to it.
+        inputs: The outputs of the steps directly before it.
+        prose: The document's Markdown around this element.
+        variables: The run's variables.
+        evidence: What people and models gave at each earlier node that leads here.
+        files: The files in `evidence`.
+        schema: The JSON Schema of the answer, if the document gives it one.
+        previous: The answer that was sent back, if one was.
+        send_back_to: The steps that a rejection may send the work back to.
+        turn: Pass it with the answer to be sure of answering this request, and not a later revision of it.
+
+    Example:
+        >>> request = processes.run("examples/expense.lagom.md", {"employee": "ana"}).requests[0]
+        >>> request.node, request.kind, request.who
+        ('claim', 'evidence', ('ana',))
+    """
 
     run: str
     process: str
@@ -22,7 +51,6 @@ class Request:
     title: str | None
     kind: Literal["approval", "step", "decision", "evidence"]
     who: tuple[str, ...]
-    """The approvers, or else the owner. Empty for anybody."""
     since: float
     deadline: float | None
     overdue: bool
@@ -30,29 +58,20 @@ class Request:
     options: tuple[str, ...]
     requires: tuple[str, ...]
     comment: str
-    """Why the step was sent back, if it was."""
     notes: dict[str, str]
     context: tuple[str, ...]
-    """The document's skills and instructions."""
     inputs: dict[str, Json]
-    """The outputs of the steps directly before it."""
     prose: str
-    """The document's Markdown around this element."""
     variables: dict[str, Json]
     evidence: dict[str, Json]
-    """What people and models gave at each earlier node that leads here."""
     files: tuple[Attachment, ...]
-    """The files among that."""
     schema: Json
-    """The JSON Schema of the answer, if the document gives it one."""
     previous: Json
-    """The answer that was sent back."""
     send_back_to: tuple[str, ...]
-    """The steps that a rejection may name."""
     turn: int
-    """Given with an answer, it makes sure that this very request is answered, and not a later revision of it."""
 
     def to_json(self) -> Json:
+        """The request as a dict for JSON, with times in ISO 8601."""
         times = {"since": iso_time(self.since), "deadline": None if self.deadline is None else iso_time(self.deadline)}
         return {
             name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
@@ -103,7 +122,7 @@ def request_of(state: RunState, id: str, now: float) -> Request:
 
 
 def send_back_choices(state: RunState, id: str) -> tuple[str, ...]:
-    """Of the steps that a gate names, those that ran. None once its revisions are used up."""
+    """The steps in a gate's `sendBackTo` that ran. Empty once its revisions are used up."""
     gate = state.process.nodes[id].approval
     if not gate or not gate.has_revisions_left(state.nodes[id].revisions_asked):
         return ()
@@ -111,7 +130,7 @@ def send_back_choices(state: RunState, id: str) -> tuple[str, ...]:
 
 
 def files_in(state: RunState, id: str, answer: Json) -> list[Attachment]:
-    """Only a field that is declared a file counts: in any other, a path is whatever somebody typed."""
+    """An answer's attachments. Only fields declared as files count: any other path is just typed text."""
     schema = state.process.nodes[id].schema
     names = schema.files if schema and answer else []
     return [Attachment(id, name, **answer[name]) for name in names if answer[name]]

@@ -1,4 +1,4 @@
-"""What people and agents say to a run. It is only recorded here: a runner acts on it."""
+"""Submit input to a run: `approve`, `reject`, `complete` and `cancel`. Each records an event for a runner to act on."""
 
 import contextlib
 import time
@@ -32,18 +32,27 @@ def approve(
     store: StoreChoice = None,
     clock: Clock = time.time,
 ) -> Event:
-    """Record an approval.
+    """Record an approval. The run goes on when it is next resumed.
 
     Args:
+        run: The run's id.
+        gate: The id of the node that waits for approval.
         by: Who approves. It is checked against the gate's approvers, and is not authentication.
         comment: Kept in the history.
         turn: The `turn` of the request that was seen. If the gate has opened anew since, the answer is refused.
+        store, clock: As for `status`.
+
+    Returns:
+        The recorded event.
 
     Raises:
-        Refused: The gate is not open, or not to this person.
+        Refused: The gate is not open, its deadline has passed, or this person is not an approver.
+        InputError: There is no such run or node, or `by` is empty.
 
     Example:
-        >>> approve("refund-1", "sign-off", by="finance-lead").event
+        >>> variables = {"service": "the shop", "day": "Sunday"}
+        >>> run = processes.run("examples/notice.lagom.md", variables, model=lambda text: "Closed on Sunday.").run
+        >>> processes.approve(run, "review", by="editor").event
         'approved'
     """
     with _opened(store, run, gate) as (opened, state):
@@ -62,15 +71,26 @@ def reject(
     store: StoreChoice = None,
     clock: Clock = time.time,
 ) -> Event:
-    """Record a rejection, which aborts, revises or escalates as the gate says.
+    """Record a rejection. Once resumed, the run aborts, revises or escalates, as the gate's `onReject` says.
 
     Args:
-        comment: Given to the steps that are done again.
-        back_to: One of the gate's `sendBackTo`: the work is done again from there. The rest are as for `approve`.
+        run, gate, by, turn, store, clock: As for `approve`.
+        comment: Kept in the history, and given to the steps that are done again.
+        back_to: One of the gate's `sendBackTo`. The work is done again from that step.
+
+    Returns:
+        The recorded event.
+
+    Raises:
+        Refused: As for `approve`, or the gate cannot send work back to `back_to`.
+        InputError: As for `approve`.
 
     Example:
-        >>> reject("expense-1", "sign-off", by="lead", comment="No receipt.", back_to="claim").details["to"]
-        'claim'
+        >>> variables = {"service": "the shop", "day": "Sunday"}
+        >>> run = processes.run("examples/notice.lagom.md", variables, model=lambda text: "Closed.").run
+        >>> _ = processes.reject(run, "review", by="editor", comment="Apologise.")
+        >>> processes.resume(run, model=lambda text: "Sorry, we are closed.").outputs["draft"]
+        'Sorry, we are closed.'
     """
     with _opened(store, run, gate) as (opened, state):
         by = _approver(state, gate, by, turn, now := clock())
@@ -89,20 +109,28 @@ def complete(
     store: StoreChoice = None,
     clock: Clock = time.time,
 ) -> Event:
-    """Record a manual step's output, a decision's option or evidence. Given again, it corrects the answer.
+    """Record a manual step's output, a decision's option or evidence. Called again, it corrects the answer.
 
     Args:
+        run: The run's id.
+        step: The id of the waiting node.
         by: Who answers. It is checked against the element's owners.
-        output: Checked against the declared types. A file is given by its path.
-        redo: Let a correction run tools and commands again that have already run with the old answer.
-        turn: As for `approve`.
+        output: The answer, which is checked against the declared types. A file is given by its path.
+        redo: Let a correction rerun tools and commands that have already run with the old answer.
+        turn, store, clock: As for `approve`.
+
+    Returns:
+        The recorded event: "answered" or "corrected".
 
     Raises:
-        InputError: The output is not of its type. `details["problems"]` has a message for each field.
-        Refused: It is not this person's to answer, or the earlier answer has been used.
+        InputError: There is no such run or node, or the output is invalid. For a wrong type, `details["problems"]`
+            has a message for each field.
+        Refused: The node is not waiting, it is not this person's to answer, or the earlier answer has been used.
 
     Example:
-        >>> complete("expense-1", "claim", by="clerk", output={"amount": 90, "receipt": "taxi.pdf"}).event
+        >>> run = processes.run("examples/expense.lagom.md", {"employee": "ana"}).run
+        >>> claim = dict(amount=90, spent_on="2030-01-31", category="travel", receipt="examples/problems.csv")
+        >>> processes.complete(run, "claim", by="ana", output=claim).event
         'answered'
     """
     with _opened(store, run, step) as (opened, state):
@@ -127,7 +155,25 @@ def complete(
 def cancel(
     run: str, *, by: str | None = None, comment: str = "", store: StoreChoice = None, clock: Clock = time.time
 ) -> Status:
-    """End a run for good. A live runner stops its steps as soon as it notices."""
+    """End a run for good. A live runner stops its steps as soon as it notices.
+
+    Args:
+        run: The run's id.
+        by, comment: Who cancels it and why, for the history.
+        store, clock: As for `status`.
+
+    Returns:
+        The run's final status.
+
+    Raises:
+        Refused: The run has already completed or been aborted.
+        InputError: There is no such run.
+
+    Example:
+        >>> run = processes.run("examples/expense.lagom.md", {"employee": "ana"}).run
+        >>> processes.cancel(run, by="ana", comment="Claimed twice.").status
+        'cancelled'
+    """
     with contextlib.closing(open_store(store, create=False)) as opened:
         state = load_state(opened, run)
         if not state.end:

@@ -1,4 +1,4 @@
-"""Checking what a person gives, at the moment when they give it."""
+"""Validate a person's answer when it is submitted."""
 
 import json
 

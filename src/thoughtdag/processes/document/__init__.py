@@ -1,1 +1,1 @@
-"""Reading a process document, and compiling it into a graph."""
+"""Parse a process document, and compile it into a graph."""

@@ -1,4 +1,4 @@
-"""A ProcessDAG that is given as it is, with no document."""
+"""Read a bare ProcessDAG: JSON that lists nodes and edges directly, with no document around them."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from thoughtdag.processes.document import fields as read
 from thoughtdag.processes.document.blocks import BlockFields
 from thoughtdag.processes.document.element_reader import Declaration, expression
 from thoughtdag.processes.document.fields import Form
-from thoughtdag.processes.document.graph_builder import check_known, in_layers
+from thoughtdag.processes.document.graph_builder import check_known, topological_order
 from thoughtdag.processes.elements import Decision, Element
 
 _OPTION = re.compile(r'steps\[".*"\] == ("(?:[^"\\]|\\["\\])*")')
@@ -27,7 +27,7 @@ def bare_graph(
         if edge.condition:
             named = _OPTION.fullmatch(edge.condition)
             options[edge.source][json.loads(named[1], strict=False) if named else edge.condition] = edge.condition
-    in_layers(parents, declared)
+    topological_order(parents, declared)
     return {id: _with_options(each.element, options[id]) for id, each in declared.items()}, edges
 
 

@@ -1,4 +1,4 @@
-"""YAML and JSON as plain data that knows its lines, within limits on size and depth."""
+"""Parse YAML and JSON into plain data with line numbers, within limits on size and depth."""
 
 import bisect
 import contextlib

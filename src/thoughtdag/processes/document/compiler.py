@@ -40,7 +40,22 @@ _SIGNS = re.compile(r'(?:```|~~~) ?lagom\.|"kind"\s*:\s*"LagomDocument"|"element
 
 
 def compile(file: str | os.PathLike[str]) -> Process:
-    """Derive the graph of a document; `-` reads standard input. Nothing in the document is executed."""
+    """Compile a process document into its graph. Nothing in the document is executed.
+
+    Args:
+        file: A `.lagom.md`, a `.lagom.json` or a bare ProcessDAG. `-` reads standard input.
+
+    Returns:
+        The process, which `run`, `create` and `dry_run` accept in place of a path.
+
+    Raises:
+        GraphError: The document is invalid. The message gives the line.
+        InputError: The file is unreadable, too large, or has no process elements.
+
+    Example:
+        >>> [node["id"] for node in processes.compile("examples/notice.lagom.md").to_json()["nodes"]]
+        ['draft', 'fit-to-post', 'review', 'post']
+    """
     name = os.fspath(file)
     too_large = InputError(f"{name} is too large for a process: the limit is {LARGEST_DOCUMENT // 10**6} MB.")
     if os.path.isfile(name) and Path(name).stat().st_size > LARGEST_DOCUMENT:  # noqa: PTH113
@@ -51,7 +66,23 @@ def compile(file: str | os.PathLike[str]) -> Process:
 
 
 def compile_text(text: str, name: str = "the document") -> Process:
-    """`compile`, for a document that is in memory. Errors call it by `name`."""
+    r"""Compile a process document that is given as a string.
+
+    Args:
+        text: Markdown or JSON.
+        name: What error messages call the document.
+
+    Returns:
+        The process.
+
+    Raises:
+        GraphError: The document is invalid. The message gives the line.
+        InputError: It is too large, or has no process elements.
+
+    Example:
+        >>> processes.compile_text("```lagom.step\nid: pack\n```").to_json()
+        {'nodes': [{'id': 'pack', 'elementType': 'step'}], 'edges': []}
+    """
     is_json = name.lower().endswith(".json") or re.match(r'\s*\{\s*["}]', text)
     return _from_json(text, name) if is_json else _from_markdown(text, name)
 

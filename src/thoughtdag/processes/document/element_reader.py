@@ -1,4 +1,4 @@
-"""One block of a document as an element, with the other elements that it names."""
+"""Parse one block of a document into an element, with its references to other elements."""
 
 import json
 import re
@@ -67,7 +67,7 @@ class Declaration:
 
 
 def declare(type: str, fields: BlockFields, *, bare: bool = False, prose: str = "") -> Declaration:
-    """With `bare`, it is a node of a ProcessDAG, whose edges say all that there is to say of structure."""
+    """Parse an element's fields. With `bare` it is a ProcessDAG node, whose structure comes from the edges."""
     known = [name for name in dict.fromkeys((*COMMON_FIELDS, *NODE_TYPES[type])) if not (bare and name in _STRUCTURE)]
     form = Form(fields, f"this {type}", known, _ANY_TYPES_FIELDS)
     title = form.get("title", read.template) if fields.get("title") != "" else None
@@ -96,7 +96,7 @@ def declare(type: str, fields: BlockFields, *, bare: bool = False, prose: str = 
 
 
 def guidance_from(block: Json, place: Place) -> Guidance:
-    """Their fields are not ours to know, so whatever they hold is passed on."""
+    """Parse a skill or an instruction. These have no fixed fields, so whatever they hold is passed on."""
     try:
         if not isinstance(block, BlockFields):
             return Guidance(_note(block or ""))

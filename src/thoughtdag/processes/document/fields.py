@@ -1,4 +1,4 @@
-"""Typed values from the fields of a block. Each complaint names the field's line."""
+"""Read typed values from a block's fields. Each error names the field's line."""
 
 import math
 import re
@@ -20,9 +20,9 @@ _NOT_SLIPS = ("outputmap",)
 
 
 class Form:
-    """A block's fields under their proper names.
+    """A block's fields under their canonical names.
 
-    Other tools have fields of their own, so an unknown one is let be. One that looks like a slip is refused:
+    Other tools have fields of their own, so an unknown one is ignored. One that looks like a typo is refused:
     a misspelt `requiresApproval` must not let a step run unapproved.
     """
 

@@ -1,4 +1,4 @@
-"""From elements in document order to the graph. Nothing here recurses, so nesting has no limit."""
+"""Build a process's edges from its elements' order, branches and gates. Nothing recurses, so nesting has no limit."""
 
 import graphlib
 import itertools
@@ -35,8 +35,8 @@ def cycle_error(path: Sequence[str], place: Place, advice: str = "") -> GraphErr
     return place.error(f"there is a cycle: {' -> '.join(shown)}.{advice}")
 
 
-def in_layers(needs: dict[str, list[str]], declared: dict[str, Declaration]) -> list[str]:
-    """Each id after those that it needs. A cycle is refused."""
+def topological_order(needs: dict[str, list[str]], declared: dict[str, Declaration]) -> list[str]:
+    """The ids in topological order. A cycle is refused."""
     try:
         return list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError as error:
@@ -45,7 +45,7 @@ def in_layers(needs: dict[str, list[str]], declared: dict[str, Declaration]) -> 
 
 @dataclass(frozen=True, slots=True)
 class _Seat:
-    """Where an element stands: in which branch of which owner, and how far along."""
+    """An element's position: the element that owns it, the branch, and the index in that branch."""
 
     owner: str | None
     branch: int
@@ -53,6 +53,8 @@ class _Seat:
 
 
 class Derivation:
+    """Derives the graph from the declared elements. A guard is an approval gate or a policy rule."""
+
     def __init__(self, declared: dict[str, Declaration]) -> None:
         self._declared = declared
         self._position = {id: number for number, id in enumerate(declared)}
@@ -119,7 +121,7 @@ class Derivation:
         owners = {id: [seat.owner] for id, seat in self._seats.items() if seat.owner}
         for id in self._declared:
             self._seats.setdefault(id, _Seat(None, 0, self._position[id]))
-        for id in in_layers(owners, self._declared):
+        for id in topological_order(owners, self._declared):
             self._depths[id] = self._depths[owners[id][0]] + 1 if id in owners else 0
 
     def _check_member(self, owner: str, member: str, branch: Branch) -> None:
@@ -141,7 +143,7 @@ class Derivation:
             check_known(each.targets, self._declared, each.form.at("appliesTo"))
         needs = {id: [target for target in each.targets if target in guards] for id, each in guards.items()}
         plain = [id for id in guards if not needs[id]]
-        for id in [*plain, *(id for id in in_layers(needs, self._declared) if needs[id])]:
+        for id in [*plain, *(id for id in topological_order(needs, self._declared) if needs[id])]:
             anchor, *others = (self._anchors.get(target, target) for target in guards[id].targets)
             for other in others:
                 anchor = self._common_point(anchor, other)

@@ -1,4 +1,4 @@
-"""What looks like an element and would not be read as one. It is refused: a gate must never vanish."""
+"""Refuse malformed blocks that look like elements but would be skipped, so that a gate never silently vanishes."""
 
 import difflib
 import re

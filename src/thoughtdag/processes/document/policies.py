@@ -1,4 +1,4 @@
-"""An element's `retry` and `approval`, and a gate's own fields, as a document writes them."""
+"""Parse retry and approval policies: an element's `retry` and `approval`, and a gate's own fields."""
 
 from dataclasses import replace
 

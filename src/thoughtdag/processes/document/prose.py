@@ -1,4 +1,4 @@
-"""The document's own words about each element."""
+"""Extract the Markdown prose that belongs to each element of a document."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What one element says about another, and the checks of that which need the whole graph."""
+"""Find and validate the references between elements, which needs the whole graph."""
 
 import contextlib
 
@@ -24,7 +24,7 @@ def check_references(process: Process, declared: dict[str, Declaration]) -> None
 
 
 class _Ancestry:
-    """Each search ends at what an earlier one found, so that a long document costs no more per element."""
+    """Tests whether one node leads to another. Searches reuse earlier results, to keep long documents fast."""
 
     def __init__(self, process: Process) -> None:
         self.process = process
@@ -56,7 +56,7 @@ def _check_revision(ancestry: _Ancestry, id: str, gate: Approval, declared: dict
 
 
 def reads_at(process: Process, element: Element) -> Reads:
-    """All that a node looks at, in its work and in what people are shown."""
+    """The variables and outputs that a node refers to, in its work and in the texts that people see."""
     reads = reads_by(element.work)
     for test in tests_of(process, element):
         reads |= reads_of(test)

@@ -1,4 +1,4 @@
-"""Types as a document writes them, under `requires` and `output`."""
+"""Parse the type declarations under `requires` and `output` into schemas."""
 
 import re
 from typing import get_args

@@ -1,4 +1,4 @@
-"""PyYAML's tree of nodes, read by the rules of YAML 1.2 and no deeper than a limit."""
+"""A PyYAML loader that builds a tree of nodes by the rules of YAML 1.2, with a limit on depth."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ _PLAIN = {
 
 
 class _Loader(yaml.BaseLoader):  # type: ignore[misc]
-    """The one in Python, since the one in C has no limit on depth."""
+    """Based on the Python loader, since the one in C has no limit on depth."""
 
     room: int
 

@@ -1,1 +1,1 @@
-"""Running a compiled process: its steps, conditions, retries and waits."""
+"""Execution of a compiled process: its steps, conditions, retries and waits."""

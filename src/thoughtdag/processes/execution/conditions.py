@@ -1,4 +1,4 @@
-"""What conditions and rules come to. A run and a dry run share this."""
+"""Evaluate conditions and policy rules, for both real runs and dry runs."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ def tests_of(process: Process, element: Element) -> list[str]:
 
 
 def judge(process: Process, element: Element, names: Mapping[str, Json]) -> tuple[bool, list[str]]:
-    """Its value, and the conditions of the edges that are taken. Raises ExpressionError, also for a broken rule."""
+    """A node's value, and the conditions of the edges taken. Raises ExpressionError, also for a violated rule."""
     tests = tests_of(process, element)
     true = [test for test in tests if holds(test, names)]
     match element.work:

@@ -1,4 +1,4 @@
-"""A dry run: the path that some variables would take. No step runs, and nothing is stored."""
+"""Dry runs: predict the path that a process takes with given variables. No step runs, and nothing is stored."""
 
 import os
 from collections.abc import Mapping
@@ -15,16 +15,27 @@ from thoughtdag.processes.expressions import ExpressionError, undefined_name
 from thoughtdag.text import sentence
 
 Fate: TypeAlias = Literal["runs", "maybe", "skipped", "fails", "blocked"]
-"""`maybe` hangs on a decision or on a step's output. `blocked` is behind a node that fails."""
+"""`maybe` depends on a decision or on a step's output. `blocked` is behind a node that fails."""
 
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    """What a dry run expects of each node."""
+    """The result of `dry_run`: a prediction for each node.
+
+    Attributes:
+        nodes: By id: "runs", "skipped", "fails", "blocked" (behind a node that fails) or "maybe" (it depends on a
+            decision or on a step's output).
+        errors: By id, why a node would fail if it were reached.
+        process: The compiled document.
+
+    Example:
+        >>> preview = processes.dry_run("examples/expense.lagom.md")  # the variable `employee` is missing
+        >>> preview.fails, preview.nodes["claim"], preview.nodes["pay"]
+        (True, 'fails', 'blocked')
+    """
 
     nodes: dict[str, Fate]
     errors: dict[str, str]
-    """Why a node would fail if it were reached."""
     process: Process = field(repr=False)
 
     @property
@@ -34,14 +45,32 @@ class Preview:
 
     @property
     def fails(self) -> bool:
+        """Whether some node is sure to fail."""
         return "fails" in self.nodes.values()
 
     def to_json(self) -> Json:
+        """The `path`, `nodes` and `errors` as a dict for JSON."""
         return {"dry_run": True, "path": self.path, "nodes": self.nodes, "errors": self.errors}
 
 
 def dry_run(document: Process | str | os.PathLike[str], variables: Mapping[str, Json] | None = None) -> Preview:
-    """The path that these variables would take. No step runs, and nothing is stored."""
+    """Predict the path that a run would take. No step runs, and nothing is stored.
+
+    Args:
+        document: A document's path, or a compiled process.
+        variables: The values for its expressions and templates.
+
+    Returns:
+        The prediction for each node.
+
+    Raises:
+        InputError: The document or the variables are invalid.
+
+    Example:
+        >>> preview = processes.dry_run("examples/expense.lagom.md", {"employee": "ana"})
+        >>> preview.path, preview.nodes["sign-off"]
+        (['look-up', 'claim', 'is-large', 'pay'], 'maybe')
+    """
     process = document if isinstance(document, Process) else compiler.compile(document)
     check_runnable(process)
     return _Walk(process, checked_variables(variables)).preview()
@@ -100,7 +129,7 @@ class _Walk:
         return True
 
     def _is_bound(self, edge: Link, bound: set[str]) -> bool:
-        """Whether the edge's source, whichever way it turns, leads to one of `bound`."""
+        """Whether the edge's source leads to one of `bound`, whichever branch it takes."""
         if not edge.condition or edge.source in self._taken:
             return True
         work = self._process.nodes[edge.source].work

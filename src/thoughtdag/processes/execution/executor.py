@@ -1,4 +1,4 @@
-"""One stretch of a run: from where it stands until nothing more can happen without an answer or a long wait."""
+"""`Executor`: run a process's nodes concurrently, until all that remain need an answer or a long wait."""
 
 import asyncio
 import contextlib
@@ -12,22 +12,22 @@ from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.scheduler import Scheduler
 
 LOOK_EVERY = 0.2
-"""Seconds between looks at the store, for answers and for a cancellation."""
+"""Seconds between polls of the store, for answers and for a cancellation."""
 LONGEST_SLEEP = 60.0
-"""A back-off longer than this ends the stretch, as a gate does."""
+"""A back-off longer than this suspends the run, as a gate does."""
 
 
 class Executor:
     """Each node is a job of the scheduler. A job that waits stays parked for as long as any other is busy."""
 
-    def __init__(self, run: Run, state: RunState, moves: Transitions, clock: Clock) -> None:
-        self._run, self._state, self._moves, self._clock = run, state, moves, clock
+    def __init__(self, run: Run, state: RunState, transitions: Transitions, clock: Clock) -> None:
+        self._run, self._state, self._transitions, self._clock = run, state, transitions, clock
         self._parked: dict[str, asyncio.Future[bool]] = {}
         self._busy = 1
         """Jobs that are free to start or have started, and have neither ended nor parked."""
         self._stirred = asyncio.Event()
 
-    async def to_its_end(self) -> None:
+    async def run_to_end(self) -> None:
         state = self._state
         jobs = asyncio.create_task(self._schedule(list(state.nodes)))
         jobs.add_done_callback(lambda _: self._stirred.set())
@@ -40,12 +40,12 @@ class Executor:
         if not jobs.cancelled():
             jobs.result()
         if not state.end and (conclusion := state.conclusion()):
-            await self._moves.write(state.end_key, Event(conclusion, self._clock()))
+            await self._transitions.write(state.end_key, Event(conclusion, self._clock()))
         for key, stored in (await self._run.journal.read(state.awaited_keys())).items():
-            self._moves.adopt(key, stored)
+            self._transitions.adopt(key, stored)
 
     async def _schedule(self, ids: Sequence[str]) -> None:
-        """The caller's place among the busy goes to these jobs, and comes back when they have all ended."""
+        """Run these nodes as jobs. The caller does not count as busy until they have all ended."""
         process, wanted = self._state.process, set(ids)
         inputs: dict[str | None, Sequence[str | None]] = {None: ids}  # the goal, which needs them all
         inputs |= {id: [parent for parent in process.parents(id) if parent in wanted] for id in ids}
@@ -69,28 +69,28 @@ class Executor:
         state, element = self._state, self._state.process.nodes[id]
         node = state.nodes[id]
         while node.status not in ("done", "skipped", "failed") and state.inputs_settled(id):
-            if not await self._wait_turn(id) or not self._moves.may_move(id):
+            if not await self._wait_turn(id) or not self._transitions.may_move(id):
                 return
             asked = node.revisions_asked
-            await self._moves.next(element)
+            await self._transitions.next(element)
             if node.stage == "paused":
                 return
             if node.revisions_asked > asked:
                 await self._schedule([each for each in state.process.sent_back_by(id) if not state.nodes[each].settled])
 
     async def _wait_turn(self, id: str) -> bool:
-        """Whether the node can move in this stretch."""
+        """Wait until the node can advance. False if it cannot before the run is suspended."""
         node = self._state.nodes[id]
-        if not self._moves.may_move(id):
+        if not self._transitions.may_move(id):
             return False
         if self._state.owes_notice(id) and not node.is_due(self._clock()):
-            await self._moves.announce(id)
+            await self._transitions.announce(id)
         if node.stage not in (*OPEN, "error") or node.is_due(now := self._clock()):
             return True
         if node.stage == "error" and node.due is not None and node.due - now <= LONGEST_SLEEP:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(node.due - now):
-                    while self._moves.may_move(id):  # noqa: ASYNC110
+                    while self._transitions.may_move(id):  # noqa: ASYNC110
                         await asyncio.sleep(LOOK_EVERY)
             return True
         self._parked[id] = asyncio.get_running_loop().create_future()
@@ -98,7 +98,7 @@ class Executor:
         return await self._parked[id]
 
     async def _look(self) -> None:
-        """Take in what others have written, and wake the jobs that can move. When none can, let them all go."""
+        """Poll the store, and wake the parked jobs that can advance. When no job is busy, end them all."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(LOOK_EVERY):
                 await self._stirred.wait()
@@ -107,7 +107,7 @@ class Executor:
         keys = {state.next_key(id): id for id in self._parked}
         answers = await self._run.journal.read([*keys, state.end_key])
         for key, stored in answers.items():
-            self._moves.adopt(key, stored)
+            self._transitions.adopt(key, stored)
         now = self._clock()
         for key, id in keys.items():
             if key in answers or state.nodes[id].is_due(now):

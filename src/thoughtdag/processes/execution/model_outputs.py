@@ -1,4 +1,4 @@
-"""From a model's reply to a step's output. Prose and code stay as they were written."""
+"""Extract a step's output from a model's reply. Prose and code stay as they were written."""
 
 import re
 
@@ -21,7 +21,7 @@ _MOST_OPENINGS = 200
 
 
 def reply_behind(trace: Trace, calls: Graph) -> str:
-    """What the model wrote, if the trace is one plain reply. Where a strategy built or repaired it, its steps."""
+    """The model's own text if the trace is one plain reply; if a strategy built or repaired it, its steps."""
     steps = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
     for node in calls if trace.format == "plain" else ():
         text = node.content.value if isinstance(node.content, Candidate | Computed) else None
@@ -33,7 +33,7 @@ def reply_behind(trace: Trace, calls: Graph) -> str:
 
 
 def final_answer(reply: str) -> str | None:
-    """What the reply marks as its answer, at its end and outside any code, and all of that."""
+    """The whole answer that the reply marks at its end, outside any code. None if it marks none."""
     prose = _FENCED.sub(lambda code: "`" * len(code[0]), reply)
     last_line = prose.rstrip("$]\\ \n").rpartition("\n")[2]
     if re.search(r"\\boxed\s*\{.+\}[\s$\\)\].*]*\Z", last_line[-2000:]):

@@ -1,4 +1,4 @@
-"""Steps and decisions that a model does. Each attempt is a flow of its own, and its reasoning is kept in the run."""
+"""Run a step or a decision with a model. Each attempt is its own flow, and its reasoning is saved in the run."""
 
 import functools
 import json
@@ -65,7 +65,7 @@ def _flow(work: ModelStep | Decision, text: str, context: str, schema: Schema | 
 
 
 def _typed_prompt(schema: Schema, context: str) -> Any:
-    """A reply of another type is asked for again. Servers take only an object at the root, so others are wrapped."""
+    """A prompt that retries a reply of the wrong type. Servers need an object at the root, so others are wrapped."""
     wrapped = schema.type not in ("object", "any")
     whole = Schema("object", fields={"value": schema}) if wrapped else schema
     sent = whole.to_json() | {"additionalProperties": False} if whole.fields else None

@@ -19,7 +19,7 @@ class ProcessOptions(RunOptions, total=False):
 class StartOptions(ProcessOptions, total=False):
     run_id: str | None
     notify: str | Sequence[str] | None
-    """A command to tell whenever somebody has to act."""
+    """A command that is run whenever somebody has to act."""
 
 
 def settings_of(options: Mapping[str, Any]) -> Settings:

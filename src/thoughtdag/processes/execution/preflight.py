@@ -1,4 +1,4 @@
-"""What is checked before a run starts, so that it does not fail days later for a reason known today."""
+"""Checks before a run starts, so that it does not fail days later for a reason known today."""
 
 from collections.abc import Iterator, Mapping
 

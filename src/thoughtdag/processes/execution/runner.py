@@ -1,4 +1,4 @@
-"""Advance a run, for one stretch or until it ends."""
+"""Start and resume process runs: `run`, `resume`, `advance` and `resume_due`."""
 
 import asyncio
 import contextlib
@@ -40,7 +40,31 @@ def run(
     wait: bool = False,
     **options: Unpack[StartOptions],
 ) -> Status:
-    """Start a run, or go on with the one that `run_id` names, until it ends or waits. With `wait`, until it ends."""
+    """Start a process, and run it until it ends, fails or has to wait for a person or a timer.
+
+    A step that fails does not raise: the status has its error.
+
+    Args:
+        document: A document's path, or a compiled process.
+        variables: The values for its expressions and templates.
+        wait: Block through every wait, until the run ends or fails.
+        options: The options of a run, and four more. `run_id` names the run; if that exists, it is resumed. `tools`
+            is a Python file, which the run remembers, or functions by name, which each later call needs again.
+            `notify` is a command that is run whenever somebody has to act. `clock` replaces `time.time`.
+
+    Returns:
+        The run's status.
+
+    Raises:
+        InputError: The document, a variable or a tool is invalid, or the store is in memory.
+        LeaseError: Another runner is working on this run, and `wait` is off.
+        Paused: The model's budget is spent.
+
+    Example:
+        >>> status = processes.run("examples/expense.lagom.md", {"employee": "ana"}, run_id="expense-1")
+        >>> status.status, status.waiting
+        ('waiting', ('claim',))
+    """
     id, tools = begin(document, variables, options)
     return run_sync(_drive(id, wait, tools, options))
 
@@ -53,21 +77,64 @@ def resume(
     wait: bool = False,
     **options: Unpack[ProcessOptions],
 ) -> Status:
-    """Act on a run's answers and timers. `retry` tries its failed nodes again; `variables` adds those it lacks."""
+    """Continue a run: act on its new answers and expired timers, until it ends, fails or waits again.
+
+    Args:
+        run: The run's id.
+        retry: Try its failed nodes again.
+        variables: Variables to add. Those that it has cannot be changed.
+        wait: Block through every wait, until the run ends or fails.
+        options: The options of a run, and `tools` and `clock` as for `run`.
+
+    Returns:
+        The run's status.
+
+    Raises:
+        InputError: There is no such run, a tool is missing, or a variable would change.
+        LeaseError: Another runner is working on this run, and `wait` is off.
+        Paused: The model's budget is spent.
+
+    Example:
+        >>> failed = processes.run("examples/expense.lagom.md")  # the variable `employee` is missing
+        >>> failed.status, processes.resume(failed.run, retry=True, variables={"employee": "ana"}).status
+        ('failed', 'waiting')
+    """
     return run_sync(_drive(run, wait, None, options, retry, variables))
 
 
 async def advance(
     run: str, *, retry: bool = False, variables: Mapping[str, Json] | None = None, **options: Unpack[ProcessOptions]
 ) -> Status:
-    """`resume`, for one stretch, on the current event loop. The status says when the run next needs waking."""
-    return await _stretch(run, None, options, retry, variables)
+    """The async form of `resume`, without `wait`. Use it to drive runs from your own scheduler.
+
+    Args:
+        run, retry, variables, options: As for `resume`, which also raises the same errors.
+
+    Returns:
+        The run's status. Its `wake_at` says when to call again.
+
+    Example:
+        >>> import asyncio
+        >>> run = processes.create("examples/expense.lagom.md", {"employee": "ana"})
+        >>> asyncio.run(processes.advance(run)).waiting
+        ('claim',)
+    """
+    return await _advance_once(run, None, options, retry, variables)
 
 
 def resume_due(**options: Unpack[ProcessOptions]) -> list[Status]:
-    """Resume each run that has an answer, an expired timer or a dead runner.
+    """Resume every run in the store that has a new answer, an expired timer, or work with no live runner.
 
-    One that cannot be resumed does not stop the others: its status has the reason as its `error`.
+    Args:
+        options: As for `resume`.
+
+    Returns:
+        The status of each. A run that cannot be resumed does not stop the others: its `error` has the reason.
+
+    Example:
+        >>> _ = processes.create("examples/expense.lagom.md", {"employee": "ana"}, run_id="expense-1")
+        >>> [(status.run, status.status) for status in processes.resume_due()]
+        [('expense-1', 'waiting')]
     """
     settings, clock = settings_of(options), options.get("clock", time.time)
     with contextlib.closing(open_store(settings.store, create=False)) as store:
@@ -77,7 +144,7 @@ def resume_due(**options: Unpack[ProcessOptions]) -> list[Status]:
     async def attend(state: RunState) -> Status | None:
         async with room:
             try:
-                return await _stretch(state.run, None, options)
+                return await _advance_once(state.run, None, options)
             except LeaseError:  # its runner is alive, and will act itself
                 return None
             except ThoughtdagError as error:
@@ -94,13 +161,13 @@ async def _drive(
     retry: bool = False,
     variables: Mapping[str, Json] | None = None,
 ) -> Status:
-    """No lease is held between stretches, so `resume` from elsewhere still works while this waits."""
+    """Advance a run once, or with `wait` to its end. It holds no lease while waiting, so others can `resume`."""
     settings, spent = settings_of(options), Usage()
     if wait and not tools and not (state := await asyncio.to_thread(_load, run, settings)).end:
-        tools = Toolbox(options.get("tools") or state.start.tools)  # once, and not for each stretch
+        tools = Toolbox(options.get("tools") or state.start.tools)  # once, and not after each wait
     while True:
         try:
-            status = await _stretch(run, tools, options, retry, variables)
+            status = await _advance_once(run, tools, options, retry, variables)
         except LeaseError:
             if not wait:
                 raise
@@ -124,13 +191,14 @@ async def _until_due(run: str, settings: Settings, clock: Clock) -> None:
             await asyncio.sleep(LOOK_EVERY)
 
 
-async def _stretch(
+async def _advance_once(
     id: str,
     tools: Toolbox | None,
     options: ProcessOptions,
     retry: bool = False,
     variables: Mapping[str, Json] | None = None,
 ) -> Status:
+    """Take the run's lease, and execute it until it ends or has to wait."""
     settings, clock = settings_of(options), options.get("clock", time.time)
     state = await asyncio.to_thread(_load, id, settings)
     added = _added(state, checked_variables(variables))
@@ -145,22 +213,22 @@ async def _stretch(
     async with open_run(event_log.KIND, start.process.title, None, settings, id=id) as run:
         await run.journal.hold()
         state = await asyncio.to_thread(load_state, run.journal.store, id)  # another runner may have moved it
-        moves = Transitions(run, state, Worker(run, state, tools), clock)
+        transitions = Transitions(run, state, Worker(run, state, tools), clock)
         if added := _added(state, added):
-            await moves.write(
+            await transitions.write(
                 event_log.key(id, "defined", sorted(added)), Event("defined", clock(), details={"variables": added})
             )
         if retry and not state.end:
             await together(
-                moves.record(node, "retried") for node, why in state.failures.items() if why.event == "failed"
+                transitions.record(node, "retried") for node, why in state.failures.items() if why.event == "failed"
             )
-        await Executor(run, state, moves, clock).to_its_end()
-        while await moves.send_back():
-            await Executor(run, state, moves, clock).to_its_end()
+        await Executor(run, state, transitions, clock).run_to_end()
+        while await transitions.send_back():
+            await Executor(run, state, transitions, clock).run_to_end()
         status = replace(status_of(state, clock()), usage=run.usage)
         run.outcome = status.status
-    if moves.paused and status.status == "waiting":
-        pause = Paused(f"{moves.paused} Go on with `thoughtdag process resume {id}`.")
+    if transitions.paused and status.status == "waiting":
+        pause = Paused(f"{transitions.paused} Go on with `thoughtdag process resume {id}`.")
         pause.details |= {name: value for name, value in status.to_json().items() if name != "error"}
         raise pause
     return status

@@ -35,7 +35,22 @@ def create(
     variables: Mapping[str, Json] | None = None,
     **options: Unpack[StartOptions],
 ) -> str:
-    """Record a new run without advancing it, and return its id. A run that `run_id` names is left as it is."""
+    """Check a process and record a new run of it, without running any step.
+
+    Args:
+        document, variables, options: As for `run`. If `run_id` names an existing run, that is left as it is.
+
+    Returns:
+        The run's id, for `resume` or `advance`.
+
+    Raises:
+        InputError: The document, a variable or a tool is invalid, or the store is in memory.
+
+    Example:
+        >>> run = processes.create("examples/expense.lagom.md", {"employee": "ana"})
+        >>> processes.status(run).nodes["look-up"]
+        'pending'
+    """
     return begin(document, variables, options)[0]
 
 

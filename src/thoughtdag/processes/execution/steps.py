@@ -1,4 +1,4 @@
-"""One attempt at a step: a tool, a command or a model. And the command that tells people to act."""
+"""Run one attempt at a step (a tool, a command or a model), and run the `notify` command."""
 
 import asyncio
 import contextlib
@@ -36,7 +36,7 @@ class StepError(Exception):
 
 
 def most_at_once() -> int:
-    """A running command keeps a few files open."""
+    """How many steps may run at once, given that a running command keeps a few files open."""
     files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
     return 256 if files < 0 else max(4, min(256, files // 8))
 
@@ -62,10 +62,10 @@ class Worker:
     async def notify(self, event: str, request: Request, now: float) -> None:
         links = await in_thread(lambda: self._links(request, now))
         message = {"event": event, "gate": request.node, "links": links} | request.to_json()
-        told = {name: message[name] or "" for name in ("event", "run", "gate", "kind", "deadline")}
-        told |= {"approvers": ",".join(request.who), "link": next(iter(links.values())) if len(links) == 1 else ""}
+        facts = {name: message[name] or "" for name in ("event", "run", "gate", "kind", "deadline")}
+        facts |= {"approvers": ",".join(request.who), "link": next(iter(links.values())) if len(links) == 1 else ""}
         try:
-            _check(await self._command(self._state.start.notify, told, _NOTIFY_SECONDS, message))
+            _check(await self._command(self._state.start.notify, facts, _NOTIFY_SECONDS, message))
         except TimeoutError:
             raise StepError(f"it did not end within {_NOTIFY_SECONDS:g} s") from None
 
@@ -77,10 +77,10 @@ class Worker:
     async def _perform(self, element: Element, limit: float | None) -> Json:
         state, id, schema = self._state, element.id, element.output
         names, offered = state.names(id), state.offered(id)
-        told = {"run": state.run, "step": id} | {name: offered[name] for name in offered if name != "previous"}
+        facts = {"run": state.run, "step": id} | {name: offered[name] for name in offered if name != "previous"}
         match element.work:
             case CommandStep(arguments):
-                finished = await self._command([fill_text(each, names) for each in arguments], told, limit)
+                finished = await self._command([fill_text(each, names) for each in arguments], facts, limit)
                 printed = _check(finished).removesuffix("\n").removesuffix("\r")
                 return schema.checked(schema.from_text(printed)) if schema else json_or_text(printed)
             case ToolStep(name, inputs):
@@ -119,10 +119,10 @@ class Worker:
         return with_spellings(*reply)
 
     async def _command(
-        self, arguments: Sequence[str], told: Mapping[str, Json], limit: float | None, fed: Json = None
+        self, arguments: Sequence[str], facts: Mapping[str, Json], limit: float | None, fed: Json = None
     ) -> Finished:
         environment = {
-            f"THOUGHTDAG_{name.upper()}": as_written(value).replace("\0", "") for name, value in told.items()
+            f"THOUGHTDAG_{name.upper()}": as_written(value).replace("\0", "") for name, value in facts.items()
         }
         stdin = b"" if fed is None else f"{dumps(fed)}\n".encode()
         try:

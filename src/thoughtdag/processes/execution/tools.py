@@ -1,4 +1,4 @@
-"""Python functions that steps name."""
+"""Load and call the Python functions that `tool:` steps name."""
 
 import json
 import os
@@ -49,7 +49,7 @@ class Toolbox:
 
 
 async def call_tool(function: Callable[..., Any], inputs: dict[str, Json], offered: dict[str, Json]) -> Json:
-    """Its `output` or its `error`. Of what is `offered`, it gets whatever it names as a parameter."""
+    """Call a tool, and return its `output` or `error`. It gets those of `offered` that it has parameters for."""
     wanted = {name: offered[name] for name in parameters_of(function) if name in offered}
     try:
         # Copied, so that a tool cannot change the run's variables under the other steps.
@@ -66,12 +66,12 @@ def _as_declared(function: Callable[..., Any], inputs: dict[str, Json]) -> dict[
 
 
 def packed(value: Json) -> Json:
-    """For another process, which reads it by `with_spellings(*packed)`."""
+    """A value and its numbers' spellings, for a subprocess to restore with `with_spellings(*packed)`."""
     return [value, spellings_in(value)]
 
 
 def serve() -> None:
-    """Call one tool, as the whole work of this process. A thread could not be ended at its timeout."""
+    """The entry point of a subprocess that calls one tool. A thread could not be ended at its timeout."""
     order = with_spellings(*json.load(sys.stdin))
     with os.fdopen(os.dup(1), "w") as reply:
         os.dup2(2, 1)  # what the tool prints is not its result

@@ -1,4 +1,4 @@
-"""What a node does next. Each move records one event, so a crash can fall only between two of them."""
+"""The state machine of a process's nodes. Each transition records one event, so a crash falls between two."""
 
 import asyncio
 from collections.abc import Awaitable, Sequence
@@ -28,7 +28,7 @@ class Transitions:
         self.paused: Paused | None = None
 
     def may_move(self, id: str) -> bool:
-        """After a failure, steps under way finish, and nothing new starts. So too where work is being sent back."""
+        """Whether a node may advance. After a failure, or where work is being sent back, only running steps do."""
         state, node = self._state, self._state.nodes[id]
         if state.end or node.stage in WORKING:
             return not state.end
@@ -38,7 +38,7 @@ class Transitions:
         return node.stage in ("rejected", "expired") or not any(id in ids for ids in held)
 
     def next(self, element: Element) -> Awaitable[None]:
-        """Move a node whose inputs are settled, and which has no more reason to wait."""
+        """Make the next transition of a node whose inputs are settled, and which has no more reason to wait."""
         node = self._state.nodes[element.id]
         match (last := node.last).event:
             case "pending" if not self._state.is_reached(element.id):
@@ -61,7 +61,7 @@ class Transitions:
         await self.write(self._state.next_key(id), Event(event, self._clock(), id, None, details))
 
     async def write(self, key: str, event: Event) -> None:
-        """If somebody else has written under this key first, theirs is what happened."""
+        """Write an event and apply it. If somebody else wrote under this key first, apply theirs instead."""
         stored = await self._run.journal.write([event_log.event_entry(key, event)])
         self.adopt(key, stored[key])
 
@@ -70,7 +70,7 @@ class Transitions:
             self._state.apply(event_log.read_event(stored))
 
     async def announce(self, id: str) -> None:
-        """Told first and recorded second: after a crash, twice is better than never."""
+        """Run the `notify` command, then record that: after a crash, twice is better than never."""
         node, now, details = self._state.nodes[id], self._clock(), {}
         try:
             async with self._room:
@@ -101,10 +101,10 @@ class Transitions:
 
     async def _open(self, id: str, approval: Approval, event: str) -> None:
         who = approval.who_may_answer(escalated=event == "escalated" or self._state.nodes[id].escalated)
-        await self._turn_to_people(id, event, "approvers", who, deadline=self._deadline(approval.timeout))
+        await self._ask_people(id, event, "approvers", who, deadline=self._deadline(approval.timeout))
 
-    async def _turn_to_people(self, id: str, event: str, role: str, who: Sequence[str], **details: Json) -> None:
-        """Nobody is asked to act on a text with a hole in it."""
+    async def _ask_people(self, id: str, event: str, role: str, who: Sequence[str], **details: Json) -> None:
+        """Open a request to people, or fail the node if a template in its text has no value."""
         state = self._state
         try:
             people = named_by(who, names := state.names())
@@ -143,7 +143,7 @@ class Transitions:
                 await self.record(id, "done", output=value, taken=taken)
         elif element.needs_person:
             attempt, deadline = state.nodes[id].attempt + 1, self._deadline(element.timeout)
-            await self._turn_to_people(id, "asked", "owners", element.owners, attempt=attempt, deadline=deadline)
+            await self._ask_people(id, "asked", "owners", element.owners, attempt=attempt, deadline=deadline)
         else:
             async with self._room:
                 await self._attempt(element, again=last.event in (*WORKING, "paused"))

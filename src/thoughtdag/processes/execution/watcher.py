@@ -1,4 +1,4 @@
-"""A runner for a whole store: it acts on answers, deadlines and dead runners as they come."""
+"""`Watcher`: poll a store, and resume each run that has a new answer, an expired deadline or a dead runner."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ _HEAD_START = 10.0
 
 @dataclass(frozen=True, slots=True)
 class _Known:
-    """What a run waits for. It holds until the run's row changes, or one of these keys is written."""
+    """A cache of what a run waits for. It is valid until the run's row changes, or one of these keys is written."""
 
     updated: float
     state: RunState
@@ -41,7 +41,7 @@ class Watcher:
         self._room = asyncio.Semaphore(_RUNS_AT_ONCE)
 
     async def watch(self) -> None:
-        """Until it is cancelled. Steps under way then stop, and run again under the next runner."""
+        """Poll until cancelled. Steps under way then stop, and run again under the next runner."""
         try:
             while True:
                 try:
@@ -56,7 +56,7 @@ class Watcher:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def attend(self, state: RunState) -> asyncio.Task[None]:
-        """Advance a run beside the others, unless that is under way."""
+        """Advance a run in a background task, unless one is doing so already."""
         if state.run not in self._working:
             self._working[state.run] = task = asyncio.create_task(self._advance(state))
             task.add_done_callback(lambda _: self._working.pop(state.run))
