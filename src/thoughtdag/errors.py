@@ -1,4 +1,4 @@
-"""Every error that thoughtdag raises on purpose, with the exit status that the command gives it."""
+"""The exceptions that thoughtdag raises, each with the exit status that the command gives it."""
 
 import contextlib
 import sysconfig
@@ -9,42 +9,96 @@ from typing import Any, ClassVar
 
 
 class ThoughtdagError(Exception):
-    """The base of our errors; alone, a bad result of something that ran. The message names the cause and what to do."""
+    """The base class of thoughtdag's errors. The message names the cause and what to do.
+
+    Raised by itself, it means that something ran and had a bad result.
+
+    Attributes:
+        exit_status: The command's exit status for this error; 1 unless a subclass says otherwise.
+        details: Facts for a program to read, such as `run`, `status` and `usage`. `--json` prints them.
+
+    Example:
+        >>> try:
+        ...     solve("6 * 7?", "cot", model=lambda text: "42", max_requests=0)
+        ... except ThoughtdagError as error:
+        ...     print(error.exit_status, error.details["status"])
+        3 paused
+    """
 
     exit_status: ClassVar[int] = 1
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.details: dict[str, Any] = {}
-        """Facts for a program to read, such as `run` and `usage`; `--json` prints them."""
 
 
 class InputError(ThoughtdagError, ValueError):
-    """An argument or a file cannot be used, so nothing was started."""
+    """An argument, an option or a file cannot be used. It is also a `ValueError`.
+
+    Attributes:
+        exit_status: 2.
+
+    Example:
+        >>> runs(status="lost")
+        Traceback (most recent call last):
+        thoughtdag.errors.InputError: No run has the status 'lost'. Choose from running, completed, ...
+    """
 
     exit_status = 2
 
 
 class GraphError(InputError):
-    """A node, a mark or a document would break the graph's rules."""
+    """A node is missing, or a node, a mark or a JSON document would break the graph's rules.
+
+    Example:
+        >>> Graph()["a"]
+        Traceback (most recent call last):
+        thoughtdag.errors.GraphError: The graph has no node 'a'.
+    """
 
 
 class NoIdentity(InputError):
-    """A value cannot be part of a key, since nothing says what it is in another process."""
+    """A value, such as a connection, cannot be part of a key, since another process could not recognise it."""
 
 
 class StoreError(ThoughtdagError):
-    """The store cannot be opened, read or written."""
+    """The store, the database in which runs are recorded, cannot be opened, read or written.
+
+    Attributes:
+        exit_status: 2.
+
+    Example:
+        >>> runs(store="examples/problems.csv")
+        Traceback (most recent call last):
+        thoughtdag.errors.StoreError: The store examples/problems.csv is damaged, or is not a database. ...
+    """
 
     exit_status = 2
 
 
 class LeaseError(ThoughtdagError):
-    """Another process holds this run, or has taken it over."""
+    """Another process holds this run, or has taken it over. Only one at a time may perform a run's side effects.
+
+    Example:
+        >>> draft = generate(prompt(str)(lambda: "Write a greeting.")).first()
+        >>> try:
+        ...     result = perform(print, draft).run(model=lambda text: "Hello!")
+        ... except LeaseError:
+        ...     print("Another process is working on it.")
+        Hello!
+    """
 
 
 class ModelError(ThoughtdagError):
-    """The model cannot answer, and asking again will not help."""
+    """The model cannot answer: a wrong key, a spent quota, a refusal, or a server that still fails after retries.
+
+    Example:
+        >>> def model(text):
+        ...     raise ModelError("The quota is used up.")
+        >>> solve("6 * 7?", "cot", model=model)
+        Traceback (most recent call last):
+        thoughtdag.errors.ModelError: The quota is used up.
+    """
 
     def __init__(self, message: str, *, of_one_request: bool = False) -> None:
         super().__init__(message)
@@ -53,36 +107,68 @@ class ModelError(ThoughtdagError):
 
 
 class PromptTooLong(ModelError):
-    """One prompt exceeds the model's context."""
+    """One prompt exceeds the model's context window. An eval counts that attempt as failed, and goes on.
+
+    Example:
+        >>> def model(text):
+        ...     if len(text) > 1000:
+        ...         raise PromptTooLong("Over 1,000 characters.")
+        ...     return "The answer is 42."
+        >>> evaluate(["6 * 7?", "Why? " * 300], ["cot"], model=model).failures
+        ['problem 2, cot: Over 1,000 characters.']
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(message, of_one_request=True)
 
 
 class EmptyPool(ThoughtdagError):
-    """A candidate was needed, and none was left."""
+    """A candidate was needed, and none was left: no reply could be parsed, or all failed validation.
+
+    Example:
+        >>> generate(prompt(int)(lambda: "6 * 7?")).first().run(model=lambda text: "No idea.")
+        Traceback (most recent call last):
+        thoughtdag.errors.EmptyPool: No candidate is left: the prompt <lambda> got no usable reply in 3 samples; ...
+    """
 
 
 class Declined(ModelError, EmptyPool):
-    """The model refused to answer one prompt, which leaves no candidate. The message has its words."""
+    """The model refused to answer one prompt, which leaves no candidate. The message quotes the refusal."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, of_one_request=True)
 
 
 class Refused(ThoughtdagError):
-    """A change to a plan, or an answer to a process, would break its rules. Nothing was changed."""
+    """A change to a plan, or an answer to a process, would break its rules. Nothing was changed.
+
+    Example:
+        >>> plan = PlanFile("site.md")
+        >>> _ = plan.init("Publish the site"), plan.add("build", "Build the pages")
+        >>> plan.decompose("build", [])
+        Traceback (most recent call last):
+        thoughtdag.errors.Refused: A decomposition of 'build' needs at least one child.
+    """
 
 
 class Paused(ThoughtdagError):
-    """The run stopped at a budget, or offline at a sample that is not recorded. It can be resumed."""
+    """The run reached a budget or, offline, needed a sample that is not recorded. Running it again resumes it.
+
+    Attributes:
+        exit_status: 3.
+
+    Example:
+        >>> solve("6 * 7?", "cot", model=lambda text: "42", max_requests=0)
+        Traceback (most recent call last):
+        thoughtdag.errors.Paused: Paused: the run has used its budget of requests (0). Raise --max-requests ...
+    """
 
     exit_status = 3
 
 
 @contextlib.contextmanager
 def needing_extra(extra: str, feature: str) -> Iterator[None]:
-    """Around the imports of an optional feature."""
+    """Turn a failed import in the block into an InputError that names the extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -1,4 +1,4 @@
-"""Rich display in Jupyter: the one place where a lower layer reaches up to the views, and only when it is called."""
+"""Rich display in Jupyter. This is the one import of the views from a lower layer, and it is made only on display."""
 
 
 class Displayed:

@@ -1,4 +1,4 @@
-"""Writing a user's output file, so that a failure leaves the old one as it was."""
+"""Checks on the name of an output file, and atomic writes that leave the old file intact on failure."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ from thoughtdag.errors import InputError
 
 
 def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = (), endings: Sequence[str] = ()) -> None:
-    """Refuse a bad name before the work is done."""
+    """Refuse, before any work, a path that is a folder, an input or a store, or has none of the `endings`."""
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if target.is_dir() else 'its folder is missing'}.")
@@ -27,7 +27,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = (), en
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole."""
+    """Open a temporary file that atomically replaces `path` when the block succeeds."""
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
@@ -48,7 +48,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 def _is_same_file(target: Path, input: object) -> bool:
-    """Through links too, and where standard input comes from the file."""
+    """Follows links, and also sees standard input that is redirected from the file."""
     if not isinstance(input, str | os.PathLike):
         return False
     with contextlib.suppress(OSError, ValueError):

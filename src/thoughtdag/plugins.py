@@ -1,4 +1,4 @@
-"""The one way to name what a user adds: a built-in name, `FILE.py:NAME`, or an installed package's entry point."""
+"""Loading of plug-ins and users' code, by `FILE.py:NAME` or by an installed package's entry point."""
 
 import importlib.util
 import sys
@@ -23,7 +23,7 @@ GROUPS = {
 
 
 def find_plugin(kind: str, name: str, built_in: Iterable[str]) -> Any:
-    """The plug-in with a name that is not built in. `built_in` is for the message where there is none."""
+    """Load a plug-in that is not built in. The `built_in` names are only for the error message."""
     if ":" in name:
         return load(name)
     for installed in entry_points(group=GROUPS[kind], name=name):
@@ -57,6 +57,7 @@ def load_module(file: str | Path) -> ModuleType:
 
 
 def load(reference: str) -> Any:
+    """The object that `FILE.py:NAME` names."""
     file, _, name = reference.rpartition(":")
     if not file or not name.isidentifier():
         raise InputError(f"Expected FILE.py:NAME, not {reference!r}.")

@@ -1,4 +1,4 @@
-"""Small pieces of text for messages and names."""
+"""String helpers for messages and names: shortening, plurals, suggestions, times and money."""
 
 import difflib
 import itertools
@@ -14,7 +14,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
+    """The text with its control characters replaced, so that it is safe to print to a terminal."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n")).expandtabs(4)
 
 
@@ -25,7 +25,7 @@ def shorten(text: str, width: int = 80) -> str:
 
 
 def plain_name(name: str) -> str:
-    """`Problem ID`, `problemId` and `problem_id` are one name."""
+    """A name normalised for matching: `Problem ID`, `problemId` and `problem_id` give the same."""
     return re.sub(r"[\W_]+", "", name).lower()
 
 
@@ -53,6 +53,6 @@ def without_shared_folders(paths: Sequence[str]) -> list[str]:
 
 
 def money(dollars: float) -> str:
-    """In cents or, for a small amount, to two significant digits."""
+    """Dollars to the cent or, for a small amount, to two significant digits."""
     places = 2 if not 0 < dollars < 0.1 else 1 - math.floor(math.log10(dollars))
     return f"${dollars:,.{places}f}"

@@ -1,4 +1,4 @@
-"""Small tools for the event loop, and the crossings between it and blocking code."""
+"""Concurrency helpers: calling blocking code from asyncio, and coroutines from blocking code."""
 
 import asyncio
 import contextlib
@@ -24,10 +24,10 @@ _own_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("own_loop",
 
 
 class _Workers:
-    """Daemon threads, so that a call that hangs cannot hold up an exit.
+    """An unbounded pool of daemon threads, so that a call that hangs cannot hold up an exit.
 
     No task waits for another to end, yet a burst of quick ones wakes only a thread or two: switching
-    threads costs more than such a task does. One thread at a time is called, and it calls the next.
+    threads costs more than such a task does. One thread at a time is woken, and it wakes the next.
     """
 
     def __init__(self) -> None:
@@ -142,7 +142,7 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
 
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Run all at once. The first error cancels the rest, and is raised as it is, not in a group."""
+    """`asyncio.gather`, but the first error cancels the rest. It is raised as it is, not in a group."""
     coroutines = list(work)
     if len(coroutines) == 1:
         return [await coroutines[0]]
@@ -157,7 +157,7 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[object]], *, at_once: int) -> None:
-    """Work through the items so many at a time, taking each only when its turn comes."""
+    """Await `work` on each item, `at_once` at a time. The items are consumed lazily."""
     waiting = iter(items)
 
     async def worker() -> None:
@@ -215,7 +215,7 @@ class LoopThread:
             raise
 
     async def arun(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """`run`, from another loop. The async functions that the coroutine `call`s come back to that one."""
+        """`run`, from another loop. Users' async functions that the coroutine passes to `call` run on that loop."""
         outcome, cancel = self._start(coroutine, asyncio.get_running_loop())
         ended = asyncio.wrap_future(outcome)
         try:

@@ -1,1 +1,1 @@
-"""Data sets, comparisons of strategies on them, and their reports."""
+"""Evals: running strategies on a data set, grading and comparing them; and annotating solutions."""

@@ -28,17 +28,29 @@ from thoughtdag.threads import for_each, run_sync
 
 @dataclass(frozen=True)
 class Annotation:
-    """What `annotate` made."""
+    """The result of `annotate`.
+
+    Attributes:
+        run: The run's id. Empty with `no_model`.
+        traces: The annotated solutions, in the input's order. Their labels say how the parents were found.
+        failures: The solutions that were left out, with the reasons.
+        usage: What this invocation spent.
+        seconds: How long it took. Zero with `no_model`.
+
+    Example:
+        >>> annotation = annotate("examples/traces.jsonl", limit=2, no_model=True)
+        >>> len(annotation.traces), annotation.failures
+        (2, [])
+    """
 
     run: str
     traces: list[Trace]
-    """In the input's order. Their labels say that a model made them."""
     failures: list[str]
-    """The solutions that were left out, with the reasons."""
     usage: Usage
     seconds: float
 
     def to_json(self) -> Json:
+        """A summary as JSON data: the run, the number of traces, the failures and the usage."""
         return {"run": self.run, "annotated": len(self.traces), "failures": self.failures, "usage": asdict(self.usage)}
 
 
@@ -53,9 +65,31 @@ def annotate(
     fields: Mapping[str, str] | None = None,
     **options: Unpack[RunOptions],
 ) -> Annotation:
-    """Annotate each solution, and write them as JSON Lines to `output`. The same call again resumes it.
+    """Turn plain solutions into DAG-MATH traces, with model-labelled parents and justifications for each step.
 
-    With `no_model` the steps stay as they are, and get inferred parents at once. There is no run then.
+    The same call again resumes the run.
+
+    Args:
+        source: A file, a folder or a run's id, as for `read_traces`.
+        output: A file to write the traces to, as JSON Lines.
+        keep_steps: Keep each solution's own steps, rather than have the model split it anew.
+        no_model: Keep the steps and infer their parents without a model. There is no run then.
+        limit: Annotate only the first so many solutions.
+        format, fields: As for `read_traces`.
+        options: As for `Thought.run`.
+
+    Returns:
+        The traces, and the solutions that could not be annotated.
+
+    Raises:
+        InputError: The source cannot be read, or the output cannot be written or is the source.
+        Paused: A budget is spent or, offline, a sample is not recorded.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("plain.jsonl").write_text('{"solution": "4 * 6 = 24. The answer is 24."}')
+        >>> annotate("plain.jsonl", "annotated.jsonl", no_model=True).traces[0].labels["annotation"]
+        'parents inferred with no model'
     """
     settings = Settings(**options)
     if output is not None:

@@ -1,4 +1,4 @@
-"""One strategy's attempt at one problem: run it, grade it, and keep its record."""
+"""Running, grading and recording each strategy's attempts at one problem."""
 
 import time
 from collections.abc import Sequence
@@ -71,7 +71,7 @@ class Attempt:
 
 
 class StrategyRunner:
-    """Strategies, and how often each tries each problem."""
+    """Runs each of an eval's strategies on a problem, `samples` times."""
 
     def __init__(
         self, task: str, strategies: Sequence[str | Builder], samples: int, method: Method | None = None
@@ -90,11 +90,11 @@ class StrategyRunner:
         self._pairs = [(strategy, sample) for strategy in self.strategies for sample in range(samples)]
 
     async def attempts(self, run: Run, number: int, problem: Problem) -> list[Attempt]:
-        """Every attempt at a problem, side by side. Each is kept as a result of the run."""
+        """Make every attempt at a problem concurrently. Each is saved as a result of the run."""
         return await together(self._attempt(run, number, problem, *pair) for pair in self._pairs)
 
     def stored(self, store: Store, run: str, number: int) -> list[Attempt] | None:
-        """The attempts at a problem as they were kept, if all of them were."""
+        """The saved attempts at a problem, or None if any is missing."""
         found = []
         for pair in reversed(self._pairs):
             if (result := store.result(run, self._name(number, *pair))) is None:
@@ -106,7 +106,7 @@ class StrategyRunner:
         return f"{number:09}/{list(self.strategies).index(strategy):03}/{sample:06}"
 
     async def _attempt(self, run: Run, number: int, problem: Problem, strategy: str, sample: int) -> Attempt:
-        # The strategy is not in the scope: two that ask the same question share the draw, which pairs them closely.
+        # The strategy is not in the scope: two that ask the same question share samples, which pairs them closely.
         evaluation = Evaluation(run, (f"replicate {sample}",) if sample else ())
         attempt, value, reason = Attempt(strategy, problem.id), None, None
         try:
@@ -166,7 +166,7 @@ def _without_gold(row: Row) -> Row:
 
 
 def stops_everything(error: Exception) -> bool:
-    """Whether every other problem would meet the same end."""
+    """Whether an error should end the run, since every other problem would fail in the same way."""
     if isinstance(error, ModelError):
         return not error.of_one_request
     return isinstance(error, Paused | StoreError | LeaseError | InputError)
@@ -205,7 +205,7 @@ def _with_spending(attempt: Attempt, record: Record, usage: Usage) -> Attempt:
 
 
 def _time_covered(spans: set[tuple[float, float]]) -> float:
-    """How long some request was in flight: waiting for a slot, or for a resumption, is no strategy's fault."""
+    """The time during which any request was in flight. Waiting for a slot or a resumption is no strategy's fault."""
     total = reached = 0.0
     for start, end in sorted(spans):
         total += max(0.0, end - max(start, reached))

@@ -1,4 +1,4 @@
-"""A data set, read once before anything is paid for, and kept on disk so that memory stays flat."""
+"""`DataSet`: an eval's problems, read before any model call and spooled to disk so that memory stays flat."""
 
 import hashlib
 import json
@@ -38,7 +38,7 @@ class DataSet:
             self.close()
             raise
         self.digest = contents.hexdigest()
-        """Names the problems, wherever and however the file is saved."""
+        """Identifies the problems, whatever the file's path and format."""
 
     def __iter__(self) -> Iterator[Problem]:
         self._file.seek(0)

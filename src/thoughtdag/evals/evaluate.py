@@ -1,4 +1,4 @@
-"""Compare strategies on a data set."""
+"""`evaluate`: run strategies on a data set, and compare them."""
 
 import contextlib
 import math
@@ -43,16 +43,29 @@ class EvalOptions(RunOptions, total=False):
 
 
 def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
-    """Run strategies on a data set, and compare them. The same call again resumes it.
+    """Run strategies on a data set, grade their answers, and compare them. The same call again resumes the run.
 
     Args:
-        data: A file, or the rows themselves: any iterable of dicts, texts or models, or a data frame.
-        strategies: Names, or functions from the problem's thought to a thought of any value.
-            A parameter that is named `row` gets the thought of the whole row.
-        options: Those of a run, and `grader`, `checks`, `samples`, `limit`, `fields`, `task` and `price`.
+        data: A file, or the rows themselves: any iterable of dicts, texts or pydantic models, or a data frame.
+            For `sort` and `intersect`, `random:SIZE` generates problems.
+        strategies: Names, or functions from the problem's thought to a thought of any value. A parameter named `row`
+            gets the thought of the whole row. By default `cot` and `checked`; for a task, `direct` and `graph`.
+        options: Those of `Thought.run`, and any of the following.
+        grader: A grader's name, or a function of the reply and the row; `auto` by default.
+        checks: Further checks of each step, as names or functions.
+        samples: Attempts by each strategy at each problem; 1 by default.
+        limit: Use only the first so many problems.
+        fields: The data's own names for `problem`, `gold`, `choices` and `id`.
+        task: `math`, the default, for any problem in words; or `sort`, `intersect`, `keywords` or `merge`.
+        price: Dollars for a million tokens, in and out, for every model that `prices` does not name.
+
+    Returns:
+        Each strategy's scores and cost, their paired differences, and a row for each attempt.
 
     Raises:
-        Paused: At a budget. Its `report` covers the problems that were finished, if any were.
+        InputError: The data holds no usable problem, or a strategy or an option is wrong.
+        Paused: At a budget. If any problems were finished, it has a `report` on them.
+        ModelError: The model cannot answer at all, or every attempt failed on many problems in a row.
 
     Example:
         >>> report = evaluate([{"question": "6 * 7?", "answer": 42}], ["cot"], model=lambda text: "It is 42.")
@@ -63,19 +76,32 @@ def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Un
 
 
 async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Unpack[EvalOptions]) -> EvalReport:
-    """`evaluate`, on the current event loop."""
+    """The async form of `evaluate`, on the current event loop.
+
+    Args:
+        data, strategies, options: As for `evaluate`.
+
+    Returns:
+        The same report as `evaluate`.
+
+    Example:
+        >>> import asyncio
+        >>> rows = [{"question": "6 * 7?", "answer": 42}]
+        >>> asyncio.run(aevaluate(rows, ["cot"], model=lambda text: "It is 42.")).rows[0].correct
+        True
+    """
     with prepared(data, strategies, options) as (setup, settings):
-        contest, tally = setup.contest, EvalTally(list(setup.contest.strategies), setup.contest.samples)
+        runner, tally = setup.contest, EvalTally(list(setup.contest.strategies), setup.contest.samples)
 
         def report() -> EvalReport:
             return tally.report(run.id, run.sampler.model.name, setup.terms, run.usage, setup.seconds())
 
         try:
             async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
-                with contest.method.opened(
+                with runner.method.opened(
                     settings.without_reply_options(), f"the answers of {run.id}", run.id
-                ) as contest.method:
-                    await _work_through(run, contest, setup.problems, tally)
+                ) as runner.method:
+                    await _work_through(run, runner, setup.problems, tally)
                 await run.save(REPORT, (whole := report()).to_stored())
         except Paused as pause:
             if tally.problems:
@@ -130,20 +156,20 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     settings = Settings(**options)  # type: ignore[misc]
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
-    contest = StrategyRunner(
+    runner = StrategyRunner(
         task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, method
     )
-    places = [] if contest.task else list(map(row_place, contest.strategies.values()))
+    places = [] if runner.task else list(map(row_place, runner.strategies.values()))
     columns = replace(columns, needs_problem=set(places) != {0})
-    needs_gold = method.grades_by_model or outcomes.needs_gold(contest.method.found_grader)
+    needs_gold = method.grades_by_model or outcomes.needs_gold(runner.method.found_grader)
     whole_rows = not needs_gold or bool(method.checks) or any(place is not None for place in places)
     limit = RANDOM_PROBLEMS if limit is None and name.startswith("random:") else limit
-    rows = read_problems(data, contest.task, columns, settings.seed, settings.listener.notice)
+    rows = read_problems(data, runner.task, columns, settings.seed, settings.listener.notice)
     limit = limit if limit is None else at_least_one(limit, "limit")
     with contextlib.closing(DataSet(name, rows, limit, whole_rows)) as problems:
         for warning in problems.warnings:
             settings.listener.notice(f"Skipped {warning}")
-        if problems.without_gold and needs_gold and (contest.task is None or contest.task.gold_columns):
+        if problems.without_gold and needs_gold and (runner.task is None or runner.task.gold_columns):
             settings.listener.notice(
                 f"{name}: no gold answer for {problems.without_gold:,} of {counted(problems.size, 'problem')}, "
                 "which will not be graded. If its field has an unusual name, give --field gold=NAME."
@@ -151,7 +177,7 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
         names = [each if isinstance(each, str) else name_of(each) for each in (method.grader, *method.checks)]
         terms = EvalTerms(
             task,
-            tuple(contest.strategies),
+            tuple(runner.strategies),
             samples,
             settings.seed,
             tuple(settings.prices[ANY_MODEL]) if settings.prices and list(settings.prices) == [ANY_MODEL] else None,
@@ -159,7 +185,7 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
             names[0],
             tuple(names[1:]),
         )
-        yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, contest, problems, started), settings
+        yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, runner, problems, started), settings
 
 
 class FailureStreak:
@@ -169,25 +195,25 @@ class FailureStreak:
         self._most, self._count = min(MOST_FAILURES_IN_A_ROW, problems), 0
 
     def add(self, attempts: Sequence[Attempt]) -> None:
-        """Raises ModelError when they are too many."""
+        """Count one problem's attempts. Raises ModelError when too many problems in a row have failed."""
         self._count = self._count + 1 if all(attempt.failure for attempt in attempts) else 0
         if self._count >= self._most:
             raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0].failure}")
 
 
-async def _work_through(run: Run, contest: StrategyRunner, problems: DataSet, tally: EvalTally) -> None:
+async def _work_through(run: Run, runner: StrategyRunner, problems: DataSet, tally: EvalTally) -> None:
     streak = FailureStreak(problems.size)
 
     def show_progress() -> None:
         run.settings.listener.progress(tally.so_far(run.journal.spent), tally.problems, problems.size)
 
     async def work(numbered: tuple[int, Problem]) -> None:
-        attempts = await contest.attempts(run, *numbered)
+        attempts = await runner.attempts(run, *numbered)
         tally.add(attempts, numbered[0])
         show_progress()
         streak.add(attempts)
 
     # Enough problems at once to keep every slot busy, and no more, so that they end steadily and memory stays flat.
-    at_once = 1 + math.ceil(2 * run.sampler.concurrency / (len(contest.strategies) * contest.samples))
+    at_once = 1 + math.ceil(2 * run.sampler.concurrency / (len(runner.strategies) * runner.samples))
     show_progress()
     await for_each(enumerate(problems), work, at_once=at_once)

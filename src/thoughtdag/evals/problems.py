@@ -1,4 +1,4 @@
-"""The problems of a data set, one at a time."""
+"""Reading an eval's problems from a file or from rows: the question, the gold answer, the choices and the id."""
 
 import itertools
 import math
@@ -130,7 +130,7 @@ def _cell(fields: Fields, names: Sequence[str], *, alone: bool) -> Json:
 
 
 def _choices(fields: Fields, columns: Columns) -> list[str]:
-    """From one column, or from columns named A, B and so on."""
+    """A row's multiple-choice options, from one column, or from columns named A, B and so on."""
     name, given = fields.named(*([columns.choices] if columns.choices else USUAL_NAMES["choices"]))
     if given is None and not columns.choices:
         cells = (fields.find(letter, f"option_{letter}", f"choice_{letter}") for letter in string.ascii_uppercase)
@@ -142,7 +142,7 @@ def _choices(fields: Fields, columns: Columns) -> list[str]:
 
 
 def _in_words(cells: list[Json], choices: list[str]) -> str:
-    """With its options beneath it, unless it lists them itself."""
+    """The problem's text, with its options beneath it unless it lists them itself."""
     if any(isinstance(cell, list | dict) for cell in cells):
         raise InputError("Its problem is not text. Name the right field with --field problem=NAME.")
     problem = "\n\n".join(str(cell).strip() for cell in cells)

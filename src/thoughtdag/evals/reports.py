@@ -1,4 +1,4 @@
-"""From attempts to the table that compares strategies."""
+"""An eval's report, and the aggregation of attempts into scores and paired differences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ _MOST_FAILURES_NAMED = 10
 
 @dataclass(frozen=True)
 class EvalTerms:
-    """What an eval compares, apart from its problems and its model."""
+    """An eval's configuration, apart from its problems and its model."""
 
     task: str
     strategies: tuple[str, ...]
     samples: int
     seed: int
     price: tuple[float, ...] | None
-    """The one that was given for every model, if any."""
+    """The price that was given for every model, if any."""
     skipped: int
     grader: str = "auto"
     checks: tuple[str, ...] = ()
@@ -40,38 +40,55 @@ class EvalTerms:
 
 @dataclass(frozen=True)
 class StrategyResult:
-    """One strategy's column in an eval's report."""
+    """One strategy's totals in an `EvalReport`.
+
+    Attributes:
+        strategy: The strategy's name.
+        samples: Attempts at each problem.
+        scores: pass@1, pass@k and the other metrics, with their intervals.
+        errors: For the benchmark tasks, the mean number of errors in an answer.
+        score: For `merge`, the model's mean mark out of ten; else the mean of a grader that gives numbers.
+        malformed: Attempts that ended in no readable, well-formed answer.
+        unparsable: Samples that could not be parsed, whether or not asking again helped.
+        failed: Attempts that ended in an error or a refusal.
+        verified: Graded answers with a verified step behind them, and no refuted one.
+        verified_but_wrong: Those of them that are not correct.
+        usage: What this invocation spent on the strategy.
+        cost: What all its samples cost, replayed or not.
+        estimated: Whether any token count is an estimate.
+        seconds: The mean time for which an attempt had a request in flight.
+        dollars: The same as `cost.dollars`.
+        outcomes: How many attempts had each outcome, such as `correct`, `wrong` or `no-answer`.
+        graders: How many attempts each grader decided.
+        with_refuted: Attempts in which a check refuted a step.
+
+    Example:
+        >>> report = evaluate("examples/problems.csv", ["cot"], limit=2, model=lambda text: "The answer is 19.")
+        >>> report.results[0].scores.pass_at_1.value, report.results[0].outcomes["wrong"]
+        (0.5, 1)
+    """
 
     strategy: str
     samples: int
-    """Attempts at each problem."""
     scores: Scores
     errors: Estimate | None
-    """For the tasks: the mean errors in an answer."""
     score: Estimate | None
-    """For `merge`, the model's mean mark out of ten; else the mean of a grader that gives numbers."""
     malformed: int
-    """Attempts that ended in no readable, well-formed answer."""
     unparsable: int
-    """Samples that could not be read, whether or not asking again helped."""
     failed: int
     verified: int
-    """Graded answers with a verified step behind them, and no refuted one."""
     verified_but_wrong: int
     usage: Usage
     cost: Cost
     estimated: bool
     seconds: float
-    """The mean time for which an attempt had a request in flight."""
     dollars: float | None
     outcomes: dict[str, int]
-    """As in an audit."""
     graders: dict[str, int]
-    """How many attempts each grader decided."""
     with_refuted: int
-    """Attempts in which a check refuted a step."""
 
     def to_json(self) -> Json:
+        """The totals as JSON data, with each metric's value at the top and its bounds under `intervals`."""
         scores = self.scores
         estimates = {
             "pass_at_1": scores.pass_at_1,
@@ -93,7 +110,21 @@ class StrategyResult:
 
 @dataclass(frozen=True)
 class Difference:
-    """`strategy` minus `baseline` on the same problems, with a 95% interval from a bootstrap over them."""
+    """The paired difference between two strategies on one metric, over the same problems.
+
+    Attributes:
+        strategy, baseline: The strategies' names. The baseline is the one that was listed earlier.
+        metric: `pass_at_1`, `mean_errors` or `mean_score`.
+        value: The strategy's mean minus the baseline's.
+        low, high: A 95% interval, from a bootstrap over the problems.
+
+    Example:
+        >>> def model(text):
+        ...     return "The answer is 19." if "step by step" in text else "20"
+        >>> (gap,) = evaluate("examples/problems.csv", ["direct", "cot"], limit=2, model=model).differences
+        >>> gap.strategy, gap.baseline, gap.metric, gap.value
+        ('cot', 'direct', 'pass_at_1', 0.5)
+    """
 
     strategy: str
     baseline: str
@@ -105,7 +136,23 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class RowResult:
-    """One attempt at one row. Its answer and the gold one are cut at 200 characters."""
+    """One strategy's attempt at one problem, in `EvalReport.rows`.
+
+    Attributes:
+        id: The problem's id.
+        strategy: The strategy's name.
+        sample: Which of its attempts at this problem it is, from 1.
+        answer, gold: Its answer and the reference answer, cut at 200 characters. None for the benchmark tasks.
+        correct: None if it was not graded. An undecided answer is not correct.
+        outcome: `correct`, `wrong`, `no-answer` or another outcome, as in an audit.
+        score: The grader's number or, for `merge`, the model's mark.
+        errors: For the benchmark tasks, the number of errors in the answer.
+
+    Example:
+        >>> report = evaluate("examples/problems.csv", ["cot"], limit=2, model=lambda text: "The answer is 19.")
+        >>> [(row.id, row.gold, row.correct) for row in report.rows]
+        [('jars', '19', True), ('tiles', '17', False)]
+    """
 
     id: str
     strategy: str
@@ -120,7 +167,25 @@ class RowResult:
 
 @dataclass(frozen=True)
 class EvalReport(Displayed):
-    """What `evaluate` found."""
+    """The result of `evaluate`: each strategy's scores and cost, and how the strategies differ.
+
+    Attributes:
+        run: The run's id.
+        task: `math` for problems in words, or the benchmark task's name.
+        model: The model's name.
+        results: Each strategy's totals, in the order given.
+        differences: The paired difference for each two strategies and each metric.
+        failures: The first ten attempts that failed, with their reasons.
+        skipped: How many rows of the data could not be read.
+        usage: What this invocation spent.
+        seconds: How long this invocation took.
+        rows: Every attempt, in the order of the data.
+
+    Example:
+        >>> report = evaluate("examples/problems.csv", ["direct", "cot"], limit=2, model=lambda text: "It is 19.")
+        >>> [result.strategy for result in report.results], len(report.rows)
+        (['direct', 'cot'], 4)
+    """
 
     run: str
     task: str
@@ -128,19 +193,17 @@ class EvalReport(Displayed):
     results: list[StrategyResult]
     differences: list[Difference]
     failures: list[str]
-    """The first few attempts that failed, with their reasons."""
     skipped: int
-    """Rows of the data that could not be read."""
     usage: Usage
     seconds: float
     rows: list[RowResult] = field(default_factory=list)
-    """In the order of the data."""
 
     def to_stored(self) -> Json:
-        """Without the rows, since the run keeps each attempt."""
+        """The report as the store keeps it: without the rows, since the run keeps each attempt."""
         return replace(self, rows=[]).to_json()
 
     def to_json(self) -> Json:
+        """The whole report as JSON data, with the format's version."""
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -197,7 +260,7 @@ class _Totals:
 
 
 class EvalTally:
-    """Takes all the attempts at one problem at a time, in any order of problems."""
+    """Accumulates an eval's attempts, one problem at a time and in any order of problems, into a report."""
 
     def __init__(self, strategies: Sequence[str], samples: int) -> None:
         self._totals = {strategy: _Totals() for strategy in strategies}

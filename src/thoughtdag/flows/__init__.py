@@ -1,1 +1,1 @@
-"""The operators: lazy, typed handles that grow a graph as they run."""
+"""Flows: the prompts, lazy values and operators from which a graph of model calls is built."""

@@ -1,4 +1,4 @@
-"""What a flow's shape does not show, and yet makes it another run: its prompts' text, and its inputs in full."""
+"""A digest of a flow's prompt code and full inputs, by which an edited flow is recognised as a new run."""
 
 import functools
 import inspect
@@ -19,7 +19,7 @@ _DEEPEST = 5
 
 
 def definition_of(builders: Iterable[object], inputs: Iterable[object] = ()) -> str:
-    """A digest of the inputs, and of every prompt that these prompts, flows and strategies name in their code."""
+    """A digest of the inputs, and of every prompt that the code of these prompts, flows and strategies refers to."""
     texts = set()
     for each in _reachable(builders):
         if isinstance(each, Prompt):
@@ -32,7 +32,7 @@ def definition_of(builders: Iterable[object], inputs: Iterable[object] = ()) -> 
 
 
 def _text_of(render: object) -> Json:
-    """The code that writes a prompt, with the templates and helpers that it names."""
+    """Digests of the code that renders a prompt, and of the templates and helpers that it refers to."""
     own = traits_of(render)
     parts = {digest(own.constants, [code_digest(code) for code in own.code])}
     for function in _reachable([render]):
@@ -73,7 +73,7 @@ def _references(value: Any) -> Iterable[object]:
 
 
 def _attributes(owner: object) -> list[object]:
-    """Those that its methods name."""
+    """The attributes of an object that its methods refer to."""
     names = sorted({name for code in methods_of(type(owner)) for name in used_names(code)})
     return [inspect.getattr_static(owner, name, None) for name in names]
 

@@ -1,4 +1,4 @@
-"""One evaluation of a flow inside a run: it schedules the jobs, and collects their graph and samples."""
+"""Execution of a flow: scheduling its jobs, and collecting their graph and samples into a `Result`."""
 
 import asyncio
 import contextlib
@@ -37,33 +37,43 @@ T_co = TypeVar("T_co", covariant=True)
 
 @dataclass(frozen=True)
 class Result(Displayed, Generic[T_co]):
-    """What running a thought gave."""
+    """The result of running a thought: its value, the graph of calls behind it, and what it cost.
+
+    Attributes:
+        value: The thought's value. For a pool, the list of its candidates' values.
+        graph: Every input, reply and computed value, with scores and selections as marks.
+        usage: What this invocation spent, and how many samples it replayed.
+        run: The run's id.
+        cost: What all the samples behind the value cost, replayed or not.
+        outputs: The ids of the nodes that hold the value.
+        samples: Each reply with its reasoning, tokens and time, by the key in its node's `sample`.
+
+    Example:
+        >>> result = generate(prompt(int)(lambda: "6 * 7?"), n=2).run(model=lambda text: "42")
+        >>> result.value, len(result.graph), result.usage.samples
+        ([42, 42], 2, 2)
+    """
 
     value: T_co
     graph: Graph
     usage: Usage
-    """What this invocation spent."""
     run: str
-    """The run's id."""
     cost: Cost
-    """What the value took, replayed or not."""
     outputs: tuple[str, ...]
-    """The ids of the nodes that hold the value."""
     samples: dict[str, Sample]
-    """Each reply with its reasoning, tokens and time, by the key that its node names."""
 
 
 class Evaluation:
-    """A run may hold many, each with a `scope` of its own, so that their samples are separate draws."""
+    """One execution of a flow within a run. A run may hold many; those with different scopes share no samples."""
 
     def __init__(self, run: Run, scope: tuple[str, ...] = ()) -> None:
         self.run, self.scope = run, scope
         self.ledger = Ledger()
         self.traits: dict[Job, Traits] = {}
-        """Of each function with side effects, as it was when its job was scheduled."""
-        self.is_heard = hears_events(run.settings.listener)
+        """The traits of each function with side effects, as they were when its job was scheduled."""
+        self.emits_events = hears_events(run.settings.listener)
         # Version 0.1 named every node by its content, which an event cannot know beforehand. Its runs keep their ids.
-        self._names_by_key = not run.edition.inherited or run.settings.listener.streams
+        self._names_by_key = not run.version.inherited or run.settings.listener.streams
         self._graph = Graph()
         self._outputs: tuple[str, ...] = ()
         self._scheduler: Scheduler[Job, Outcome] = Scheduler(self._inputs_of, self._perform)
@@ -87,7 +97,7 @@ class Evaluation:
         return outcome.value
 
     def record(self, trace: Trace | None = None) -> Record:
-        """What has been done so far, in an order that does not depend on which reply came first."""
+        """The graph and samples so far, in an order that does not depend on which reply came first."""
         grown = self._graph
         nodes = sorted(grown, key=lambda node: (grown.depth(node.id), node.id))
         marks = (mark for node in nodes for mark in sorted(grown.marks(node.id), key=repr))
@@ -118,8 +128,8 @@ class Evaluation:
         text: str = "",
         value: Any = None,
     ) -> None:
-        """Tell the listener of the node that `add` has made, or will make, of this name, key and parents."""
-        if self.is_heard:
+        """Send the listener an event for the node that `add` makes from this name, key and edges."""
+        if self.emits_events:
             node, parents = _node_id(name, key, edges), tuple(dict.fromkeys(edge.parent for edge in edges))
             self.run.settings.listener.event(Event(kind, self.run.id, node, name, tuple(inputs), parents, text, value))
 
@@ -130,20 +140,20 @@ class Evaluation:
         return await self._scheduler.result(job)
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Call a user's function beside the others, without starting a thread for each of thousands."""
+        """Call a user's function concurrently, with a cap so that thousands of calls do not each start a thread."""
         async with self._functions:
             return await threads.call(function, *args, **kwargs)
 
     async def call_within(
         self, limit: asyncio.Timeout, seconds: float | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any
     ) -> Any:
-        """`call`, with a time limit that begins when the function's turn comes."""
+        """`call`, with a time limit that does not count the wait for a free thread."""
         async with self._functions, limit:
             limit.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
             return await threads.call(function, *args, **kwargs)
 
     async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> tuple[str, Json]:
-        """A call's key, and what the journal holds for it. If that is nothing, `make` makes and records it."""
+        """A side effect's key and recorded result. If none is recorded, `make` performs and records it."""
         journal, key = self.run.journal, await self.run.effects.key_of(call)
         async with self.run.effects.lock(f"making {key}"):
             if not (recorded := await journal.read([key])):
@@ -175,7 +185,7 @@ async def run_job(
 ) -> Result[Any]:
     """Run one flow as a run of its own, and keep its record, also when it fails or pauses.
 
-    `about` is what the caller knows to tell this run from others, beyond what the flow's shape shows.
+    `about` goes into the run's id, to distinguish runs whose flows have the same structure.
     """
     identity, name, inputs, definition = _identify(goal)
 
@@ -204,7 +214,7 @@ async def run_job(
 
 
 def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:
-    """The shape of the whole flow as it was built, its last prompt's or function's name, its inputs and definition."""
+    """The flow's structure as it was built, the name of its last prompt or function, its inputs, and its definition."""
     numbers, jobs = {goal: 0}, [goal]
     described: list[list[Json]] = []
     for job in jobs:  # grows as it is walked
@@ -224,7 +234,7 @@ def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:
 
 
 def titled(name: str, inputs: list[Json]) -> str:
-    """Each input has its share of the room, so that a long one does not hide the next."""
+    """A run's title. Each input gets an equal share of the width, so that a long one does not hide the next."""
     texts = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in inputs[:_MOST_SHOWN])
     shown = list(dict.fromkeys(texts))
     return f"{name}: {', '.join(shorten(text, 170 // len(shown)) for text in shown)}" if shown else name

@@ -1,4 +1,4 @@
-"""Run the flow `FILE.py:NAME` on JSON input."""
+"""Running a flow from a file, named as `FILE.py:NAME`, and binding JSON input to its parameters."""
 
 import inspect
 import typing
@@ -20,12 +20,28 @@ NO_INPUT: Any = object()
 
 
 def run_file(reference: str, input: Json = NO_INPUT, **options: Unpack[RunOptions]) -> Result[Any]:
-    """Run the flow `FILE.py:NAME`. `input` is its one argument, or an object of its arguments by name."""
+    """Load a flow from a Python file and run it, as `thoughtdag run` does.
+
+    Args:
+        reference: `FILE.py:NAME`, naming a thought or a function that returns one.
+        input: The function's one argument, or a dict of its arguments by name. It is validated against their types.
+        options: As for `Thought.run`.
+
+    Returns:
+        The flow's value, graph and cost.
+
+    Raises:
+        InputError: The flow cannot be loaded, or the input does not fit its parameters.
+
+    Example:
+        >>> run_file("examples/merge_sort.py:merge_sort", [3, 1, 2], model=lambda text: "[1, 2, 3]").value
+        [1, 2, 3]
+    """
     return run_sync(run_flow(load(reference), input, Settings(**options), reference))
 
 
 async def run_flow(flow: object, input: Any, settings: Settings, name: str) -> Result[Any]:
-    """Run a thought, or the one that a function builds of the input."""
+    """Run a thought, or the thought that a function returns for the input."""
     if not callable(flow) and input is not NO_INPUT:
         raise InputError(f"{name} is not a function, so it takes no input.")
     thought, plain = flow, {}

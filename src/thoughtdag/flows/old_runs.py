@@ -1,6 +1,6 @@
-"""A replay that spends and changes nothing, to learn whether a run of version 0.1 is this flow's.
+"""A dry run that checks whether a run recorded by version 0.1 belongs to this flow, or to it before an edit.
 
-That version kept no definition of a run, so the only evidence is its record.
+That version kept no definition of a run, so the only evidence is its record. The dry run spends and changes nothing.
 """
 
 from collections.abc import Callable, Coroutine
@@ -19,11 +19,11 @@ _UNREACHED = Many(())
 
 async def is_unedited(goal: Job, run: Run, stored: Json, scope: tuple[str, ...] = ()) -> bool:
     """Whether the flow asks for every recorded reply whose parents it reaches. The run must be offline."""
-    rehearsal = _Rehearsal(run, scope)
-    await rehearsal.play(goal)
+    dry_run = _DryRun(run, scope)
+    await dry_run.play(goal)
     if stored is None:  # it was killed before it could keep a record
         return True
-    replayed = rehearsal.record()
+    replayed = dry_run.record()
     return not any(
         node.content.sample not in replayed.samples and all(parent in replayed.graph for parent in node.parents)
         for node in Record.from_json(stored).graph
@@ -31,8 +31,8 @@ async def is_unedited(goal: Job, run: Run, stored: Json, scope: tuple[str, ...] 
     )
 
 
-class _Rehearsal(Evaluation):
-    """A job that cannot be replayed ends only the jobs that need it."""
+class _DryRun(Evaluation):
+    """An offline replay in which a job that is not recorded stops only the jobs that depend on it."""
 
     _refusal: InputError | None = None
 

@@ -1,4 +1,4 @@
-"""The functions that flows are written in."""
+"""The operators that build a flow: `given`, `generate`, `aggregate`, `refine`, `gather`, `perform` and `flow`."""
 
 import functools
 import inspect
@@ -23,13 +23,28 @@ R = TypeVar("R")
 
 
 def given(value: R, /) -> Thought[R]:
-    """An input."""
+    """Wrap a plain value as a thought, so that it can be the input of a flow.
+
+    Args:
+        value: Any value. The graph shows its JSON form.
+
+    Returns:
+        A thought with that value.
+
+    Raises:
+        InputError: The value is a thought already.
+
+    Example:
+        >>> capital = prompt(str)(lambda country: f"What is the capital of {country}?")
+        >>> generate(capital, given("Peru")).first().run(model=lambda text: "Lima").value
+        'Lima'
+    """
     if isinstance(value, Thought):
         raise InputError("given() takes a plain value, and this is a thought already.")
     return Thought(Give(value))
 
 
-class _Drawing(Protocol):
+class _SamplingOperator(Protocol):
     """The type of `generate` and `aggregate`: each parent must fit the prompt's parameter."""
 
     @overload
@@ -91,11 +106,11 @@ class _Drawing(Protocol):
     ) -> Pool[R]: ...
 
 
-def _drawing(function: Callable[..., Pool[Any]]) -> _Drawing:
-    return cast(_Drawing, function)
+def _sampling_operator(function: Callable[..., Pool[Any]]) -> _SamplingOperator:
+    return cast(_SamplingOperator, function)
 
 
-def _draw(
+def _model_call(
     role: str, prompt: object, parents: tuple[object, ...], n: int | range, scope: str, model: ModelChoice
 ) -> Job:
     asked = prompt_of(prompt) if model is None else replace(prompt_of(prompt), model=model)
@@ -105,23 +120,57 @@ def _draw(
     return ModelCall(role, asked, jobs_of(*parents), indices, str(scope))
 
 
-@_drawing
+@_sampling_operator
 def generate(
     prompt: object, /, *parents: object, n: int | range = 1, scope: str = "", model: ModelChoice = None
 ) -> Pool[Any]:
-    """`n` candidates from the parents. The same question gets the same samples, unless its `scope` differs.
+    """Sample candidates from a prompt.
 
-    `n=range(2, 4)` draws the third and the fourth of them. `model` is asked in place of the prompt's own, or the run's.
+    The same request gets the same recorded samples, wherever it stands in a flow, unless its `scope` differs.
+
+    Args:
+        prompt: Made with `@prompt`. It gets the parents' values.
+        parents: The thoughts whose values are the prompt's arguments.
+        n: How many candidates. `range(2, 4)` asks for only the third and the fourth.
+        scope: Any label. Another scope gets new samples for the same request.
+        model: Asked in place of the prompt's own model, or the run's.
+
+    Returns:
+        A pool of the parsed replies. A candidate that is still unusable after the prompt's `tries` is left out.
+
+    Raises:
+        InputError: `prompt` is not a prompt, a parent is not a thought, or `n` is out of range.
+
+    Example:
+        >>> @prompt(int)
+        ... def count(word: str) -> str:
+        ...     return f"How many letters has {word}?"
+        >>> generate(count, given("graph"), n=3).run(model=lambda text: "5").value
+        [5, 5, 5]
     """
-    return Pool(_draw("generate", prompt, parents, n, scope, model))
+    return Pool(_model_call("generate", prompt, parents, n, scope, model))
 
 
-@_drawing
+@_sampling_operator
 def aggregate(
     prompt: object, /, *parents: object, n: int | range = 1, scope: str = "", model: ModelChoice = None
 ) -> Pool[Any]:
-    """`n` candidates that merge several thoughts."""
-    return Pool(_draw("aggregate", prompt, parents, n, scope, model))
+    """Sample candidates that merge several thoughts. It is `generate`, with edges that have the role `aggregate`.
+
+    Args:
+        prompt: Made with `@prompt`. It gets the parents' values, and a pool as a list.
+        parents: The thoughts to merge.
+        n, scope, model: As for `generate`.
+
+    Returns:
+        A pool of the parsed replies.
+
+    Example:
+        >>> merge = prompt(list[int])(lambda left, right: f"Merge {left} and {right}.")
+        >>> aggregate(merge, given([1, 3]), given([2])).first().run(model=lambda text: "[1, 2, 3]").value
+        [1, 2, 3]
+    """
+    return Pool(_model_call("aggregate", prompt, parents, n, scope, model))
 
 
 @overload
@@ -160,8 +209,23 @@ def refine(
     scope: str = "",
     model: ModelChoice = None,
 ) -> Pool[Any]:
-    """The original, first, and `n` improved candidates, so that the best score cannot fall."""
-    return Pool(Gather([*jobs_of(thought), _draw("refine", prompt, (thought, *context), n, scope, model)]))
+    """Sample improved versions of a thought.
+
+    Args:
+        prompt: Made with `@prompt`. It gets the thought's value, then those of the context.
+        thought: What to improve.
+        context: Further thoughts that the prompt needs.
+        n, scope, model: As for `generate`.
+
+    Returns:
+        A pool of the original, first, and then the new candidates, so that the best score cannot fall.
+
+    Example:
+        >>> shorten = prompt(str)(lambda text: f"Say in fewer words: {text}")
+        >>> refine(shorten, given("at this point in time")).run(model=lambda text: "now").value
+        ['at this point in time', 'now']
+    """
+    return Pool(Gather([*jobs_of(thought), _model_call("refine", prompt, (thought, *context), n, scope, model)]))
 
 
 @overload
@@ -171,7 +235,19 @@ def gather(pool: Pool[R], /, *thoughts: Thought[R]) -> Pool[R]: ...
 @overload
 def gather(*thoughts: Thought[R]) -> Pool[R]: ...
 def gather(*thoughts: Thought[Any]) -> Pool[Any]:
-    """One pool of several thoughts, and of the candidates of several pools."""
+    """Collect thoughts into one pool. They run concurrently.
+
+    Args:
+        thoughts: Single thoughts, or pools, which add each of their candidates.
+
+    Returns:
+        A pool of them all, in the order given.
+
+    Example:
+        >>> guesses = generate(prompt(str)(lambda: "Name a colour."), n=2)
+        >>> gather(given("red"), guesses).run(model=lambda text: "blue").value
+        ['red', 'blue', 'blue']
+    """
     return Pool(Gather(jobs_of(*thoughts)))
 
 
@@ -193,25 +269,48 @@ def perform(
         function: Gets the parents' values. If it names an `idempotency_key` parameter, it gets one that stays the
             same over retries and after a crash.
         parents: The thoughts whose values are its arguments.
-        scope: Makes this another call than one that is otherwise the same.
+        scope: Any label. Another scope makes a separate call of the same function and arguments.
         timeout: Seconds for one try, which then fails with TimeoutError.
         tries: How often to call it before its exception ends the run.
         backoff: Seconds before the second try. Each later wait is twice as long.
         retry_on: The exceptions that are worth another try.
 
+    Returns:
+        A thought of the function's result.
+
     Raises:
-        InputError: When the flow runs, if two of its calls cannot be told apart.
+        InputError: An option is out of range; or, when the flow runs, two of its calls cannot be told apart.
 
     Example:
-        >>> perform(len, given("abc"), timeout=5, tries=3).run(store=":memory:").value
-        3
+        >>> send = perform(print, generate(prompt(str)(lambda: "Write a greeting.")).first())
+        >>> for _ in range(2):
+        ...     result = send.run(model=lambda text: "Hello!")
+        Hello!
     """
     policy = RetryPolicy(timeout, at_least_one(tries, "tries"), backoff, retry_on)
     return Thought(Perform(function, jobs_of(*parents), str(scope), policy))
 
 
 def flow(body: Callable[P, Thought[R]], /) -> Callable[P, Thought[R]]:
-    """Delay a function until its thought arguments have values, so that `if` and recursion grow the graph."""
+    """Decorate a function so that it runs once its thought arguments have values, and can branch or recurse on them.
+
+    Args:
+        body: Reads its arguments' `.value`, and returns a thought. It must not be async.
+
+    Returns:
+        A function with the same parameters, which returns a lazy thought at once.
+
+    Raises:
+        InputError: The body is async; or, when the flow runs, it does not return a thought.
+
+    Example:
+        >>> shorten = prompt(str)(lambda text: f"Say in fewer words: {text}")
+        >>> @flow
+        ... def brief(text):
+        ...     return text if len(text.value) < 10 else brief(generate(shorten, text).first())
+        >>> brief(given("at this point in time")).run(model=lambda text: "now").value
+        'now'
+    """
     if inspect.iscoroutinefunction(body):
         raise InputError(f"The flow {body.__name__} only builds a graph, so it must not be async.")
 

@@ -1,4 +1,4 @@
-"""A prompt is a function from values to text, with the type of the reply that it expects."""
+"""The `@prompt` decorator and `Prompt`: a function from values to text, with a reply type and request settings."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -41,9 +41,14 @@ class PromptOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Prompt(Generic[R, *Ts]):
-    """A function from values to text with the type of its reply, as `@prompt` makes it.
+    """A function from values to text, with the type of its reply. `@prompt` makes one, and explains its settings.
 
-    Calling it gives its text, as the plain function did.
+    Example:
+        >>> @prompt(str)
+        ... def translate(word: str) -> str:
+        ...     return f"Translate {word} into French."
+        >>> translate.name, translate("cat")
+        ('translate', 'Translate cat into French.')
     """
 
     render: Callable[[*Ts], str]
@@ -54,20 +59,15 @@ class Prompt(Generic[R, *Ts]):
     max_tokens: int | None = None
     stop: Sequence[str] = ()
     schema: object = None
-    """A type, or a JSON schema, for the server to keep to, where `parse` reads the reply."""
     grammar: str | None = None
     tries: int = 3
     feedback: bool | None = None
-    """Whether a retry is told what was wrong. By default it is, unless `parse` reads the reply."""
     model: ModelChoice = None
-    """In place of the run's."""
     effort: str | None = None
     extra_body: Mapping[str, Json] | None = None
     tools: Sequence[Callable[..., Any]] = ()
     turns: int = 8
-    """The most replies in one conversation with tools. The last may call none."""
     examples_if_thinking: bool = True
-    """Whether a model that thinks before it answers gets the examples too."""
     toolbox: dict[str, Tool] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -81,10 +81,12 @@ class Prompt(Generic[R, *Ts]):
         object.__setattr__(self, "toolbox", toolbox(self.tools))
 
     def __call__(self, *values: *Ts) -> str:
+        """The prompt's text for these values, as the plain function returns it. No model is asked."""
         return self.render(*values)
 
     @property
     def name(self) -> str:
+        """The function's name, which labels the prompt's nodes and events."""
         return name_of(self.render)
 
     def request(self, *values: *Ts) -> ChatRequest:
@@ -94,7 +96,7 @@ class Prompt(Generic[R, *Ts]):
         return self._asking(text)
 
     def settings(self) -> Json:
-        """All that it sends apart from its text, and to whom."""
+        """The request's settings and the prompt's own model as JSON, for the run's definition."""
         temperature = None if self.temperature is None else float(self.temperature)
         sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
         sent["examples_if_thinking"] = None if self.examples_if_thinking else False
@@ -124,7 +126,7 @@ class Prompt(Generic[R, *Ts]):
     @functools.cached_property
     def _opening(self) -> tuple[Message, ...]:
         instruction = self.reply.instruction
-        if self.tools:  # told to write only JSON, a model does not call them
+        if self.tools:  # a model that is asked for JSON only does not call them
             instruction = instruction.replace(
                 "Reply with JSON only", "Use the tools first. Give your final answer as JSON only", 1
             )
@@ -150,28 +152,42 @@ def prompt(
 def prompt(
     reply: Any, /, *, parse: Callable[[str], Any] | None = None, **options: Unpack[PromptOptions]
 ) -> _Decorator[Any]:
-    """Make a function into a prompt whose replies have the type `reply`.
+    """Decorate a function that returns text, to make a prompt whose replies are parsed as the type `reply`.
 
-    The returned text is sent as it is, as the last user message. Any type but `str` is asked for as JSON
-    and validated, unless `parse` reads it from plain text; `parse` raises ValueError to refuse a reply.
-    A refused reply is asked for again, up to `tries` times in all: with more room if it was cut off, and with the
-    reason if it failed validation. `feedback=True` passes on the reasons of `parse` too.
+    The text is sent as it is, as the last user message. Any type but `str` is asked for as JSON and validated, unless
+    `parse` reads it from plain text. An unusable reply is asked for again: with more tokens if it was cut off, and
+    with the reason if it failed validation.
 
     Args:
-        reply: The type of the reply.
-        parse: Reads the reply from plain text.
-        options: `model` asks another model than the run's. `tools` are typed functions that the model may call, in
-            up to `turns` replies. docs/python.md has the rest.
+        reply: `str`, or any type that pydantic can validate.
+        parse: Reads the value from the reply's text, and raises ValueError to reject the reply.
+        options: Any of the following.
+        system: A system message.
+        examples: Few-shot pairs of question and reply, which go before the text.
+        examples_if_thinking: False leaves the examples out for a reasoning model.
+        temperature, max_tokens, stop: Sent with the request. By default, the server's own.
+        schema: With `parse`: a type, or a JSON schema, for the server to keep to.
+        grammar: A GBNF grammar, which binds the embedded model and is not sent to servers.
+        tries: The most samples to spend on one candidate; 3 by default.
+        feedback: Whether a retry says what was wrong. By default it does, unless `parse` reads the reply.
+        model: Asked in place of the run's model.
+        effort: How hard a reasoning model thinks, such as `none`, `low` or `high`.
+        extra_body: Further fields for each request.
+        tools: Typed functions that the model may call.
+        turns: The most replies in a conversation with tools, of which the last may call none; 8 by default.
+
+    Returns:
+        A decorator that turns the function into a `Prompt`.
 
     Raises:
-        InputError: The type, or a tool's parameters, cannot be given as JSON.
+        InputError: The type, or a tool's parameters, cannot be given as JSON; or an option is out of range.
 
     Example:
-        >>> @prompt(int, temperature=0)
-        ... def count(word: str) -> str:
-        ...     return f"How many letters has {word}?"
-        >>> count("graph")
-        'How many letters has graph?'
+        >>> @prompt(list[int], temperature=0)
+        ... def factors(number: int) -> str:
+        ...     return f"List the prime factors of {number}."
+        >>> generate(factors, given(42)).first().run(model=lambda text: "[2, 3, 7]").value
+        [2, 3, 7]
     """
     reply_type: ReplyType[Any] = ReplyType(reply, parse)
     return lambda render: Prompt(render, reply_type, **options)

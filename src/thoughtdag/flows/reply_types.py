@@ -1,4 +1,4 @@
-"""From a reply's type to a schema for the server, and from the reply's text back to a value."""
+"""Structured output: the JSON schema for a prompt's reply type, and the parsing of a reply into that type."""
 
 import inspect
 import json
@@ -70,14 +70,14 @@ class ReplyType(Generic[R]):
 
 
 def schema_of(kind: Any) -> Json:
-    """The JSON schema of a type. A schema stands for itself."""
+    """The JSON schema of a type. A dict is taken to be a schema already."""
     from pydantic import TypeAdapter
 
     return kind if isinstance(kind, dict) else _closed(TypeAdapter(kind).json_schema())
 
 
 def _readings(text: str) -> Iterator[Json]:
-    """What the reply may have meant, likeliest first: in prose the answer comes last, after the question."""
+    """The values that a reply may hold, likeliest first: in prose the answer comes last, after the question."""
     bare = _FENCE.sub("", text.strip())
     try:
         yield latex_json.loads(bare)[0]

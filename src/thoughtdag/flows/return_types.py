@@ -1,4 +1,4 @@
-"""From what a side effect returned to JSON for the journal, and back to the type that its function declares."""
+"""Serialising a side effect's result as JSON, and reading it back as the function's annotated return type."""
 
 import contextlib
 import functools
@@ -36,7 +36,7 @@ class ReturnType:
         return encoded(value)
 
     def read(self, stored: Json) -> Any:
-        """Raises ValueError if it is not of the declared type."""
+        """The stored value as the annotated type. Raises ValueError if it does not fit."""
         value = decoded(stored)
         if self._kind is Trace:
             return Trace.from_json(stored)
@@ -75,7 +75,7 @@ def decoded(stored: Json) -> Any:
 
 
 def _annotation(function: Any) -> Any:
-    """Only the result's: a parameter's may name a type that was imported for the type checker alone."""
+    """The return annotation alone: a parameter's may name a type that only the type checker imports."""
     while isinstance(function, functools.partial):
         function = function.func
     if isinstance(function, type):

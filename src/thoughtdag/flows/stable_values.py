@@ -1,4 +1,4 @@
-"""What makes a reply's value the same in every process: sets in one order, and made-up defaults recorded."""
+"""Parsed replies that are the same in every process: sets get a fixed order, and factory defaults are recorded."""
 
 import contextlib
 import copy
@@ -59,8 +59,8 @@ def with_ordered_sets(value: Any, depth: int = 0) -> Any:
 
 
 async def keep_defaults(value: object, sample: str, journal: Journal) -> None:
-    """Give each field that a factory filled, such as `uuid4` or `now`, what it got when the reply was first read."""
-    fields = {digest("default", sample, *place): field for place, field in _made_up(value, ())}
+    """Record each field that a factory such as `uuid4` or `now` filled, and restore it when the reply is replayed."""
+    fields = {digest("default", sample, *place): field for place, field in _factory_defaults(value, ())}
     if not fields:
         return
     stored = await journal.read(list(fields))
@@ -85,7 +85,7 @@ def _parts(value: Any) -> dict[Any, Any]:
     return vars(value) if is_model(value) else {}
 
 
-def _made_up(value: Any, path: tuple[Json, ...]) -> Iterator[tuple[tuple[Json, ...], tuple[object, str, Any]]]:
+def _factory_defaults(value: Any, path: tuple[Json, ...]) -> Iterator[tuple[tuple[Json, ...], tuple[object, str, Any]]]:
     factories: dict[str, tuple[Callable[..., Any], Any]] = {}
     if is_model(value):
         unset = {name: each for name, each in type(value).model_fields.items() if name not in value.model_fields_set}
@@ -97,7 +97,7 @@ def _made_up(value: Any, path: tuple[Json, ...]) -> Iterator[tuple[tuple[Json, .
     for name, part in _parts(value).items() if len(path) < _DEEPEST else ():
         factory, kind = factories.get(name, (None, None))
         if factory in _EMPTY:
-            yield from _made_up(part, (*path, as_json(name)))
+            yield from _factory_defaults(part, (*path, as_json(name)))
         else:
             # With its constants, so that editing `lambda: 5` takes effect. Not its code, which differs by Python.
             constants = getattr(getattr(factory, "__code__", None), "co_consts", ())

@@ -1,4 +1,4 @@
-"""The handles. Building one does no work; passing one to an operator makes an edge."""
+"""`Thought`, `Pool` and `Scored`: the lazy values of a flow, and their methods."""
 
 import contextlib
 import operator
@@ -27,7 +27,13 @@ Checked = bool | Awaitable[bool]
 
 
 class Thought(Generic[T_co]):
-    """A value that will be known once it has run."""
+    """A lazy value in a flow. Building one does no work; passing it to an operator adds an edge to the graph.
+
+    Example:
+        >>> name = generate(prompt(str)(lambda: "Name a planet.")).first()
+        >>> name.map(len).run(model=lambda text: "Mars").value
+        4
+    """
 
     __slots__ = ("_job",)
 
@@ -36,7 +42,7 @@ class Thought(Generic[T_co]):
 
     @property
     def value(self) -> T_co:
-        """The value of a flow's argument, inside that flow."""
+        """The value of a flow's argument, inside that flow. On any other thought it raises InputError."""
         return cast(T_co, self._outcome().value)
 
     @overload
@@ -50,19 +56,80 @@ class Thought(Generic[T_co]):
         self, function: Callable[..., R], a: "Thought[Any]", b: "Thought[Any]", /, *more: "Thought[Any]"
     ) -> "Thought[R]": ...
     def map(self, function: Callable[..., Any], /, *others: "Thought[Any]") -> "Thought[Any]":
-        """What a function makes of this value and the others. It runs again on resuming."""
+        """Apply a Python function to the value. It is not recorded, so it runs again when the run resumes.
+
+        Args:
+            function: Sync or async. It gets this value, then those of the others, and must not change them.
+            others: Thoughts whose values are further arguments.
+
+        Returns:
+            A thought of the function's result.
+
+        Example:
+            >>> guess = generate(prompt(int)(lambda: "Guess a number.")).first()
+            >>> guess.map(max, given(10)).run(model=lambda text: "7").value
+            10
+        """
         return Thought(Compute(function, jobs_of(self, *others)))
 
     def each(self: "Thought[list[T]]") -> "Pool[T]":
-        """Fan a list out into one thought an item."""
+        """Fan a list out into a pool, with one candidate for each item.
+
+        Example:
+            >>> birds = generate(prompt(list[str])(lambda: "Name two birds.")).first()
+            >>> birds.each().first().run(model=lambda text: '["owl", "heron"]').value
+            'owl'
+        """
         return Pool(FanOut([self._job]))
 
     def run(self, **options: Unpack[RunOptions]) -> Result[T_co]:
-        """Run all that this thought needs, or resume it from the journal. Works inside a running loop too."""
+        """Compute this thought and all that it needs. Recorded samples are replayed, so the same call resumes a run.
+
+        It also works inside a running event loop, as in Jupyter.
+
+        Args:
+            options: Any of the following.
+            model: A name such as `openai:NAME`, a `Model` or a function. By default $THOUGHTDAG_MODEL, else the
+                embedded model.
+            store: A SQLite file, a PostgreSQL URL or `:memory:`. By default $THOUGHTDAG_STORE, else
+                `.thoughtdag/store.db`.
+            concurrency: The most requests in flight to each model.
+            seed: Another seed gets new samples; 0 by default.
+            temperature, max_output, effort, extra_body: Override each prompt's own. `max_output` is tokens a reply.
+            max_requests, max_tokens, max_dollars: Budgets for the run, over all its invocations.
+            prices: Dollars for a million tokens, in and out, by the model's name.
+            offline: Use recorded samples only.
+            timeout: Seconds for one reply.
+            patience: Seconds to wait, in all, between one request's retries.
+            listener: A `Listener` for notices, progress and events.
+
+        Returns:
+            The value, with the graph of calls and what it cost.
+
+        Raises:
+            Paused: A budget is spent or, offline, a sample is not recorded.
+            EmptyPool: A candidate was needed, and none was left.
+            ModelError: The model cannot answer.
+            InputError: An option is out of range, or the model is unknown.
+            StoreError: The store cannot be used.
+            LeaseError: The flow has side effects, and another process holds the run.
+
+        Example:
+            >>> answer = generate(prompt(int)(lambda: "6 * 7?")).first()
+            >>> [answer.run(model=lambda text: "42", store="runs.db").usage.requests for _ in range(2)]
+            [1, 0]
+        """
         return run_sync(self.arun(**options))
 
     async def arun(self, **options: Unpack[RunOptions]) -> Result[T_co]:
-        """`run`, on the current event loop."""
+        """The async form of `run`, on the current event loop.
+
+        Args:
+            options: As for `run`.
+
+        Returns:
+            The value, with the graph of calls and what it cost.
+        """
         return await run_job(self._job, Settings(**options))
 
     def _outcome(self) -> Outcome:
@@ -74,7 +141,7 @@ class Thought(Generic[T_co]):
         return self._job.outcome
 
     def _stands_for(self) -> object:
-        """What it is in the key of a call that closed over it."""
+        """What represents this thought in the key of a side effect that closed over it."""
         return self._job.outcome.value if isinstance(self._job, Known) else None
 
     def __bool__(self) -> bool:
@@ -85,7 +152,15 @@ class Thought(Generic[T_co]):
 
 
 class Pool(Thought[list[T]]):
-    """Candidates. As a parent or a result, a pool is the list of their values."""
+    """A thought that holds several candidates, to score, validate or choose from.
+
+    As a parent or a result, a pool is the list of their values. Choosing from an empty one raises `EmptyPool`.
+
+    Example:
+        >>> pool = generate(prompt(str)(lambda: "Name a tree."), n=2)
+        >>> pool.run(model=lambda text: "oak").value
+        ['oak', 'oak']
+    """
 
     __slots__ = ()
 
@@ -108,7 +183,22 @@ class Pool(Thought[list[T]]):
         n: int = 1,
     ) -> "Scored[T]": ...
     def score(self, judge: Callable[..., Any], /, *context: Thought[Any], n: int = 1) -> "Scored[T]":
-        """Score each candidate by `judge(value, *context)`: a function, or a prompt averaged over `n` samples."""
+        """Score each candidate. Higher is better.
+
+        Args:
+            judge: A function or a prompt that gives a number for `(value, *context)`.
+            context: Thoughts whose values are the judge's further arguments.
+            n: For a prompt, how many samples to average.
+
+        Returns:
+            The candidates with their scores. One for which a prompt gave no usable reply is left out.
+
+        Example:
+            >>> replies = iter(["ant", "beetle"])
+            >>> pool = generate(prompt(str)(lambda: "Name an insect."), n=2)
+            >>> pool.score(len).keep_best().run(model=lambda text: next(replies)).value
+            'beetle'
+        """
         return Scored(Scoring(judge, jobs_of(self, *context), at_least_one(n, "n")))
 
     @overload
@@ -144,26 +234,81 @@ class Pool(Thought[list[T]]):
     def validate(
         self, check: Callable[..., Any], /, *context: Thought[Any], repair: Any = None, tries: int = 1
     ) -> "Pool[T]":
-        """Keep what passes `check(value, *context)`. `repair` gets the same arguments, up to `tries` times."""
+        """Keep the candidates that pass a check, and optionally have the model repair the others.
+
+        Args:
+            check: A function or a prompt that gives true or false for `(value, *context)`.
+            context: Thoughts whose values are further arguments, of the check and of the repair.
+            repair: A prompt that gets the same arguments and writes a replacement, which is checked in turn.
+            tries: The most repairs of one candidate.
+
+        Returns:
+            A pool of those that passed, with repaired ones in place of their originals.
+
+        Example:
+            >>> replies = iter(["4", "7"])
+            >>> pool = generate(prompt(int)(lambda: "Name an odd number."), n=2)
+            >>> pool.validate(lambda number: number % 2 == 1).run(model=lambda text: next(replies)).value
+            [7]
+        """
         mend = None if repair is None else prompt_of(repair)
         return Pool(Validating(check, jobs_of(self, *context), mend, at_least_one(tries, "tries")))
 
     def first(self) -> Thought[T]:
-        """The first candidate that was asked for, whichever came first in time."""
+        """The first candidate in the pool's order, whichever reply arrived first."""
         return Thought(First([self._job]))
 
     def select(self, choose: Callable[[list[T]], T], /) -> Thought[T]:
-        """The candidate whose value `choose` picks from the list of all, as `max` does."""
+        """Choose one candidate with a function.
+
+        Args:
+            choose: Gets the list of all values and returns one of them, as `max` does.
+
+        Returns:
+            The chosen candidate.
+
+        Example:
+            >>> replies = iter(["30", "20"])
+            >>> pool = generate(prompt(int)(lambda: "Quote a price."), n=2)
+            >>> pool.select(min).run(model=lambda text: next(replies)).value
+            20
+        """
         return Thought(Select(choose, [self._job]))
 
     def vote(
         self, key: Callable[[T], Any] | None = None, *, same: Callable[[Any, Any], bool] = operator.eq
     ) -> Thought[T]:
-        """The first of the largest group of equal candidates. One whose `key` is None abstains."""
+        """Choose by majority vote, as in self-consistency.
+
+        Args:
+            key: Gives what to compare of each value. A candidate whose key is None abstains.
+            same: Whether two values, or two keys, are the same answer.
+
+        Returns:
+            The first candidate of the largest group. The earlier group wins a tie.
+
+        Example:
+            >>> replies = iter(["42", "41", "42"])
+            >>> pool = generate(prompt(int)(lambda: "What is 6 times 7?"), n=3)
+            >>> pool.vote().run(model=lambda text: next(replies)).value
+            42
+        """
         return Thought(Vote(key, same, [self._job]))
 
     def for_each(self, build: Callable[[Thought[T]], Thought[R]], /) -> "Pool[R]":
-        """What `build` makes of each candidate, all at once. Its argument has a value, as in a flow."""
+        """Build a further thought from each candidate. They run concurrently.
+
+        Args:
+            build: Gets a candidate as a thought whose `.value` is known, as in a flow, and returns a thought.
+
+        Returns:
+            A pool of the results, in order. A result that is a pool adds each of its candidates.
+
+        Example:
+            >>> echo = prompt(str)(lambda word: word)
+            >>> given(["a", "b"]).each().for_each(lambda word: generate(echo, word)).run(model=str.upper).value
+            ['A', 'B']
+        """
 
         def body(inputs: list[Outcome]) -> Job:
             (pool,) = inputs
@@ -174,14 +319,21 @@ class Pool(Thought[list[T]]):
         return Pool(Expand(name_of(build), body, [self._job], captured=captured_by(build), builder=build))
 
     def __iter__(self) -> Iterator[Thought[T]]:
-        """The candidates of a flow's argument, inside that flow."""
+        """Iterate over the candidates of a flow's argument, inside that flow."""
         pool = self._outcome()
         assert isinstance(pool, Many)
         return (Thought(Known(member)) for member in pool.members)
 
 
 class Scored(Pool[T]):
-    """Candidates with scores. Higher wins, and the earlier wins a tie."""
+    """A pool whose candidates have scores, as `Pool.score` returns it. Higher wins, and the earlier wins a tie.
+
+    Example:
+        >>> replies = iter(["Rome", "Lisbon", "Paris"])
+        >>> scored = generate(prompt(str)(lambda: "Name a city."), n=3).score(len)
+        >>> scored.keep_best(2).run(model=lambda text: next(replies)).value
+        ['Lisbon', 'Paris']
+    """
 
     __slots__ = ()
 
@@ -190,9 +342,19 @@ class Scored(Pool[T]):
     @overload
     def keep_best(self, k: int, *, enough: float | None = None) -> "Scored[T]": ...
     def keep_best(self, k: int | None = None, *, enough: float | None = None) -> Thought[Any]:
-        """The best candidate, or a pool of the best `k`.
+        """Keep the candidate with the highest score, or the best `k`.
 
-        With `enough`, samples are drawn in waves of 1, 2, 4 and so on, until that many have reached that score.
+        Args:
+            k: How many to keep.
+            enough: Stop early: sample in batches of 1, 2, 4 and so on, until one candidate, or `k`, reach this score.
+
+        Returns:
+            The best candidate or, with `k`, a scored pool with the best first.
+
+        Example:
+            >>> best = generate(prompt(str)(lambda: "Name a river."), n=8).score(len).keep_best(enough=4)
+            >>> best.run(model=lambda text: "Nile").usage.samples
+            1
         """
         if k is None:
             return Thought(KeepBest(self._job, None, enough))

@@ -1,4 +1,4 @@
-"""A typed function as a model's tool: how the model is told of it, and how one call of it is made and recorded."""
+"""Tool calling: a typed function's schema for the model, and the making and recording of each call."""
 
 import functools
 import inspect
@@ -25,7 +25,7 @@ _KEY = "idempotency_key"
 
 
 class Tool:
-    """Its name, docstring and annotations are what the model sees."""
+    """A function that a model may call. The model sees its name, docstring and annotations."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         from pydantic import ConfigDict, Field, PydanticUserError, create_model
@@ -63,7 +63,7 @@ class Tool:
         self.description = {"name": self.name, "description": inspect.getdoc(documented) or "", "parameters": schema}
 
     def bind(self, arguments: Json) -> Callable[[str], "functools.partial[Any]"]:
-        """The call, given its idempotency key. Raises ValueError if the arguments do not fit."""
+        """A function from an idempotency key to the bound call. Raises ValueError if the arguments do not fit."""
         if not isinstance(arguments, dict):
             raise ValueError(f"The arguments for {self.name} are not a JSON object.")
         try:
@@ -89,9 +89,9 @@ def toolbox(functions: Sequence[Callable[..., Any]]) -> dict[str, Tool]:
 async def use_tool(
     run: "Evaluation", tools: dict[str, Tool], call: ToolCall, place: str, turn: str
 ) -> tuple[Message, str]:
-    """Make one call, or replay it. Returns what the model is told, and the call's node.
+    """Make one tool call, or replay it. Returns the message for the model, and the id of the call's node.
 
-    `place` names the call among all: the sample that asks for it, and its position there. `turn` is that sample's node.
+    `place` identifies the call: the key of the sample that asks for it, and its position. `turn` is that sample's node.
     """
     edges, inputs = (Edge(turn, "tool"),), (call.arguments,)
     was_made = False
@@ -110,7 +110,7 @@ async def use_tool(
     except ValueError as error:
         outcome = {"error": str(error)}
     else:
-        scope = (run.run.edition.family, run.scope, "tool", place)
+        scope = (run.run.version.family, run.scope, "tool", place)
         _, stored = await run.effect(
             Call.of_tool(tool.function, scope, await run.run.effects.traits_of_tool(tool.function)), make
         )
@@ -126,7 +126,7 @@ async def use_tool(
 
 
 async def _outcome_of(run: "Evaluation", call: Callable[[], Any]) -> Json:
-    """An error is an outcome too, and is recorded: the model has been told it, and its next turn follows from that."""
+    """The tool's result or its error. An error is recorded too, since the model's next turn depends on it."""
     try:
         return {"result": encoded(await run.call(call))}
     except (LeaseError, Paused, StoreError):

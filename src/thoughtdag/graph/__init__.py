@@ -1,4 +1,4 @@
-"""Nodes, edges, marks and findings. Nothing here does I/O."""
+"""The graph data model: nodes, edges, marks, messages, traces and findings. Nothing here does I/O."""
 
 from thoughtdag.graph.dag import Graph
 from thoughtdag.graph.findings import Finding

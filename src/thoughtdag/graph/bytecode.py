@@ -1,4 +1,4 @@
-"""What a function's compiled code says: the names that it uses and changes, and whether it is still in its file."""
+"""Bytecode analysis for keys: the names that a function uses and mutates, and digests of its code."""
 
 import ast
 import dis
@@ -86,7 +86,7 @@ def methods_of(kind: type) -> list[CodeType]:
 
 @functools.lru_cache(maxsize=1024)
 def code_digest(code: CodeType) -> str:
-    """The same wherever the code stands in its file."""
+    """A digest of compiled code that does not depend on its position in its file."""
     return digest(identity(code, lambda constant: None), length=16)
 
 

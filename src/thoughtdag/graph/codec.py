@@ -1,4 +1,4 @@
-"""The graph's JSON form."""
+"""Encoding and decoding of graphs as versioned JSON."""
 
 import functools
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 FORMAT = "thoughtdag.graph"
 VERSION = 2
-"""It adds the parts of messages. A graph that has none is written as version 1, which every release reads."""
+"""Version 2 adds the parts of messages. A graph that has none is written as version 1, which every release reads."""
 CONTENTS: dict[str, type[Content]] = {kind.kind: kind for kind in get_args(Content)}
 MARKS: dict[str, type[Mark]] = {kind.kind: kind for kind in get_args(Mark)}
 
@@ -82,7 +82,7 @@ def decode(kind: type[T], data: Json) -> T:
 
 
 def first_problem(error: ValueError) -> str:
-    """One line for an error; pydantic's run to many."""
+    """An error in one line. Of a pydantic error, which has many, the first problem."""
     if not hasattr(error, "errors"):
         return str(error)
     first = error.errors()[0]

@@ -1,4 +1,4 @@
-"""The graph. Parents exist before their child, so it is acyclic, and its order is topological."""
+"""`Graph`: an append-only directed acyclic graph of nodes and their marks."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar, overload
@@ -13,7 +13,23 @@ M = TypeVar("M", bound=Mark)
 
 
 class Graph(Displayed):
-    """Nodes and marks, which are only ever added. No method recurses, so depth is no limit."""
+    """An append-only directed acyclic graph of nodes, with marks that record later facts about them.
+
+    Parents are added before their children, so the order of the nodes is topological. No method recurses, so depth is
+    no limit. A method that is given an id which is not in the graph raises `GraphError`.
+
+    Args:
+        nodes: The first nodes, parents before children.
+        marks: Marks on those nodes.
+
+    Raises:
+        GraphError: A node names a parent that is not an earlier node, or two different nodes have one id.
+
+    Example:
+        >>> steps = Graph([Node("1", Step("6 * 7 = 42")), Node("2", Step("The answer is 42."), (Edge("1"),))])
+        >>> steps.children("1"), steps.depth(), steps["1"].content.text
+        (('2',), 1, '6 * 7 = 42')
+    """
 
     def __init__(self, nodes: Iterable[Node] = (), marks: Iterable[Mark] = ()) -> None:
         self._nodes: dict[str, Node] = {}
@@ -26,7 +42,17 @@ class Graph(Displayed):
             self.mark(mark)
 
     def add(self, node: Node) -> Node:
-        """Add a node whose parents are here. Adding the same node again changes nothing."""
+        """Add a node. Adding the same node again changes nothing.
+
+        Args:
+            node: Its parents must be in the graph.
+
+        Returns:
+            The node.
+
+        Raises:
+            GraphError: A parent is missing, or a different node has its id.
+        """
         if (known := self._nodes.get(node.id)) is not None:
             if known != node:
                 raise GraphError(f"The graph already has another node with the id {node.id!r}.")
@@ -42,7 +68,11 @@ class Graph(Displayed):
         return node
 
     def mark(self, mark: Mark) -> None:
-        """Add a fact about a node that is here. Adding the same fact again changes nothing."""
+        """Attach a mark to the node that it names. Adding the same mark again changes nothing.
+
+        Args:
+            mark: A `Score`, a `Verdict` or another mark.
+        """
         marks = self._marks.setdefault(self[mark.node].id, [])
         if mark not in marks:
             marks.append(mark)
@@ -52,13 +82,37 @@ class Graph(Displayed):
     @overload
     def marks(self, id: str, kind: type[M]) -> list[M]: ...
     def marks(self, id: str, kind: type = object) -> object:
-        """A node's marks, or those of one kind."""
+        """The marks on one node.
+
+        Args:
+            id: The node's id.
+            kind: Only the marks of this class, such as `Score`.
+
+        Returns:
+            The marks, in the order in which they were added.
+        """
         return [mark for mark in self._marks.get(self[id].id, ()) if isinstance(mark, kind)]
 
     def parents(self, id: str) -> tuple[str, ...]:
+        """The nodes that a node directly depends on.
+
+        Args:
+            id: The node's id.
+
+        Returns:
+            Their ids, each once, in the order of its edges.
+        """
         return self[id].parents
 
     def children(self, id: str) -> tuple[str, ...]:
+        """The nodes that directly depend on a node.
+
+        Args:
+            id: The node's id.
+
+        Returns:
+            Their ids, in the order in which they were added.
+        """
         return tuple(self._children.get(self[id].id, ()))
 
     def edges(self) -> Iterator[tuple[str, str, str]]:
@@ -66,19 +120,47 @@ class Graph(Displayed):
         return ((edge.parent, node.id, edge.role) for node in self for edge in node.edges)
 
     def ancestors(self, *ids: str) -> set[str]:
-        """All that these nodes depend on, directly or not."""
+        """The nodes that these nodes depend on, directly or not.
+
+        Args:
+            ids: The nodes to start from.
+
+        Returns:
+            The ancestors' ids.
+        """
         return _reachable(ids, self.parents)
 
     def descendants(self, *ids: str) -> set[str]:
-        """All that depends on these nodes, directly or not."""
+        """The nodes that depend on these nodes, directly or not.
+
+        Args:
+            ids: The nodes to start from.
+
+        Returns:
+            The descendants' ids.
+        """
         return _reachable(ids, self.children)
 
     def depth(self, id: str | None = None) -> int:
-        """The edges on the longest path to a node, or on the longest path of all."""
+        """The length of the longest path to a node, or in the whole graph.
+
+        Args:
+            id: The node's id, or None for the whole graph.
+
+        Returns:
+            The number of edges on that path.
+        """
         return max(self._depths.values(), default=0) if id is None else self._depths[self[id].id]
 
     def paths(self, source: str, target: str) -> Iterator[list[str]]:
-        """Each path from one node to another, lazily: there may be exponentially many."""
+        """Every path from one node to another, lazily, since there may be exponentially many.
+
+        Args:
+            source, target: The ids of the ancestor and of the descendant.
+
+        Yields:
+            The ids along one path, with both ends.
+        """
         leads_there = self.ancestors(target) | {target}
         path: list[str] = []
         pending = [(self[source].id, 0)]
@@ -92,9 +174,11 @@ class Graph(Displayed):
                     pending.extend((child, length + 1) for child in reversed(self.children(id)))
 
     def all_marks(self) -> Iterator[Mark]:
+        """Every mark, in the order of the nodes."""
         return (mark for node in self for mark in self._marks.get(node.id, ()))
 
     def copy(self) -> "Graph":
+        """A graph with the same nodes and marks, which can be added to without changing this one."""
         return Graph(self, self.all_marks())
 
     def to_json(self) -> Json:
@@ -103,21 +187,36 @@ class Graph(Displayed):
 
     @classmethod
     def from_json(cls, data: Json) -> "Graph":
+        """Read a graph from JSON data.
+
+        Args:
+            data: What `to_json` returned, in this release or an earlier one.
+
+        Returns:
+            The graph.
+
+        Raises:
+            GraphError: The data is not a graph, is damaged, or has a newer version.
+        """
         return cls(*codec.decode_graph(data))
 
     def __getitem__(self, id: str) -> Node:
+        """The node with this id."""
         try:
             return self._nodes[id]
         except KeyError:
             raise GraphError(f"The graph has no node {id!r}.") from None
 
     def __contains__(self, id: object) -> bool:
+        """Whether a node has this id."""
         return id in self._nodes
 
     def __iter__(self) -> Iterator[Node]:
+        """Iterate over the nodes, parents before children."""
         return iter(self._nodes.values())
 
     def __len__(self) -> int:
+        """The number of nodes."""
         return len(self._nodes)
 
     def __eq__(self, other: object) -> bool:

@@ -1,4 +1,4 @@
-"""What can be wrong with a trace. docs/findings.md explains each code."""
+"""`Finding`, a problem found in a trace, and the severity of each code. docs/findings.md explains the codes."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -58,7 +58,20 @@ SEVERITIES: dict[str, Severity] = {
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing wrong with a trace. `code` is stable; `node` and `line` say where, as far as is known."""
+    """One problem found in a trace, like a linter's diagnostic.
+
+    Attributes:
+        code: A stable name for the kind of problem, such as `false-statement`.
+        severity: `error`, `warning` or `note`.
+        message: What is wrong, for a person to read.
+        node: The id of the node concerned, if known.
+        line: Its line in the source, if known.
+        text: The start of the offending text.
+
+    Example:
+        >>> [(found.code, found.severity) for found in read_reply("").findings]
+        [('no-steps', 'error')]
+    """
 
     code: str
     severity: Severity
@@ -66,7 +79,6 @@ class Finding:
     node: str | None = None
     line: int | None = None
     text: str = ""
-    """The start of the offending text."""
 
 
 def finding(code: str, message: str, node: str | None = None, line: int | None = None, text: str = "") -> Finding:

@@ -1,4 +1,4 @@
-"""The one rule for what may be part of a key: different values differ, and the same value is the same anywhere."""
+"""Stable identities of Python values for keys: different values differ, and a value is the same in any process."""
 
 import contextlib
 import dataclasses
@@ -50,11 +50,11 @@ SCALARS: tuple[type, ...] = (type(None), enum.Enum, *_SCALARS)
 
 
 def identity(value: object, otherwise: Callable[[Any], Json] | None = None) -> Json:
-    """What a value is, as JSON to make a key from.
+    """A value's type and contents as JSON, to make a key from.
 
     Args:
         value: Data, an instance of a plain class, or a function. docs/concepts.md lists the kinds.
-        otherwise: Gives what stands for a part that has no identity, in place of the error.
+        otherwise: Returns a stand-in for a part that has no identity, in place of the error.
 
     Raises:
         NoIdentity: It is, or holds, something else, such as a connection.
@@ -67,7 +67,7 @@ def identity(value: object, otherwise: Callable[[Any], Json] | None = None) -> J
 
 
 def state_of(value: object) -> dict[str, Any] | None:
-    """An instance's attributes, if they are all there is to it. One of a class written in C may hide more."""
+    """An instance's attributes, or None if they may not be its whole state, as with a class written in C."""
     if is_model(value):
         model: Any = value
         return {**vars(model), **(model.__pydantic_extra__ or {}), **(model.__pydantic_private__ or {})}
@@ -105,7 +105,7 @@ def defaults(function: FunctionType) -> dict[str, Any]:
 
 
 def _is_python(kind: type) -> bool:
-    """A class statement leaves one of these two; a class written in C has neither."""
+    """Whether a class is written in Python. A class statement leaves one of these two attributes; C leaves neither."""
     return "__slots__" in vars(kind) or (
         "__module__" in vars(kind) and not inspect.isbuiltin(vars(kind).get("__new__"))
     )

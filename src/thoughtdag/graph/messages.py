@@ -9,7 +9,17 @@ ProviderData: TypeAlias = dict[str, Any] | None
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """What a model said."""
+    """A part of a message: text that the model wrote for the user.
+
+    Attributes:
+        text: The text.
+        provider: Data that the provider wants back with this part in the next turn.
+        type: `text`.
+
+    Example:
+        >>> Message("assistant", "Let me look.", (Text("Let me look."), ToolCall("search", {}))).parts[0].text
+        'Let me look.'
+    """
 
     text: str
     provider: ProviderData = None
@@ -18,7 +28,17 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Thinking:
-    """What a model thought before it spoke."""
+    """A part of a message: the model's reasoning before it replied.
+
+    Attributes:
+        text: The reasoning.
+        provider: Data that the provider wants back with this part in the next turn, such as a signature.
+        type: `thinking`.
+
+    Example:
+        >>> Thinking("I should search first.").type
+        'thinking'
+    """
 
     text: str
     provider: ProviderData = None
@@ -29,14 +49,24 @@ class Thinking:
 class ToolCall:
     """A model's request to call a tool. A function that serves as the model returns these to call tools.
 
+    Args:
+        name: The tool's name.
+        arguments: Its arguments by name or, where the model wrote no valid JSON object, the text that it wrote.
+        id: Pairs the call with its result.
+        provider: Data that the provider wants back with this part in the next turn.
+        type: `tool_call`.
+
     Example:
-        >>> ToolCall("search", {"query": "half-life"}).name
-        'search'
+        >>> def double(number: int) -> int:
+        ...     return 2 * number
+        >>> def model(text):  # it gets the last message: the question, and then the tool's result
+        ...     return ToolCall("double", {"number": 21}) if text == "Double 21." else text
+        >>> generate(prompt(int, tools=[double])(lambda: "Double 21.")).first().run(model=model).value
+        42
     """
 
     name: str
     arguments: dict[str, Any] | str
-    """An object or, where the model wrote none that can be read, its text."""
     id: str = ""
     provider: ProviderData = None
     type: Literal["tool_call"] = "tool_call"
@@ -44,7 +74,19 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
-    """What a tool gave, or its error, as the model is told it. `id` is the call's."""
+    """A part of a message: a tool's result or error, as it is sent to the model.
+
+    Attributes:
+        name: The tool's name.
+        text: The result, as JSON unless it is a string; or the error.
+        id: The id of the `ToolCall` that it answers.
+        is_error: Whether the call failed.
+        type: `tool_result`.
+
+    Example:
+        >>> Message("tool", "42", (ToolResult("double", "42", id="call_1"),)).parts[0].is_error
+        False
+    """
 
     name: str
     text: str
@@ -58,10 +100,19 @@ Part: TypeAlias = Text | Thinking | ToolCall | ToolResult
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One turn of a chat with a model."""
+    """One message of a chat with a model.
+
+    Attributes:
+        role: `system`, `user`, `assistant` or `tool`.
+        content: Its text.
+        parts: All of it in order, where it is more than text: a turn that calls tools, or a tool's result.
+
+    Example:
+        >>> result = generate(prompt(str, system="Be brief.")(lambda: "Why?")).run(model=lambda text: "Because.")
+        >>> [(message.role, message.content) for message in result.graph[result.outputs[0]].content.messages]
+        [('system', 'Be brief.'), ('user', 'Why?')]
+    """
 
     role: Literal["system", "user", "assistant", "tool"]
     content: str
-    """Its text."""
     parts: tuple[Part, ...] = ()
-    """All of it, in order, where it is more than text: a turn that calls tools, or a tool's result."""

@@ -1,4 +1,4 @@
-"""Any node in words, for formats and drawings that know nothing of its kind."""
+"""The text and the title of a node of any kind, for exports and drawings."""
 
 import json
 

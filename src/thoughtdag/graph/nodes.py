@@ -1,4 +1,4 @@
-"""A node holds what was known when it was made, and names its parents."""
+"""`Node`, `Edge`, and the kinds of content that a node can hold."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -11,7 +11,17 @@ Json: TypeAlias = Any
 
 @dataclass(frozen=True, slots=True)
 class Given:
-    """An input."""
+    """The content of a node that is an input of a flow, from `given`.
+
+    Attributes:
+        kind: `given`.
+        value: The input, as JSON.
+
+    Example:
+        >>> result = generate(prompt(str)(lambda word: word), given("hello")).run(model=str.upper)
+        >>> next(iter(result.graph)).content
+        Given(value='hello')
+    """
 
     kind: ClassVar[str] = "given"
     value: Json
@@ -19,7 +29,18 @@ class Given:
 
 @dataclass(frozen=True, slots=True)
 class Computed:
-    """What a Python function made of its parents."""
+    """The content of a node that a Python function computed from its parents, as in `Thought.map`.
+
+    Attributes:
+        kind: `computed`.
+        function: The function's name.
+        value: Its result, as JSON.
+
+    Example:
+        >>> result = generate(prompt(str)(lambda: "Name a bird.")).first().map(len).run(model=lambda text: "owl")
+        >>> result.graph[result.outputs[0]].content
+        Computed(function='len', value=3)
+    """
 
     kind: ClassVar[str] = "computed"
     function: str
@@ -28,7 +49,19 @@ class Computed:
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """What a function with side effects returned. It is recorded, and never called again in its run."""
+    """The content of a node for a recorded call, by `perform` or of a tool. Resuming the run does not repeat it.
+
+    Attributes:
+        kind: `effect`.
+        function: The function's name.
+        value: Its result, as JSON. For a tool, an object with `arguments`, and `result` or `error`.
+
+    Example:
+        >>> result = perform(print, generate(prompt(str)(lambda: "Greet me.")).first()).run(model=lambda text: "Hi!")
+        Hi!
+        >>> result.graph[result.outputs[0]].content
+        Effect(function='print', value=None)
+    """
 
     kind: ClassVar[str] = "effect"
     function: str
@@ -37,7 +70,21 @@ class Effect:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A model's reply, and the value that was read from it. `sample` is its key in the journal."""
+    """The content of a node for a model's reply, with the value that was parsed from it.
+
+    Attributes:
+        kind: `candidate`.
+        prompt: The prompt's name.
+        messages: The messages of the request, without any feedback that a retry added.
+        sample: The reply's key, in the journal and in `Result.samples`.
+        reply: The reply's text.
+        value: The parsed value, as JSON. None for a turn that calls tools.
+
+    Example:
+        >>> result = generate(prompt(int)(lambda: "6 * 7?")).run(model=lambda text: '{"value": 42}')
+        >>> [(node.content.reply, node.content.value) for node in result.graph]
+        [('{"value": 42}', 42)]
+    """
 
     kind: ClassVar[str] = "candidate"
     prompt: str
@@ -49,7 +96,22 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Unparsable:
-    """A model's reply from which no value could be read."""
+    """The content of a node for a model's reply that could not be used: it was invalid, empty or cut off.
+
+    Attributes:
+        kind: `unparsable`.
+        prompt: The prompt's name.
+        messages: The messages of the request, without any feedback that a retry added.
+        sample: The reply's key, in the journal and in `Result.samples`.
+        reply: The reply's text.
+        reason: Why it could not be used.
+
+    Example:
+        >>> replies = iter(["No idea.", "42"])
+        >>> result = generate(prompt(int)(lambda: "7 * 6?")).run(model=lambda text: next(replies))
+        >>> [node.content.reply for node in result.graph if isinstance(node.content, Unparsable)]
+        ['No idea.']
+    """
 
     kind: ClassVar[str] = "unparsable"
     prompt: str
@@ -61,7 +123,21 @@ class Unparsable:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One step of a reasoning trace. `revision` is 0 for what the model first wrote, and counts repairs."""
+    """The content of a node that is one step of a reasoning trace.
+
+    Args:
+        text: What the step states.
+        justification: Why it follows from its parents, where the format gives that.
+        line: Its line in the source, if known.
+        revision: 0 for what the model first wrote, and one more for each repair.
+
+    Attributes:
+        kind: `step`.
+
+    Example:
+        >>> next(read_traces("examples/traces.jsonl")).steps()["2"].text
+        '24 - 5 = 19 are left.'
+    """
 
     kind: ClassVar[str] = "step"
     text: str
@@ -72,7 +148,18 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """A node of a Diagram of Thought that is not a proposal. Proposals are steps."""
+    """The content of a Diagram of Thought node that is not a proposal. A proposal is a `Step`.
+
+    Attributes:
+        kind: `turn`.
+        role: `problem`, `critic` or `summarizer`.
+        text: What was written in that role.
+        line: Its line in the source, if known.
+
+    Example:
+        >>> Node("3", Turn("critic", "The product is right."), (Edge("2", "critique"),)).content.role
+        'critic'
+    """
 
     kind: ClassVar[str] = "turn"
     role: Literal["problem", "critic", "summarizer"]
@@ -82,7 +169,19 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """A piece of work in a plan or a process, as it now stands. `facts` are further things to show, by label."""
+    """The content of a node that is a piece of work in a plan or a process.
+
+    Attributes:
+        kind: `task`.
+        label: Its description or title.
+        type: `atom` or `group` in a plan; the node's type in a process.
+        state: Its state when the graph was made, such as `pending`.
+        facts: Further details to show, by label.
+
+    Example:
+        >>> Node("build", Task("Build the pages", "atom", "pending", {})).content.state
+        'pending'
+    """
 
     kind: ClassVar[str] = "task"
     label: str
@@ -96,7 +195,16 @@ Content: TypeAlias = Given | Computed | Effect | Candidate | Unparsable | Step |
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """A node's link to one of its parents, and what that parent is to it."""
+    """A link from a node to one of its parents.
+
+    Args:
+        parent: The parent's id.
+        role: How the node uses that parent, such as `use`, `generate`, `refine` or `context`.
+
+    Example:
+        >>> next(read_traces("examples/traces.jsonl")).graph["2"].edges
+        (Edge(parent='1', role='use'),)
+    """
 
     parent: str
     role: str = "use"
@@ -104,7 +212,17 @@ class Edge:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """Its `content` is what was known when it was made."""
+    """An immutable node of a `Graph`. Facts that become known later are marks on it.
+
+    Args:
+        id: Unique within its graph.
+        content: What it holds: a `Step`, a `Candidate` or another kind of content.
+        edges: Its links to its parents.
+
+    Example:
+        >>> Node("3", Step("24 - 5 = 19"), (Edge("1"), Edge("2"))).parents
+        ('1', '2')
+    """
 
     id: str
     content: Content

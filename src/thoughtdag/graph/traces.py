@@ -1,4 +1,4 @@
-"""A trace is a graph of reasoning steps, with the problem that it answers and what is wrong with its form."""
+"""`Trace`, a graph of reasoning steps with its problem and answer, and `Output`, the text that it was read from."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -18,66 +18,105 @@ Ending: TypeAlias = Literal["finished", "cut-off", "failed"]
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """What a model wrote, and what its log says of it."""
+    """The model output that a trace was read from, and what its log says about it.
+
+    Attributes:
+        reply: The text without the thinking. Of a transcript, the last turn.
+        thinking: The reasoning before the reply.
+        characters: The length of all that the model wrote.
+        tokens: The number of output tokens, if known.
+        ending: `finished`, `cut-off` or `failed`. None where neither the log nor the text shows how it ended.
+        recorded: The log's own grade, from 0 to 1.
+        score: What ranks it among the samples of its problem, such as a reward model's score.
+
+    Example:
+        >>> output = read_reply("<think>Six sevens.</think>The answer is 42.").output
+        >>> output.thinking, output.reply
+        ('Six sevens.', 'The answer is 42.')
+    """
 
     reply: str
-    """Without the thinking. Of a transcript, the last turn."""
     thinking: str = ""
     characters: int = 0
-    """Of all that it wrote."""
     tokens: int | None = None
     ending: Ending | None = None
-    """None where neither the log nor the text shows how it ended."""
     recorded: float | None = None
-    """The log's own grade, from 0 to 1."""
     score: float | None = None
-    """What ranks it among the samples of its problem, such as a reward model's score."""
 
 
 @dataclass(frozen=True, slots=True)
 class Trace(Displayed):
-    """What a reader or a strategy made of a model's reasoning."""
+    """A model's reasoning on one problem as a graph of steps, read from a file or produced by a strategy.
+
+    Args:
+        graph: The steps and their dependencies.
+        format: The format that it was read from, such as `plain`, `dag-math` or `diagram`.
+        declares_parents: False where edges are absent or only guessed from the order. It then has no closeness.
+        final: The id of the step that states the answer.
+        answer: The final answer.
+        problem: The problem's text.
+        id: The trace's own id.
+        problem_id: Shared by the traces that answer the same problem.
+        gold: The reference answer.
+        findings: What the reader found wrong. An error among them makes the trace malformed.
+        labels: Other metadata, such as `model` and `difficulty`.
+        source: The file or run that it was read from.
+        line: Where its record starts in that file.
+        solved: Whether its own file says that the answer is right. It counts only where there is no gold answer.
+        output: The model's text. None where the trace was not read from one.
+        row: Its record's own columns, with the gold answer as given under `gold`, and any options under `choices`.
+
+    Example:
+        >>> trace = next(read_traces("examples/traces.jsonl"))
+        >>> trace.answer, trace.gold, list(trace.steps())
+        ('19', '19', ['1', '2', '3'])
+    """
 
     graph: Graph
     format: str
     declares_parents: bool
-    """False where the edges are absent or only guessed from the order; such a trace has no closeness."""
     final: str | None = None
-    """The step that states the answer."""
     answer: str | None = None
     problem: str = ""
     id: str = "1"
     problem_id: str | None = None
     gold: str | None = None
     findings: tuple[Finding, ...] = ()
-    """What the reader found. An error among them makes the trace malformed."""
     labels: dict[str, Json] = field(default_factory=dict)
-    """What else is known of it, such as `model` and `difficulty`."""
     source: str = ""
-    """The file or run that it was read from."""
     line: int | None = None
-    """Where its record starts in that file."""
     solved: bool | None = None
-    """Whether its own file says that the answer is right. It counts only where there is no gold answer."""
     output: Output | None = None
-    """None where the trace was not read from a model's text."""
     row: dict[str, Json] = field(default_factory=dict)
-    """Its record's own columns, with the gold answer as it was given under `gold`, and any options under `choices`."""
 
     @property
     def well_formed(self) -> bool:
+        """Whether none of its findings is an error."""
         return not any(finding.severity == "error" for finding in self.findings)
 
     def steps(self) -> dict[str, Step]:
+        """The reasoning steps by id, in order. Nodes of other kinds are left out."""
         return {node.id: node.content for node in self.graph if isinstance(node.content, Step)}
 
     def to_json(self) -> Json:
+        """The whole trace as JSON data, with the format's version."""
         fields = codec.encode(self) | {"graph": self.graph.to_json()}
         optional = {"output": (output := fields.pop("output")) and codec.encode(output), "row": fields.pop("row")}
         return {"format": FORMAT, "version": VERSION, "trace": fields | {k: v for k, v in optional.items() if v}}
 
     @classmethod
     def from_json(cls, data: Json) -> "Trace":
+        """Read a trace from JSON data.
+
+        Args:
+            data: What `to_json` returned, in this release or an earlier one.
+
+        Returns:
+            The trace.
+
+        Raises:
+            GraphError: The data is not a trace, is damaged, or has a newer version.
+        """
         codec.check_format(data, FORMAT, VERSION)
         fields = data.get("trace")
         if not isinstance(fields, dict):

@@ -1,6 +1,6 @@
-"""A call's identity in parts: what makes it this call, and what may change while it stays the same call.
+"""Splits a function call into the constants that identify it and the mutable state that does not.
 
-A partial's arguments say which call it is. A list of the calls made so far, a counter or a connection does not.
+A partial's arguments identify a call. A list of the calls made so far, a counter or a connection does not.
 """
 
 import functools
@@ -20,18 +20,18 @@ from thoughtdag.graph.values import digest, is_model, is_record, unwrapped
 
 _DEEPEST = 8
 _CREDENTIAL = re.compile(r"token|key|secret|passw|auth|credential|session|cookie", re.IGNORECASE)
-"""These are renewed, while the call stays the same."""
+"""Names of attributes that get renewed, and so do not identify a call."""
 _NOTHING: frozenset[str] = frozenset()
 
 
 @dataclass
 class Traits:
-    """Each part is a digest under its path, such as `.self.account`."""
+    """The parts of a function or a call. Each dict holds digests by path, such as `.self.account`."""
 
     constants: dict[str, str] = field(default_factory=dict)
     """Values that nothing is seen to change."""
     settings: dict[str, str] = field(default_factory=dict)
-    """The same in an object that holds a resource, where they may be its connection's and not its caller's choice."""
+    """Constants of an object that holds a resource. They may come from its connection, not from its caller."""
     state: dict[str, str] = field(default_factory=dict)
     contents: dict[str, str] = field(default_factory=dict)
     """The part of the state that is lists and dicts which the code only reads."""
@@ -106,7 +106,7 @@ class _Reader:
         self._open.pop()
 
     def data(self, value: Any, path: str, changed: frozenset[str]) -> None:
-        """Something that was handed over as a value, so all of it counts, but for an object's working state."""
+        """Read a value that was passed as an argument. All of it identifies the call, except an object's state."""
         if _is_function(value) or hasattr(type(value), "_stands_for"):
             self._held(value, path, changed)
         elif not (is_constant(value) or _is_container(value) or is_record(value) or is_model(value)):
@@ -146,7 +146,7 @@ class _Reader:
         (self._held if is_changed else self.data)(value, path, changed)
 
     def _held(self, value: Any, path: str, changed: frozenset[str], *, is_self: bool = False) -> None:
-        """Something that a function keeps, so only what cannot change counts."""
+        """Read a value that a function holds on to. Only its immutable parts identify the call."""
         if is_constant(value):
             self.traits.constants[path] = self._digest(value)
         elif hasattr(type(value), "_stands_for"):  # a thought

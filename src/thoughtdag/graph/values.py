@@ -1,4 +1,4 @@
-"""Python values as JSON, and names made from content."""
+"""Conversion of Python values to JSON, and content digests."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def digest(*parts: Json, length: int = 32) -> str:
-    """A name that depends on nothing but the parts. Stored keys are made with it, so it must never change."""
+    """A SHA-256 digest of the parts' canonical JSON. Stored keys are made with it, so it must never change."""
     return hashlib.sha256(canonical(parts).encode()).hexdigest()[:length]
 
 
@@ -28,7 +28,7 @@ def as_json(value: object) -> Json:
 
 
 def released_json(value: object) -> Json:
-    """A value as version 0.1 showed it. Runs' ids and that version's keys depend on it, so it must never change."""
+    """A value as JSON, in version 0.1's form. Run ids and that version's keys depend on it, so it must never change."""
     return to_json(value, lambda leaf: _shown(leaf) if type(leaf) is int else _foreign(leaf))
 
 

@@ -1,4 +1,4 @@
-"""One request in, samples out. Only this package talks to a model."""
+"""Model clients, and finding the one that a name or a function stands for. Only this package talks to a model."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""What every model is: one request in, samples out."""
+"""`ModelClient`, the interface of every model back end, with its request, reply and retry types."""
 
 import json
 import re
@@ -20,7 +20,7 @@ _THINKS_UNASKED = re.compile(
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """What is asked, before any adapting to a server. All of it is part of a sample's key."""
+    """A chat request, before any adapting to a server. All of it is part of a sample's key."""
 
     messages: tuple[Message, ...]
     schema: Json = None
@@ -57,7 +57,7 @@ class Reply:
     completions: tuple[Completion, ...]
     tokens: TokenCounts
     failure: Exception | None = None
-    """Why a choice is left out: a TryAgain or a ModelError. Its tokens are counted all the same."""
+    """Why a sample is missing: a TryAgain or a ModelError. Its tokens are counted all the same."""
 
 
 class StreamSink(Protocol):
@@ -72,7 +72,7 @@ class StreamSink(Protocol):
 
 
 class TryAgain(Exception):
-    """A failure that may pass."""
+    """A transient failure: the request is worth retrying."""
 
     def __init__(
         self, reason: str, *, after: float | None = None, attempts: int | None = None, unreachable: bool = False
@@ -127,7 +127,7 @@ class ModelClient(ABC):
         """Make one attempt. Raises TryAgain, Adapted or ModelError."""
 
     async def close(self) -> None:  # noqa: B027
-        """Let go of connections."""
+        """Close its connections."""
 
 
 def estimate_tokens(text: str) -> int:

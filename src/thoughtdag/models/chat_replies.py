@@ -1,4 +1,4 @@
-"""Responses in the chat-completions format, whole or streamed."""
+"""Parsing of responses in OpenAI's chat-completions format, whole or streamed."""
 
 import json
 import uuid
@@ -91,7 +91,7 @@ class ReplyBuilder:
             self._pass_on(index, choice)
 
     def _pass_on(self, index: int, choice: _Choice) -> None:
-        """Give the output what is new of the text, with a `<think>` block at its start as thinking."""
+        """Stream the new text to the output. A `<think>` block at its start goes out as thinking."""
         text = choice.text
         if not choice.is_past_thinking:
             head = text[:200].lstrip()
@@ -172,7 +172,7 @@ def _completion(choice: _Choice) -> Completion:
 
 
 def _written(usage: dict[str, Json]) -> int | None:
-    """Gemini and xAI leave thinking out of `completion_tokens`, and bill it: it shows only in the total."""
+    """The output tokens. Gemini and xAI bill thinking but leave it out of `completion_tokens`; the total has it."""
     read, written, total = (usage.get(f"{name}_tokens") for name in ("prompt", "completion", "total"))
     counts = [written, total - read if isinstance(total, int) and isinstance(read, int) and total > read else None]
     return max((count for count in counts if isinstance(count, int)), default=None)

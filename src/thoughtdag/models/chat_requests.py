@@ -1,4 +1,4 @@
-"""Requests in the chat-completions format, which servers and the embedded model share."""
+"""Building of requests in OpenAI's chat-completions format, for servers and for the embedded model."""
 
 import json
 import re
@@ -31,7 +31,7 @@ def chat_body(request: ChatRequest, n: int, seed: int, *, is_own_server: bool) -
 
 
 def with_extra_fields(body: dict[str, Json], request: ChatRequest) -> dict[str, Json]:
-    """The user's own fields win, and a null takes a field out."""
+    """The body with the user's `extra_body` merged in. The user's fields win, and a null removes a field."""
     fields = body | (request.extra_body or {})
     if request.tool_choice or not request.tools:  # then there is no call to choose
         fields["tool_choice"] = request.tool_choice

@@ -1,4 +1,4 @@
-"""What the way that a choice ended means. Only the endings listed here give a sample."""
+"""The values of `finish_reason` that give a sample, and the errors that the others become."""
 
 from thoughtdag.errors import Declined, ModelError
 from thoughtdag.graph import Json
@@ -8,13 +8,13 @@ from thoughtdag.text import shorten
 
 WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete", "completed"}
 CALLS_TOOLS = {"tool_calls", "tool_call", "tool_use", "function_call"}
-"""Whole too, but only in a choice that has a call, for a request that offered tools."""
+"""Normal endings too, but only in a choice that has a call, for a request that offered tools."""
 CUT_OFF = {"length", "model_length", "max_tokens", "model_context_window_exceeded"}
 _ATTEMPTS = 3
 
 
 def failure_of(model: str, finish: str | None, refusal: str, error: Json) -> ModelError | TryAgain | None:
-    """Why a choice is no sample. Some servers give no `finish_reason` at all, which says nothing against it."""
+    """The error for a choice, or None if it is a usable sample. Some servers give no `finish_reason`, which is fine."""
     if error:
         failure = Refusal.read(200, error).failure(model)
         if isinstance(failure, TryAgain) and not failure.after:

@@ -25,7 +25,7 @@ _EXTRAS = {"messages", "schema", "seed", "tools"}
 
 
 class FunctionModel(ModelClient):
-    """Calls `function(text)` once a sample. It also gets whatever it names of `_EXTRAS`."""
+    """Calls `function(text)` once for each sample, also passing those of `_EXTRAS` that it has parameters for."""
 
     timeout = None
 

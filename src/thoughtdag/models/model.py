@@ -1,4 +1,4 @@
-"""A model as a user names it: with its server, key, limit and price."""
+"""`Model`: a model's name or function, with its own server, key, concurrency limit and price."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from thoughtdag.models.prices import own_price
 
 
 class Model:
-    """A model with settings of its own. Wherever one is taken, its name alone is the shorthand.
+    """A model with its own server, key, concurrency limit or price. Without those, `model=` takes just the name.
 
     Args:
         source: A name, such as `openai:NAME`, or a function.

@@ -1,4 +1,4 @@
-"""What tokens cost: by the user's own prices, or by the table in genai-prices, which needs no network."""
+"""Token prices: the user's own, or list prices from genai-prices, which needs no network."""
 
 import contextlib
 import math
@@ -13,7 +13,7 @@ _MAKERS = {"openai": r"gpt-(?!oss)|chatgpt|o\d", "anthropic": "claude", "google"
 
 
 class TokenCounts(NamedTuple):
-    """Of one request. `input` includes the cached tokens, and `output` those of reasoning."""
+    """The tokens of one request. `input` includes the cached tokens, and `output` those of reasoning."""
 
     input: int = 0
     output: int = 0

@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat completions, Ollama among them."""
+"""The client for any server with OpenAI's chat-completions API, Ollama among them."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from thoughtdag.models.chat_replies import ReplyBuilder
 from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, makers_price, table_price
-from thoughtdag.models.server_errors import Refusal
+from thoughtdag.models.server_errors import Refusal, without_secrets
 from thoughtdag.text import shorten
 from thoughtdag.threads import in_thread
 
@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 _OPENAI = "https://api.openai.com/v1"
 _OLLAMA_PORT = 11434
 _STAND_INS = {"max_tokens": "max_completion_tokens", "response_format": "json_object"}
-_SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would garble ordinary words
-_OWN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
 def openai_model(name: str, model: Model, listener: Listener) -> ModelClient:
@@ -58,11 +57,11 @@ class ServerModel(ModelClient):
         # The client would put its path after the query, so it gets the address in two parts.
         self._url, self._key = parts._replace(query="", fragment="").geturl(), key
         self._query = dict(parse_qsl(parts.query, keep_blank_values=True))
-        self._headers = None if is_openai else _OWN_HEADERS | ({"authorization"} if parts.username or key else set())
+        self._headers = None if is_openai else PLAIN_HEADERS | ({"authorization"} if parts.username or key else set())
         self._key_name = "OPENAI_API_KEY" if is_openai else "the model's api_key"
         self._address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         in_query = [value for name, value in self._query.items() if name != "api-version"]
-        self._secrets = [s for s in (key, parts.password, *in_query) if s and len(s) >= _SHORTEST_SECRET]
+        self._secrets = [s for s in (key, parts.password, *in_query) if s]
         self._client: AsyncOpenAI | None = None
         self._has_answered = False
         self._most_accepted = 1
@@ -169,14 +168,7 @@ class ServerModel(ModelClient):
         return builder.reply(ended=ended)
 
     def _hide(self, error: Json) -> Json:
-        """An error without the secrets that it quotes."""
-        if isinstance(error, dict):
-            return {name: self._hide(part) for name, part in error.items()}
-        if isinstance(error, list):
-            return [self._hide(part) for part in error]
-        for secret in self._secrets if isinstance(error, str) else ():
-            error = error.replace(secret, "[hidden]")
-        return error
+        return without_secrets(error, self._secrets)
 
     def _within_limits(self, body: dict[str, Json], is_live: bool) -> dict[str, Json]:
         body["model"] = self.name.partition(":")[2]

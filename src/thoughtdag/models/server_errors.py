@@ -1,9 +1,9 @@
-"""What a server's error means: stop, wait, or ask in another form."""
+"""Classification of a server's HTTP errors: fatal, transient, or caused by a parameter that can be left out."""
 
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -12,6 +12,7 @@ from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
 from thoughtdag.text import shorten
 
+_SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would garble ordinary words
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|maximum context|exceeds? the (available )?context"
     r"|(prompt|input) is too long|too many (input )?tokens|input token count|maximum model length",
@@ -51,6 +52,8 @@ _AT_MOST = re.compile(r"(?:<=|at most|less than or equal to|maximum(?: value)?(?
 
 @dataclass(frozen=True)
 class Refusal:
+    """A server's error response, parsed."""
+
     status: int
     message: str
     labels: str = ""
@@ -126,6 +129,18 @@ class Refusal:
 
     def _too_long(self) -> bool:
         return self.status == 413 or (self.status != 429 and bool(_TOO_LONG.search(self.message + self.labels)))
+
+
+def without_secrets(error: Json, secrets: Sequence[str]) -> Json:
+    """An error with the keys and passwords that it quotes hidden."""
+    if isinstance(error, dict):
+        return {name: without_secrets(part, secrets) for name, part in error.items()}
+    if isinstance(error, list):
+        return [without_secrets(part, secrets) for part in error]
+    for secret in secrets if isinstance(error, str) else ():
+        if len(secret) >= _SHORTEST_SECRET:
+            error = error.replace(secret, "[hidden]")
+    return error
 
 
 def _unwrap(body: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Get a GGUF file for a hub repository into the user's cache: once, under a lock, and atomically."""
+"""Downloading and caching a Hugging Face model as a GGUF file: once, under a lock, and atomically."""
 
 import errno
 import os
@@ -130,7 +130,7 @@ def _download(repository: str, name: str, listener: Listener) -> Path:
 
 
 def progress_bar(listener: Listener) -> Any:
-    """A class for the hub to make its bars of, which tells the listener in place of drawing."""
+    """A tqdm class for the hub's downloads, which reports to the listener and draws nothing."""
     from tqdm import tqdm
 
     class Reporting(tqdm):  # type: ignore[misc]

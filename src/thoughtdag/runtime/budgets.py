@@ -14,7 +14,7 @@ _TYPICAL_REPLY_TOKENS = 256
 
 
 class Budget:
-    """Requests in flight count by an estimate, so a wide fan-out cannot jump the limit."""
+    """The limits of one run or session. Requests in flight count by an estimate, so a fan-out cannot jump a limit."""
 
     def __init__(self, owner: str, settings: Settings, spent: Callable[[], Usage]) -> None:
         self.counts_dollars = settings.max_dollars is not None
@@ -24,12 +24,12 @@ class Budget:
 
     @classmethod
     def of(cls, owner: str, settings: Settings, spent: Callable[[], Usage]) -> "list[Budget]":
-        """One, or none if the settings have no limit."""
+        """A list of one budget, or an empty list if the settings have no limit."""
         limits = settings.max_requests, settings.max_tokens, settings.max_dollars
         return [cls(owner, settings, spent)] if any(limit is not None for limit in limits) else []
 
     def check(self, price: Price | None) -> None:
-        """Raises Paused if it is spent."""
+        """Raise Paused if the budget is spent."""
         spent, limits = self._spent(), self._limits
         if limits.max_tokens is not None and spent.tokens >= limits.max_tokens:
             raise self._pause(f"spent {spent.tokens:,} tokens, and its budget is {limits.max_tokens:,}", "tokens")
@@ -70,7 +70,7 @@ def expected_usage(request: ChatRequest, n: int, price: Price | None) -> Usage:
 
 
 def _dollars(spent: Usage, price: Price | None) -> float:
-    """What was spent before its price was known counts at the price of the model that is about to be asked."""
+    """The dollars spent. Tokens whose price was unknown count at the price of the model that is about to be asked."""
     if spent.dollars is None and price:
         return price(TokenCounts(spent.input_tokens, spent.output_tokens, cached=spent.cached_tokens))
     return spent.dollars or 0.0

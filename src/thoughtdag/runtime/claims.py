@@ -1,4 +1,4 @@
-"""Claims on the calls in flight, so that processes that share a store do not pay for one call twice."""
+"""Cross-process locks on model requests in flight, so that processes that share a store do not pay twice for one."""
 
 import asyncio
 import hashlib
@@ -17,7 +17,7 @@ _FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
 
 
 class Claims:
-    """A claim only saves money: if two make a call all the same, the first write stands."""
+    """One sampler's locks. They only save money: if two processes make a call all the same, the first write stands."""
 
     def __init__(self, journal: Journal, model: ModelClient, settings: Settings) -> None:
         self._store, self._model, self._listener = journal.store, model, settings.listener
@@ -77,5 +77,5 @@ class Claims:
 
 
 def _number(key: str) -> int:
-    """31 bits, which every file system can lock at. Two keys with one number merely take turns."""
+    """A key's lock number: 31 bits, an offset that every file system can lock. Keys that collide merely take turns."""
     return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4]) >> 1

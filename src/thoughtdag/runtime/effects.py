@@ -1,4 +1,4 @@
-"""The key of each side effect: the same for the same call in any process, and never that of another call.
+"""Keys for side effects: the same for the same call in any process, and never that of another call.
 
 Calls are grouped by their name, scope, arguments and constants. Nearly always a group has one call, which stays the
 same call when its code is edited or its state changes. Where it has several, code and state tell them apart. The
@@ -38,9 +38,9 @@ class Call:
     name: str
     group: str
     released_key: str
-    """Version 0.1's key, which knew a function by its name and an object by its look."""
+    """Version 0.1's key, which identified a function by its name and an object by its JSON form."""
     is_plain: bool
-    """Whether that key says all there is to say of it."""
+    """Whether that key identifies the call fully."""
     code: list[str]
     state: str
     traits: Traits
@@ -93,7 +93,7 @@ class _Group:
 
 
 class Effects:
-    """The side effects of one invocation of a run."""
+    """Assigns keys to the side effects of one invocation of a run."""
 
     def __init__(self, journal: Journal, notice: Callable[[str], None], *, inherited: bool) -> None:
         self._journal, self._notice, self._inherited = journal, notice, inherited
@@ -104,13 +104,13 @@ class Effects:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def expect(self, function: Callable[..., Any]) -> Traits:
-        """Learn of a function before its turn, so that no other is taken for an edited form of it."""
+        """Register a function before it is called, so that its record is not matched to another as an edit."""
         traits = traits_of(function)
         self._expected.add((digest([code_digest(code) for code in traits.code]), digest(traits.settings, traits.state)))
         return traits
 
     async def traits_of_tool(self, function: Callable[..., Any]) -> Traits:
-        """As they were before its first call. They are read once, since a tool may hold a whole index."""
+        """A tool's traits from before its first call. They are read once, since a tool may hold a whole index."""
         async with self.lock(f"tool {id(function)}"):
             if id(function) not in self._tools:
                 self._tools[id(function)] = function, await in_thread(lambda: self.expect(function))
@@ -126,7 +126,7 @@ class Effects:
             if known := next((key for key, other in group.taken.items() if call.repeats(other)), None):
                 return known
             if any((other.code, other.state) == (call.code, call.state) for other in group.taken.values()):
-                raise _confusion(call)
+                raise _ambiguous_call(call)
             await self._read(call.group, group)
             if (key := self._match(call, group)) is None:
                 await self._journal.hold()
@@ -154,17 +154,19 @@ class Effects:
         for noted in group.noted:
             if (noted["code"], noted["state"]) == (call.code, call.state):
                 if noted["key"] in group.taken:
-                    raise _confusion(call)
+                    raise _ambiguous_call(call)
                 return str(noted["key"])
         free = [noted for noted in group.noted if noted["key"] not in group.taken]
         free = [noted for noted in free if (digest(noted["code"]), noted["state"]) not in self._expected]
-        free = [noted for noted in free if not _was_anothers((self._journal.store.location, noted["key"]), call.traits)]
+        free = [
+            noted for noted in free if not _was_another_call((self._journal.store.location, noted["key"]), call.traits)
+        ]
         same_code = [noted for noted in free if noted["code"] == call.code]
-        candidates = same_code or [noted for noted in free if not self._is_still_written(noted["code"], call)]
+        candidates = same_code or [noted for noted in free if not self._is_still_in_source(noted["code"], call)]
         # Where only their state tells calls apart, a new state may be an old call's or a new call.
         go_by_state = bool(same_code) and sum(noted["code"] == call.code for noted in group.noted) > 1
         if len(candidates) > 1 or go_by_state or (group.has_guess and not candidates):
-            raise _confusion(call)
+            raise _ambiguous_call(call)
         if not candidates:
             return None
         group.has_guess = True
@@ -174,8 +176,8 @@ class Effects:
         )
         return str(candidates[0]["key"])
 
-    def _is_still_written(self, code: list[str], call: Call) -> bool:
-        """Code that is still there was not edited into this call's: it is another function of the same name."""
+    def _is_still_in_source(self, code: list[str], call: Call) -> bool:
+        """Whether recorded code still exists. Then it is another function of the same name, not this one edited."""
         written = frozenset().union(*(code_in_file(each.co_filename) for each in call.traits.code))
         return set(code) <= written.union(call.code) or any(digest(code) == known for known, _ in self._expected)
 
@@ -205,8 +207,8 @@ def _remember(call: tuple[str, str], traits: Traits) -> None:
                 del _recent[next(iter(_recent))]
 
 
-def _was_anothers(call: tuple[str, str], traits: Traits) -> bool:
-    """Whether this process made that call of other objects with other contents, as in a loop over rows."""
+def _was_another_call(call: tuple[str, str], traits: Traits) -> bool:
+    """Whether this process made that call with other objects and other contents, as in a loop over rows."""
     then = _recent.get(call)
     return bool(then and then.contents != traits.contents and not _are_same(then.holders, traits.holders))
 
@@ -219,7 +221,7 @@ def _are_same(ours: list[object], theirs: list[object]) -> bool:
     return list(map(id, ours)) == list(map(id, theirs))
 
 
-def _confusion(call: Call) -> InputError:
+def _ambiguous_call(call: Call) -> InputError:
     return InputError(
         f"Two calls of {call.name} in this run cannot be told apart from one process to the next. {_ADVICE}"
     )

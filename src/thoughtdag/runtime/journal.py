@@ -1,4 +1,4 @@
-"""One run's async view of the store: keyed effects, group commit, and the lease."""
+"""`Journal`: one run's async access to the store, with batched commits and the run's lease."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ class _Write:
 
 
 class Journal:
-    """Writes go through one thread, which commits all that has gathered during its last sync at once."""
+    """Reads and writes a run's entries. One thread commits all the writes that queued during its last sync at once."""
 
     def __init__(self, store: Store, run: str, spent: Usage = _NOTHING, turn: int = 0) -> None:
         self.store, self.run, self._turn = store, run, turn

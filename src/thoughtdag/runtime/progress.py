@@ -1,4 +1,4 @@
-"""Tells a listener how the samples of one request are coming on."""
+"""Forwarding of one request's streamed text and events to the listener."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,14 +9,14 @@ from thoughtdag.models.base import Completion
 
 
 class Emit(Protocol):
-    """Makes an event of the node that has this key."""
+    """Sends an event for the node of the sample with this key."""
 
     def __call__(self, kind: EventKind, key: str, text: str = "", value: Any = None) -> None: ...
 
 
 @dataclass(slots=True)
 class RequestProgress:
-    """The `Output` of one request. `emit` is None where nobody listens to events."""
+    """The `StreamSink` of one request. `emit` is None where nobody listens to events."""
 
     listener: Listener
     keys: Sequence[str]
@@ -37,7 +37,7 @@ class RequestProgress:
             self.emit("thinking", self.keys[position], piece)
 
     def add_whole(self, completions: Sequence[Completion]) -> None:
-        """A reply that did not come in pieces."""
+        """Forward a reply that was not streamed, as one piece."""
         for position, completion in enumerate(() if self.written else completions):
             if completion.reasoning:
                 self.thinking(position, completion.reasoning)

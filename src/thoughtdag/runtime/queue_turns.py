@@ -1,4 +1,4 @@
-"""A worker's turn at a piece of work that a queue has handed to it."""
+"""The context of a cluster worker while it works on a task from the queue: its attempt number and resources."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ class QueueTurn:
     number: int
     """Rises each time the queue hands the work out. A later turn takes the lease from an earlier one at once."""
     resources: Resources
-    """The worker's, so that its turns share connections, limits and what was learnt."""
+    """The worker's, so that its tasks share connections, concurrency limits and what is known of each server."""
 
 
 current_turn: ContextVar[QueueTurn | None] = ContextVar("current_turn", default=None)

@@ -1,4 +1,4 @@
-"""What a flow came to, as it is kept in the store for `audit`, `export` and `view`."""
+"""`Record`: a flow's stored result, with its graph, samples and trace, which `audit`, `export` and `view` read."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What the runs of a session share: the store, each model's client, limit and price, and a budget."""
+"""The resources that runs share: the store, a budget, and each model's client, concurrency limit and price."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ from thoughtdag.threads import in_thread
 
 
 class Endpoint:
-    """One model, as its runs share it."""
+    """One model's client, concurrency limit and price, shared by the runs that use it."""
 
     def __init__(self, client: ModelClient, slots: Slots, price: Sequence[float] | None) -> None:
         self.client, self.slots = client, slots
@@ -53,12 +53,12 @@ class Endpoint:
 
 
 class Resources:
-    """They belong to the event loop on which they were made. A run outside any session has its own."""
+    """The store and endpoints of a session, a worker or a lone run. They belong to the loop that made them."""
 
     def __init__(self, settings: Settings, *, shares_budget: bool = False) -> None:
         self.loop = asyncio.get_running_loop()
         self.spent = Usage()
-        """By this invocation of all its runs."""
+        """What all its runs have spent in this invocation."""
         self.budgets = Budget.of("session", settings, lambda: self._earlier + self.spent) if shares_budget else []
         self._settings = settings
         self._store: Store | None = None
@@ -75,7 +75,7 @@ class Resources:
             return self._store
 
     def endpoint(self, choice: ModelChoice) -> Endpoint:
-        """A function's is made anew each time, since there may be a closure for each run. Its limit is shared."""
+        """A model's endpoint. A function gets a new one, since each run may pass a closure, but shares its limit."""
         name = None if isinstance(choice, Model) else model_name(choice)
         model = self._find_by_name(name) if name else find_model(choice)
         key = model.source, model.base_url, model.api_key, model.concurrency, model.price and tuple(model.price)
@@ -102,7 +102,7 @@ class Resources:
         return self.lock("opening") if self.budgets else contextlib.nullcontext()
 
     async def count_earlier(self, run: str) -> None:
-        """A budget counts what its runs spent in earlier invocations too."""
+        """Add what a run spent in earlier invocations to the session's budget."""
         if self.budgets and run not in self._counted:
             self._counted.add(run)
             store = await self.store()
@@ -117,6 +117,9 @@ class Resources:
 
 @functools.cache
 def _exempt_from_collection(kind: type) -> None:
-    """Once for each kind of client. Its library brings so many objects that a full pass of the garbage collector,
-    which stops every thread, would hold the caller's loop for a tenth of a second."""
+    """Freeze the garbage collector's objects, once for each kind of client.
+
+    A client's library brings so many that a full collection, which stops every thread, would hold the caller's loop
+    for a tenth of a second.
+    """
     gc.freeze()

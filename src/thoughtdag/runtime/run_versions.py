@@ -1,6 +1,6 @@
-"""Which run a piece of work is, where several definitions have one shape, as when a prompt is edited.
+"""Run ids for the versions of a flow: editing a prompt keeps the flow's structure, but starts a new run.
 
-The shape names a family of runs. In each store, the first definition to come has the family's id as its own.
+Runs with the same structure are a family. In each store, the first definition to be run gets the family's id.
 """
 
 from collections.abc import Awaitable, Callable
@@ -21,13 +21,16 @@ class RunVersion:
     family: str
     """Side effects are recorded for the family, so that an edit repeats none that it leaves as they were."""
     inherited: bool = False
-    """Version 0.1 began the family."""
+    """Whether thoughtdag 0.1 began the family."""
 
 
-async def find_edition(
+async def find_version(
     store: Store, family: str, definition: str, is_unedited: Callable[[], Awaitable[bool]], listener: Listener
 ) -> RunVersion:
-    """`is_unedited` says whether a run of version 0.1, which kept no definition, has this one."""
+    """The run of a family that has this definition.
+
+    `is_unedited` says whether a run of thoughtdag 0.1, which kept no definition, has this one.
+    """
     key = digest("definition", family)
     if (first := (await in_thread(lambda: store.read([key]))).get(key)) is None:
         # A run of a later version has its definition before it has a row, and then ours is not written.
@@ -47,15 +50,15 @@ async def find_edition(
     return RunVersion(run, family, first["inherited"])
 
 
-def known_edition(store: Store, run: str) -> RunVersion:
-    """Of a run that has begun."""
+def known_version(store: Store, run: str) -> RunVersion:
+    """The family of a run that has begun."""
     key = digest("definition", run)
     noted = store.read([key]).get(key, {})
     return RunVersion(run, noted.get("family", run), noted.get("inherited", False))
 
 
 def settle_identity(store: Store, model: ModelClient, listener: Listener) -> None:
-    """Where models with other details have one identity, the first in a store keeps it, and the rest extend it."""
+    """Give distinct identities to models that differ only in `details`. The first in a store keeps the plain one."""
     key = digest("model", model.identity)
     if (first := store.read([key]).get(key)) is None:
         earlier = [info.run for info in store.runs() if info.model == model.name]

@@ -1,4 +1,4 @@
-"""A run: one piece of work with its journal and its model, from opening to its last status."""
+"""The life cycle of a run: opening or resuming it, recording its status, and listing the runs in a store."""
 
 import asyncio
 import contextlib
@@ -16,7 +16,7 @@ from thoughtdag.runtime.effects import Effects
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.queue_turns import current_turn
 from thoughtdag.runtime.resources import Endpoint, Resources
-from thoughtdag.runtime.run_versions import RunVersion, find_edition, known_edition
+from thoughtdag.runtime.run_versions import RunVersion, find_version, known_version
 from thoughtdag.runtime.sampler import Sampler
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
@@ -29,7 +29,7 @@ STATUSES = ("running", "completed", "paused", "failed", "interrupted", "waiting"
 
 @dataclass(frozen=True)
 class Definition:
-    """What tells runs of one shape apart."""
+    """A digest of the prompts and inputs, which distinguishes runs whose flows have the same structure."""
 
     digest: str
     is_unedited: Callable[["Run"], Awaitable[bool]]
@@ -41,7 +41,7 @@ class _Notices:
         self._listener, self._said = listener, set[str]()
 
     def __call__(self, message: str, subject: str = "") -> None:
-        """Say something once, or once for its subject."""
+        """Send a notice, unless the same message, or one on the same subject, has been sent."""
         if (said := subject or message) not in self._said:
             self._said.add(said)
             self._listener.notice(message)
@@ -53,23 +53,23 @@ class Run:
     def __init__(
         self,
         info: RunInfo,
-        edition: RunVersion,
+        version: RunVersion,
         store: Store,
         model: Endpoint,
         settings: Settings,
         resources: Resources,
     ) -> None:
         turn = current_turn.get()
-        self.id, self.edition, self.settings = info.run, edition, settings
+        self.id, self.version, self.settings = info.run, version, settings
         self.journal = journal = Journal(store, info.run, info.spent, turn.number if turn else 0)
         self.notice = _Notices(settings.listener)
-        self.effects = Effects(journal, self.notice, inherited=edition.inherited)
+        self.effects = Effects(journal, self.notice, inherited=version.inherited)
         self.outcome = "completed"
         """The status to record if the work ends without an exception."""
         self._resources = resources
         self._budgets = Budget.of("run", settings, lambda: journal.spent) + resources.budgets
         self.sampler = self._sampler_at(model)
-        """That of the run's own model."""
+        """The sampler of the run's own model."""
         self._samplers: dict[object, tuple[ModelChoice, Sampler]] = {None: (None, self.sampler)}
 
     @property
@@ -90,7 +90,7 @@ class Run:
         await in_thread(lambda: self.journal.store.save_result(self.id, name, result, self.journal.lease))
 
     async def close(self, *, abandon: bool) -> None:
-        """Replies in flight are paid for, so this waits for them, unless told to `abandon` them."""
+        """Close the run. Replies in flight are paid for, so it waits for them unless `abandon` is set."""
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self.journal.close)
             samplers = [sampler for _, sampler in self._samplers.values()]
@@ -104,7 +104,7 @@ class Run:
 
 
 def run_id(kind: str, identity: Json, model: ModelClient, settings: Settings) -> str:
-    """Limits are no part of it."""
+    """A run's id. Budgets and limits are no part of it, so they can be raised before resuming."""
     return digest(kind, identity, model.identity, settings.seed, *filter(None, [settings.reply_options]), length=12)
 
 
@@ -122,7 +122,7 @@ async def edition_of(
             await old.journal.close()
 
     defined = digest(definition.digest, model.client.identity)
-    return await find_edition(store, family, defined, is_unedited, settings.listener)
+    return await find_version(store, family, defined, is_unedited, settings.listener)
 
 
 @contextlib.asynccontextmanager
@@ -141,14 +141,14 @@ async def open_run(
         id = id or run_id(kind, identity, model.client, settings)
         async with resources.opening():
             store, model = await resources.store(), await resources.settled(model)
-            edition = await edition_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
-            await resources.count_earlier(edition.run)
-        begun = RunInfo(edition.run, kind, shorten(title, 200), model.client.name, runner=this_process())
+            version = await edition_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
+            await resources.count_earlier(version.run)
+        begun = RunInfo(version.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.
-        async with resources.lock(edition.run) if settings.resources else contextlib.nullcontext():
-            run = Run(await in_thread(lambda: store.begin(begun)), edition, store, model, settings, resources)
+        async with resources.lock(version.run) if settings.resources else contextlib.nullcontext():
+            run = Run(await in_thread(lambda: store.begin(begun)), version, store, model, settings, resources)
             try:
-                async with _winding_down(run):
+                async with _closing_run(run):
                     yield run
             except BaseException as error:
                 _record_failure(run, error)
@@ -164,16 +164,16 @@ async def join_run(id: str, part: str, settings: Settings) -> AsyncIterator[Run]
     """Work on one part of a run that others work on too, under a lease on that part. Its status is left alone."""
     async with resources_for(settings) as resources:
         store = await resources.store()
-        edition = await in_thread(lambda: known_edition(store, id))
-        run = Run(RunInfo(id, "", ""), edition, store, resources.endpoint(settings.model), settings, resources)
-        async with _winding_down(run):
+        version = await in_thread(lambda: known_version(store, id))
+        run = Run(RunInfo(id, "", ""), version, store, resources.endpoint(settings.model), settings, resources)
+        async with _closing_run(run):
             await run.journal.hold(part)
             yield run
 
 
 @contextlib.asynccontextmanager
 async def resources_for(settings: Settings) -> AsyncIterator[Resources]:
-    """The session's or the worker's. Any other run is a session of one."""
+    """The resources of the session or the worker, or else new ones for this run alone."""
     turn = current_turn.get()
     shared = settings.resources or (turn.resources if turn else None)
     if shared and shared.loop is asyncio.get_running_loop():
@@ -189,11 +189,11 @@ class _Silence(Listener):
 
 
 @contextlib.asynccontextmanager
-async def _winding_down(run: Run) -> AsyncIterator[None]:
+async def _closing_run(run: Run) -> AsyncIterator[None]:
     abandon = False
     try:
         yield
-    except BaseException as error:  # we are told to stop, or could not record what is in flight
+    except BaseException as error:  # interrupted, or unable to record what is in flight
         abandon = isinstance(error, StoreError | LeaseError) or not isinstance(error, Exception)
         raise
     finally:
@@ -214,19 +214,24 @@ def _record_failure(run: Run, error: BaseException) -> None:
 
 
 def runs(store: StoreChoice = None, *, status: str | None = None, text: str | None = None) -> list[RunInfo]:
-    """The runs in a store, latest first.
+    """List the runs in a store, as `thoughtdag runs` does.
 
     Args:
-        store: A path or a URL. By default, the usual store.
+        store: A path or a URL. By default $THOUGHTDAG_STORE, else `.thoughtdag/store.db`.
         status: Only those with this status, or with one of several, as in `failed,paused`.
         text: Only those that have each of these words in their title, id, kind, model or error, in any case.
 
+    Returns:
+        The runs, most recently updated first.
+
     Raises:
         InputError: The status is none that a run can have.
+        StoreError: The store cannot be read.
 
     Example:
-        >>> runs(":memory:", status="failed", text="invoice")
-        []
+        >>> solution = solve("6 * 7?", "cot", model=lambda text: "The answer is 42.", store="runs.db")
+        >>> [run.title for run in runs("runs.db", status="completed")]
+        ['cot: 6 * 7?']
     """
     wanted, words = (
         [each.strip() for each in (status or "").lower().split(",") if each.strip()],
@@ -240,7 +245,7 @@ def runs(store: StoreChoice = None, *, status: str | None = None, text: str | No
         return (not wanted or info.status in wanted) and all(word in searched for word in words)
 
     with contextlib.closing(open_store(store, create=False)) as opened:
-        return list(filter(matches, map(_as_it_stands, opened.runs())))
+        return list(filter(matches, map(_with_true_status, opened.runs())))
 
 
 def find_run(store: Store, name: str) -> RunInfo:
@@ -250,9 +255,9 @@ def find_run(store: Store, name: str) -> RunInfo:
     if len(matches) != 1:
         problem = "Several runs start with" if matches else "There is no run"
         raise InputError(f"{problem} {name!r}. `thoughtdag runs` lists them; check --store too.")
-    return _as_it_stands(matches[0])
+    return _with_true_status(matches[0])
 
 
-def _as_it_stands(info: RunInfo) -> RunInfo:
-    """A process that was killed could not say so."""
+def _with_true_status(info: RunInfo) -> RunInfo:
+    """A run whose process was killed is still stored as running; report it as interrupted."""
     return replace(info, status="interrupted") if info.status == "running" and has_ended(info.runner) else info

@@ -1,4 +1,4 @@
-"""Samples by key: from the journal where they are recorded, else from the model, and then into the journal."""
+"""`Sampler`: replays recorded samples, and requests and records the missing ones, within limits and budgets."""
 
 import asyncio
 import time
@@ -38,7 +38,7 @@ _MOST_ADAPTATIONS = 20
 
 @dataclass(slots=True)
 class Ledger:
-    """One piece of work's share of a run: the samples that it used, by key, and what it spent on them."""
+    """The samples that one evaluation of a flow used, by key, and what it spent on them."""
 
     samples: dict[str, Sample] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
@@ -46,11 +46,11 @@ class Ledger:
 
 @dataclass(slots=True)
 class SampleOrder:
-    """The samples that one draw wants of a request."""
+    """The samples that are wanted of one request, by index."""
 
     request: ChatRequest
     sent: ChatRequest
-    """What a retry makes of the request. The keys stay those of the first."""
+    """The request as it is sent, which a retry may have changed. The keys are made from `request`."""
     indices: Sequence[int]
     scope: tuple[str, ...]
     ledger: Ledger
@@ -67,9 +67,9 @@ class _Call:
 
 
 class Sampler:
-    """One run's use of one model.
+    """Gets samples from one model for one run.
 
-    Cancelling a draw drops its unsent requests. Those already sent are paid for, so they run on and are kept.
+    Cancelling `draw` drops its unsent requests. Those already sent are paid for, so they run on and are recorded.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Sampler:
     ) -> None:
         self.model, self.concurrency = endpoint.client, endpoint.slots.most
         self.usage = Usage()
-        self.drawn: set[str] = set()
+        self.new_empty_keys: set[str] = set()
         """The keys of the empty samples that came in this invocation, and not from the journal."""
         self._endpoint, self._slots = endpoint, endpoint.slots
         self._journal, self._settings, self._resources, self._budgets = journal, settings, resources, budgets
@@ -132,10 +132,10 @@ class Sampler:
             raise Paused("Paused: the journal lacks a sample that this run needs. Run again without --offline.")
         size = self.model.batch_size(len(missing))
         calls = [_Call(order, missing[at : at + size]) for at in range(0, len(missing), size)]
-        await together(self._persist(call) for call in calls)
+        await together(self._send_with_retries(call) for call in calls)
 
-    async def _persist(self, call: _Call) -> None:
-        """Make a call, and try again for as long as that may help."""
+    async def _send_with_retries(self, call: _Call) -> None:
+        """Make a call, retrying transient failures and requests that the client has adapted."""
         adaptations, backoff = 0, Backoff(self.model.name, FIRST_WAIT, self._settings.patience)
         while True:
             try:
@@ -166,7 +166,7 @@ class Sampler:
         try:
             is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
             if is_too_large or (is_shared and await self._replay(call.keys, call.order.ledger)):
-                self._let_go(call)
+                self._release(call)
                 return
             await self._check_budgets()  # first, so that a spent budget loads no model
             await self._started()
@@ -176,11 +176,11 @@ class Sampler:
                 await budget.reserve(expected, self._price)
                 call.reserved.append((budget, expected))
         except BaseException:
-            self._let_go(call)
+            self._release(call)
             raise
         attempt = asyncio.create_task(self._attempt(call))
         self._in_flight.add(attempt)
-        attempt.add_done_callback(self._landed)
+        attempt.add_done_callback(self._forget_attempt)
         await asyncio.shield(attempt)
 
     async def _check_budgets(self) -> None:
@@ -201,12 +201,12 @@ class Sampler:
             budget, expected = call.reserved.pop()
             budget.settle(expected)
 
-    def _let_go(self, call: _Call) -> None:
+    def _release(self, call: _Call) -> None:
         self._settle(call)
         self._claims.release(call.keys[0])
         self._slots.release()
 
-    def _landed(self, attempt: asyncio.Task[None]) -> None:
+    def _forget_attempt(self, attempt: asyncio.Task[None]) -> None:
         self._in_flight.discard(attempt)
         if not attempt.cancelled():
             attempt.exception()  # whoever was waiting for it may have left
@@ -224,7 +224,7 @@ class Sampler:
                 raise outcome.failure
         finally:
             # Only now: a crash must never find more unrecorded replies than the limit on concurrency.
-            self._let_go(call)
+            self._release(call)
 
     async def _started(self) -> None:
         if self._starting is None:
@@ -287,7 +287,7 @@ class Sampler:
         # If another process recorded a key first, its sample stands.
         for entry, ours in zip(entries, samples, strict=True):
             if not ours.text.strip():
-                self.drawn.add(entry.key)
+                self.new_empty_keys.add(entry.key)
             won = stored[entry.key] is entry.value
             call.order.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
 

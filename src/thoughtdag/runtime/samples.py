@@ -1,4 +1,4 @@
-"""A sample, and the key that says what it is."""
+"""`Sample`, one recorded reply; its key in the journal; and its share of a request's tokens and cost."""
 
 import math
 import zlib
@@ -15,7 +15,27 @@ from thoughtdag.runtime.usage import Cost
 
 @dataclass(frozen=True)
 class Sample:
-    """One reply as the journal holds it. A request's tokens are shared among its samples."""
+    """One reply from a model, as it is recorded. A request's tokens are divided among its samples.
+
+    Attributes:
+        text: The reply, without the thinking.
+        reasoning: The thinking before it, if the model shows any.
+        cut_off: Whether it ended at a limit of tokens, or in the middle of its thinking.
+        input_tokens, output_tokens: Its share of the request's tokens.
+        estimated: Whether the token counts are estimates, because the server gave none that could be trusted.
+        started: When the request was sent, in seconds since the epoch.
+        seconds: How long the request took.
+        cached_tokens: The part of `input_tokens` that was read from the server's cache.
+        reasoning_tokens: The part of `output_tokens` that was thinking.
+        dollars: Its cost, or None where the price is unknown.
+        model: The name of the model that wrote it. Empty if version 0.1 recorded it.
+        parts: The whole turn, if it calls tools.
+
+    Example:
+        >>> result = generate(prompt(int)(lambda: "6 * 7?")).run(model=lambda text: "<think>Six sevens.</think>42")
+        >>> [(sample.reasoning, sample.text) for sample in result.samples.values()]
+        [('Six sevens.', '42')]
+    """
 
     text: str
     reasoning: str
@@ -23,26 +43,23 @@ class Sample:
     input_tokens: int
     output_tokens: int
     estimated: bool
-    """Whether the token counts are guesses, because the server gave none that could be trusted."""
     started: float
     seconds: float
     cached_tokens: int = 0
     reasoning_tokens: int = 0
     dollars: float | None = None
-    """None where the price is unknown."""
     model: str = ""
-    """The name of the model that wrote it. Version 0.1 kept none."""
     parts: tuple[Part, ...] = ()
-    """The whole turn, if it calls tools."""
 
     def to_json(self) -> Json:
+        """Its fields as JSON data. `parts` is left out if it is empty."""
         fields = dict(vars(self))
         parts = fields.pop("parts")
         return fields | {"parts": [codec.encode(part) for part in parts]} if parts else fields
 
 
 def read_sample(stored: Json) -> Sample:
-    """Raises TypeError or GraphError if it is not whole."""
+    """Decode a stored sample. Raises TypeError or GraphError if it is damaged."""
     return codec.decode(Sample, stored) if "parts" in stored else Sample(**stored)
 
 
@@ -61,15 +78,15 @@ def cost_of(samples: Collection[Sample]) -> Cost:
 
 
 def question_key(model: str, request: ChatRequest, seed: int, scope: tuple[str, ...]) -> str:
-    """Everything that makes a sample what it is, but for its index. Never the order or the size of calls."""
-    # Unset settings are left out, so that adding one to Request does not orphan stored samples.
+    """The part of a key that a request's samples share. It never depends on the order or the size of calls."""
+    # Unset settings are left out, so that adding one to ChatRequest does not orphan stored samples.
     settings = {name: value for name, value in vars(request).items() if value not in (None, ())}
     settings["messages"] = [(each.role, each.content, *map(codec.encode, each.parts)) for each in request.messages]
     return digest("sample", model, settings, seed, scope)
 
 
 def respelled(request: ChatRequest) -> ChatRequest | None:
-    """The same request under another key: a temperature of 0 and one of 0.0 are written differently."""
+    """The request with a whole temperature as the other numeric type, since 0 and 0.0 give different keys."""
     if (temperature := request.temperature) is None or not float(temperature).is_integer():
         return None
     return replace(request, temperature=float(temperature) if isinstance(temperature, int) else int(temperature))
@@ -124,7 +141,7 @@ def _sample(
 
 
 def _dollars(whole: TokenCounts, shares: list[TokenCounts], price: Price) -> list[float]:
-    """They add up to the request's price, which may rise with its size."""
+    """Each sample's cost. They add up to the request's price, whose rate may rise with its size."""
     weights = [price(TokenCounts(share.input, share.output)) for share in shares]
     rate = price(whole) / (sum(weights) or 1)
     return [rate * weight for weight in weights]

@@ -1,4 +1,4 @@
-"""Starts each job when its own inputs have ended. There are no rounds, and nothing recurses on depth."""
+"""A dataflow scheduler: each job starts as soon as its own inputs have ended, with no rounds and no recursion."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence

@@ -1,4 +1,4 @@
-"""The options that every run takes."""
+"""The options of a run, and their validation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -52,7 +52,7 @@ class CallOptions(TypedDict, total=False):
 
 
 class RunOptions(CallOptions, total=False):
-    """The keyword arguments of `run`, `solve`, `Session` and their like. docs/python.md explains each."""
+    """The keyword arguments of `run`, `solve`, `Session` and their like. `Thought.run` explains each."""
 
     store: StoreChoice
     concurrency: int | None
@@ -78,7 +78,7 @@ class Settings:
     patience: float | None = None
     listener: Listener = field(default_factory=Listener)
     resources: "Resources | None" = None
-    """Those of the session that the run is in."""
+    """The resources of the session that the run is in, if any."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -96,7 +96,7 @@ class Settings:
 
     @property
     def reply_options(self) -> dict[str, Json]:
-        """Those that are set of the options that change what a model replies. They make a run another."""
+        """The options that change a model's replies, where they are set. They go into the run's id."""
         return {name: value for name in _REPLY_OPTIONS if (value := getattr(self, name)) is not None}
 
     def without_reply_options(self) -> "Settings":

@@ -1,4 +1,4 @@
-"""The limit on the requests in flight to one model."""
+"""An adaptive limit on the number of concurrent requests to one model."""
 
 import asyncio
 from collections import deque

@@ -1,4 +1,4 @@
-"""Run a program with a time limit, and leave none of its processes behind."""
+"""Running a subprocess with limits on time and output, and leaving none of its children behind."""
 
 import asyncio
 import contextlib
@@ -40,6 +40,7 @@ class Finished:
 
     @property
     def last_words(self) -> str:
+        """The last lines of its standard error, or else of its output, as one short line."""
         tail = (self.stderr.strip() or self.stdout.strip())[-2000:].decode(errors="replace")
         return shorten(" ".join(tail.splitlines()[-3:])[-300:], 300)
 

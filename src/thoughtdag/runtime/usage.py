@@ -1,11 +1,27 @@
-"""Counts of what was spent."""
+"""`Usage` and `Cost`: counts of requests, samples, tokens and dollars."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """What one invocation spent, failed attempts too. `replayed` counts samples from the journal."""
+    """What was spent on a model, failed attempts included. Replayed samples cost nothing. It supports `+` and `-`.
+
+    Attributes:
+        requests: Requests that were sent.
+        samples: New samples that they gave.
+        input_tokens, output_tokens: Tokens that the model read and wrote.
+        replayed: Samples that came from the journal.
+        cached_tokens: The part of `input_tokens` that the server says it read from its cache.
+        reasoning_tokens: The part of `output_tokens` that the server says was thinking.
+        dollars: None if the price of any of it is unknown.
+
+    Example:
+        >>> ask = prompt(int)(lambda: "6 * 7?")
+        >>> usages = [generate(ask, n=n).run(model=lambda text: "42").usage for n in (3, 5)]
+        >>> [(usage.samples, usage.replayed) for usage in usages]
+        [(3, 0), (2, 3)]
+    """
 
     requests: int = 0
     samples: int = 0
@@ -13,11 +29,8 @@ class Usage:
     output_tokens: int = 0
     replayed: int = 0
     cached_tokens: int = 0
-    """The part of `input_tokens` that the server says it read from its cache."""
     reasoning_tokens: int = 0
-    """The part of `output_tokens` that the server says was thinking."""
     dollars: float | None = None
-    """None if the price of any of it is unknown."""
 
     def __post_init__(self) -> None:
         if not (self.samples or self.input_tokens or self.output_tokens):
@@ -25,6 +38,7 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """Input and output tokens together, as `max_tokens` counts them."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -48,7 +62,19 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """Every sample that a result used, replayed or not. Its fields are as those of `Usage`."""
+    """The cost of all the samples that a result used. Unlike `Usage`, it counts replayed samples too.
+
+    Attributes:
+        samples: How many it used.
+        input_tokens, output_tokens, cached_tokens, reasoning_tokens: Their tokens, as in `Usage`.
+        dollars: None if the price of any of them is unknown.
+
+    Example:
+        >>> pool = generate(prompt(int)(lambda: "40 + 2?"), n=3)
+        >>> first, again = (pool.run(model=lambda text: "42") for _ in range(2))
+        >>> again.cost.samples, again.usage.samples
+        (3, 0)
+    """
 
     samples: int = 0
     input_tokens: int = 0

@@ -1,1 +1,1 @@
-"""Many runs at once, for an application."""
+"""Sessions for applications: concurrent runs that share models and budgets, batches of inputs, and event streams."""

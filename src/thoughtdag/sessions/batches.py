@@ -1,7 +1,7 @@
-"""One flow over many inputs, each a run of its own."""
+"""Batches: running one flow on many inputs, each as its own run, and reading those inputs from a file."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
@@ -15,10 +15,6 @@ from thoughtdag.models.function import name_of, parameters_of
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.text import plain_name
 from thoughtdag.threads import for_each
-
-if TYPE_CHECKING:
-    pass
-
 
 _RUNS_A_SLOT = 2
 """Enough that no slot is idle while a run begins or ends. A prompt's own model may have more slots than the run's."""
@@ -47,7 +43,7 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
         bar.update()
         settings.listener.progress(f"Inputs: {failed:,} failed", len(outcomes), len(inputs))
 
-    # A listener that hears progress shows it in its own way. None is for a terminal or a notebook only.
+    # A listener that overrides `progress` shows it itself. With None, tqdm draws only in a terminal or a notebook.
     is_shown = type(settings.listener).progress is not Listener.progress
     with tqdm(total=len(inputs), desc=name, unit="run", disable=is_shown or None) as bar:
         await for_each(range(len(inputs)), work, at_once=min(at_once, len(inputs)) or 1)
@@ -55,7 +51,7 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
 
 
 def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], object]) -> list[tuple[int, Any]]:
-    """The line of each record in a file, and its input or the InputError that it is.
+    """Each record's line number with its input, or with an InputError if it cannot be read.
 
     A table's column is the parameter of its name, in any letter case. The columns that name none are left out, unless
     no column names one: then the whole row is the one argument.

@@ -1,4 +1,4 @@
-"""A session: the store, models, connections, limits and prices that many runs share."""
+"""`Session`: the store, models, connections, limits and prices that many runs share."""
 
 import asyncio
 import contextlib
@@ -26,25 +26,24 @@ T = TypeVar("T")
 
 
 class Session:
-    """What many runs share. One session serves any number of threads and event loops at once.
+    """Shares a store, connections, concurrency limits and a budget among many runs. Use it in `with` or `async with`.
 
-    Its work is done on a thread of its own, so it never holds up the caller's loop. Your async functions still run
-    on the loop that you called from.
+    One session serves any number of threads and event loops at once. It works on a thread of its own, so it never
+    holds up the caller's loop. Your async functions still run on the loop that you called from.
 
     Args:
-        options: Those of `Thought.run`. `concurrency` bounds the requests in flight to each model, over all runs.
+        options: As for `Thought.run`. `concurrency` bounds the requests in flight to each model, over all runs.
             `max_requests`, `max_tokens` and `max_dollars` count all runs together; given to one call, that run alone.
 
     Raises:
-        InputError: An option is out of range, or the model is unknown.
-        StoreError: The store cannot be opened.
+        InputError: An option is out of range or, on entering the block, the model is unknown.
+        StoreError: On entering the block, the store cannot be opened.
 
     Example:
-        >>> from thoughtdag import generate, prompt
-        >>> shout = prompt(str)(lambda word: word)
-        >>> with Session(model=str.upper, store=":memory:") as session:
-        ...     [result.value for result in session.map(lambda word: generate(shout, word).first(), ["a", "b"])]
-        ['A', 'B']
+        >>> with Session(model=lambda text: "The answer is 42.", max_requests=100) as session:
+        ...     answers = [session.solve(problem, "cot").answer for problem in ("6 * 7?", "40 + 2?")]
+        >>> answers, session.usage.requests
+        (['42', '42'], 2)
     """
 
     def __init__(self, **options: Unpack[RunOptions]) -> None:
@@ -61,12 +60,32 @@ class Session:
         return self._resources.spent if self._resources else Usage()
 
     def run(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> Result[T]:
-        """Run a thought, or resume it. `options` replace the session's for this run."""
+        """Run a thought in this session, or resume it.
+
+        Args:
+            thought: What to compute.
+            options: Override the session's for this run: any but `store`, `concurrency` and `prices`.
+
+        Returns:
+            The value, with the graph of calls and what it cost.
+
+        Example:
+            >>> with Session(model=lambda text: "42") as session:
+            ...     session.run(generate(prompt(int)(lambda: "6 * 7?")).first(), seed=1).value
+            42
+        """
         (goal,) = jobs_of(thought)
         return self._loop().run(self._work(lambda settings: run_job(goal, settings), options))
 
     async def arun(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> Result[T]:
-        """`run`, for an event loop. Cancelling it stops the run, and keeps what was recorded."""
+        """The async form of `run`. Cancelling it stops the run, and keeps what was recorded.
+
+        Args:
+            thought, options: As for `run`.
+
+        Returns:
+            The value, with the graph of calls and what it cost.
+        """
         (goal,) = jobs_of(thought)
         return await self._loop().arun(self._work(lambda settings: run_job(goal, settings), options))
 
@@ -76,13 +95,19 @@ class Session:
         """Run a flow on each input, each as a run of its own. A terminal shows a progress bar.
 
         Args:
-            flow: Gets an input as `thoughtdag run --input` hands it over: as its one argument, or a dict as its
-                arguments by name. A parameter with no annotation gets a `Thought`.
+            flow: Gets an input as `run_file` passes it: as its one argument, or a dict as its arguments by name.
+                A required parameter with no annotation gets a `Thought`.
             inputs: Any iterable, or a DataFrame, whose rows are dicts.
-            options: They replace the session's for each of these runs.
+            options: Override the session's for each of these runs.
 
         Returns:
             For each input, in order, its `Result` or its exception.
+
+        Example:
+            >>> echo = prompt(str)(lambda word: word)
+            >>> with Session(model=str.upper) as session:
+            ...     [result.value for result in session.map(lambda word: generate(echo, word).first(), ["a", "b"])]
+            ['A', 'B']
         """
         listed = listed_inputs(inputs)
         return self._loop().run(self._work(lambda settings: run_each(flow, listed, settings), options))
@@ -90,12 +115,26 @@ class Session:
     async def amap(
         self, flow: Callable[..., Thought[T]], inputs: Iterable[Any], /, **options: Unpack[CallOptions]
     ) -> list[Result[T] | Exception]:
-        """`map`, for an event loop."""
+        """The async form of `map`.
+
+        Args:
+            flow, inputs, options: As for `map`.
+
+        Returns:
+            For each input, in order, its `Result` or its exception.
+        """
         listed = listed_inputs(inputs)
         return await self._loop().arun(self._work(lambda settings: run_each(flow, listed, settings), options))
 
     def stream(self, thought: Thought[T], /, **options: Unpack[CallOptions]) -> EventStream[T]:
-        """Run a thought, and give an `Event` for all that happens in it: `async for event in session.stream(...)`."""
+        """Run a thought and stream its events: `async for event in session.stream(thought)`.
+
+        Args:
+            thought, options: As for `run`.
+
+        Returns:
+            An `EventStream`, whose `result` is ready after the last event.
+        """
         jobs_of(thought)
         return EventStream(
             lambda listener: self.arun(thought, **options | {"listener": listener}),
@@ -110,7 +149,15 @@ class Session:
         checks: Sequence["CheckChoice"] = (),
         **options: Unpack[CallOptions],
     ) -> "Solution":
-        """`thoughtdag.solve`, in this session."""
+        """`thoughtdag.solve`, in this session.
+
+        Args:
+            problem, strategy, checks: As for `thoughtdag.solve`.
+            options: As for `run`.
+
+        Returns:
+            The answer, with the audit of its reasoning.
+        """
         return self._loop().run(self._work(lambda settings: _solve(problem, strategy, checks, settings), options))
 
     async def asolve(
@@ -121,11 +168,18 @@ class Session:
         checks: Sequence["CheckChoice"] = (),
         **options: Unpack[CallOptions],
     ) -> "Solution":
-        """`solve`, for an event loop."""
+        """The async form of `solve`.
+
+        Args:
+            problem, strategy, checks, options: As for `solve`.
+
+        Returns:
+            The answer, with the audit of its reasoning.
+        """
         return await self._loop().arun(self._work(lambda each: _solve(problem, strategy, checks, each), options))
 
     def close(self) -> None:
-        """Stop the runs that are still going, and let go of the store and the connections."""
+        """Stop the runs that are still going, and close the store and the connections."""
         with self._starting:
             thread, self._thread, self._is_closed = self._thread, None, True
         if thread:

@@ -1,24 +1,31 @@
-"""The events of one run, as an async iterator."""
+"""`EventStream`: the events of one run, as an async iterator."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Event, Listener
 from thoughtdag.flows.evaluation import Result
 
-if TYPE_CHECKING:
-    pass
-
 T = TypeVar("T")
 
 
 class EventStream(Generic[T]):
-    """The events of one run, as an async iterator. It raises the run's error after its last event.
+    """An async iterator over the events of one run, as `Session.stream` returns it.
 
-    The run starts with the first event that is asked for, and stops if the iterator is dropped or closed.
+    The run starts when the first event is asked for, and stops if the iterator is dropped or closed. If the run
+    fails, its error is raised after the last event.
+
+    Example:
+        >>> import asyncio
+        >>> async def main():
+        ...     async with Session(model=lambda text: "42") as session:
+        ...         stream = session.stream(generate(prompt(int)(lambda: "6 * 7?")).first())
+        ...         return [event.kind async for event in stream], stream.result.value
+        >>> asyncio.run(main())
+        (['started', 'text', 'finished'], 42)
     """
 
     def __init__(self, run: Callable[[Listener], Coroutine[Any, Any, Result[T]]], listener: Listener) -> None:
@@ -27,7 +34,7 @@ class EventStream(Generic[T]):
 
     @property
     def result(self) -> Result[T]:
-        """What the run gave, once its events have ended."""
+        """The run's `Result`. It raises InputError until all the events have been read."""
         if not self._results:
             raise InputError("The run has no result until all its events have been read.")
         return self._results[0]

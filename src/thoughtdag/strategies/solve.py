@@ -27,35 +27,50 @@ LONGEST_PROBLEM = 2_000_000
 
 @dataclass(frozen=True)
 class Solution(Displayed):
-    """What `solve` came to."""
+    """The result of `solve`: the answer, the audit of its reasoning, and what it cost.
+
+    Attributes:
+        run: The run's id.
+        strategy: The strategy's name.
+        audit: The reasoning steps, with what the checks found.
+        graph: The model calls and computations that produced them.
+        usage: What this invocation spent.
+        cost: What all the samples behind the answer cost, replayed or not.
+        estimated: Whether any token count is an estimate.
+        seconds: How long this invocation took.
+        outputs: The ids of the nodes of `graph` that hold the solution.
+        samples: Each reply with its reasoning, tokens and time, by the key in its node's `sample`.
+
+    Example:
+        >>> solution = solve("What is 6 * 7?", "cot", model=lambda text: "6 * 7 = 43. The answer is 43.")
+        >>> solution.answer, solution.stands
+        ('43', False)
+    """
 
     run: str
     strategy: str
     audit: TraceAudit
-    """The reasoning steps, with what the checks found."""
     graph: Graph
-    """The calls that made them."""
     usage: Usage
     cost: Cost
     estimated: bool
-    """Whether any token count is a guess."""
     seconds: float
     outputs: tuple[str, ...] = ()
-    """The ids of the nodes of `graph` that hold the solution."""
     samples: dict[str, Sample] = field(default_factory=dict)
-    """Each reply with its reasoning, tokens and time, by the key that its node names."""
 
     @property
     def answer(self) -> str | None:
+        """The final answer, or None if the reasoning states none."""
         return self.audit.trace.answer
 
     @property
     def stands(self) -> bool:
-        """There is an answer, well formed, with no refuted step behind it. That does not make it right."""
+        """Whether there is an answer, well formed, with no refuted step behind it. That does not make it right."""
         audit = self.audit
         return self.answer is not None and audit.well_formed and audit.derivation.isdisjoint(audit.refuted)
 
     def to_json(self) -> Json:
+        """The answer, steps, audit and spending as JSON data."""
         trace = self.audit.trace
         steps = [
             {
@@ -84,9 +99,27 @@ def solve(
     checks: Sequence[CheckChoice] = (),
     **options: Unpack[RunOptions],
 ) -> Solution:
-    """Solve a problem in words. The same call again resumes it, or answers from the journal.
+    """Solve a problem with a strategy, and check the reasoning. The same call again resumes or replays the run.
 
-    `checks` are more checks of each step. `checked` repairs what they refute.
+    Args:
+        problem: The problem's text.
+        strategy: `checked`, `direct`, `cot`, `vote`, `dag-math`, `tree`, `graph`, `diagram` or `atoms`, with any
+            settings as `NAME@KEY=VALUE`; or a plug-in's name, `FILE.py:NAME`, or a function from thought to thought.
+        checks: Further checks of each step, as names or functions. `checked` repairs the steps that they refute.
+        options: As for `Thought.run`.
+
+    Returns:
+        The answer, with the audit of its reasoning.
+
+    Raises:
+        InputError: The problem is empty or too long, or the strategy, a check or the model is unknown.
+        Paused: A budget is spent or, offline, a sample is not recorded.
+        ModelError: The model cannot answer.
+        EmptyPool: No reply could be used.
+
+    Example:
+        >>> solve("What is 6 * 7?", "cot", model=lambda text: "6 * 7 = 42. The answer is 42.").answer
+        '42'
     """
     return run_sync(asolve(problem, strategy, checks=checks, **options))
 
@@ -98,7 +131,19 @@ async def asolve(
     checks: Sequence[CheckChoice] = (),
     **options: Unpack[RunOptions],
 ) -> Solution:
-    """`solve`, on the current event loop."""
+    """The async form of `solve`, on the current event loop.
+
+    Args:
+        problem, strategy, checks, options: As for `solve`.
+
+    Returns:
+        The answer, with the audit of its reasoning.
+
+    Example:
+        >>> import asyncio
+        >>> asyncio.run(asolve("What is 6 * 7?", "cot", model=lambda text: "The answer is 42.")).answer
+        '42'
+    """
     return await solution_to(problem, strategy, checks, Settings(**options))
 
 

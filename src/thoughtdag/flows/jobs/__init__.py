@@ -1,1 +1,1 @@
-"""The jobs behind the operators. A job says how one node of a flow is worked out."""
+"""The jobs that implement the operators. A job computes the value of one `Thought`."""

@@ -1,4 +1,4 @@
-"""What stands behind a handle: a job to do, and the outcome that it has in one run."""
+"""The `Job` base class, and a job's two kinds of outcome: one value, or a pool of candidates."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable, Sequence
@@ -50,7 +50,7 @@ Outcome = One | Many
 
 
 class Job(ABC):
-    """Jobs hold no state of a run, so one handle can be run many times, and at once."""
+    """The work behind a `Thought`. It holds no state of a run, so it can be run many times, also concurrently."""
 
     inputs: Sequence["Job"]
 
@@ -67,7 +67,7 @@ class Job(ABC):
         return self.inputs
 
     def builders(self) -> Sequence[object]:
-        """The prompts that it asks, and the functions that may ask others."""
+        """The prompts that it uses, and the functions that may use others. They go into the run's definition."""
         return ()
 
     def values(self) -> Sequence[object]:
@@ -75,7 +75,7 @@ class Job(ABC):
         return ()
 
     def waves(self) -> Sequence["Job"]:
-        """For a pool: smaller pools that make it up, in the order in which to try them."""
+        """A pool split into smaller pools, in the order in which `keep_best(enough=...)` evaluates them."""
         return [self]
 
 

@@ -1,4 +1,4 @@
-"""The job that calls a function with side effects: once, within a time limit, and again if it fails."""
+"""The job behind `perform`: a recorded call of a function with side effects, with a timeout and retries."""
 
 import asyncio
 import inspect
@@ -23,7 +23,7 @@ Errors = type[Exception] | tuple[type[Exception], ...]
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """No part of a key, so it can be changed before a run is resumed."""
+    """The timeout and retries of `perform`. They are in no key, so they can change before a run is resumed."""
 
     timeout: float | None
     tries: int
@@ -50,7 +50,7 @@ class Perform(Job):
 
     async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> One:
         name, values = name_of(self.function), values_of(inputs)
-        call = Call.of(self.function, values, (run.run.edition.family, run.scope, self.scope), run.traits[self])
+        call = Call.of(self.function, values, (run.run.version.family, run.scope, self.scope), run.traits[self])
         edges, was_made = edges_from(inputs, "perform"), False
 
         async def make(key: str) -> Json:
@@ -74,10 +74,10 @@ class Perform(Job):
         return One(value, node)
 
     async def _record(self, run: "Evaluation", key: str, values: list[Any]) -> Json:
-        value = ReturnType(self.function).write(await self._persist(run, key, values))
+        value = ReturnType(self.function).write(await self._call_with_retries(run, key, values))
         return (await run.run.journal.write([Entry(key, "effect", value)]))[key]
 
-    async def _persist(self, run: "Evaluation", key: str, values: list[Any]) -> Any:
+    async def _call_with_retries(self, run: "Evaluation", key: str, values: list[Any]) -> Any:
         name, policy = name_of(self.function), self.policy
         extra = {"idempotency_key": key} if "idempotency_key" in parameters_of(self.function) else {}
         attempt = 0

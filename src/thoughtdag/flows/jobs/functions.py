@@ -1,4 +1,4 @@
-"""Jobs that need no model: inputs, functions, and flows."""
+"""The jobs that call no model: those behind `given`, `map`, `flow`, `gather` and `each`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Give(Job):
 
 @dataclass(eq=False)
 class Known(Job):
-    """An outcome that this run already has, as the body of a flow sees it."""
+    """An outcome that is already computed. It stands behind the arguments that a flow's body gets."""
 
     outcome: Outcome
     inputs = ()
@@ -58,14 +58,14 @@ class Compute(Job):
 
 @dataclass(eq=False)
 class Expand(Job):
-    """Runs the body of a flow, and then whatever that body built."""
+    """Calls the body of a flow, and then runs the thought that the body returned."""
 
     name: str
     body: Callable[[list[Outcome]], Job]
     inputs: Sequence[Job]
     constants: object = None
     captured: Sequence[Job] = ()
-    """The thoughts that the body closed over. It does not wait for them, but they tell one run from another."""
+    """The thoughts that the body closed over. It does not wait for them, but they go into the run's id."""
     builder: object = None
     """The user's function that the body calls."""
 

@@ -1,4 +1,4 @@
-"""The one job through which a model's text enters a graph."""
+"""The job that samples a prompt from a model. Every reply enters the graph through it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ class ModelCall(Job):
         return (self.prompt,)
 
     def waves(self) -> Sequence[Job]:
-        """Draws of 1, 2, 4 and so on. They have the same keys as one draw of all."""
+        """Calls for 1, 2, 4 and so on of the samples. The samples have the same keys as in one call for all."""
         if not self._waves:
             sizes = (2**power for power in range(len(self.indices).bit_length()))
             self._waves = [replace(self, indices=self.indices[size - 1 : 2 * size - 1]) for size in sizes]

@@ -35,12 +35,13 @@ _WRITTEN_CALL = re.compile(
 
 @dataclass
 class ModelTurn:
-    """The way from one request to its candidates. A retry has the request's key with its number, whatever it sends.
+    """Gets the candidates for one request: samples, parses, and asks again for those that cannot be used.
 
-    A reply that calls tools leads to a further turn, for that candidate alone.
+    A retry's key is the first request's with the attempt's number, whatever the retry sends. A reply that calls tools
+    leads to a further turn, for that candidate alone.
     """
 
-    draw: "ModelCall"
+    call: "ModelCall"
     run: "Evaluation"
     sampler: Sampler
     values: list[Any]
@@ -50,7 +51,7 @@ class ModelTurn:
     number: int = 1
 
     def __post_init__(self) -> None:
-        self._prompt = self.draw.prompt
+        self._prompt = self.call.prompt
         self._found: dict[int, One] = {}
         self._next = dict.fromkeys(self.indices, self._first())
         """What to send for each candidate that is still wanted."""
@@ -73,12 +74,12 @@ class ModelTurn:
             # An earlier invocation's empty replies were the server's fault, which may have been mended since.
             latest = self._unusable[before:]
             were_empty = any(not self.run.ledger.samples[key].text.strip() for key in latest)
-            if self._found or not were_empty or not self.sampler.drawn.isdisjoint(latest):
+            if self._found or not were_empty or not self.sampler.new_empty_keys.isdisjoint(latest):
                 break
-        return self._shortfall(were_empty)
+        return self._give_up(were_empty)
 
     def _first(self) -> ChatRequest:
-        """A server that keeps to a schema cannot call a tool, so the schema waits until an answer is due."""
+        """The first attempt's request. A schema would keep the model from calling tools, so it waits for the answer."""
         if not self.request.tools:
             return self.request
         if self.number < self._prompt.turns:
@@ -98,9 +99,9 @@ class ModelTurn:
     async def _ask(self, indices: list[int], attempt: int) -> None:
         run, sent = self.run, self._next[indices[0]]
         # The attempt is in the scope, or asking again would replay the reply that failed.
-        scope = (*run.scope, self.draw.scope, str(attempt))
+        scope = (*run.scope, self.call.scope, str(attempt))
         keyed = replace(self.request, tool_choice=self._first().tool_choice) if sent.tools else self.request
-        order = SampleOrder(keyed, sent, indices, scope, run.ledger, self._emit if run.is_heard else None)
+        order = SampleOrder(keyed, sent, indices, scope, run.ledger, self._emit if run.emits_events else None)
         try:
             keys = await self.sampler.draw(order)
         except PromptTooLong:
@@ -155,8 +156,11 @@ class ModelTurn:
         self._emit(ended, key, sample.text)
         calls = [part for part in sample.parts if isinstance(part, ToolCall)]
         used = await together(use_tool(run, self._prompt.toolbox, c, f"{key}.{n}", node) for n, c in enumerate(calls))
-        told = (Message("assistant", sample.text, sample.parts), *(message for message, _ in used))
-        request, edges = replace(self.request, messages=messages + told), tuple(Edge(id, "result") for _, id in used)
+        conversation = (Message("assistant", sample.text, sample.parts), *(message for message, _ in used))
+        request, edges = (
+            replace(self.request, messages=messages + conversation),
+            tuple(Edge(id, "result") for _, id in used),
+        )
         following = replace(self, request=request, edges=edges, indices=range(index, index + 1), number=self.number + 1)
         if (pool := await following.pool()).members:
             (self._found[index],) = pool.members
@@ -164,15 +168,15 @@ class ModelTurn:
             self._why_lost = pool.why_empty
 
     def _emit(self, kind: EventKind, key: str, text: str = "", value: Any = None) -> None:
-        if self.run.is_heard:
+        if self.run.emits_events:
             self.run.emit(kind, self._prompt.name, key, self.edges, self.values, text, value)
 
     def _retry(self, sent: ChatRequest, sample: Sample, reason: str) -> ChatRequest:
         if sample.cut_off:  # a limit that the user set is not ours to raise
             return replace(sent, max_tokens=self.run.run.settings.max_output or _raised_cap(sent.max_tokens, sample))
         prompt = self._prompt
-        is_told = prompt.reply.schema if prompt.feedback is None else prompt.feedback
-        if not sample.text.strip() or not (is_told or self._is_unread_call(sample)):
+        gives_feedback = prompt.reply.schema if prompt.feedback is None else prompt.feedback
+        if not sample.text.strip() or not (gives_feedback or self._is_unread_call(sample)):
             return sent
         quoted = sample.text.strip()[-_MOST_QUOTED:]
         complaint = f"It could not be used: {shorten(reason, 400).rstrip('.')}. Reply again, with that corrected."
@@ -181,10 +185,10 @@ class ModelTurn:
                 return sent
             complaint = "No more tools can be called. Answer now, from what they gave."
         if self.request.tools:
-            told = (*self.request.messages, Message("assistant", quoted), Message("user", complaint))
+            conversation = (*self.request.messages, Message("assistant", quoted), Message("user", complaint))
             # Once it has used a tool, an answer is due, and is held to the schema. Before, it could only invent one.
             due = sent if self.number == 1 else replace(self.request, max_tokens=sent.max_tokens, tool_choice="none")
-            return replace(due, messages=told)
+            return replace(due, messages=conversation)
         # In the last message, not in turns of its own: a function as the model may see no other.
         *opening, question = self.request.messages
         feedback = f"{question.content}\n\nYour last reply was:\n{quoted}\n\n{complaint}"
@@ -196,17 +200,21 @@ class ModelTurn:
     def _candidates(self) -> tuple[One, ...]:
         return tuple(self._found[index] for index in sorted(self._found))
 
-    def _shortfall(self, were_empty: bool) -> Many:
+    def _give_up(self, were_empty: bool) -> Many:
         name, samples = self._prompt.name, counted(len(self._unusable), "sample")
         why = f"the prompt {name} got no usable reply in {samples}; the last was {self._last_refusal}"
-        lost = f"{len(self._next):,} of {counted(len(self.draw.indices), 'candidate')}"
+        lost = f"{len(self._next):,} of {counted(len(self.call.indices), 'candidate')}"
         self.run.run.notice(f"The prompt {name} gave up on {lost}. The last reply was {self._last_refusal}.", name)
         hint = "Running again asks again" if were_empty else "These replies are recorded; another seed draws new ones"
         return Many(self._candidates(), f"{why.rstrip('.')}. {hint}")
 
 
 def _raised_cap(cap: int | None, sample: Sample) -> int | None:
-    """A model that was cut off before it began its reply was thinking. Without a cap of ours, any other ran on."""
+    """`max_tokens` for the retry of a reply that was cut off.
+
+    With no text yet, the model was still thinking and needs room. With text and no cap of ours, it ran on, and more
+    room would not help.
+    """
     if not sample.text.strip():
         wanted = max(_CAP_GROWTH * (cap or sample.output_tokens), _ROOM_TO_THINK)
     elif cap is None:

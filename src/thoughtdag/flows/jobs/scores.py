@@ -1,4 +1,4 @@
-"""Jobs that look at each candidate in a pool: scoring and validating."""
+"""The jobs behind `Pool.score` and `Pool.validate`, which apply a function or a prompt to each candidate."""
 
 import math
 import statistics
@@ -57,7 +57,7 @@ class _EachCandidate(Job):
     def _why_empty(self, considered: int) -> str: ...
 
     async def _opinions(self, run: "Evaluation", member: One, context: list[Outcome], n: int) -> list[Any]:
-        """The function's one result, or those of the prompt's `n` replies that could be read."""
+        """The judge's results: a function's one value, or those of a prompt's `n` replies that could be parsed."""
         if not isinstance(self.judge, Prompt):
             return [await run.call(self.judge, member.value, *values_of(context))]
         return (await _ask(run, "judge", self.judge, [member, *context], n)).value

@@ -1,4 +1,4 @@
-"""Jobs that choose among candidates. Each marks what it kept and what it passed over."""
+"""The jobs behind `first`, `select`, `vote` and `keep_best`. Each marks which candidates it kept."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -85,7 +85,7 @@ class Vote(Job):
 
 @dataclass(eq=False)
 class KeepBest(Job):
-    """With `enough`, the pool is not an input: it is asked for a wave at a time."""
+    """With `enough`, the pool is not an input: it is evaluated in growing batches, so that sampling can stop early."""
 
     pool: Job
     k: int | None

@@ -1,4 +1,4 @@
-"""Providers with a protocol of their own, through pydantic-ai's direct requests.
+"""The client for Anthropic, Google, Bedrock and OpenAI's Responses API, through pydantic-ai's direct requests.
 
 The modules that import pydantic-ai take seconds to load, so they are imported when a model starts.
 """

@@ -1,4 +1,4 @@
-"""Each provider's SDK, set up for one attempt at a time: retries and time limits are the runtime's. It blocks."""
+"""Blocking set-up of each provider's SDK client, with its retries off: retries and time limits are the runtime's."""
 
 import functools
 import ssl
@@ -12,10 +12,10 @@ from pydantic_ai.models import Model
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.models.native.providers import Access, first_set
+from thoughtdag.models.server import PLAIN_HEADERS
 
 _CONNECT_SECONDS = 10
 _LONGEST_READ = 3600  # boto's threads cannot be cancelled, so they must end by themselves
-_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 _PROTOCOL_HEADERS = {"anthropic-version", "anthropic-beta"}
 
 
@@ -44,7 +44,7 @@ def _http(
 ) -> httpx2.AsyncClient:
     async def drop_foreign_headers(request: httpx2.Request) -> None:
         """The SDKs add what variables such as ANTHROPIC_CUSTOM_HEADERS ask for, whatever the address."""
-        for name in set(request.headers) - _PLAIN_HEADERS - _PROTOCOL_HEADERS:
+        for name in set(request.headers) - PLAIN_HEADERS - _PROTOCOL_HEADERS:
             del request.headers[name]
         if access.key:
             request.headers[header] = scheme + access.key

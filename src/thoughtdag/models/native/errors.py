@@ -1,4 +1,4 @@
-"""What pydantic-ai's errors mean: stop, wait, or ask in another form."""
+"""Classification of pydantic-ai's errors: fatal, transient, or caused by a setting that can be left out."""
 
 import traceback
 from collections.abc import Collection
@@ -19,7 +19,7 @@ _CHAT_NAMES = {"temperature": "temperature", "stop": "stop", "schema": "response
 
 
 def is_of_request(error: Exception) -> bool:
-    """The SDKs trust a reply's shape, and raise plain errors if it is wrong. A listener's errors are not these."""
+    """Whether the SDK raised the error, and not a listener. SDKs raise plain errors for a reply of the wrong shape."""
     *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
     is_librarys = frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
     return is_librarys or isinstance(error, library.AgentRunError | library.UserError)

@@ -1,4 +1,4 @@
-"""Messages to pydantic-ai's, and its responses to replies."""
+"""Conversion of our messages to pydantic-ai's, and of its responses to our replies."""
 
 import json
 from collections.abc import AsyncIterable, Iterator, Sequence

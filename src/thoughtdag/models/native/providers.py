@@ -1,4 +1,4 @@
-"""Where each native provider is, and which key it is sent."""
+"""Each native provider's address and API key, from the model's settings or the environment."""
 
 import os
 from typing import NamedTuple
@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.models.model import Model
-
-_SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would garble ordinary words
+from thoughtdag.models.server_errors import without_secrets
 
 
 class Provider(NamedTuple):
@@ -64,15 +63,7 @@ class Access:
             raise InputError(f"{self.key_name} holds a character that no key has. Set it again.")
 
     def hide(self, error: Json) -> Json:
-        """An error without the secrets that it quotes."""
-        if isinstance(error, dict):
-            return {name: self.hide(part) for name, part in error.items()}
-        if isinstance(error, list):
-            return [self.hide(part) for part in error]
-        for secret in self.secrets if isinstance(error, str) else ():
-            if len(secret) >= _SHORTEST_SECRET:
-                error = error.replace(secret, "[hidden]")
-        return error
+        return without_secrets(error, self.secrets)
 
 
 def first_set(*variables: str) -> str:

@@ -1,4 +1,4 @@
-"""A request's settings, schema and tools as pydantic-ai takes them. What a model cannot honour is said."""
+"""Conversion of a request's settings, schema and tools to pydantic-ai's, with a notice for any that is dropped."""
 
 import contextlib
 from collections.abc import Callable, Mapping

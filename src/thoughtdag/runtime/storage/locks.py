@@ -1,4 +1,4 @@
-"""Numbered locks between the processes that share a SQLite store."""
+"""Numbered file locks between the processes that share a SQLite store."""
 
 import errno
 import os

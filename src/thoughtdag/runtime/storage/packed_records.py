@@ -1,4 +1,4 @@
-"""A record as the store keeps it: each message once, however many samples were asked with it."""
+"""Deduplication of the messages in a stored record, so that a prompt that many samples share is stored once."""
 
 import json
 
@@ -9,7 +9,7 @@ VERSION = 1
 
 
 def packed(result: Json) -> Json:
-    """The result itself, unless it has a graph in which a message is repeated."""
+    """The result with its messages in a table, or as it is if no message is repeated."""
     graph = result.get("graph") if isinstance(result, dict) else None
     if not isinstance(graph, dict) or graph.get("format") != codec.FORMAT:
         return result

@@ -1,4 +1,4 @@
-"""The shared store: PostgreSQL, in a schema of its own."""
+"""The PostgreSQL store, which several machines can share. Its tables are in a schema of their own."""
 
 import atexit
 import contextlib
@@ -22,7 +22,7 @@ MIGRATIONS = migrations(serial="BIGINT GENERATED ALWAYS AS IDENTITY", ordered='C
 CONNECTIONS = 4
 """The most that one process opens for its queries. One more holds its claims, unless it is a worker."""
 PATIENCE = 60.0
-"""Seconds for which a server that has gone away is waited for, with paid replies in hand."""
+"""Seconds to wait for an unreachable server, since replies that are paid for would otherwise be lost."""
 _MIGRATION_LOCK = int.from_bytes(b"TDAG")
 _CONNECTING = {"autocommit": True, "connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 
@@ -125,7 +125,7 @@ class PostgresStore(SqlStore):
 
 
 class _AdvisoryLocks:
-    """On a connection of their own, since they last as long as the session that took them."""
+    """PostgreSQL advisory locks, on a connection of their own, since they last as long as their connection."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -163,7 +163,7 @@ def _through(connection: psycopg.Connection[Any]) -> Query:
 
 
 def _may_pass(error: psycopg.Error) -> bool:
-    """A lost connection, a restart, a deadlock, or a transaction that was ended for idling."""
+    """Whether an error is transient: a lost connection, a restart, a deadlock, or a transaction ended for idling."""
     if error.sqlstate is None:
         return isinstance(error, psycopg.OperationalError)
     return error.sqlstate.startswith(("08", "40", "57P", "25P03", "53300"))

@@ -1,4 +1,4 @@
-"""The store in SQL that SQLite and PostgreSQL share. Each adds its connections, its errors and its migrations."""
+"""The schema and queries that the SQLite and PostgreSQL stores share. Each adds its connections and its errors."""
 
 import json
 from abc import ABC, abstractmethod

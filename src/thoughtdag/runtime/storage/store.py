@@ -1,4 +1,4 @@
-"""The narrow interface to a database, and what passes through it. Values are JSON, never pickles."""
+"""The `Store` protocol, the records that pass through it, and `open_store`. Values are JSON, never pickles."""
 
 import os
 import socket
@@ -19,7 +19,7 @@ StoreChoice: TypeAlias = str | os.PathLike[str] | None
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One recorded effect. Its key says what it is; `kind` groups the entries of a run."""
+    """One journal entry, such as a sample or a side effect's result. `kind` groups the entries of a run."""
 
     key: str
     kind: str
@@ -44,7 +44,24 @@ class Committed:
 
 @dataclass(frozen=True, slots=True)
 class RunInfo:
-    """A run, as `thoughtdag runs` lists it. Times are seconds since the epoch."""
+    """A run, as `runs` lists it.
+
+    Attributes:
+        run: Its id.
+        kind: What started it, such as `flow`, `solve`, `eval`, `plan` or `process`.
+        title: A short description, such as its strategy and problem.
+        model: The name of its model.
+        status: `running`, `completed`, `paused`, `failed`, `interrupted`, `waiting`, `aborted` or `cancelled`.
+        error: Why it stopped, if it did not complete.
+        created, updated: When it began, and when its status was last set, in seconds since the epoch.
+        runner: The process that last ran it, as `HOST:PID`.
+        spent: What it has spent, over all its invocations.
+
+    Example:
+        >>> solution = solve("6 * 7?", "cot", model=lambda text: "The answer is 42.", store="runs.db")
+        >>> [(run.kind, run.status, run.spent.requests) for run in runs("runs.db")]
+        [('solve', 'completed', 1)]
+    """
 
     run: str
     kind: str
@@ -58,13 +75,14 @@ class RunInfo:
     spent: Usage = field(default_factory=Usage)
 
     def to_json(self) -> Json:
+        """Its fields as JSON data, with the times in ISO 8601."""
         times = {name: iso_time(getattr(self, name)) for name in ("created", "updated")}
         spent = {name: count for name, count in asdict(self.spent).items() if name != "replayed"}
         return asdict(self) | times | {"spent": spent}
 
 
 class Store(Protocol):
-    """Blocking, and safe in threads and across processes. Every failure is a StoreError.
+    """A database of runs. It blocks, and is safe in threads and across processes. Every failure is a StoreError.
 
     A write given a lease raises LeaseError, and changes nothing, if someone has taken that lease since.
     """
@@ -94,7 +112,7 @@ class Store(Protocol):
         """The run with just this id. Unlike `runs`, it does not look through the others."""
 
     def save_result(self, run: str, name: str, value: Json, lease: Lease | None = None) -> None:
-        """Keep what a run came to. Unlike an entry, a result is derived, and may be replaced."""
+        """Save a run's result. Unlike an entry, a result is derived, and may be replaced."""
 
     def result(self, run: str, name: str) -> Json:
         """A saved result, or None."""
@@ -109,7 +127,7 @@ class Store(Protocol):
         """
 
     def renew(self, lease: Lease, seconds: float) -> None:
-        """Keep the lease for so much longer. Zero lets it go."""
+        """Extend the lease to so many seconds from now. Zero releases it."""
 
     def confirm(self, lease: Lease) -> Usage:
         """Make sure, without writing, that the lease is still ours. Returns what the run has spent."""
@@ -120,7 +138,7 @@ class Store(Protocol):
     def release(self, number: int) -> None: ...
 
     def news(self, kind: str) -> dict[str, int]:
-        """The runs written to outside any turn, such as by an approval, each with a count for `clear_news`."""
+        """The runs that a non-worker has written to, as by an approval, each with a count for `clear_news`."""
 
     def clear_news(self, run: str, seen: int) -> None:
         """Take a run off that list, unless it has been written to again."""
@@ -137,7 +155,7 @@ def is_shared(location: str) -> bool:
 
 
 def open_store(choice: StoreChoice, *, create: bool = True) -> Store:
-    """Without `create`, a file that does not exist opens as an empty one, and nothing is written."""
+    """Open a store. Without `create`, a file that does not exist opens as an empty store, and nothing is written."""
     from thoughtdag.runtime.storage.sqlite import IN_MEMORY, SqliteStore
 
     location = store_location(choice)

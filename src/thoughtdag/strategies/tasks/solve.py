@@ -1,4 +1,4 @@
-"""Solve one input of a task."""
+"""`solve_task`: solve one input of a Graph of Thoughts benchmark task."""
 
 import json
 import time
@@ -23,15 +23,32 @@ from thoughtdag.threads import run_sync
 
 @dataclass(frozen=True)
 class TaskSolution(Displayed):
-    """What `solve_task` came to."""
+    """The result of `solve_task`: the answer, how good it is, and what it cost.
+
+    Attributes:
+        run: The run's id.
+        strategy: The strategy's name.
+        answer: The sorted list, the intersection, the counts of keywords, or the merged document.
+        errors: The number of errors in the answer, for `sort` and `intersect`, which code can check.
+        score: For `merge`, the model's own mark out of ten.
+        graph: The model calls and computations that produced the answer.
+        usage: What this invocation spent.
+        cost: What all the samples behind the answer cost, replayed or not.
+        seconds: How long this invocation took.
+        outputs: The ids of the nodes of `graph` that hold the answer.
+        samples: Each reply with its reasoning, tokens and time, by the key in its node's `sample`.
+
+    Example:
+        >>> solution = solve_task("sort", [3, 1, 2], strategy="direct", model=lambda text: "[1, 3, 2]")
+        >>> solution.answer, solution.errors
+        ([1, 3, 2], 1)
+    """
 
     run: str
     strategy: str
     answer: Any
     errors: int | None
-    """For `sort` and `intersect`, which code can check."""
     score: float | None
-    """For `merge`: the model's own mark out of ten."""
     graph: Graph
     usage: Usage
     cost: Cost
@@ -40,6 +57,7 @@ class TaskSolution(Displayed):
     samples: dict[str, Sample] = field(default_factory=dict)
 
     def to_json(self) -> Json:
+        """The answer, its errors or score, and the spending as JSON data."""
         facts = {name: getattr(self, name) for name in ("run", "strategy", "answer", "errors", "score")}
         return facts | {"audit": None, "usage": asdict(self.usage), "cost": asdict(self.cost)}
 
@@ -47,7 +65,24 @@ class TaskSolution(Displayed):
 def solve_task(
     task: str, *parts: Json, strategy: str | Builder = "graph", **options: Unpack[RunOptions]
 ) -> TaskSolution:
-    """Sort a list, intersect two, count keywords in a text, or merge documents. Those are the `parts`."""
+    """Solve one input of a benchmark task from the Graph of Thoughts paper.
+
+    Args:
+        task: `sort`, `intersect`, `keywords` or `merge`.
+        parts: Its input: a list to sort, two lists to intersect, a text to count keywords in, or documents to merge.
+        strategy: `graph`, `direct`, `cot` or `tree`; or a plug-in's name, `FILE.py:NAME`, or a function.
+        options: As for `Thought.run`.
+
+    Returns:
+        The answer, with its errors or its score.
+
+    Raises:
+        InputError: The task or the strategy is unknown, or the parts do not fit the task.
+
+    Example:
+        >>> solve_task("sort", [3, 1, 2], model=lambda text: "[1, 2, 3]").answer
+        [1, 2, 3]
+    """
     started, chosen, name = time.monotonic(), find_task(task), name_of_strategy(strategy)
     input = chosen.read_input(parts)
     (goal,) = jobs_of(graded(chosen, task_strategy(chosen, strategy), given(input)))
