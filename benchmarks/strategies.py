@@ -2,16 +2,21 @@
 
 uv run benchmarks/strategies.py gsm8k.jsonl [--limit 100] [--model local:HuggingFaceTB/SmolLM3-3B --effort none]
 
-It takes hours with the embedded model, and resumes from its store. All rows but the first share their drafts.
+All rows but the first share their drafts. The replies in recorded/ are replayed, so the published figures take no
+model. `--seed 1` draws new ones, which takes hours, and resumes. `--keep` adds the store's replies to recorded/.
 """
 
 import argparse
 import math
+import re
 from dataclasses import dataclass, replace
+
+import recordings
 
 from thoughtdag import evaluate
 from thoughtdag.auditing.stats.metrics import bootstrap
 from thoughtdag.auditing.stats.paired_tests import p_value
+from thoughtdag.models import DEFAULT_MODEL
 
 CHECKED, NO_CHECKS, ONE_CHECKED = "checked", "checked@checks=none", "checked@n=1"
 NO_EXAMPLE, ONE_DRAFT = "cot", "cot@examples=true"
@@ -38,7 +43,7 @@ def vote(n: int) -> str:
 
 
 def measure(strategy: str, flags: argparse.Namespace) -> Measured:
-    options = {name: getattr(flags, name) for name in ("limit", "model", "effort", "store", "concurrency")}
+    options = {name: getattr(flags, name) for name in ("limit", "model", "effort", "store", "seed")}
     report = evaluate(flags.data, [strategy], **options)
     (result,), count = report.results, len(report.rows)
     cost, grades = result.cost, [bool(row.correct) for row in report.rows]
@@ -90,8 +95,18 @@ def main(flags: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    for flag in ("--model", "--effort", "--store"):
-        parser.add_argument(flag)
     parser.add_argument("--limit", type=int, default=100)
-    parser.add_argument("--concurrency", type=int)
-    main(parser.parse_args())
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--effort")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--store")
+    parser.add_argument("--keep", action="store_true")
+    given = parser.parse_args()
+    name = "gsm8k-" + re.split("[:/]", given.model)[-1]
+    given.store = given.store or f".thoughtdag/{name}.db"
+    recordings.restore(name, given.store)
+    try:
+        main(given)
+    finally:
+        if given.keep:
+            recordings.keep(name, given.store)

@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 from collections.abc import Iterable
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,14 +27,24 @@ def find_plugin(kind: str, name: str, built_in: Iterable[str]) -> Any:
     if ":" in name:
         return load(name)
     for installed in entry_points(group=GROUPS[kind], name=name):
-        return installed.load()
-    names = [*built_in, *entry_points(group=GROUPS[kind]).names]
+        return _loaded(kind, installed)
+    names = [*built_in, *installed_names(kind)]
     close = suggestion(name.lower(), names)
     raise InputError(f"Unknown {kind} {name!r}.{close} Choose from {', '.join(names)}, or FILE.py:NAME.")
 
 
-def installed_plugins(kind: str) -> dict[str, Any]:
-    return {installed.name: installed.load() for installed in entry_points(group=GROUPS[kind])}
+def installed_names(kind: str) -> list[str]:
+    return sorted(entry_points(group=GROUPS[kind]).names)
+
+
+def _loaded(kind: str, installed: EntryPoint) -> Any:
+    try:
+        return installed.load()
+    except Exception as error:
+        package = installed.dist.name if installed.dist else installed.module
+        raise InputError(
+            f"Cannot load the {kind} {installed.name}: {describe_exception(error)}. Mend or uninstall {package}."
+        ) from error
 
 
 def load_module(file: str | Path) -> ModuleType:

@@ -4,10 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.places import ROOT, unavailable
 from support.server import Response, question
+
+from thoughtdag import Generation, InputError, audit
 
 PLUGIN = ROOT / "examples" / "plugin"
 LOG = PLUGIN / "log.jsonl"
@@ -90,3 +93,27 @@ def test_the_model_asks_its_service_once_and_has_a_price(installed, cli, server,
     (request,) = server.requests
     assert request["prompt"].startswith("3 bags of 4 pears?")
     assert (first["answer"], again["answer"], first["cost"]["dollars"] > 0) == ("12", "12", True)
+
+
+def test_a_reader_may_be_a_function_also_on_several_cores(monkeypatch):
+    def read(log):
+        return [Generation(row.fields["said"], gold=row.fields["key"]) for row in log.rows()]
+
+    monkeypatch.setattr("thoughtdag.auditing.parallel.SECONDS_ALONE", 0)
+    Path("log.jsonl").write_text('{"said": "The answer is 4.", "key": 4}\n' * 40)
+    assert audit("log.jsonl", format=read, jobs=2).summary.outcomes["correct"] == 40
+    Path("notes.txt").write_text("The answer is 4.")
+    with pytest.raises(InputError, match="no records for the reader read"):
+        audit("notes.txt", format=read)
+
+
+def test_a_broken_plugin_is_named_and_stops_no_other_model(cli, monkeypatch):
+    Path("broken-1.dist-info").mkdir()
+    Path("broken-1.dist-info/METADATA").write_text("Name: broken\nVersion: 1\n")
+    Path("broken-1.dist-info/entry_points.txt").write_text(
+        "[thoughtdag.models]\nbad = absent:x\nup = string:capwords\n"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    ran = cli("solve", "Why?", "--model", "bad")
+    assert (ran.status, "uninstall broken" in " ".join(ran.err.split())) == (2, True)
+    assert cli("solve", "Why?", "--model", "up", "--json").json["usage"]["samples"] == 1

@@ -13,7 +13,7 @@ import sqlite3
 import sys
 from pathlib import Path
 
-from thoughtdag import Paused, evaluate, export, generate, given, perform, processes, prompt, solve
+from thoughtdag import Paused, ToolCall, evaluate, export, generate, given, perform, processes, prompt, solve
 from thoughtdag.plans import PlanFile
 
 PROCESS = """
@@ -62,6 +62,23 @@ def counting(topic):
     return perform(publish, generate(ask, given(topic), n=2).score(len).keep_best())
 
 
+def stock(fruit: str) -> int:
+    """How many there are."""
+    published.append(fruit)
+    return 12
+
+
+def calling(text, messages):
+    return "There are 12." if len(messages) > 1 else ToolCall("stock", {"fruit": "pears"})
+
+
+calling.model_name = "fixture with tools"
+
+
+def looking_up():
+    return generate(prompt(str, tools=[stock])(str.upper), given("How many pears?")).first()
+
+
 def main(version):
     folder = Path(__file__).with_name(version).resolve()
     folder.mkdir()
@@ -73,6 +90,7 @@ def main(version):
         "solve": solve("3 bags of 4 pears and 2 more?", **options).run,
         "eval": evaluate("problems.csv", ["cot", "checked"], **options).run,
         "flow": counting("pears").run(**options).run,
+        "tools": looking_up().run(store=options["store"], model=calling).run,
     }
     Path("problems.csv").unlink()
     try:
@@ -83,7 +101,7 @@ def main(version):
         processes.run(processes.compile_text(PROCESS), {"limit": 100}, run_id="notice", **options)
         processes.complete("notice", "draft", by="writer", output={"words": 80}, store=options["store"])
         processes.resume("notice", **options)
-    for name in ("solve", "flow"):
+    for name in ("solve", "flow", "tools"):
         Path(f"{name}.json").write_text(export(runs[name], store=options["store"]))
     Path("runs.json").write_text(json.dumps(runs, indent=2) + "\n")
 
@@ -94,7 +112,8 @@ def main(version):
     plan.add("vps", "Host it on our server", or_group="hosting")
     plan.resolve("text", "4 pages", ["content/"])
     plan.fail("cdn", "No quota")
-    Path(".plan.md.lock").unlink(missing_ok=True)
+    for lock in (".plan.md.lock", "store.db-calls"):
+        Path(lock).unlink(missing_ok=True)
     with contextlib.closing(sqlite3.connect("store.db")) as database:
         database.execute("VACUUM")
 

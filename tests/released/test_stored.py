@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from released.make import counting, model, published
+from released.make import calling, counting, looking_up, model, published
 from support.scripted import Heard
 
 from thoughtdag import audit, export, processes, runs, solve, view
@@ -73,11 +73,19 @@ def test_nothing_recorded_is_paid_for_or_done_again(ids, store):
     assert (resumed.run, resumed.usage.replayed, resumed.usage.samples) == (ids["paused"], 1, 1)
 
 
+@pytest.mark.parametrize("ids", VERSIONS[:1], indirect=True, ids=["0.1"])
 def test_a_strategy_whose_prompt_has_changed_says_that_it_starts_anew(ids, store):
     heard = Heard()
     again = solve("3 bags of 4 pears and 2 more?", model=model, store=store, listener=heard)
     assert again.run != ids["solve"]
     assert any("starts anew" in notice for notice in heard.notices)
+
+
+@pytest.mark.parametrize("ids", VERSIONS[1:], indirect=True, ids=lambda folder: folder.name)
+def test_a_recorded_tool_is_not_called_again(ids, store):
+    done = looking_up().run(model=calling, store=store, offline=True)
+    assert (done.run, done.value, done.usage.replayed, published) == (ids["tools"], "There are 12.", 2, [])
+    assert holds(json.loads(export(ids["tools"], store=store)), json.loads(Path("tools.json").read_text()))
 
 
 def test_a_waiting_process_goes_on(store):

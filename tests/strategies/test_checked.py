@@ -222,3 +222,12 @@ def test_the_baselines_can_have_the_same_drafts():
 )
 def test_a_chain_of_sides_is_recalculated(step, corrected):
     assert recalculated(step) == corrected
+
+
+@pytest.mark.parametrize("column", ["answer", "truth"])
+def test_a_strategys_check_is_shown_no_solution(column):
+    seen = []
+    rows = [{"question": "Which team?", column: "billing", "Solution": "It is billing.", "level": 3}]
+    check = lambda text, row: seen.append(set(row))  # noqa: E731
+    evaluate(rows, ["checked"], checks=[check], fields={"gold": column}, model=replying("Sales."))
+    assert seen[0] & {column, "Solution", "level"} == {"level"}

@@ -13,7 +13,7 @@ from thoughtdag.views.scenes.limits import MOST_CARDS, MOST_LINKS, within_limits
 from thoughtdag.views.scenes.scene import Arrow, Card, Scene
 from thoughtdag.views.scenes.timeline import timeline_of
 from thoughtdag.views.typesetting.mathml import linear, mathml
-from thoughtdag.views.typesetting.spans import runs_of
+from thoughtdag.views.typesetting.spans import spans_of
 
 
 def scene_of(size, pairs, start=None, **card):
@@ -93,16 +93,16 @@ def test_a_refinement_that_lost_was_still_waited_for():
     ],
 )
 def test_formulas_are_told_from_prices(text, formulas):
-    assert [run.text for run in runs_of(text) if run.kind == "formula"] == formulas
+    assert [run.text for run in spans_of(text) if run.kind == "formula"] == formulas
 
 
 def test_bold_text_may_hold_a_formula():
-    assert runs_of(r"**Find \(x\):** now") == [("bold", "Find "), ("formula", "x"), ("bold", ":"), ("prose", " now")]
+    assert spans_of(r"**Find \(x\):** now") == [("bold", "Find "), ("formula", "x"), ("bold", ":"), ("prose", " now")]
 
 
 def test_a_long_formula_breaks_without_losing_anything():
     latex = r"\left(a + b = c\right) + \frac{1 + 2}{3} = 10 + 20 + 30 + 40 + 50 + 60 \le x^{n + 1}"
-    pieces = runs_of(f"${latex}$")
+    pieces = spans_of(f"${latex}$")
     assert len(pieces) > 2
     assert "".join(linear(mathml(piece.text)) for piece in pieces) == linear(mathml(latex))
 
@@ -114,7 +114,7 @@ def test_a_formula_that_cannot_be_read_is_refused(latex):
 
 @given(st.lists(st.sampled_from([*"${}^_&x1 \n", r"\frac", r"\(", r"\)", r"\\", r"\text", r"\sqrt", "**"])))
 def test_any_text_can_be_typeset(parts):
-    for run in runs_of("".join(parts)):
+    for run in spans_of("".join(parts)):
         assert run.text
         if run.kind == "formula" and (tree := mathml(run.text)):
             assert isinstance(linear(tree), str)

@@ -20,7 +20,7 @@ from thoughtdag.graph import Json, Trace
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.notebooks import Displayed
 from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.settings import RunOptions, Settings
@@ -74,7 +74,7 @@ class AuditReport(Displayed):
 def audit(
     *sources: Source,
     answers: FilePath | None = None,
-    format: str | None = None,
+    format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     grader: GraderChoice = "auto",
     checks: Sequence[CheckChoice] = (),
@@ -90,7 +90,7 @@ def audit(
     Args:
         sources: Files, folders, `-` for standard input, run ids, and `Trace` objects.
         answers: A file of gold answers, which replace those in the sources.
-        format: A reply format or a log reader's name, to override detection.
+        format: A reply format, or a log reader or its name, to override detection.
         fields: The sources' own field names, such as `{"gold": "label"}`.
         grader: A grader's name, or a function of the output and the row.
         checks: More checks of each step, by name or as functions of its text and the row.
@@ -113,7 +113,7 @@ def audit(
         >>> report.summary.outcomes["correct"], report.traces[2].findings[0].message
         (4, '4 * 6 is 24, not 26')
     """
-    settings, reading, method = Settings(**options), ReadOptions(format, fields or {}), Method(grader, checks)
+    settings, reading, method = Settings(**options), ReadOptions.of(format, fields), Method(grader, checks)
     if critic is not None:
         method = replace(method, checks=[*method.checks, CRITIC])
     if settings.model is not None and not method.asks_a_model:

@@ -23,7 +23,7 @@ from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
 from thoughtdag.runtime.settings import RunOptions, Settings
@@ -96,7 +96,7 @@ def compare(
     *sources: FilePath,
     grader: GraderChoice = "auto",
     answers: FilePath | None = None,
-    format: str | None = None,
+    format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     check_steps: bool = False,
     jobs: int | None = 1,
@@ -110,7 +110,7 @@ def compare(
             In a folder that is given alone and names none, each file or subfolder is one.
         grader: A grader's name, or a function of the output and the row.
         answers: A file of gold answers.
-        format: A reply format or a log reader's name, to override detection.
+        format: A reply format, or a log reader or its name, to override detection.
         fields: The files' own field names, such as `{"gold": "label"}`.
         check_steps: Also look for false steps, and inside the thinking, which takes several times as long.
         jobs: The most processes to use, or None for one a core.
@@ -130,7 +130,7 @@ def compare(
         >>> [(pair.difference, pair.p) for pair in compare("base.csv", "tuned.csv").pairs]
         [(0.5, 1.0)]
     """
-    settings, reading = Settings(**options), ReadOptions(format, fields or {})
+    settings, reading = Settings(**options), ReadOptions.of(format, fields)
     if [*sources, answers].count("-") > 1:
         raise InputError("Standard input can be read only once.")
     if not sources:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from thoughtdag.auditing.thinking import ThinkingAudit
 
 Status: TypeAlias = Literal["verified", "refuted", "unchecked"]
-Grade: TypeAlias = Literal["perfect", "imperfect", "correct", "incorrect"]
+TraceClass: TypeAlias = Literal["perfect", "imperfect", "correct", "incorrect"]
 
 _PATHS_IN_JSON = 5
 
@@ -104,7 +104,7 @@ class TraceAudit(Displayed):
         return None if self.closeness is None else not self.unused
 
     @property
-    def grade(self) -> Grade | None:
+    def grade(self) -> TraceClass | None:
         """The trace's class: "perfect" if correct and closed, "imperfect" if only correct, or "incorrect".
 
         It is just "correct" if the trace has no closeness, and None if there was nothing to grade it by.

@@ -19,7 +19,7 @@ from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
 from thoughtdag.evals.problems import Data
 from thoughtdag.evals.reports import KIND, EvalReport, EvalTally
 from thoughtdag.models import model_name, open_model
-from thoughtdag.runtime.runs import edition_of, find_run, resources_for, run_id
+from thoughtdag.runtime.runs import find_run, resources_for, run_id, version_of
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
@@ -87,11 +87,11 @@ def tally_of(store: Store, run: str, runner: StrategyRunner, size: int, since: f
 
 
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
-    model, runner, size = open_model(settings.model, settings.listener), setup.contest, setup.problems.size
+    model, runner, size = open_model(settings.model, settings.listener), setup.runner, setup.problems.size
     order = Order.of(model_name(settings.model), settings, setup.terms, size)
     client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings)
     async with resources_for(settings) as resources:
-        run = (await edition_of(family, setup.definition, resources.endpoint(settings.model), settings, resources)).run
+        run = (await version_of(family, setup.definition, resources.endpoint(settings.model), settings, resources)).run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
     tally = tally_of(store, run, runner, size, since) if before.status == "completed" else None
@@ -125,10 +125,10 @@ def _store_problems(store: Store, run: str, setup: Setup) -> None:
 
 async def _show_progress(store: Store, run: str, setup: Setup, settings: Settings) -> None:
     """Problems are counted in their order, so the bar may lag behind the workers."""
-    tally = EvalTally(list(setup.contest.strategies), setup.contest.samples)
+    tally = EvalTally(list(setup.runner.strategies), setup.runner.samples)
 
     def look() -> None:
-        while attempts := setup.contest.stored(store, run, tally.problems):
+        while attempts := setup.runner.stored(store, run, tally.problems):
             tally.add(attempts)
         settings.listener.progress(tally.so_far(find_run(store, run).spent), tally.problems, setup.problems.size)
 

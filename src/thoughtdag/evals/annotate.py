@@ -17,6 +17,7 @@ from thoughtdag.graph import Json, Trace
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs import latex_json
 from thoughtdag.output_files import replacing
+from thoughtdag.readers.fields import FormatChoice
 from thoughtdag.readers.folders import check_not_an_input
 from thoughtdag.readers.sources import read_traces
 from thoughtdag.runtime.runs import Run, open_run
@@ -61,7 +62,7 @@ def annotate(
     keep_steps: bool = False,
     no_model: bool = False,
     limit: int | None = None,
-    format: str | None = None,
+    format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     **options: Unpack[RunOptions],
 ) -> Annotation:

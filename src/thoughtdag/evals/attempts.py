@@ -17,7 +17,7 @@ from thoughtdag.errors import (
     StoreError,
     describe_exception,
 )
-from thoughtdag.evals.problems import Problem
+from thoughtdag.evals.problems import GOLD, Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
@@ -38,7 +38,7 @@ from thoughtdag.strategies.registry import (
 )
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
 from thoughtdag.strategies.tasks.final_marks import Graded, grade_of, graded
-from thoughtdag.text import shorten
+from thoughtdag.text import plain_name, shorten
 from thoughtdag.threads import call, together
 
 _LONGEST_ANSWER = 200
@@ -162,7 +162,10 @@ class StrategyRunner:
 
 
 def _without_gold(row: Row) -> Row:
-    return {name: cell for name, cell in row.items() if row.get("gold") is None or cell != row["gold"]}
+    """Without the columns that usually hold the gold answer or a worked solution, or else the one that does."""
+    usual = {name for name in row if plain_name(name) in map(plain_name, GOLD)}
+    is_elsewhere = row.get("gold") is not None and all(row[name] != row["gold"] for name in usual - {"gold"})
+    return {n: cell for n, cell in row.items() if n not in usual and not (is_elsewhere and cell == row["gold"])}
 
 
 def stops_everything(error: Exception) -> bool:

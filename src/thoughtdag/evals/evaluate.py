@@ -91,7 +91,7 @@ async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **opti
         True
     """
     with prepared(data, strategies, options) as (setup, settings):
-        runner, tally = setup.contest, EvalTally(list(setup.contest.strategies), setup.contest.samples)
+        runner, tally = setup.runner, EvalTally(list(setup.runner.strategies), setup.runner.samples)
 
         def report() -> EvalReport:
             return tally.report(run.id, run.sampler.model.name, setup.terms, run.usage, setup.seconds())
@@ -116,7 +116,7 @@ class Setup:
 
     title: str
     terms: EvalTerms
-    contest: StrategyRunner
+    runner: StrategyRunner
     problems: DataSet
     started: float
 
@@ -135,10 +135,10 @@ class Setup:
     @property
     def definition(self) -> Definition:
         async def is_unedited(old: Run) -> bool:
-            names = (split_settings(name)[0] for name in self.contest.strategies)
+            names = (split_settings(name)[0] for name in self.runner.strategies)
             return {"atoms", "checked"}.isdisjoint(names)  # version 0.1 had other prompts for these
 
-        return Definition(definition_of(self.contest.strategies.values()), is_unedited)
+        return Definition(definition_of(self.runner.strategies.values()), is_unedited)
 
     def seconds(self) -> float:
         return time.monotonic() - self.started

@@ -33,7 +33,7 @@ def json_schema() -> dict[str, Json]:
     marks = [tagged(kind) for kind in codec.MARKS.values()]
     hints = typing.get_type_hints(Trace)
     trace = {
-        "description": inspect.getdoc(Trace),
+        "description": _opening(inspect.getdoc(Trace) or ""),
         "type": "object",
         "properties": {
             field.name: _reference("Graph") if field.name == "graph" else of(hints[field.name])
@@ -50,6 +50,9 @@ def json_schema() -> dict[str, Json]:
         samples=of(dict[str, Sample]),
         trace={"oneOf": [_reference("Trace"), {"type": "null"}]},
     )
+    for definition in definitions.values():
+        if "description" in definition:
+            definition["description"] = _opening(definition["description"])
     documents = [_reference(name) for name in ("Trace", "Record", "Graph")]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -57,6 +60,11 @@ def json_schema() -> dict[str, Json]:
         "oneOf": [*documents, _list_of(documents)],
         "$defs": dict(sorted(definitions.items())),
     }
+
+
+def _opening(docstring: str) -> str:
+    """A docstring without its example, which is in Python and not in JSON."""
+    return docstring.partition("\n\nExample:")[0]
 
 
 def _reference(name: str) -> Json:

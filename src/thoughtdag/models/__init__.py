@@ -13,7 +13,7 @@ from thoughtdag.models.function import FunctionModel
 from thoughtdag.models.model import Model
 from thoughtdag.models.native import NATIVE_PROVIDERS, NativeModel
 from thoughtdag.models.server import ollama_model, openai_model
-from thoughtdag.plugins import installed_plugins, load
+from thoughtdag.plugins import find_plugin, installed_names
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -35,13 +35,16 @@ def find_model(choice: ModelChoice) -> Model:
     provider, _, rest = name.partition(":")
     if provider.lower() in _PROVIDERS and rest:
         return model
-    found = load(name) if name.rpartition(":")[0].endswith(".py") else installed_plugins("model").get(name)
+    installed = installed_names("model")
+    found = find_plugin("model", name, ()) if name.rpartition(":")[0].endswith(".py") or name in installed else None
     if isinstance(found, Model):
         return find_model(found)
     if not callable(found):
         raise InputError(
             f"Unknown model {name!r}. Write openai:NAME, ollama:NAME, local:HUB_REPO or local:PATH.gguf; "
             f"{', '.join(f'{each}:NAME' for each in NATIVE_PROVIDERS)}; or FILE.py:NAME, for a function or a Model."
+            + f" Installed are: {', '.join(installed)}."
+            * bool(installed)
         )
     return Model(found, concurrency=model.concurrency, price=model.price)
 

@@ -1,4 +1,4 @@
-"""llama.cpp in this process: no key, no server, no network once the weights are cached."""
+"""The `local:` models: llama.cpp in this process, with no key, no server, and no network once weights are cached."""
 
 import atexit
 import hashlib
@@ -26,9 +26,10 @@ from thoughtdag.threads import cores, in_thread
 
 SLOTS = 8
 CONTEXT = 12_288
-"""Tokens, shared by the slots."""
+"""Tokens, shared by the slots: enough for each to have a short prompt and its longest reply."""
 _MAX_TOKENS = 1024
 """For a prompt that sets none: small models sometimes never stop."""
+_MAX_TOKENS_THINKING = 4096
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::(\w+))?")
 _SAMPLED_BYTES = 1 << 20
 
@@ -77,8 +78,11 @@ class EmbeddedModel(ModelClient):
             return _engines[self.identity]
 
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
+        longest = request.max_tokens or (_MAX_TOKENS_THINKING if self.thinks(request.effort) else _MAX_TOKENS)
+        prompt = 2 * request.estimate_tokens()
+        n = max(1, min(n, (CONTEXT - prompt) // longest))  # the sampler asks again for the rest
         # Streaming is what gives each choice its own token count, and lets a call be stopped.
-        body = {"max_tokens": _MAX_TOKENS} | chat_body(request, n, seed, is_own_server=True)
+        body = {"max_tokens": longest} | chat_body(request, n, seed, is_own_server=True)
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.grammar is not None:
             body["grammar"] = request.grammar
@@ -86,7 +90,7 @@ class EmbeddedModel(ModelClient):
         body = with_extra_fields(body, request)
         builder = ReplyBuilder(self.name, request, n, output)
         abandoned = threading.Event()
-        room = 2 * request.estimate_tokens() + n * body.get("max_tokens", _MAX_TOKENS)
+        room = prompt + n * body.get("max_tokens", longest)
         try:
             error = await in_thread(lambda: self._engine.stream(body, room, builder, abandoned))
         finally:

@@ -111,11 +111,9 @@ class Log:
         first: The fields of the first readable record. Empty if there is none.
 
     Example:
-        >>> from pathlib import Path
-        >>> _ = Path("mine.py").write_text('''from thoughtdag import Generation
-        ... def read(log):
-        ...     return [Generation(row.fields["steps"]) for row in log.rows()] if log.has("steps") else []''')
-        >>> next(read_traces("examples/traces.jsonl", format="mine.py:read")).answer
+        >>> def read(log):
+        ...     return [Generation(row.fields["steps"]) for row in log.rows()] if log.has("steps") else []
+        >>> next(read_traces("examples/traces.jsonl", format=read)).answer
         '19'
     """
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.formats import dag_math, graph_of_thoughts, own_json, plain
 from thoughtdag.formats.diagram_of_thought import reader as diagram
 from thoughtdag.inputs.rows import BARE
+from thoughtdag.readers.base import Reader
+
+FormatChoice: TypeAlias = str | Reader | None
 
 TRACE_FORMATS = (dag_math.FORMAT, plain.FORMAT, diagram.FORMAT, graph_of_thoughts.FORMAT, own_json.FORMAT)
 
@@ -49,6 +53,17 @@ class ReadOptions:
 
     format: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
+    reader: Reader | None = None
+    """A reader that was given as a function. `format` is then its name."""
+
+    @classmethod
+    def of(cls, format: FormatChoice, fields: Mapping[str, str] | None) -> "ReadOptions":
+        if callable(format):
+            return cls(f"{getattr(format, '__name__', type(format).__name__)}()", fields or {}, format)
+        return cls(format, fields or {})
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return ReadOptions, (self.format, self.fields)  # a worker parses what was read, and needs no reader
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fields", {_OTHER_WORDS.get(what, what): name for what, name in self.fields.items()})

@@ -11,7 +11,7 @@ from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.json_rows import unwrapped
 from thoughtdag.inputs.records import layout_of, rows_of
 from thoughtdag.inputs.rows import Fields, Row
-from thoughtdag.plugins import find_plugin, installed_plugins
+from thoughtdag.plugins import find_plugin, installed_names
 from thoughtdag.readers import generic
 from thoughtdag.readers.base import FileReport, Generation, Log, NoTraces, Reader
 from thoughtdag.readers.chat_templates import with_open_thinking
@@ -23,17 +23,17 @@ from thoughtdag.readers.step_rows import grouped
 
 def readers_for(reading: ReadOptions) -> dict[str, Reader]:
     """The readers to try, in order, before the generic one. Plugins come before the built-in ones."""
-    name = reading.format
+    name, installed = reading.format, installed_names("reader")
     if name is None or name in TRACE_FORMATS:
-        return {} if reading.fields.keys() & {"solution", "steps"} else installed_plugins("reader") | READERS
-    if name == generic.NAME:
+        if reading.fields.keys() & {"solution", "steps"}:
+            return {}
+        # A broken plugin stops the work: without it, its logs would be read by guesswork.
+        return {each: find_plugin("reader", each, ()) for each in installed} | READERS
+    if name == generic.NAME and not reading.reader:
         return {}
-    try:
-        return {name: READERS.get(name) or find_plugin("reader", name, ())}
-    except InputError:
-        if ":" in name:
-            raise
-    formats = [*TRACE_FORMATS, *READERS, generic.NAME, *installed_plugins("reader")]
+    if reading.reader or name in READERS or name in installed or ":" in name:
+        return {name: reading.reader or READERS.get(name) or find_plugin("reader", name, ())}
+    formats = [*TRACE_FORMATS, *READERS, generic.NAME, *installed]
     raise InputError(f"Unknown format {name!r}. The formats are {', '.join(formats)}, or FILE.py:NAME.")
 
 
@@ -72,6 +72,8 @@ class FileReader:
             return
         if is_text_report(text):
             raise NoTraces(f"{file.name} is a report of ours.")
+        if (name := self._reading.format) not in (None, generic.NAME, *TRACE_FORMATS):
+            raise (NoTraces if self._in_folder else InputError)(f"{file.name} has no records for the reader {name}.")
         if file.suffix == ".json" and not self._reading.format and format_of(text) == plain.FORMAT:
             raise InputError(f"{file.name} is not JSON. If it is a solution in words, give --format plain.")
         report.format = "text"

@@ -16,7 +16,7 @@ from thoughtdag.inputs.files import FilePath, open_input
 from thoughtdag.inputs.rows import Fields, Row, identifier
 from thoughtdag.readers.base import FileReport, Generation, NoTraces
 from thoughtdag.readers.entries import TraceEntry, unreadable
-from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.files import FileReader, readers_for
 from thoughtdag.readers.folders import files_in
 from thoughtdag.runtime import records
@@ -26,13 +26,13 @@ Source: TypeAlias = FilePath | Trace
 
 
 def read_traces(
-    *sources: Source, format: str | None = None, fields: Mapping[str, str] | None = None, store: StoreChoice = None
+    *sources: Source, format: FormatChoice = None, fields: Mapping[str, str] | None = None, store: StoreChoice = None
 ) -> Iterator[Trace]:
     """Read model outputs as traces, one at a time and in order. The format of each file is detected.
 
     Args:
         sources: Files, folders, `-` for standard input, run ids, and `Trace` objects.
-        format: A reply format, a log reader's name or `FILE.py:NAME`, to override detection.
+        format: A reply format, or a log reader or its name, to override detection.
         fields: The sources' own field names, such as `{"gold": "label"}`.
         store: Where the runs are stored.
 
@@ -46,7 +46,7 @@ def read_traces(
         >>> [trace.answer for trace in read_traces("examples/traces.jsonl")]
         ['19', '19', '21', '370', '370', '370']
     """
-    reading = ReadOptions(format, fields or {})
+    reading = ReadOptions.of(format, fields)
     return (answered(entry.trace(reading)) for entry in Entries(sources, reading, store))
 
 

@@ -108,7 +108,7 @@ def run_id(kind: str, identity: Json, model: ModelClient, settings: Settings) ->
     return digest(kind, identity, model.identity, settings.seed, *filter(None, [settings.reply_options]), length=12)
 
 
-async def edition_of(
+async def version_of(
     family: str, definition: Definition, model: Endpoint, settings: Settings, resources: Resources
 ) -> RunVersion:
     store = await resources.store()
@@ -141,7 +141,7 @@ async def open_run(
         id = id or run_id(kind, identity, model.client, settings)
         async with resources.opening():
             store, model = await resources.store(), await resources.settled(model)
-            version = await edition_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
+            version = await version_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
             await resources.count_earlier(version.run)
         begun = RunInfo(version.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.

@@ -14,7 +14,7 @@ from thoughtdag.events import Listener
 from thoughtdag.graders import GraderChoice
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.output_files import check_output, replacing
-from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.runtime.storage.store import StoreChoice
 from thoughtdag.views.figures import FigureTally, overview_of_comparison
 from thoughtdag.views.pages.comparisons import comparison_page
@@ -34,7 +34,7 @@ def view(
     id: str | None = None,
     calls: bool = False,
     answers: FilePath | None = None,
-    format: str | None = None,
+    format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     grader: GraderChoice = "auto",
     jobs: int | None = 1,
@@ -52,7 +52,7 @@ def view(
         id: Show only the trace with this id.
         calls: Show one run's graph of calls in place of its reasoning steps.
         answers: A file of gold answers.
-        format: The format of the sources' replies, or a reader's name. Default: detected from the content.
+        format: The format of the sources' replies, or a reader or its name. Default: detected from the content.
         fields: The sources' own names for fields, such as `{"gold": "label"}`.
         grader: A grader's name, or a function of the output and the row.
         jobs: The most processes to audit with, or None for all cores.
@@ -71,7 +71,7 @@ def view(
     """
     listener = listener or Listener()
     kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
-    found = Gatherer(ReadOptions(format, fields or {}), store, answers, id, jobs, Method(grader)).gather(sources)
+    found = Gatherer(ReadOptions.of(format, fields), store, answers, id, jobs, Method(grader)).gather(sources)
     if calls:
         found = _calls_only(found)
     content = _page(found, listener).encode() if kind == "html" else _picture(found, kind, listener)

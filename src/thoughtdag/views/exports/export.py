@@ -16,7 +16,7 @@ from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.inputs import latex_json
 from thoughtdag.readers.base import Generation
 from thoughtdag.readers.entries import UNKNOWN
-from thoughtdag.readers.fields import ReadOptions
+from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.storage.store import StoreChoice
 from thoughtdag.text import counted
@@ -44,7 +44,7 @@ def export(
     id: str | None = None,
     calls: bool = False,
     thinking: bool = False,
-    format: str | None = None,
+    format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     store: StoreChoice = None,
     listener: Listener | None = None,
@@ -57,7 +57,7 @@ def export(
         id: Export only the trace with this id.
         calls: Export a run's graph of calls in place of its reasoning steps.
         thinking: Export the steps of the model's thinking in place of the reply's. Traces with none are left out.
-        format: The format of the source's replies, or a reader's name. Default: detected from the content.
+        format: The format of the source's replies, or a reader or its name. Default: detected from the content.
         fields: The source's own names for fields, such as `{"gold": "label"}`.
         store: The path or URL of the store in which to look up a run's id.
         listener: Gets a notice if some traces could be read only in part.
@@ -75,7 +75,7 @@ def export(
           n1["...
     """
     return "".join(
-        pieces_of(source, to, id, calls, ReadOptions(format, fields or {}), store, listener or Listener(), thinking)
+        pieces_of(source, to, id, calls, ReadOptions.of(format, fields), store, listener or Listener(), thinking)
     )
 
 

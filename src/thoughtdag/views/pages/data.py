@@ -13,7 +13,7 @@ from thoughtdag.views.scenes.limits import can_unfold, within_limits
 from thoughtdag.views.scenes.scene import Card, Scene
 from thoughtdag.views.scenes.timeline import Timeline
 from thoughtdag.views.subjects import Subject
-from thoughtdag.views.typesetting.spans import runs_of, verbatim
+from thoughtdag.views.typesetting.spans import spans_of, verbatim
 
 _MOST_FINDINGS, _MOST_BARS = 200, 3000
 
@@ -38,7 +38,7 @@ def _scene(scene: Scene) -> Json:
     raw_texts: dict[str, int] = {}  # the samples of one call share a prompt
     cards, sizes = [], {}
     for id, card in scene.cards.items():
-        text, note = verbatim(card.text) if card.raw else runs_of(card.text), runs_of(card.note)
+        text, note = verbatim(card.text) if card.raw else spans_of(card.text), spans_of(card.note)
         sizes[id] = card_size(card, text, note, id in hosts)
         cards.append(_card(card, raw_texts) | {"text": rich(text), "note": rich(note)})
     return {

@@ -2,7 +2,7 @@
 
 from thoughtdag.graph import Json
 from thoughtdag.views.typesetting.mathml import linear, mathml
-from thoughtdag.views.typesetting.spans import Span, runs_of
+from thoughtdag.views.typesetting.spans import Span, spans_of
 
 _READ_FOR_A_CELL = 3000
 
@@ -20,13 +20,13 @@ def rich(spans: list[Span], *, small: bool = False) -> list[Json]:
 
 
 def rich_text(text: str) -> list[Json]:
-    return rich(runs_of(text))
+    return rich(spans_of(text))
 
 
 def rich_cell(text: str, width: int) -> list[Json]:
     """About so many characters on one line. It is cut after it is read, so no formula is left half open."""
     spans, room = list[Span](), width
-    for span in runs_of(text[:_READ_FOR_A_CELL]):
+    for span in spans_of(text[:_READ_FOR_A_CELL]):
         if room <= 0:
             return [*rich(spans, small=True), "…"]
         tree = mathml(span.text) if span.kind == "formula" else None

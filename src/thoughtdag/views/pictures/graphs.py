@@ -16,7 +16,7 @@ from thoughtdag.views.scenes.scene import Card, Scene
 from thoughtdag.views.scenes.styles import Look
 from thoughtdag.views.subjects import Subject
 from thoughtdag.views.typesetting.lines import Block
-from thoughtdag.views.typesetting.spans import Span, runs_of, verbatim
+from thoughtdag.views.typesetting.spans import Span, spans_of, verbatim
 
 _MARGIN, _NARROWEST, _WIDEST_TEXT = 28, 660, 900
 _ROOM, _SIDE, _END, _HEADING, _GAP = 280, 15, 9, 18, 10
@@ -59,7 +59,7 @@ class _Picture:
         layout = lay_out(scene, self._sizes(), self._label_size)
         width = max(layout.width, _NARROWEST)
         room = min(width, _WIDEST_TEXT)
-        title = self._large.block(runs_of(subject.problem) or [Span("bold", printable(subject.title))], room, 8)
+        title = self._large.block(spans_of(subject.problem) or [Span("bold", printable(subject.title))], room, 8)
         facts = self._small.block(self._facts(room), room, 5)
         top = title.height + 6 + facts.height + 14
         legend = self._legend(width)
@@ -91,7 +91,7 @@ class _Picture:
         used = 0.0
         for label, fact in self._subject.facts.items():
             if label != "Run":
-                value = [Span("bold", span.text) if span.kind == "prose" else span for span in runs_of(fact)]
+                value = [Span("bold", span.text) if span.kind == "prose" else span for span in spans_of(fact)]
                 whole = [Span("prose", f"{label} "), *value, Span("prose", "     ")]
                 width = self._small.block(whole, room, 1).width
                 spans += whole if used + width <= room else [Span("prose", "\n"), *whole]
@@ -106,8 +106,8 @@ class _Picture:
         return _Face(
             self._bold(shorten(card.heading, 36)),
             [(self._bold(tag), colour) for tag, colour in tags],
-            self._body.block(verbatim(card.text[:2000]) if card.raw else runs_of(card.text[:2000]), room, lines),
-            self._small.block(runs_of(card.note), room, 4),
+            self._body.block(verbatim(card.text[:2000]) if card.raw else spans_of(card.text[:2000]), room, lines),
+            self._small.block(spans_of(card.note), room, 4),
         )
 
     def _bold(self, text: str) -> Block:

@@ -52,7 +52,7 @@ def as_formula(answer: str) -> str:
     return rf"\({answer}\)" if is_bare else answer
 
 
-def runs_of(text: str) -> list[Span]:
+def spans_of(text: str) -> list[Span]:
     """Split a text into spans. A displayed formula gets a line of its own, and blank lines are removed."""
     text = printable(text).strip()
     head, position = _BLANK_LINES.sub("\n", text[:MOST_TYPESET]), 0
@@ -65,7 +65,7 @@ def runs_of(text: str) -> list[Span]:
         if found == "escaped":
             spans.append(Span("prose", match[found]))
         elif found in ("bold", "heading"):
-            spans += [span._replace(kind="bold") if span.kind == "prose" else span for span in runs_of(match[found])]
+            spans += [span._replace(kind="bold") if span.kind == "prose" else span for span in spans_of(match[found])]
         else:
             spans += [Span("formula", piece) for piece in _pieces(match[found].strip())]
     spans.append(Span("prose", head[position:] + text[MOST_TYPESET:]))

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.documents import condition, flow, gate, saved, step
 from support.forks import Forks
+from support.places import ROOT
 from support.waiting import eventually, is_alive
 
 from thoughtdag import processes
@@ -43,7 +44,7 @@ def forks():
 
 @pytest.fixture(autouse=True)
 def importable_support(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), os.pathsep)
 
 
 def calls(run):
