@@ -39,7 +39,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("THOUGHTDAG_MODEL", "no model was chosen by this test")
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(sampler, "FIRST_WAIT", 0.005)
-    monkeypatch.setattr(embedded, "_MAX_TOKENS", 256)  # the small model often runs on
+    monkeypatch.setattr(embedded, "_MAX_TOKENS", 160)  # the small model often runs on
 
 
 @pytest.fixture

@@ -35,6 +35,9 @@ one.run(modle="x")  # wrong
 
 def test_mypy_finds_exactly_the_wrong_lines():
     Path("program.py").write_text(PROGRAM)
+    # The libraries behind the package take most of a minute to read, and no type of a flow comes from them.
+    unread = "openai.*,pydantic_ai.*,anthropic.*,google.*,matplotlib.*,numpy.*,huggingface_hub.*,inspect_ai.*,pandas.*"
+    Path("mypy.ini").write_text(f"[mypy]\n[mypy-{unread}]\nfollow_imports = skip\nfollow_imports_for_stubs = true\n")
     report, _, _ = api.run(["--strict", "--disable-error-code=empty-body", "--follow-imports=silent", "program.py"])
     flagged = {int(line) for line in re.findall(r"program.py:(\d+): error", report)}
     assert flagged == {n for n, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# wrong")}, report

@@ -192,10 +192,10 @@ def test_in_an_eval_a_check_sees_the_row_and_the_strategy_never_the_gold_answer(
 @pytest.mark.parametrize(
     ("flags", "turns"),
     [
-        ([], 4),
+        ([], 6),
         (["--effort", "high"], 2),
         (["--model", "openai:deepseek-r1"], 2),
-        (["--model", "openai:Qwen/Qwen3-8B", "--effort", "none"], 4),
+        (["--model", "openai:Qwen/Qwen3-8B", "--effort", "none"], 6),
         (["--strategy", "checked@examples=false"], 2),
     ],
 )

@@ -119,7 +119,7 @@ def test_a_bad_setting_is_named(choice, cause):
         solve(PROBLEM, choice, model=str)
 
 
-SHORTER = {"tree": "tree@rounds=2", "diagram": "diagram@rounds=3", "vote": "vote@n=3"}
+SHORTER = {"tree": "tree@rounds=2@branches=2@beam=1", "diagram": "diagram@rounds=3", "vote": "vote@n=3"}
 
 
 @pytest.mark.parametrize("name", registry.BUILT_IN)

@@ -128,12 +128,14 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
     tokenizer = _read(folder / "tokenizer.json")
     tokens = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     tokens |= {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
-    special = {token["id"] for token in tokenizer["added_tokens"] if token["special"]}
+    # As a normal token, `<think>` in a prompt would be cut into pieces that the model does not know it by.
+    kinds = gguf.TokenType
+    added = {each["id"]: kinds.CONTROL if each["special"] else kinds.USER_DEFINED for each in tokenizer["added_tokens"]}
     numbers = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(splitter)
     writer.add_token_list([tokens.get(number, f"[PAD{number}]") for number in numbers])
-    writer.add_token_types([gguf.TokenType.CONTROL if n in special else gguf.TokenType.NORMAL for n in numbers])
+    writer.add_token_types([added.get(number, kinds.NORMAL) for number in numbers])
     merges = tokenizer["model"]["merges"]
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     if config.get("bos_token_id") is not None:

@@ -27,6 +27,7 @@ from thoughtdag.threads import cores, in_thread
 SLOTS = 8
 CONTEXT = 12_288
 """Tokens, shared by the slots: enough for each to have a short prompt and its longest reply."""
+_SAVED_PROMPTS_MIB = 512
 _MAX_TOKENS = 1024
 """For a prompt that sets none: small models sometimes never stop."""
 _MAX_TOKENS_THINKING = 4096
@@ -112,7 +113,9 @@ class _Engine:
         params.model.path, params.chat_template = str(file), template
         params.n_parallel, params.n_ctx, params.kv_unified = SLOTS, CONTEXT, True
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
-        params.cache_ram_mib, params.warmup, params.verbosity = 0, False, -1
+        # A slot that is taken for another kind of prompt would lose the examples, which take seconds to read again.
+        params.cache_ram_mib = _SAVED_PROMPTS_MIB
+        params.warmup, params.verbosity = False, -1
         # Its HTTP listener cannot be turned off. We never use it, so it gets a key that nobody knows
         # and, where there are such things, a socket file that is deleted at once instead of a port.
         params.ui, params.api_keys = False, [secrets.token_hex(32)]

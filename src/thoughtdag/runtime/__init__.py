@@ -1,1 +1,1 @@
-"""The runtime: the journal, the scheduler, retries, limits and budgets. Only this package writes to the store."""
+"""The runtime: the journal, the scheduler, retries, limits and budgets. It holds the store, too."""

@@ -107,7 +107,8 @@ def test_news_lasts_until_it_is_cleared_as_seen(store):
 def test_several_processes_create_a_store_at_once(location):
     script = """
 import sys
-from thoughtdag.runtime import sqlite, store, usage
+from thoughtdag.runtime import usage
+from thoughtdag.runtime.storage import sqlite, store
 if "://" in sys.argv[1]:
     import thoughtdag.runtime.storage.postgres
 print(flush=True)
