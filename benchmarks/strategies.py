@@ -3,17 +3,19 @@
 uv run benchmarks/strategies.py gsm8k.jsonl [--limit 100] [--model local:HuggingFaceTB/SmolLM3-3B --effort none]
 
 All rows but the first share their drafts. The replies in recorded/ are replayed, so the published figures take no
-model. `--seed 1` draws new ones, which takes hours, and resumes. `--keep` adds the store's replies to recorded/.
+model. `--seed 1` draws new ones, which takes hours, and resumes. `--keep` adds the store's replies to recorded/,
+and `--offline` leaves out the rows that are not recorded.
 """
 
 import argparse
+import contextlib
 import math
 import re
 from dataclasses import dataclass, replace
 
 import recordings
 
-from thoughtdag import evaluate
+from thoughtdag import Paused, evaluate
 from thoughtdag.auditing.stats.metrics import bootstrap
 from thoughtdag.auditing.stats.paired_tests import p_value
 from thoughtdag.models import DEFAULT_MODEL
@@ -43,7 +45,7 @@ def vote(n: int) -> str:
 
 
 def measure(strategy: str, flags: argparse.Namespace) -> Measured:
-    options = {name: getattr(flags, name) for name in ("limit", "model", "effort", "store", "seed")}
+    options = {name: getattr(flags, name) for name in ("limit", "model", "effort", "store", "seed", "offline")}
     report = evaluate(flags.data, [strategy], **options)
     (result,), count = report.results, len(report.rows)
     cost, grades = result.cost, [bool(row.correct) for row in report.rows]
@@ -68,13 +70,16 @@ def main(flags: argparse.Namespace) -> None:
     per_draft = found.pop(vote(2)).written / 2
     on_output = max(2, math.ceil(found[CHECKED].written / per_draft))
     on_all = max(2, math.ceil((found[CHECKED].tokens - prompt) / per_draft))
-    for n in sorted({on_output, on_all}):
-        found[vote(n)] = replace(measure(vote(n), flags), read=prompt)
-    found[NO_EXAMPLE] = measure(NO_EXAMPLE, flags)
+    with contextlib.suppress(Paused):
+        for n in sorted({on_output, on_all}):
+            found[vote(n)] = replace(measure(vote(n), flags), read=prompt)
+        found[NO_EXAMPLE] = measure(NO_EXAMPLE, flags)
 
     print(f"\n{'':26} {'right, %':>16}  tokens in    out  samples  verified, yet wrong")
     for name in dict.fromkeys([NO_EXAMPLE, ONE_DRAFT, ONE_CHECKED, vote(on_output), vote(on_all), NO_CHECKS, CHECKED]):
-        each = found[name]
+        if (each := found.get(name)) is None:
+            print(f"{name:26} {'not recorded':>16}")
+            continue
         print(
             f"{name:26} {percent(list(map(float, each.grades))):>16}  {each.read:9.0f} {each.written:6.0f}"
             f" {each.samples:8.1f}  {each.verified_but_wrong} of {each.verified}"
@@ -88,6 +93,8 @@ def main(flags: argparse.Namespace) -> None:
         (f"checked over a vote of {on_output}, matched on output", CHECKED, vote(on_output)),
         (f"checked over a vote of {on_all}, matched on all tokens", CHECKED, vote(on_all)),
     ):
+        if not found.keys() >= {better, baseline}:
+            continue
         gaps = [float(b - a) for a, b in zip(found[baseline].grades, found[better].grades, strict=True)]
         print(f"{what:50}{percent(gaps, '+'):>18} {gaps.count(1):3} {gaps.count(-1):5} {p_value(gaps):6.3f}")
 
@@ -101,6 +108,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--store")
     parser.add_argument("--keep", action="store_true")
+    parser.add_argument("--offline", action="store_true")
     given = parser.parse_args()
     name = "gsm8k-" + re.split("[:/]", given.model)[-1]
     given.store = given.store or f".thoughtdag/{name}.db"

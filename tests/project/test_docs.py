@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.places import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):
@@ -32,3 +32,12 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_comparison_is_what_the_command_prints(cli, monkeypatch):
+    ((command, shown),) = re.findall(
+        r"```console\n\$ thoughtdag (.*?)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S
+    )
+    shutil.copytree(ROOT / "examples", "examples")
+    monkeypatch.setenv("COLUMNS", "110")
+    assert " ".join(shown.split()) in " ".join(cli(*command.split()).out.split())

@@ -120,3 +120,8 @@ def test_a_right_answer_that_was_left(answers, gold, final, right_and_left):
 def test_a_final_answer_that_the_thinking_never_has_is_not_placed():
     found = history(["The answer is 7. "], "7", "9")
     assert (found.first_step, found.first_at) == (None, None)
+
+
+def test_the_end_of_a_range_is_no_answer():
+    row = {"problem": "How many whole numbers from 1 to 100 are multiples of 12?"}
+    assert candidates_of(["Then, the number of multiples of 12 from 1 to 100. "], row, None) == []

@@ -24,9 +24,10 @@ from thoughtdag.models.prices import Price
 from thoughtdag.models.server_errors import Refusal
 from thoughtdag.threads import cores, in_thread
 
-SLOTS = 8
-CONTEXT = 12_288
-"""Tokens, shared by the slots: enough for each to have a short prompt and its longest reply."""
+SLOTS = 4
+"""Replies at once. With more, an eval on a CPU gets fewer tokens a second."""
+CONTEXT = 8192
+"""Tokens, shared by the slots."""
 _SAVED_PROMPTS_MIB = 512
 _MAX_TOKENS = 1024
 """For a prompt that sets none: small models sometimes never stop."""

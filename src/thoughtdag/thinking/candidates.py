@@ -39,7 +39,7 @@ _PARTIAL = re.compile(
     r"\b(?:if|when|case|each|per|for|not|here|suppose|this|these|those|first|second|need|let|whether|exactly|only)\b",
     re.I,
 )
-_COPULA = re.compile(r"=|\b(?:is|are|be|equals|gives|get|total|to)\b:?(?= *[-\d$\\(√]| *\n)|:")
+_COPULA = re.compile(r"=|\b(?:is|are|be|equals|gives|get|total|(?<!\d )to)\b:?(?= *[-\d$\\(√]| *\n)|:")
 _CLAUSE = re.compile(r", (?:so|and|but|then) ")
 _FURTHER = re.compile(r"[,;] .*(?:= ?|total |is )\d")
 _DIGITS = re.compile(r"\d+")
