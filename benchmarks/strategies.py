@@ -62,7 +62,7 @@ def percent(values: list[float], sign: str = "") -> str:
 
 def main(flags: argparse.Namespace) -> None:
     # `checked` goes first, so that its requests, and so its tokens, are what it would have had alone.
-    found = {name: measure(name, flags) for name in (CHECKED, NO_CHECKS, vote(2), ONE_DRAFT, ONE_CHECKED)}
+    found = {name: measure(name, flags) for name in (CHECKED, vote(2), ONE_DRAFT, ONE_CHECKED)}
     # Alone, a vote or one draft reads the prompt once. Its shared samples hold parts of other requests' prompts.
     prompt, share = found[vote(2)].read, found[ONE_DRAFT].read
     found[ONE_CHECKED] = replace(found[ONE_CHECKED], read=found[ONE_CHECKED].read - share + prompt)
@@ -71,6 +71,7 @@ def main(flags: argparse.Namespace) -> None:
     on_output = max(2, math.ceil(found[CHECKED].written / per_draft))
     on_all = max(2, math.ceil((found[CHECKED].tokens - prompt) / per_draft))
     with contextlib.suppress(Paused):
+        found[NO_CHECKS] = measure(NO_CHECKS, flags)
         for n in sorted({on_output, on_all}):
             found[vote(n)] = replace(measure(vote(n), flags), read=prompt)
         found[NO_EXAMPLE] = measure(NO_EXAMPLE, flags)
