@@ -56,6 +56,8 @@ def test_a_download_shows_its_progress_and_lands_in_the_cache():
 
 def test_a_xet_download_has_one_bar_that_only_grows():
     reporting = pytest.importorskip("huggingface_hub.utils._xet_progress_reporting")
+    if not hasattr(reporting, "XetDownloadProgressReporter"):
+        pytest.skip("this version of the hub makes only one bar")
     seen = []
 
     class Watching(Listener):
