@@ -78,7 +78,7 @@ class StrategyRunner:
     ) -> None:
         self.task = None if task == MATH else find_task(task)
         self.samples, self.method = samples, replace(method or Method(), thinking=False)
-        self._checks = self.method  # an eval replaces `method` with one that may hold a critic
+        self._checks = self.method.without_a_model()  # once, since finding a check imports its file
         if self.task and (self.method.grader != "auto" or self.method.checks):
             raise InputError(f"The task {task} counts errors by itself, and takes no grader or check.")
         self.strategies = {

@@ -33,6 +33,11 @@ def row_of(trace: Trace) -> Row:
     return row if trace.gold is not None and shown_gold(row) == trace.gold else row | {"gold": trace.gold}
 
 
+def standing_steps(trace: Trace) -> dict[str, str]:
+    """The text of each step that no repair has replaced, by its id."""
+    return {id: step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)}
+
+
 def answered(trace: Trace) -> Trace:
     """The trace with the answer that the default grader finds. An output that did not finish has none."""
     if trace.output and trace.output.ending in ("cut-off", "failed"):
@@ -42,7 +47,7 @@ def answered(trace: Trace) -> Trace:
 
 def grade_trace(trace: Trace, row: Row, grader: Grader) -> Grade:
     """Grade a trace. An answer that it has already is taken as stated, unless it was only a guess from its text."""
-    current = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
+    current = list(standing_steps(trace).values())
     is_as_written = trace.output is not None and len(current) == len(trace.steps())
     reply = trace.output.reply if trace.output and is_as_written else "\n".join(current)
     if grader not in GRADERS.values():

@@ -47,6 +47,7 @@ def checked(
 
     @flow
     def settle(drafts: Pool[Trace], drawn: int) -> Thought[Trace]:
+        # A run is known by this outer flow's shape, so the problem's value is taken one flow further in.
         return draw_or_choose(problem, drafts, drawn)
 
     @flow
@@ -61,11 +62,9 @@ def checked(
             return best.map(replace(judge, kind=taken_as).with_agreement, drafts)
 
         def mended(draft: Thought[Trace]) -> Thought[Trace]:
-            read = draft.map(linked) if not draft.value.declares_parents and is_prose_with_sums(draft.value) else draft
+            lacks_parents = taken_as == "prose" and not draft.value.declares_parents and is_calculated(draft.value)
+            read = draft.map(linked) if lacks_parents else draft
             return repaired(read.map(with_problem, text), text, judge.method)
-
-        def is_prose_with_sums(draft: Trace) -> bool:
-            return taken_as == "prose" and is_calculated(draft)
 
         fresh = generate(draft_prompt(taken_as, examples) or think, text, n=range(drawn, drawn + more))
         return settle(gather(drafts, fresh.for_each(mended)), drawn + more)

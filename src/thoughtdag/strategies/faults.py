@@ -6,7 +6,7 @@ from thoughtdag.auditing import TraceAudit, audit_trace
 from thoughtdag.auditing.checks import MATH
 from thoughtdag.auditing.method import Method
 from thoughtdag.formats import plain
-from thoughtdag.formats.trace_answers import answered
+from thoughtdag.formats.trace_answers import answered, standing_steps
 from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graph import Edge, Graph, Node, Replaced, Step, Trace, Written
 from thoughtdag.maths import calculations, numbers
@@ -77,7 +77,7 @@ def _fault(trace: Trace, id: str, earlier: list[str], witness: str) -> Fault:
 
 def _first_in_chain(trace: Trace, audit: TraceAudit) -> Fault | None:
     """Nothing says which later steps rest on a false one, so the model goes on from it."""
-    steps, standing = trace.steps(), _standing(trace)
+    steps, standing = trace.steps(), list(standing_steps(trace))
     for position, id in enumerate(standing):
         if id in audit.refuted and _revisions(trace) < MOST_REVISIONS:
             return Fault(
@@ -87,7 +87,7 @@ def _first_in_chain(trace: Trace, audit: TraceAudit) -> Fault | None:
 
 
 def _with_new_ending(trace: Trace, fault: Fault, text: str, reply: str | None) -> Trace:
-    steps, standing, graph = trace.steps(), _standing(trace), trace.graph.copy()
+    steps, standing, graph = trace.steps(), list(standing_steps(trace)), trace.graph.copy()
     start, revision = standing.index(fault.step), _revisions(trace) + 1
     old = standing[start:]
     written = [step.text for step in plain.read_text(text).steps().values()] if reply else []
@@ -110,10 +110,6 @@ def _ending_at(trace: Trace, graph: Graph, final: str) -> Trace:
 def _witness(audit: TraceAudit, id: str) -> str:
     name, verdict = audit.checked[id].gravest
     return verdict.witness if name == MATH else f"{name}: {verdict.witness}"
-
-
-def _standing(trace: Trace) -> list[str]:
-    return [id for id in trace.steps() if not trace.graph.marks(id, Replaced)]
 
 
 def _revisions(trace: Trace) -> int:

@@ -50,7 +50,7 @@ def with_checks(build: Builder, method: Method | None, columns: Row) -> Builder:
     """A strategy with a parameter named `checks` gets those of the audit. They see the row's `columns`."""
     if method is None or not method.checks or "checks" not in parameters_of(build):
         return build
-    found = method.without_a_model().found_checks
+    found = method.found_checks
     return functools.partial(build, checks=[NONE, *(_for_strategy(*each, columns) for each in found.items())])
 
 

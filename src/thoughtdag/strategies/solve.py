@@ -160,7 +160,7 @@ async def solution_to(
     def labelled(trace: Trace) -> Trace:
         return replace(trace, problem=problem, labels=trace.labels | {"strategy": name})
 
-    (goal,) = jobs_of(find_strategy(strategy, method)(given(problem)))
+    (goal,) = jobs_of(find_strategy(strategy, method.without_a_model())(given(problem)))
     about = [name, problem, *map(name_of_strategy, method.checks)]
     result = await run_job(goal, settings, "solve", f"{name}: {problem}", about, labelled)
 

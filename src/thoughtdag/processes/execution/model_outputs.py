@@ -3,7 +3,8 @@
 import re
 
 from thoughtdag.formats import read_reply
-from thoughtdag.graph import Candidate, Computed, Graph, Json, Replaced, Trace
+from thoughtdag.formats.trace_answers import standing_steps
+from thoughtdag.graph import Candidate, Computed, Graph, Json, Trace
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.maths import find_answer
@@ -22,7 +23,7 @@ _MOST_OPENINGS = 200
 
 def reply_behind(trace: Trace, calls: Graph) -> str:
     """The model's own text if the trace is one plain reply; if a strategy built or repaired it, its steps."""
-    steps = [step.text for id, step in trace.steps().items() if not trace.graph.marks(id, Replaced)]
+    steps = list(standing_steps(trace).values())
     for node in calls if trace.format == "plain" else ():
         text = node.content.value if isinstance(node.content, Candidate | Computed) else None
         if isinstance(node.content, Candidate) and not isinstance(text, str):
