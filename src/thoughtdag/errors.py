@@ -172,9 +172,14 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        from importlib.metadata import requires
+
+        needs = (each.partition("; extra == ") for each in requires("thoughtdag") or ())
+        packages = " ".join(f'"{package}"' for package, _, name in needs if name.strip("'\"") == extra)
         raise InputError(
             f"{feature} needs the {extra} extra, since {error.name} is not installed. "
-            f'In a clone of thoughtdag, run `pip install ".[{extra}]"` or `uv sync --extra {extra}`.'
+            f'In a clone of thoughtdag, run `pip install ".[{extra}]"` or `uv sync --extra {extra}`; '
+            f"elsewhere, `pip install {packages}`."
         ) from error
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.graph.values import digest
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 
 GROUPS = {
     "reader": "thoughtdag.readers",

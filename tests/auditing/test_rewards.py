@@ -3,8 +3,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from thoughtdag import InputError, Reward, closeness_reward, compute_score, correctness_reward, refuted_reward
 

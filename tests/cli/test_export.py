@@ -119,3 +119,7 @@ def test_a_plan_and_a_process_are_exported_as_their_tasks(cli):
     assert "-->" in cli("export", "a.lagom.md", "--to", "mermaid").out
     run = cli("process", "run", "a.lagom.md", "--json").json["run"]
     assert [node["state"] for node in cli("export", run, "--to", "json").json["nodes"]] == ["waiting", "pending"]
+
+
+def test_an_export_to_a_table_names_the_command_that_writes_one(cli):
+    assert "audit --table FILE.csv" in cli("export", ROOT / "examples" / "traces.jsonl", "--to", "csv").err

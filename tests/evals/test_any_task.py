@@ -152,3 +152,9 @@ def test_a_model_grades_through_the_journal(cli, server):
     rows = [{"question": "Why tides?", "gold": "gravity"}]
     assert outcomes(rows, "The Moon.", grader="model:openai:scripted") == ["correct"]
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("name", ["expected_answer", "gt", "Correct Answer"])
+def test_a_gold_column_has_any_name_that_an_audit_knows(name):
+    report = evaluate([{"question": "6 * 7?", name: 42}], ["cot"], model=lambda text: "The answer is 42.")
+    assert [row.correct for row in report.rows] == [True]

@@ -3,8 +3,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from thoughtdag import Finding, Graph, GraphError, Trace
 from thoughtdag.graph import (

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from thoughtdag import InputError
 from thoughtdag.inputs import files, json_rows, latex_json

@@ -1,9 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from thoughtdag import generate, prompt
-from thoughtdag import given as given_thought
+from thoughtdag import generate, given as given_thought, prompt
 from thoughtdag.inputs.think_tags import opens_thinking, split_thinking
 
 

@@ -5,8 +5,8 @@ import pytest
 from thoughtdag import Refused
 from thoughtdag.graph import Task
 from thoughtdag.plans import Part, Plan, readiness, rules
+from thoughtdag.plans.atoms import Atom, Decomposition
 from thoughtdag.plans.graphs import plan_graph
-from thoughtdag.plans.records import Atom, Decomposition
 
 
 def parts(*ids, or_group=""):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,31 @@ def test_looking_executes_nothing_and_shows_text_as_text(cli):
     assert "\x1b" not in cli("process", "history", "r").out
     assert cli("process", "cancel", "r", "--json").json["status"] == "cancelled"
     assert not Path("loaded").exists()
+
+
+def test_an_approver_is_told_when_an_answer_has_not_been_acted_on(cli):
+    cli("process", "run", saved(step("ask"), gate("review", approvers=["lead"])), "--run-id", "r")
+    assert "resume" not in cli("process", "inbox", "--for", "lead").err
+    assert "resume" not in cli("process", "approve", "r", "review", "--by", "lead").err
+    cli("process", "complete", "r", "ask", "--by", "clerk")
+    assert "thoughtdag process resume --due" in cli("process", "inbox", "--for", "lead").err
+    assert "thoughtdag process resume r" in cli("process", "approve", "r", "review", "--by", "lead").err
+
+
+def test_a_resumed_run_keeps_its_seed_unless_it_is_given_another(cli):
+    Path("m.py").write_text("def model(text, seed):\n    return f'seed {seed}'\n")
+    document = saved(step("ask"), step("write", prompt="Write."))
+    cli("process", "run", document, "--run-id", "r", "--seed", 7, "--model", "m.py:model", "--store", "a/s.db")
+    cli("process", "complete", "r", "ask", "--by", "clerk", "--store", "a/s.db")
+
+    def written(*flags):
+        copy = shutil.copytree("a", f"copy{flags}")
+        return cli("process", "resume", "r", "--json", "--store", f"{copy}/s.db", *flags).json["outputs"]["write"]
+
+    assert written() == written("--seed", 7) != written("--seed", 0)
+
+
+def test_runs_are_listed_in_columns_whatever_their_ids(cli):
+    for id in ("r", "a-long-name"):
+        cli("process", "run", saved(step("ask")), "--run-id", id)
+    assert {line.index("waiting") for line in cli("runs").out.splitlines()[::2]} == {len("a-long-name  ")}

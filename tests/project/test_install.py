@@ -57,3 +57,4 @@ def test_the_wheel_needs_no_extra_for_its_main_commands(from_wheel):
 def test_a_missing_extra_prints_its_install_command(from_wheel, extra):
     ran = from_wheel(extra)
     assert (ran.returncode, f'pip install ".[{extra}]"' in ran.stderr) == (2, True)
+    assert {"mcp": 'pip install "mcp>=', "cluster": '"temporalio>='}[extra] in ran.stderr

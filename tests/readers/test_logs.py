@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support.logs import write
 from support.places import shared
 
@@ -101,6 +100,11 @@ def test_a_log_likelihood_task_has_no_reasoning():
     row = lm_eval_row(0, [["-1.5", "False"]], 0, arguments={"gen_args_0": {"arg_0": "Q", "arg_1": " A"}})
     with pytest.raises(InputError, match=r"log-likelihood task.*no reasoning"):
         audit(write("s.jsonl", row))
+
+
+def test_a_log_of_one_sample_is_a_run_of_its_own_and_not_a_sample_of_its_folder():
+    logs = [write(name, INSPECT | {"samples": SAMPLES[:1]}) for name in ("a.json", "b.json")]
+    assert list(audit(*logs).summary.groups["file"]) == logs
 
 
 @pytest.mark.parametrize("form", ["json", "deflate", "zstd"])

@@ -97,7 +97,7 @@ def test_a_waiting_process_goes_on(store):
 
 @pytest.mark.parametrize("name", ["solve", "flow"])
 def test_an_export_loses_nothing(ids, name):
-    from thoughtdag.runtime.records import Record
+    from thoughtdag.runtime.run_records import Record
 
     old = json.loads(Path(f"{name}.json").read_text())
     assert holds(Record.from_json(old).to_json(), old)

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import pytest
-from genai_prices import Usage as Listed
-from genai_prices import calc_price
+from genai_prices import Usage as Listed, calc_price
 from support.server import completion
 
 from thoughtdag import InputError, Model, Paused, gather, generate, given, prompt, runs

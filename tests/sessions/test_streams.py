@@ -4,8 +4,7 @@ import asyncio
 import threading
 
 import pytest
-from hypothesis import given as for_all
-from hypothesis import strategies as st
+from hypothesis import given as for_all, strategies as st
 from support.server import calling, delta, error, events, tool_results
 
 from thoughtdag import InputError, ModelError, Session, generate, given, perform, prompt, runs

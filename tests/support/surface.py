@@ -20,7 +20,7 @@ from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.cli.app import app
 from thoughtdag.evals.reports import Difference, RowResult, StrategyResult
 from thoughtdag.mcp_server.server import make_server
-from thoughtdag.plans.records import Atom, Binding
+from thoughtdag.plans.atoms import Atom, Binding
 from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import RunOptions

@@ -1,8 +1,7 @@
 from itertools import accumulate
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from thoughtdag.maths.formulas import formula_spans
 from thoughtdag.thinking.steps import split_steps

@@ -3,11 +3,10 @@ from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import thoughtdag
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.scenes.layout import ARROW, lay_out
 from thoughtdag.views.scenes.limits import MOST_CARDS, MOST_LINKS, within_limits
 from thoughtdag.views.scenes.scene import Arrow, Card, Scene

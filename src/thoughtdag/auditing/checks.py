@@ -51,6 +51,12 @@ class StepVerdicts:
     def status(self) -> str:
         return self.gravest[1].status
 
+    @property
+    def witness(self) -> str:
+        """Why the step is false, after the check's name if that is a user's."""
+        name, verdict = self.gravest
+        return verdict.witness if name == MATH else f"{name}: {verdict.witness}"
+
 
 def find_check(choice: CheckChoice) -> tuple[str, Check]:
     """A check and its name, from a name, `FILE.py:NAME` or an entry point. A function stands for itself."""

@@ -32,6 +32,7 @@ def inspect_scorer(grader: GraderChoice = "auto") -> Any:
     from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, accuracy, scorer, stderr
 
     method = Method(grader)
+    method.found_grader  # noqa: B018 (a grader that cannot work here is refused before the task starts)
 
     async def score(state: Any, target: Any) -> Any:
         choice = state.output.choices[0].model_dump() if state.output.choices else {}

@@ -10,7 +10,7 @@ from thoughtdag.auditing.checks import CRITIC, MATH, NONE, Check, CheckChoice, f
 from thoughtdag.errors import InputError
 from thoughtdag.graders import Grader, GraderChoice, find_grader
 from thoughtdag.graph import Json
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.models import ModelChoice

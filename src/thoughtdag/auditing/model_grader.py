@@ -14,7 +14,7 @@ from thoughtdag.graders import Grade, Row
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.runtime.runs import Run
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 NAME = "model"
 

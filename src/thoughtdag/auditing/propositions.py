@@ -9,7 +9,7 @@ from typing import Any
 from thoughtdag.graph import Json, Proposition
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.maths import StepCheck
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _COMPARISONS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
     "gt": (">", operator.gt),

@@ -14,7 +14,7 @@ from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.formats.trace_answers import row_of
 from thoughtdag.graph import Finding, Graph, Mark, Replaced, Trace, Verdict
 from thoughtdag.graph.findings import finding
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 
 def audit_trace(trace: Trace, method: Method | None = None, value: object = None) -> TraceAudit:
@@ -78,9 +78,8 @@ def _marks(graph: Graph, checked: dict[str, StepVerdicts]) -> Iterator[Mark]:
 
 def _step_findings(graph: Graph, id: str, checked: StepVerdicts) -> Iterator[Finding]:
     found = [("loose-statement", warning) for verdict in checked.verdicts.values() for warning in verdict.warnings]
-    name, verdict = checked.gravest
-    if verdict.status == "refuted":
-        review, witness = review_of(graph, id), verdict.witness if name == MATH else f"{name}: {verdict.witness}"
+    if checked.status == "refuted":
+        review, witness = review_of(graph, id), checked.witness
         if graph.marks(id, Replaced):
             found.insert(0, ("repaired-step", witness))
         elif review == "validated":

@@ -10,13 +10,14 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from thoughtdag import __version__
 from thoughtdag.cli import commands
 from thoughtdag.cli.output import ignoring_broken_pipe, print_json, store_flag, tell
 from thoughtdag.cli.typer_app import CommandGroup, example
 from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
 INTERRUPTED = 130
-_FIRST = ("solve", "audit", "eval", "view", "export", "annotate", "run", "runs", "plan", "mcp", "process")
+_FIRST = ("audit", "compare", "view", "export", "solve", "eval", "annotate", "run", "runs", "plan", "process", "mcp")
 
 
 class _Commands(CommandGroup):
@@ -40,9 +41,7 @@ app = typer.Typer(cls=_Commands, add_completion=False, context_settings={"help_o
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"thoughtdag {version('thoughtdag')}")
+        print(f"thoughtdag {__version__}")
         raise typer.Exit
 
 

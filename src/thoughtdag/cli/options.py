@@ -47,7 +47,7 @@ def _run_flags(
     concurrency: Annotated[
         int | None, _option("Requests in flight at once, to each model.", min=1, metavar="N")
     ] = None,
-    seed: Annotated[int, _option("Another seed draws new samples.", metavar="N")] = 0,
+    seed: Annotated[int | None, _option("Another seed than 0 draws new samples.", metavar="N")] = None,
     temperature: Annotated[float | None, _option("In place of each prompt's own.", min=0, metavar="T")] = None,
     max_output: Annotated[
         int | None, _option("Tokens in one reply, its thinking included.", min=1, metavar="N")
@@ -93,6 +93,8 @@ def with_run_flags(function: Callable[..., None]) -> Callable[..., None]:
         options = {name: given.pop(name) for name in flags}
         options["extra_body"] = dict(map(_field, options["extra_body"] or ())) or None
         options["prices"] = dict(map(_price, options["prices"] or ())) or None
+        if options.get("seed") is None:  # a process that is resumed then keeps its own
+            options.pop("seed", None)
         function(options=options, **given)
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own.values(), *flags.values())]

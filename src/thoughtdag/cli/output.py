@@ -8,7 +8,7 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any, TextIO
 
-from thoughtdag.text import counted, money, printable
+from thoughtdag.strings import counted, money, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

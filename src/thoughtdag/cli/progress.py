@@ -23,7 +23,7 @@ from rich.text import Text
 
 from thoughtdag.cli.output import tell
 from thoughtdag.events import Event, Listener
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.runtime.storage.store import StoreChoice, is_shared, store_location
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 T = TypeVar("T")
 

@@ -23,7 +23,7 @@ from thoughtdag.runtime.runs import find_run, resources_for, run_id, version_of
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread, run_sync
 
 _PROBLEMS_A_WRITE = 200

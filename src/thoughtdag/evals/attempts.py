@@ -23,7 +23,7 @@ from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.storage.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
@@ -38,7 +38,7 @@ from thoughtdag.strategies.registry import (
 )
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
 from thoughtdag.strategies.tasks.final_marks import Graded, grade_of, graded
-from thoughtdag.text import plain_name, shorten
+from thoughtdag.strings import plain_name, shorten
 from thoughtdag.threads import call, together
 
 _LONGEST_ANSWER = 200

@@ -25,7 +25,7 @@ from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
 from thoughtdag.strategies.registry import Builder, row_place, split_settings
 from thoughtdag.strategies.tasks import MATH
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 from thoughtdag.threads import for_each, run_sync
 
 MOST_FAILURES_IN_A_ROW = 25

@@ -20,12 +20,15 @@ from thoughtdag.inputs.rows import BARE, Fields, Row, identifier
 from thoughtdag.readers.cells import options_in
 from thoughtdag.readers.fields import USUAL_NAMES
 from thoughtdag.strategies.tasks.base import BenchmarkTask
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 QUESTION = ("question", "problem", "problem_text", "input", "prompt", "query")
-GOLD = ("answer", "gold", "ground_truth", "ground_truth_answer", "final_answer", "target", "label", "solution")
+GOLD = (
+    *("answer", "gold", "ground_truth", "ground_truth_answer", "final_answer", "target", "label", "solution"),
+    *USUAL_NAMES["gold"],
+)
 ID = ("problem_id", "id", "unique_id", "idx")
 LABELS = {"difficulty": ("difficulty", "level"), "domain": ("domain", "subject", "type")}
 RANDOM_PROBLEMS = 100

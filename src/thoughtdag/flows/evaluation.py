@@ -19,14 +19,14 @@ from thoughtdag.graph.traits import Traits
 from thoughtdag.graph.values import digest
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.records import MAIN, Record
+from thoughtdag.runtime.run_records import MAIN, Record
 from thoughtdag.runtime.runs import Definition, Run, open_run
 from thoughtdag.runtime.sampler import Ledger
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.scheduler import Scheduler
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.usage import Cost, Usage
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _MOST_FUNCTIONS = 64
 _MOST_SHOWN = 4

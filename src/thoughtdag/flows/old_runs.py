@@ -11,7 +11,7 @@ from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.jobs.base import Job, Many, Outcome
 from thoughtdag.graph import Candidate, Json, Unparsable
 from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.runs import Run
 
 _UNREACHED = Many(())

@@ -15,7 +15,7 @@ from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.effects import Call
 from thoughtdag.runtime.storage.store import Entry
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation

@@ -12,7 +12,7 @@ from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.maths import find_answer
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 FORMAT = "dag-math"
 SIGN = re.compile(r'"step[_ ]?id"\s*:|"steps"\s*:\s*\[\s*\{', re.IGNORECASE)

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape, quoteattr
 from thoughtdag.formats.plain import FOLLOWS, INFERRED
 from thoughtdag.graph import Graph, Node, Replaced, Review, Score, Selection, Step, Task, Validity, Verdict
 from thoughtdag.graph.node_text import text_of, title_of
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _FILLS = {"good": "#d7f0dc", "bad": "#f9d3d0", "aside": "#e8e8e8", "active": "#fdf0c4"}
 _TONES = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from thoughtdag.graph import Graph, Json, Output, Trace, codec, traces
-from thoughtdag.runtime import records
+from thoughtdag.runtime import run_records
 from thoughtdag.runtime.samples import Sample
 
 FORMAT = "thoughtdag"
@@ -13,16 +13,16 @@ CALLS = "run"
 
 
 def is_ours(value: Json) -> bool:
-    return isinstance(value, dict) and value.get("format") in (codec.FORMAT, traces.FORMAT, records.FORMAT)
+    return isinstance(value, dict) and value.get("format") in (codec.FORMAT, traces.FORMAT, run_records.FORMAT)
 
 
 def trace_in(document: Json) -> Trace:
     """The reasoning steps, where there are any; else the graph."""
     if document.get("format") == codec.FORMAT:
         return Trace(Graph.from_json(document), CALLS, True, id="")
-    if document.get("format") != records.FORMAT:
+    if document.get("format") != run_records.FORMAT:
         return Trace.from_json(document)
-    codec.check_format(document, records.FORMAT, records.VERSION)
+    codec.check_format(document, run_records.FORMAT, run_records.VERSION)
     if document.get("trace") is not None:
         samples = codec.decode(dict[str, Sample], document.get("samples") or {})
         attempt = document["attempt"] if isinstance(document.get("attempt"), dict) else {}
@@ -30,7 +30,7 @@ def trace_in(document: Json) -> Trace:
         if trace.output and isinstance(correct := attempt.get("correct"), bool):  # by whatever grader the eval had
             return replace(trace, output=replace(trace.output, recorded=float(correct)))
         return trace
-    record = records.Record.from_json(document)
+    record = run_records.Record.from_json(document)
     final = next((id for id in record.outputs if id in record.graph), None)
     return Trace(record.graph, CALLS, True, final, id="")
 

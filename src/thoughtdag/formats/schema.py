@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from thoughtdag.graph import Edge, Json, Trace, codec, traces
-from thoughtdag.runtime import records
+from thoughtdag.runtime import run_records
 from thoughtdag.runtime.samples import Sample
 
 
@@ -44,7 +44,7 @@ def json_schema() -> dict[str, Json]:
     definitions["Graph"] = _document(codec, nodes=_list_of(nodes), marks=_list_of(marks))
     definitions["Trace"] = _document(traces, trace=trace)
     definitions["Record"] = _document(
-        records,
+        run_records,
         graph=_reference("Graph"),
         outputs=of(list[str]),
         samples=of(dict[str, Sample]),

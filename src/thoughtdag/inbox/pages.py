@@ -17,12 +17,12 @@ from starlette.responses import HTMLResponse, Response
 
 from thoughtdag.errors import Refused, ThoughtdagError
 from thoughtdag.graph import Json
-from thoughtdag.inbox.diagram import diagram_of
 from thoughtdag.inbox.forms import Form, controls_of
+from thoughtdag.inbox.run_graph import diagram_of
 from thoughtdag.inbox.tasks import InboxTask
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import Status, status_of
-from thoughtdag.text import printable, shorten
+from thoughtdag.strings import printable, shorten
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()

@@ -8,7 +8,7 @@ from thoughtdag.graph import Json
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.rows import BARE, Fields, Row
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 LARGEST_READ_WHOLE = 4 << 20
 """Bytes. A larger array is streamed."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 BARE = "value"
 """The one field of a record that is not an object, such as a string in a list."""

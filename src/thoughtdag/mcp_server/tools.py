@@ -8,11 +8,10 @@ from typing import Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import Tool as Listed
-from mcp.types import ToolAnnotations
+from mcp.types import Tool as Listed, ToolAnnotations
 
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 from thoughtdag.threads import in_thread
 
 Answer = Mapping[str, Any]

@@ -4,7 +4,7 @@ from thoughtdag.errors import Declined, ModelError
 from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
 from thoughtdag.models.server_errors import FILTERED, Refusal
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 WHOLE = {"stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete", "completed"}
 CALLS_TOOLS = {"tool_calls", "tool_call", "tool_use", "function_call"}

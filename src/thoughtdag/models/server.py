@@ -14,7 +14,7 @@ from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, makers_price, table_price
 from thoughtdag.models.server_errors import Refusal, without_secrets
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:

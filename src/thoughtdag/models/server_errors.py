@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from thoughtdag.errors import ModelError, PromptTooLong
 from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _SHORTEST_SECRET = 8  # shorter "keys" are placeholders, and hiding them would garble ordinary words
 _TOO_LONG = re.compile(

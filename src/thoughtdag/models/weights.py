@@ -8,7 +8,7 @@ from typing import Any
 
 from thoughtdag.errors import ModelError, ThoughtdagError
 from thoughtdag.events import Listener
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 DEFAULT_QUANTISATION = "Q4_0"
 _CONVERTED_SHARE = {"Q4_0": 0.32, "Q8_0": 0.55}  # of the 16-bit weights' size, rounded up

@@ -6,9 +6,9 @@ Each function changes a draft of the plan in place.
 from collections.abc import Iterable
 from dataclasses import replace
 
+from thoughtdag.plans.atoms import OrGroup, TrailEntry
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import dead_ends, untried
-from thoughtdag.plans.records import OrGroup, TrailEntry
 from thoughtdag.plans.structure import AnyOf
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from thoughtdag.plans.records import Atom
+from thoughtdag.plans.atoms import Atom
 
 
 def user_name() -> str:

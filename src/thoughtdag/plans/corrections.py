@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
+from thoughtdag.plans.atoms import HistoryEntry
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.propagation import revised, undone
 from thoughtdag.plans.readiness import blockers, dead_ends, untried
-from thoughtdag.plans.records import HistoryEntry
 
 
 def edit(plan: Plan, id: str, description: str | None, depends_on: Sequence[str] | None, at: str = "") -> Plan:

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from thoughtdag.errors import Refused
-from thoughtdag.plans.records import Atom, Binding, Control, Decomposition, HistoryEntry, Limits, OrGroup, TrailEntry
+from thoughtdag.plans.atoms import Atom, Binding, Control, Decomposition, HistoryEntry, Limits, OrGroup, TrailEntry
 from thoughtdag.plans.structure import Structure
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 
 
 @dataclass

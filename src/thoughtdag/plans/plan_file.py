@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.plans import readiness, rules
+from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.claimants import overruled, own_name, user_name
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.records import Part
 from thoughtdag.plans.results import Change, Checked, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import new_file

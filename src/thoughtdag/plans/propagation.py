@@ -1,8 +1,8 @@
 """Propagate a change through a plan: resolve finished parents, and move undone results to the history."""
 
+from thoughtdag.plans.atoms import Binding, HistoryEntry
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import blockers, open_atoms, set_aside, standing_for
-from thoughtdag.plans.records import Binding, HistoryEntry
 
 
 def settled(plan: Plan) -> Plan:

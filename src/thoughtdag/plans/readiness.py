@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeAlias, TypedDict
 
+from thoughtdag.plans.atoms import Binding
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.records import Binding
 
 State: TypeAlias = Literal["ready", "blocked", "in progress", "resolved", "failed", "not selected"]
 OPEN: tuple[State, ...] = ("ready", "blocked", "in progress")

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
+from thoughtdag.plans.atoms import Atom, Binding, Decomposition, HistoryEntry, OrGroup, Part
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.propagation import revised, settled, undone
 from thoughtdag.plans.readiness import blockers, dead_ends, set_aside, why_stopped
-from thoughtdag.plans.records import Atom, Binding, Decomposition, HistoryEntry, OrGroup, Part
 
 MOST_FAILURES = 3
 LONGEST_NAME = 200

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from thoughtdag.plans.records import Atom, Decomposition, OrGroup
+from thoughtdag.plans.atoms import Atom, Decomposition, OrGroup
 
 
 class AnyOf(NamedTuple):

@@ -11,7 +11,7 @@ from thoughtdag.graph.values import as_json, digest
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.numbers import spellings_in, with_spellings
 from thoughtdag.runtime.storage.store import Entry
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 KIND = "process"
 """The `kind` of a process run, and of its events' entries."""

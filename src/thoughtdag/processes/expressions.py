@@ -9,7 +9,7 @@ from typing import Any
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import Spelled, plain
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 LONGEST_EXPRESSION = 4000
 

@@ -9,7 +9,7 @@ from thoughtdag.processes.elements import CommandStep, Condition, Decision, Elem
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import Status
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 
 def process_graph(subject: Process | Status) -> Graph:

@@ -15,7 +15,7 @@ from thoughtdag.processes.state import NodeStatus, RunState, RunStatus, load_sta
 from thoughtdag.processes.templates import fill_known
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 Clock: TypeAlias = Callable[[], float]
 """Returns the time in seconds since the epoch."""
@@ -150,6 +150,12 @@ def inbox(who: str | None = None, *, store: StoreChoice = None, clock: Clock = t
         requests = [each for state in unfinished_states(opened) for each in requests_of(state, clock())]
     mine = [request for request in requests if who is None or is_among(who, request.who)]
     return sorted(mine, key=lambda request: (request.deadline is None, request.deadline, request.since))
+
+
+def answered_runs(store: StoreChoice) -> list[str]:
+    """The runs with an answer that no runner has acted on. What they ask next is in no inbox yet."""
+    with contextlib.closing(open_store(store, create=False)) as opened:
+        return [state.run for state in unfinished_states(opened) if state.has_new_answer]
 
 
 def status_of(state: RunState, now: float) -> Status:

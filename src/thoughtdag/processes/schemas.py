@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import JSON_NUMBER, as_written, json_or_text
-from thoughtdag.text import BOOLEANS, shorten, suggestion
+from thoughtdag.strings import BOOLEANS, shorten, suggestion
 
 Type: TypeAlias = Literal["any", "text", "number", "integer", "boolean", "date", "choice", "file", "list", "object"]
 

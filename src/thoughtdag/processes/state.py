@@ -12,7 +12,7 @@ from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Link
 from thoughtdag.processes.event_log import Event, Start
 from thoughtdag.runtime.storage.store import Store
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 
 RunStatus: TypeAlias = Literal["running", "waiting", "completed", "failed", "aborted", "cancelled"]
 NodeStatus: TypeAlias = Literal["pending", "running", "waiting", "done", "skipped", "failed"]
@@ -207,6 +207,11 @@ class RunState:
         times = [node.due for node in self.nodes.values() if node.status == "waiting"]
         times += [node.last.at for id, node in self.nodes.items() if self.owes_notice(id)]
         return min((time for time in times if time is not None), default=None)
+
+    @property
+    def has_new_answer(self) -> bool:
+        """Whether somebody has answered, and no runner has acted on it."""
+        return any(node.stage in ANSWERED for node in self.nodes.values())
 
     def owes_notice(self, id: str) -> bool:
         return bool(self.start.notify) and self.nodes[id].stage in OPEN and not self.nodes[id].announced

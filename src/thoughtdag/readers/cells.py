@@ -8,7 +8,7 @@ import warnings
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs import latex_json
-from thoughtdag.text import BOOLEANS
+from thoughtdag.strings import BOOLEANS
 
 
 def number_in(value: Json) -> float | None:

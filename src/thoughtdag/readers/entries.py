@@ -16,7 +16,7 @@ from thoughtdag.inputs.rows import Fields, Row, identifier
 from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.readers.base import Generation
 from thoughtdag.readers.fields import LABELS, USUAL_NAMES, ReadOptions
-from thoughtdag.text import plain_name, shorten
+from thoughtdag.strings import plain_name, shorten
 
 UNKNOWN = "unknown"
 

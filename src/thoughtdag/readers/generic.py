@@ -13,7 +13,7 @@ from thoughtdag.readers.base import Generation, Log
 from thoughtdag.readers.cells import as_list, count_in, grade_in, number_in, options_in, sample_of, unpacked
 from thoughtdag.readers.fields import LABELS, ReadOptions
 from thoughtdag.readers.messages import chat_in, error_in, is_open, of_chat, of_response, problem_in
-from thoughtdag.text import plain_name, shorten
+from thoughtdag.strings import plain_name, shorten
 
 NAME = "records"
 _LONG_TEXT = 200

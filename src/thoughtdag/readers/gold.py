@@ -13,9 +13,9 @@ from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import Fields, identifier
 from thoughtdag.readers.cells import options_in
 from thoughtdag.readers.fields import USUAL_NAMES, ReadOptions
-from thoughtdag.readers.logs.batches import is_request, problem_of
+from thoughtdag.readers.logs.batch_api import is_request, problem_of
 from thoughtdag.readers.messages import problem_in
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _GOLD = (*USUAL_NAMES["gold"], "answer", "final_answer")
 _ID = (*USUAL_NAMES["problem_id"], "id", "doc_id", "idx")

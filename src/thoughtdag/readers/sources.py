@@ -19,7 +19,7 @@ from thoughtdag.readers.entries import TraceEntry, unreadable
 from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.files import FileReader, readers_for
 from thoughtdag.readers.folders import files_in
-from thoughtdag.runtime import records
+from thoughtdag.runtime import run_records
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
 Source: TypeAlias = FilePath | Trace
@@ -117,7 +117,8 @@ class Entries:
                 return
             if not first:
                 raise InputError(f"{file.name} holds no traces: it {'has no records' if file.size else 'is empty'}.")
-            name, system = Path(file.name).name, file.name if len(first) > 1 else str(Path(file.name).parent)
+            is_one_reply = len(first) == 1 and report.format not in self._readers  # a tool's log is a whole run
+            name, system = Path(file.name).name, str(Path(file.name).parent) if is_one_reply else file.name
             share = min(1.0, self.size / max(1, file.size))  # less than 1 where the file was gzipped
             record, line, samples = 0, None, set[object]()
             for content in itertools.chain(first, contents):
@@ -143,9 +144,9 @@ class Entries:
         self.files.append(report := FileReport(run, "run"))
         with contextlib.closing(open_store(self._store, create=False)) as store:
             for name, result in store.results(run):
-                if isinstance(result, dict) and result.get("format") == records.FORMAT:
+                if isinstance(result, dict) and result.get("format") == run_records.FORMAT:
                     report.traces += 1
-                    yield TraceEntry(Row(Fields(result), 0), run, run if name == records.MAIN else name, run)
+                    yield TraceEntry(Row(Fields(result), 0), run, run if name == run_records.MAIN else name, run)
         if not report.traces:
             raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")
 

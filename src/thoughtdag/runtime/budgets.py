@@ -8,7 +8,7 @@ from thoughtdag.models.base import ChatRequest
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import money
+from thoughtdag.strings import money
 
 _TYPICAL_REPLY_TOKENS = 256
 

@@ -4,7 +4,7 @@ import random
 
 from thoughtdag.errors import ModelError
 from thoughtdag.models.base import TryAgain
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 PATIENCE = 30.0
 """Seconds of backing off from a server that fails and names no time."""

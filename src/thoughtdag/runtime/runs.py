@@ -21,7 +21,7 @@ from thoughtdag.runtime.sampler import Sampler
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 STATUSES = ("running", "completed", "paused", "failed", "interrupted", "waiting", "aborted", "cancelled")

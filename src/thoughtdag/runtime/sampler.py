@@ -12,9 +12,9 @@ from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Adapted, ChatRequest, Reply, TryAgain
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.budgets import Budget, expected_usage
-from thoughtdag.runtime.claims import Claims
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.progress import Emit, RequestProgress
+from thoughtdag.runtime.request_locks import RequestLocks
 from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.retries import Backoff, will_wait
 from thoughtdag.runtime.samples import (
@@ -81,7 +81,7 @@ class Sampler:
         """The keys of the empty samples that came in this invocation, and not from the journal."""
         self._endpoint, self._slots = endpoint, endpoint.slots
         self._journal, self._settings, self._resources, self._budgets = journal, settings, resources, budgets
-        self._claims = Claims(journal, self.model, settings)
+        self._locks = RequestLocks(journal, self.model, settings)
         self._price = self._own_price = endpoint.own_price(settings.prices or {})
         self._announced = 0.0
         self._in_flight: set[asyncio.Task[None]] = set()
@@ -116,7 +116,7 @@ class Sampler:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._claims.close()
+        await self._locks.close()
 
     async def _replay(self, keys: Sequence[str], ledger: Ledger) -> bool:
         if recorded := await self._journal.read([key for key in keys if key not in ledger.samples]):
@@ -162,7 +162,7 @@ class Sampler:
 
     async def _send(self, call: _Call) -> None:
         """One attempt, once there is room for it, unless the call has meanwhile proved too large or been made."""
-        is_shared = await self._claims.take(call.keys[0], self._slots)
+        is_shared = await self._locks.take(call.keys[0], self._slots)
         try:
             is_too_large = len(call.keys) > self.model.batch_size(len(call.keys))
             if is_too_large or (is_shared and await self._replay(call.keys, call.order.ledger)):
@@ -203,7 +203,7 @@ class Sampler:
 
     def _release(self, call: _Call) -> None:
         self._settle(call)
-        self._claims.release(call.keys[0])
+        self._locks.release(call.keys[0])
         self._slots.release()
 
     def _forget_attempt(self, attempt: asyncio.Task[None]) -> None:

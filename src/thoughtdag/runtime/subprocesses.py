@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 MOST_OUTPUT = 4 << 20

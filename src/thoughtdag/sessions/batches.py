@@ -13,7 +13,7 @@ from thoughtdag.inputs.rows import BARE
 from thoughtdag.models.base import ModelClient
 from thoughtdag.models.function import name_of, parameters_of
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 from thoughtdag.threads import for_each
 
 _RUNS_A_SLOT = 2
@@ -41,7 +41,9 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
             outcomes[position], failed = error, failed + 1
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
         bar.update()
-        settings.listener.progress(f"Inputs: {failed:,} failed", len(outcomes), len(inputs))
+        settings.listener.progress(
+            f"Inputs: {len(outcomes):,} of {len(inputs):,} ended, {failed:,} failed", len(outcomes), len(inputs)
+        )
 
     # A listener that overrides `progress` shows it itself. With None, tqdm draws only in a terminal or a notebook.
     is_shown = type(settings.listener).progress is not Listener.progress

@@ -5,7 +5,8 @@ check, it is one chain of thought.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import cast, get_args
 
 from thoughtdag.auditing import audit_trace
@@ -40,10 +41,7 @@ def checked(
     at_least_one(min(n, lead), "Each of n and lead")
     if kind not in (kinds := ("auto", *get_args(ProblemKind))):
         raise InputError(f"checked has no kind {kind!r}. Choose from {', '.join(kinds)}.")
-    judge = Judge(Method(checks=checks, thinking=False))
-
-    def kind_of(text: str) -> ProblemKind:
-        return kind_of_problem(text) if kind == "auto" else cast(ProblemKind, kind)
+    method = Method(checks=checks, thinking=False)
 
     @flow
     def settle(drafts: Pool[Trace], drawn: int) -> Thought[Trace]:
@@ -52,19 +50,19 @@ def checked(
 
     @flow
     def draw_or_choose(text: Thought[str], drafts: Pool[Trace], drawn: int) -> Thought[Trace]:
-        taken_as = kind_of(text.value)
-        sound = [draft for draft in drafts.value if judge.is_sound(draft)]
+        taken_as = kind_of_problem(text.value) if kind == "auto" else cast(ProblemKind, kind)
+        sound = [draft for draft in drafts.value if is_sound(draft, method)]
         # Answers in words cannot be counted as votes, so one that passes its checks is enough.
         can_vote = taken_as != "prose" or any(map(is_calculated, drafts.value))
         more = min(n - drawn, lead - lead_of(sound) if can_vote else int(not sound))
         if more <= 0:
-            best = drafts.score(judge.standing, drafts).keep_best()
-            return best.map(replace(judge, kind=taken_as).with_agreement, drafts)
+            best = drafts.score(partial(standing, sound=sound)).keep_best()
+            return best.map(partial(with_agreement, method=method, kind=taken_as), drafts)
 
         def mended(draft: Thought[Trace]) -> Thought[Trace]:
             lacks_parents = taken_as == "prose" and not draft.value.declares_parents and is_calculated(draft.value)
             read = draft.map(linked) if lacks_parents else draft
-            return repaired(read.map(with_problem, text), text, judge.method)
+            return repaired(read.map(with_problem, text), text, method)
 
         fresh = generate(draft_prompt(taken_as, examples) or think, text, n=range(drawn, drawn + more))
         return settle(gather(drafts, fresh.for_each(mended)), drawn + more)
@@ -77,26 +75,22 @@ def is_calculated(draft: Trace) -> bool:
     return is_value(draft.answer or "") and any(calculations(step.text) for step in draft.steps().values())
 
 
-@dataclass(frozen=True)
-class Judge:
-    """Ranks drafts by the checks and by agreement."""
+def is_sound(draft: Trace, method: Method) -> bool:
+    audit = audit_trace(draft, method)
+    return audit.derivation.isdisjoint(audit.refuted)
 
-    method: Method
-    kind: ProblemKind = "prose"
 
-    def is_sound(self, draft: Trace) -> bool:
-        audit = audit_trace(draft, self.method)
-        return audit.derivation.isdisjoint(audit.refuted)
+def standing(draft: Trace, sound: list[Trace]) -> float:
+    """How many sound drafts reach its answer. Being sound itself breaks a tie."""
+    return support(draft, sound) + (draft in sound) / 2
 
-    def standing(self, draft: Trace, drafts: list[Trace]) -> float:
-        return support(draft, [other for other in drafts if self.is_sound(other)]) + self.is_sound(draft) / 2
 
-    def with_agreement(self, draft: Trace, drafts: list[Trace]) -> Trace:
-        """A draft that gives the answer only since its repair is no second opinion, so it is counted apart."""
-        agreeing = [other for other in drafts if support(draft, [other])]
-        as_written = [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
-        counts = {"drafts": len(drafts), "agreeing": len(agreeing), "agreeing_as_written": support(draft, as_written)}
-        audit = audit_trace(draft, self.method)
-        is_unchecked = all(audit.status(id) == "unchecked" for id in audit.derivation)
-        said = [finding("nothing-checked", "No step behind the answer could be checked.", draft.final)] * is_unchecked
-        return replace(draft, labels=draft.labels | counts | {"kind": self.kind}, findings=(*draft.findings, *said))
+def with_agreement(draft: Trace, drafts: list[Trace], method: Method, kind: ProblemKind) -> Trace:
+    """A draft that gives the answer only since its repair is no second opinion, so it is counted apart."""
+    agreeing = [other for other in drafts if support(draft, [other])]
+    as_written = [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
+    counts = {"drafts": len(drafts), "agreeing": len(agreeing), "agreeing_as_written": support(draft, as_written)}
+    audit = audit_trace(draft, method)
+    is_unchecked = all(audit.status(id) == "unchecked" for id in audit.derivation)
+    said = [finding("nothing-checked", "No step behind the answer could be checked.", draft.final)] * is_unchecked
+    return replace(draft, labels=draft.labels | counts | {"kind": kind}, findings=(*draft.findings, *said))

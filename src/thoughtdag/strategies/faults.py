@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.checks import MATH
 from thoughtdag.auditing.method import Method
 from thoughtdag.formats import plain
 from thoughtdag.formats.trace_answers import answered, standing_steps
@@ -41,7 +40,7 @@ def first_fault(trace: Trace, method: Method | None = None) -> Fault | None:
     for position, id in enumerate(standing):
         outdated = any(trace.graph.marks(parent, Replaced) for parent in trace.graph.parents(id))
         if outdated or (id in audit.refuted and steps[id].revision < MOST_REVISIONS):
-            return _fault(trace, id, standing[:position], "" if outdated else _witness(audit, id))
+            return _fault(trace, id, standing[:position], "" if outdated else audit.checked[id].witness)
     return None
 
 
@@ -81,7 +80,7 @@ def _first_in_chain(trace: Trace, audit: TraceAudit) -> Fault | None:
     for position, id in enumerate(standing):
         if id in audit.refuted and _revisions(trace) < MOST_REVISIONS:
             return Fault(
-                id, steps[id].text, _witness(audit, id), tuple(steps[e].text for e in standing[:position]), None
+                id, steps[id].text, audit.checked[id].witness, tuple(steps[e].text for e in standing[:position]), None
             )
     return None
 
@@ -105,11 +104,6 @@ def _with_new_ending(trace: Trace, fault: Fault, text: str, reply: str | None) -
 def _ending_at(trace: Trace, graph: Graph, final: str) -> Trace:
     labels = {AS_WRITTEN: trace.answer} | trace.labels
     return answered(replace(trace, graph=graph, final=final, answer=None, labels=labels))
-
-
-def _witness(audit: TraceAudit, id: str) -> str:
-    name, verdict = audit.checked[id].gravest
-    return verdict.witness if name == MATH else f"{name}: {verdict.witness}"
 
 
 def _revisions(trace: Trace) -> int:

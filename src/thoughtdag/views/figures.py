@@ -10,7 +10,7 @@ from thoughtdag.auditing.stats.metrics import Metrics, Scores
 from thoughtdag.auditing.stats.summary import Group, Summary, Tally
 from thoughtdag.evals.reports import EvalReport
 from thoughtdag.strategies.tasks import MATH
-from thoughtdag.text import without_shared_folders
+from thoughtdag.strings import without_shared_folders
 from thoughtdag.views.runs.costs import dollars_of
 from thoughtdag.views.subjects import Item
 

@@ -29,8 +29,8 @@ from thoughtdag.readers.entries import UNKNOWN, TraceEntry
 from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
-from thoughtdag.runtime import records
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime import run_records
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.strategies.solve import Solution
@@ -138,7 +138,7 @@ class _Reader(Auditor[Item]):
         name = _name_of(attempt, trace.id) if attempt else trace.id
         if self.id not in (None, name, trace.id):
             return None
-        record = Record.from_json(document) if document.get("format") == records.FORMAT else None
+        record = Record.from_json(document) if document.get("format") == run_records.FORMAT else None
         item = _item_of(replace(self.answers.joined(trace), id=name), record, self.method, entry.system)
         return _with_attempt(item, attempt, entry.system, self.regrades) if attempt else item
 

@@ -7,8 +7,8 @@ from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.stats.facts import Facts
 from thoughtdag.evals.attempts import Attempt
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
-from thoughtdag.runtime.records import Record
-from thoughtdag.text import counted, shorten
+from thoughtdag.runtime.run_records import Record
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.story import StoryLine, story_of
 from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes

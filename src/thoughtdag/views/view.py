@@ -19,7 +19,7 @@ from thoughtdag.runtime.storage.store import StoreChoice
 from thoughtdag.views.figures import FigureTally, overview_of_comparison
 from thoughtdag.views.pages.comparisons import comparison_page
 from thoughtdag.views.pages.data import subject_data
-from thoughtdag.views.pages.document import document
+from thoughtdag.views.pages.html_file import document
 from thoughtdag.views.pages.reports import overview_page, report_page
 from thoughtdag.views.scenes.calls import CALLS
 from thoughtdag.views.sources import Found, Gatherer, ItemList

@@ -3,8 +3,7 @@ import random
 from statistics import fmean
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from thoughtdag.auditing.stats.metrics import Metrics, bootstrap
 

@@ -3,8 +3,7 @@ from collections import Counter
 from statistics import fmean
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support.logs import graded, write
 
 from thoughtdag import audit

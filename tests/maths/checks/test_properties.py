@@ -3,8 +3,7 @@
 import math
 from fractions import Fraction
 
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 from thoughtdag.graders import compare_answers
 from thoughtdag.maths import calculations, check_step, check_steps, find_answer, numbers

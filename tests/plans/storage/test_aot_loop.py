@@ -4,8 +4,7 @@ import contextlib
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from thoughtdag import InputError
 from thoughtdag.plans import Part

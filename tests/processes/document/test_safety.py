@@ -8,8 +8,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support.documents import block, compiled, condition, evidence, gate, rule, saved, step, work
 
 from thoughtdag import InputError, Refused, processes

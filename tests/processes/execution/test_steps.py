@@ -11,7 +11,7 @@ from support.waiting import eventually, is_alive
 
 from thoughtdag import InputError, LeaseError, Paused, processes, runs
 from thoughtdag.processes.graphs import process_graph
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.storage.store import open_store
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")

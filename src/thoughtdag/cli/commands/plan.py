@@ -11,7 +11,7 @@ from thoughtdag.cli.output import print_json, show, tell
 from thoughtdag.cli.plan_options import Holder, Id, Reason, StateFile, listed, plan_at
 from thoughtdag.cli.plan_output import tell_change
 from thoughtdag.cli.typer_app import App, example
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_or_input, with_run_flags
-from thoughtdag.cli.output import show, store_flag
+from thoughtdag.cli.output import show, store_flag, tell
 from thoughtdag.cli.process_io import print_json, read_output, read_variables, show_answer, show_status
 from thoughtdag.cli.typer_app import App, example
 from thoughtdag.errors import InputError
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.processes import Status
@@ -192,12 +193,17 @@ def inbox(
 ) -> None:
     """List what waits for whom, and until when."""
     from thoughtdag import processes
+    from thoughtdag.processes.queries import answered_runs
     from thoughtdag.views.terminal.processes import inbox_view
 
     requests = processes.inbox(who, store=store)
-    print_json({"inbox": [request.to_json() for request in requests]}) if as_json else show(
-        *inbox_view(requests, store_flag(store))
-    )
+    if as_json:
+        return print_json({"inbox": [request.to_json() for request in requests]})
+    show(*inbox_view(requests, store_flag(store)))
+    if runs := answered_runs(store):
+        resume = f"thoughtdag process resume --due{store_flag(store)}"
+        tell(f"More may follow from new answers in {counted(len(runs), 'run')}. To act on them: {resume}")
+    return None
 
 
 @app.with_example("process history refund-1")

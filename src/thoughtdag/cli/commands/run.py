@@ -10,7 +10,7 @@ from thoughtdag.cli.options import AsJson, parse_json, text_or_input, with_run_f
 from thoughtdag.cli.output import print_json, print_value, spending, tell
 from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError, Paused, ThoughtdagError, describe_exception
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Result

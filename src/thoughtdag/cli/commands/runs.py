@@ -34,16 +34,18 @@ def runs(
         print_json({"runs": [info.to_json() for info in found]})
     elif not found:
         show("No run matches." if status or search else "No runs yet.")
-    for info in found if not as_json else ():
-        _show(info)
+    else:
+        width = max(len(info.run) for info in found)
+        for info in found:
+            _show(info, width)
 
 
-def _show(info: "RunInfo") -> None:
-    from thoughtdag.text import counted, money, shorten
+def _show(info: "RunInfo", width: int) -> None:
+    from thoughtdag.strings import counted, money, shorten
 
     when = datetime.fromtimestamp(info.updated).strftime("%Y-%m-%d %H:%M")
     spent = f"{counted(info.spent.requests, 'request')}, {counted(info.spent.tokens, 'token')}"
     spent += f", {money(info.spent.dollars)}" if info.spent.dollars else ""
-    show(f"{info.run}  {info.status:<11}  {when}  {spent}", f"  {shorten(f'{info.kind} {info.title}', 76)}")
+    show(f"{info.run:<{width}}  {info.status:<11}  {when}  {spent}", f"  {shorten(f'{info.kind} {info.title}', 76)}")
     if info.error:
         show(f"  {shorten(info.error, 76)}")

@@ -13,7 +13,7 @@ from thoughtdag.cli.trace_options import Checks
 from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError
 from thoughtdag.inputs.encodings import read_text
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions

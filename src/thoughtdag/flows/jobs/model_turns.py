@@ -16,7 +16,7 @@ from thoughtdag.graph.values import as_json
 from thoughtdag.models.base import ChatRequest
 from thoughtdag.runtime.sampler import SampleOrder, Sampler
 from thoughtdag.runtime.samples import Sample
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.threads import together
 
 if TYPE_CHECKING:

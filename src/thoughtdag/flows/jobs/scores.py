@@ -14,7 +14,7 @@ from thoughtdag.flows.jobs.model_calls import ModelCall
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.graph import Json, Score, Validity
 from thoughtdag.models.function import name_of
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 from thoughtdag.threads import together
 
 if TYPE_CHECKING:

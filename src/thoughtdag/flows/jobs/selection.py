@@ -8,7 +8,7 @@ from thoughtdag.errors import InputError
 from thoughtdag.flows.jobs.base import Job, Many, One, Outcome, pooled
 from thoughtdag.graph import Json, Selection
 from thoughtdag.models.function import name_of
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation

@@ -12,7 +12,7 @@ from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
 from thoughtdag.models.native.providers import Access
 from thoughtdag.models.server_errors import Refusal
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 _LIBRARIES = {"anthropic", "botocore", "google", "openai", "pydantic", "pydantic_ai"}
 _CHAT_NAMES = {"temperature": "temperature", "stop": "stop", "schema": "response_format"}

@@ -8,11 +8,11 @@ from thoughtdag.errors import EmptyPool, PromptTooLong
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.latex_json import values_in
+from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split, read_reply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import Context
-from thoughtdag.plans.records import Part
 from thoughtdag.plans.results import Claim
 
 DEEPEST = 2

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.plans import readiness
+from thoughtdag.plans.atoms import Atom
 from thoughtdag.plans.execution import decisions
 from thoughtdag.plans.execution.command_worker import WORKER_SECONDS, work_by_command
 from thoughtdag.plans.execution.model_calls import Asker, asking
@@ -19,12 +20,11 @@ from thoughtdag.plans.execution.shell import why_not_runnable
 from thoughtdag.plans.execution.verification import base_case_of, verify
 from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.records import Atom
 from thoughtdag.plans.results import Checked, Claim, Ending, Outcome
 from thoughtdag.plans.storage.state_file import StateFile, now
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import has_ended, this_process
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from thoughtdag.plans.results import Checked
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.subprocesses import in_shell, run_command
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from thoughtdag.plans.records import Part
+from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.storage.unread_keys import meant_by
 
 _BINARY = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ud800-\udfff]")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from thoughtdag.plans.storage.yaml_tree import Unreadable, YamlNode
-from thoughtdag.text import BOOLEANS, plain_name
+from thoughtdag.strings import BOOLEANS, plain_name
 
 W = TypeVar("W", bound=str)
 

@@ -3,8 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
-from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.records import (
+from thoughtdag.plans.atoms import (
     Atom,
     AtomStatus,
     Binding,
@@ -16,6 +15,7 @@ from thoughtdag.plans.records import (
     PlanStatus,
     TrailEntry,
 )
+from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage.fields import PlanFields
 from thoughtdag.plans.storage.yaml_tree import Unreadable
 

@@ -8,7 +8,7 @@ from thoughtdag.errors import Refused
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage import files
 from thoughtdag.plans.storage.document import Document
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 
 class StateFile:

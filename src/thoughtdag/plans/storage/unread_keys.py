@@ -9,7 +9,7 @@ from typing import NamedTuple
 from thoughtdag.plans.storage.fields import PlanFields
 from thoughtdag.plans.storage.sections import FOR_PLUGIN, HISTORY, VERSION_KEY
 from thoughtdag.plans.storage.yaml_tree import YamlNode
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 _KNOWN = {
     place: frozenset(keys.split())

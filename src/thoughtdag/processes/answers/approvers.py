@@ -8,7 +8,7 @@ from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import AT_GATE, RunState
 from thoughtdag.processes.templates import fill
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:

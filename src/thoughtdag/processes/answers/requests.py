@@ -9,7 +9,7 @@ from thoughtdag.processes.answers.attachments import Attachment
 from thoughtdag.processes.elements import Decision, Evidence
 from thoughtdag.processes.state import AT_GATE, OPEN, RunState
 from thoughtdag.processes.templates import fill_known
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from thoughtdag.processes.state import AT_GATE, RunState, load_state
 from thoughtdag.processes.templates import has_template
 from thoughtdag.runtime.storage.store import Store, StoreChoice, open_store
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import iso_time, suggestion
+from thoughtdag.strings import iso_time, suggestion
 
 
 def approve(
@@ -245,7 +245,8 @@ def not_waiting(state: RunState, id: str) -> Refused:
     if node.stage == "pending" and node.events:
         return Refused(f"{id} is not waiting for an answer now: the work before it is being done again.")
     if node.stage == "pending":
-        return Refused(f"{id} is not waiting for an answer yet: the run has not reached it.")
+        advice = f" `thoughtdag process resume {state.run}` acts on the answers so far." * state.has_new_answer
+        return Refused(f"{id} is not waiting for an answer yet: the run has not reached it.{advice}")
     if node.stage in ("expired", "escalated"):
         return Refused(f"Too late: the deadline of {id} has passed.")
     if answer := next((event for event in reversed(state.history) if event.node == id and event.by), None):

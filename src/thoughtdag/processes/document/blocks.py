@@ -11,7 +11,7 @@ from typing import Any
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import json_or_text, read_float, spelled
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 LARGEST_BLOCK = 200_000
 """Characters of YAML."""

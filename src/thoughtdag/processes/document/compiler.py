@@ -26,7 +26,7 @@ from thoughtdag.processes.document.element_reader import (
 from thoughtdag.processes.document.graph_builder import Derivation, by_id, check_known
 from thoughtdag.processes.document.prose import prose_by_line
 from thoughtdag.processes.document.references import check_references
-from thoughtdag.text import plain_name, suggestion
+from thoughtdag.strings import plain_name, suggestion
 
 LARGEST_DOCUMENT = 4_000_000
 """Bytes."""

@@ -30,7 +30,7 @@ from thoughtdag.processes.expressions import Reads, reads_of
 from thoughtdag.processes.numbers import as_written, plain
 from thoughtdag.processes.schemas import Schema
 from thoughtdag.processes.templates import has_template, reads_in
-from thoughtdag.text import plain_name
+from thoughtdag.strings import plain_name
 
 _NOTES = ("owner", "description", "system", "requiredEntity")
 COMMON_FIELDS = ("id", "title", "retry", "timeout", "approval", "requiresApproval", *_NOTES)

@@ -10,7 +10,7 @@ from thoughtdag.graph import Json
 from thoughtdag.processes.document.blocks import BlockFields, Place
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.templates import has_template, is_well_closed, reads_in
-from thoughtdag.text import BOOLEANS, plain_name, sentence, suggestion
+from thoughtdag.strings import BOOLEANS, plain_name, sentence, suggestion
 
 T = TypeVar("T")
 

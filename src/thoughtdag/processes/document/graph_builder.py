@@ -10,7 +10,7 @@ from thoughtdag.processes.definition import EdgeType, Link
 from thoughtdag.processes.document.blocks import Place
 from thoughtdag.processes.document.element_reader import Branch, Declaration
 from thoughtdag.processes.elements import Element
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 
 _MOST_SHOWN = 30
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from thoughtdag.graph import Json
 from thoughtdag.processes.document.blocks import BlockFields, Place
 from thoughtdag.processes.document.element_reader import COMMON_FIELDS, NODE_TYPES, TYPES
-from thoughtdag.text import plain_name, shorten
+from thoughtdag.strings import plain_name, shorten
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

@@ -12,7 +12,7 @@ from thoughtdag.processes.elements import Condition, Decision, Element, Rule
 from thoughtdag.processes.execution.conditions import judge
 from thoughtdag.processes.execution.preflight import check_runnable, checked_variables, names_read
 from thoughtdag.processes.expressions import ExpressionError, undefined_name
-from thoughtdag.text import sentence
+from thoughtdag.strings import sentence
 
 Fate: TypeAlias = Literal["runs", "maybe", "skipped", "fails", "blocked"]
 """`maybe` depends on a decision or on a step's output. `blocked` is behind a node that fails."""

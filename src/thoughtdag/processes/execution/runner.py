@@ -26,7 +26,7 @@ from thoughtdag.runtime.runs import open_run
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import open_store
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 from thoughtdag.threads import run_sync, together
 
 _RUNS_AT_ONCE = 8
@@ -208,7 +208,7 @@ async def _advance_once(
     check_tools(start.process, tools := tools or Toolbox(options.get("tools") or start.tools))
     model = (settings.model or start.model) if start.process.asks_model else _no_model
     settings = replace(
-        settings, model=model, seed=settings.seed or start.seed, **start.reply_options | settings.reply_options
+        settings, model=model, seed=options.get("seed", start.seed), **start.reply_options | settings.reply_options
     )
     async with open_run(event_log.KIND, start.process.title, None, settings, id=id) as run:
         await run.journal.hold()

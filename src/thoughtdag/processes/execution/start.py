@@ -27,7 +27,7 @@ from thoughtdag.runtime.storage.sqlite import IN_MEMORY
 from thoughtdag.runtime.storage.store import RunInfo, open_store, store_location, this_process
 from thoughtdag.runtime.subprocesses import split_command
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 
 def create(

@@ -23,7 +23,7 @@ from thoughtdag.processes.state import RunState
 from thoughtdag.processes.templates import fill, fill_text
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.subprocesses import Finished, run_command
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 _NOTIFY_SECONDS = 60.0

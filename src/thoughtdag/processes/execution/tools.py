@@ -13,7 +13,7 @@ from thoughtdag.graph import Json
 from thoughtdag.models.function import parameters_of
 from thoughtdag.plugins import load_module
 from thoughtdag.processes.numbers import plain, spellings_in, with_spellings
-from thoughtdag.text import suggestion
+from thoughtdag.strings import suggestion
 from thoughtdag.threads import call, run_sync
 
 ToolChoice: TypeAlias = str | os.PathLike[str] | Mapping[str, Callable[..., Any]] | None

@@ -18,7 +18,7 @@ from thoughtdag.processes.queries import Clock
 from thoughtdag.processes.state import OPEN, WORKING, RunState
 from thoughtdag.processes.templates import fill_text
 from thoughtdag.runtime.runs import Run
-from thoughtdag.text import sentence
+from thoughtdag.strings import sentence
 
 
 class Transitions:

@@ -1,7 +1,7 @@
 """The readers of evaluation tools' logs. To add one, write a file and give it a line here."""
 
 from thoughtdag.readers.base import Reader
-from thoughtdag.readers.logs import batches, helm, inspect_ai, lighteval, lm_eval, qwen_math, reasoning_gym, trl, verl
+from thoughtdag.readers.logs import batch_api, helm, inspect_ai, lighteval, lm_eval, qwen_math, reasoning_gym, trl, verl
 
 READERS: dict[str, Reader] = {
     "lm-eval": lm_eval.read,
@@ -12,5 +12,5 @@ READERS: dict[str, Reader] = {
     "reasoning-gym": reasoning_gym.read,
     "verl": verl.read,
     "trl": trl.read,
-    "batch": batches.read,
+    "batch": batch_api.read,
 }

@@ -14,7 +14,7 @@ from psycopg_pool import ConnectionPool
 
 from thoughtdag.errors import StoreError
 from thoughtdag.runtime.storage.sql import OLDEST_READABLE, Query, SqlStore, migrations
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 from thoughtdag.errors import InputError, needing_extra
 from thoughtdag.graph import Json
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.text import iso_time
+from thoughtdag.strings import iso_time
 
 DEFAULT_STORE = ".thoughtdag/store.db"
 

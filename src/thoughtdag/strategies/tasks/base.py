@@ -14,7 +14,7 @@ from thoughtdag.flows.operators import flow
 from thoughtdag.flows.reply_types import ReplyType
 from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Json
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 
 In = TypeVar("In")
 Out = TypeVar("Out")

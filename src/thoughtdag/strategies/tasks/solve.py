@@ -17,7 +17,7 @@ from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, name_of_strategy
 from thoughtdag.strategies.tasks import find_task, task_strategy
 from thoughtdag.strategies.tasks.final_marks import grade_of, graded
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.threads import run_sync
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from thoughtdag.errors import InputError
 from thoughtdag.maths.grammar.statements import statements
 from thoughtdag.maths.step_check import StepCheck, check_steps
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.thinking.quantities import Clause
 from thoughtdag.thinking.suspects.departures import Departure, References, Stray, departures
 

@@ -19,7 +19,7 @@ from thoughtdag.readers.entries import UNKNOWN
 from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.storage.store import StoreChoice
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 from thoughtdag.views.task_graphs import task_graph
 
 _DRAWERS = {
@@ -91,7 +91,8 @@ def pieces_of(
 ) -> Iterator[str]:
     """`export`, a piece at a time, so that a large file is never held whole."""
     if (to := to.lower()) not in TARGETS:
-        raise InputError(f"Cannot export to {to!r}. The formats are {', '.join(TARGETS)}.")
+        table = f" For a row a trace, use `thoughtdag audit --table FILE.{to}`." if to in ("csv", "parquet") else ""
+        raise InputError(f"Cannot export to {to!r}. The formats are {', '.join(TARGETS)}.{table}")
     if not (calls or id or reading.format) and (tasks := task_graph(source, store)):
         if to in ("dag-math", "diagram"):
             raise InputError(f"A plan or a process is not reasoning, so export it to json, {', '.join(_DRAWERS)}.")

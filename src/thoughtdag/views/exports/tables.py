@@ -13,7 +13,7 @@ from thoughtdag.auditing.flat_rows import COLUMNS
 from thoughtdag.errors import needing_extra
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text
-from thoughtdag.text import printable
+from thoughtdag.strings import printable
 
 _FORMULA = re.compile(r"\s*[=+@-](?![\d.]+$)")
 _ROWS_AT_ONCE = 1000

@@ -4,7 +4,7 @@ import base64
 import gzip
 
 from thoughtdag.views.pages.data import subject_data
-from thoughtdag.views.pages.document import to_json
+from thoughtdag.views.pages.html_file import to_json
 from thoughtdag.views.subjects import Item
 
 MOST_BYTES = 40_000_000

@@ -7,7 +7,7 @@ from thoughtdag.auditing.comparison import Comparison, System
 from thoughtdag.auditing.stats.paired_tests import Match, Pair
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.text import printable
+from thoughtdag.strings import printable
 from thoughtdag.views.figures import overview_of_comparison
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.reports import overview_page, with_reading

@@ -10,10 +10,10 @@ from thoughtdag.auditing.stats.summary import OTHERS
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.readers.base import FileReport
-from thoughtdag.text import money, printable
+from thoughtdag.strings import money, printable
 from thoughtdag.views.figures import Figures, FigureTally, Overview
 from thoughtdag.views.pages.archive import Archive
-from thoughtdag.views.pages.document import document
+from thoughtdag.views.pages.html_file import document
 from thoughtdag.views.pages.rows import ReportRows
 from thoughtdag.views.percentages import percent
 from thoughtdag.views.sources import ItemList

@@ -9,7 +9,7 @@ from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.graph.values import digest
 from thoughtdag.maths import calculations
-from thoughtdag.text import money, printable, shorten
+from thoughtdag.strings import money, printable, shorten
 from thoughtdag.views.figures import amounts_of
 from thoughtdag.views.pages.rich_text import rich_cell
 from thoughtdag.views.subjects import Item

@@ -7,7 +7,7 @@ from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.graph import Json
-from thoughtdag.text import printable, shorten
+from thoughtdag.strings import printable, shorten
 from thoughtdag.views.pages.rich_text import rich_cell, rich_text
 from thoughtdag.views.scenes.steps import describe_fate
 from thoughtdag.views.terminal.thinking import story

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from thoughtdag.auditing.stats.metrics import Estimate
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
-from thoughtdag.text import printable, shorten
+from thoughtdag.strings import printable, shorten
 from thoughtdag.views.figures import Figures, Overview
 from thoughtdag.views.pictures.canvas import INK, LINE, RULE, SOFT, TONES, paper, saved
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from thoughtdag.events import Listener
-from thoughtdag.text import printable, shorten
+from thoughtdag.strings import printable, shorten
 from thoughtdag.views.pictures.canvas import INK, RULE, SOFT, STRONG, TONES, paper, saved
 from thoughtdag.views.pictures.labels import Lettering
 from thoughtdag.views.pictures.shapes import Pen

@@ -2,7 +2,7 @@
 
 from thoughtdag.graph import Graph, Node, Written
 from thoughtdag.graph.node_text import text_of, title_of
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.drafts import drafts_of
 from thoughtdag.views.runs.values import steps_in
 

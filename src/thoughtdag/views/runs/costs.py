@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from thoughtdag.runtime.samples import Sample, cost_of
 from thoughtdag.runtime.usage import tokens_in_and_out
-from thoughtdag.text import money
+from thoughtdag.strings import money
 
 
 def describe_tokens(samples: Collection[Sample]) -> str:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from thoughtdag.graph import Candidate, Computed, Graph, Node
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.strategies.faults import with_repair
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.runs.values import steps_in
 
 _ORIGINS = {"aggregate": "merged", "refine": "refined"}

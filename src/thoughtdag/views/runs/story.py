@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from thoughtdag.graph import Candidate, Effect, Graph, Node, Unparsable
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.strategies.agreement import same_answer
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.runs.drafts import Draft, drafts_of, is_draft
 from thoughtdag.views.runs.tools import tool_call
 from thoughtdag.views.terminal.traces import agreement

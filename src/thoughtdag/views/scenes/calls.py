@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, Unparsable, Validity
 from thoughtdag.graph.node_text import text_of, title_of
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.strategies.drafts import work_out
+from thoughtdag.views.runs.call_graph import call_graph
 from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.drafts import Draft, drafts_of
-from thoughtdag.views.runs.plumbing import without_plumbing
 from thoughtdag.views.runs.story import agreement_of, answers
 from thoughtdag.views.runs.tools import tool_call
 from thoughtdag.views.runs.values import readable, steps_in
@@ -25,7 +25,7 @@ _MOST_DRAFTS_UNFOLDED = 8
 def scene_of_calls(record: Record) -> Scene:
     """The calls to models and tools, each named for the part that it played."""
     drafts = drafts_of(record)
-    graph = without_plumbing(record, drafts)
+    graph = call_graph(record, drafts)
     in_sight = {id for draft in drafts for id in draft.versions} if len(drafts) <= _MOST_DRAFTS_UNFOLDED else set()
     scene, labeller = _scene(CALLS, record, graph, in_sight), _CardLabeller(record, graph, drafts)
     cards = {id: labeller.labelled(card, graph[id]) for id, card in scene.cards.items()}

@@ -8,7 +8,7 @@ from thoughtdag.auditing.closeness import review_of
 from thoughtdag.formats.plain import FOLLOWS
 from thoughtdag.graph import Edge, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
 from thoughtdag.graph.node_text import as_text, text_of, title_of
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.authors import Authors
 from thoughtdag.views.scenes import styles
 from thoughtdag.views.scenes.calls import about_call, about_marks

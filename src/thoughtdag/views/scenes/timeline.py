@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from thoughtdag.graph import Candidate, Graph, Unparsable
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.drafts import is_draft
 from thoughtdag.views.scenes.calls import has_lost, is_judgement, pool_of
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from thoughtdag.auditing.stats.summary import MOST_LISTED, Group, Summary
 from thoughtdag.graph import Finding, Trace
 from thoughtdag.graph.findings import SEVERITIES
-from thoughtdag.text import counted, shorten, without_shared_folders
+from thoughtdag.strings import counted, shorten, without_shared_folders
 from thoughtdag.views.percentages import percent
 from thoughtdag.views.terminal.scores import disagreements_table, harness_sentence, outcomes_table, table, vote_facts
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
@@ -76,7 +76,8 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
         if summary.prr:
             classes = summary.groups["class"].items()
             facts["Classes"] = ", ".join(f"{group.traces:,} {name}" for name, group in classes)
-        facts["Graders"] = ", ".join(f"{name} for {count:,}" for name, count in summary.graders.items()) or "none"
+        if summary.graders:
+            facts["Graders"] = ", ".join(f"{name} for {count:,}" for name, count in summary.graders.items())
         if counts["graded"] < summary.traces:
             facts["Graded"] = f"only {counted(counts['graded'], 'trace')}; the others have no gold answer"
         facts["pass@1"] = f"{percent(summary.pass_at_1)}  correct"

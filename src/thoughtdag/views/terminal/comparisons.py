@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.stats.paired_tests import Pair
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.percentages import percent
 from thoughtdag.views.terminal.scores import disagreements_table, files_read, harness_sentence, outcomes_table, table
 from thoughtdag.views.terminal.widgets import inert, labelled

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from thoughtdag.auditing.outcomes import OUTCOMES
 from thoughtdag.auditing.stats.summary import score_warnings
-from thoughtdag.text import counted
+from thoughtdag.strings import counted
 from thoughtdag.views.percentages import percent
 from thoughtdag.views.terminal.widgets import inert
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from thoughtdag.plans import Checked, Plan, readiness
 from thoughtdag.plans.readiness import State
 from thoughtdag.plans.structure import AnyOf
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
 _LOOKS: dict[State, tuple[str, str]] = {

@@ -12,7 +12,7 @@ from thoughtdag.graph import Json
 from thoughtdag.processes import Event, Preview, Process, Request, Status
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.runtime.subprocesses import join_command
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 _STYLES = {

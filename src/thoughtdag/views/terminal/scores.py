@@ -8,7 +8,7 @@ from rich.text import Text
 from thoughtdag.auditing.outcomes import OUTCOMES
 from thoughtdag.auditing.stats.summary import Disagreement, Group, Summary
 from thoughtdag.readers.base import FileReport
-from thoughtdag.text import counted, shorten, without_shared_folders
+from thoughtdag.strings import counted, shorten, without_shared_folders
 from thoughtdag.views.terminal.widgets import Grid, inert
 
 _MOST_FILES = 6

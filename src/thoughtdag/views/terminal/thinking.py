@@ -9,7 +9,7 @@ from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
-from thoughtdag.text import counted, shorten
+from thoughtdag.strings import counted, shorten
 from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import Grid, inert
 

@@ -12,7 +12,7 @@ from thoughtdag.auditing.closeness import is_summary
 from thoughtdag.formats.graph_of_thoughts import TOTALS
 from thoughtdag.graph import Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
 from thoughtdag.graph.node_text import text_of, title_of
-from thoughtdag.text import shorten
+from thoughtdag.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
 _VERDICTS: dict[Status, tuple[str, str]] = {

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.text import printable
+from thoughtdag.strings import printable
 
 _LEAST_ROOM = 24
 

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 from thoughtdag.graph import Candidate, Computed, Edge, Effect, Given, Graph, Node, Unparsable
-from thoughtdag.runtime.records import Record
+from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.drafts import Draft
 
 
-def without_plumbing(record: Record, drafts: list[Draft]) -> Graph:
+def call_graph(record: Record, drafts: list[Draft]) -> Graph:
     """The inputs, calls, effects, repairs and outputs. An edge passes through whatever was left out.
 
     A choice among values that were computed from replies is marked on those replies.

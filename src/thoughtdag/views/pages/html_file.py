@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from importlib import resources
 
 from thoughtdag.graph import Json
-from thoughtdag.text import printable, shorten
+from thoughtdag.strings import printable, shorten
 
 VERSION = 2
 

@@ -16,7 +16,7 @@ _LONGEST_WAIT = 600.0
 _FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
 
 
-class Claims:
+class RequestLocks:
     """One sampler's locks. They only save money: if two processes make a call all the same, the first write stands."""
 
     def __init__(self, journal: Journal, model: ModelClient, settings: Settings) -> None:

@@ -1,0 +1,66 @@
+# The public names. Type checkers read this file, and `__init__.py` imports each name from it on first use.
+
+from .auditing import TraceAudit as TraceAudit
+from .auditing.audit import AuditReport as AuditReport, audit as audit
+from .auditing.comparison import Comparison as Comparison, compare as compare
+from .auditing.inspect_scorer import inspect_scorer as inspect_scorer
+from .auditing.rewards import (
+    Reward as Reward,
+    closeness_reward as closeness_reward,
+    compute_score as compute_score,
+    correctness_reward as correctness_reward,
+    refuted_reward as refuted_reward,
+)
+from .errors import (
+    EmptyPool as EmptyPool,
+    GraphError as GraphError,
+    InputError as InputError,
+    LeaseError as LeaseError,
+    ModelError as ModelError,
+    Paused as Paused,
+    PromptTooLong as PromptTooLong,
+    Refused as Refused,
+    StoreError as StoreError,
+    ThoughtdagError as ThoughtdagError,
+)
+from .evals.annotate import Annotation as Annotation, annotate as annotate
+from .evals.evaluate import aevaluate as aevaluate, evaluate as evaluate
+from .evals.reports import EvalReport as EvalReport
+from .events import Event as Event, Listener as Listener
+from .flows.evaluation import Result as Result
+from .flows.flow_files import run_file as run_file
+from .flows.operators import (
+    aggregate as aggregate,
+    flow as flow,
+    gather as gather,
+    generate as generate,
+    given as given,
+    perform as perform,
+    refine as refine,
+)
+from .flows.prompts import Prompt as Prompt, prompt as prompt
+from .flows.thoughts import Pool as Pool, Scored as Scored, Thought as Thought
+from .formats import read_reply as read_reply
+from .formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
+from .graders import Grade as Grade, compare_answers as compare_answers, grade as grade
+from .graph import Finding as Finding, Graph as Graph, ToolCall as ToolCall, Trace as Trace
+from .maths import (
+    StepCheck as StepCheck,
+    check_step as check_step,
+    check_steps as check_steps,
+    find_answer as find_answer,
+)
+from .models.model import Model as Model
+from .readers.base import Generation as Generation, Log as Log
+from .readers.sources import read_traces as read_traces
+from .runtime.runs import runs as runs
+from .runtime.storage.store import RunInfo as RunInfo
+from .runtime.usage import Cost as Cost, Usage as Usage
+from .sessions.session import Session as Session
+from .sessions.streams import EventStream as EventStream
+from .strategies.solve import Solution as Solution, asolve as asolve, solve as solve
+from .strategies.tasks.solve import TaskSolution as TaskSolution, solve_task as solve_task
+from .views.exports.export import export as export
+from .views.view import view as view
+
+__version__: str
