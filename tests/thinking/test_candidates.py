@@ -82,6 +82,12 @@ def test_a_small_or_given_number_long_before_is_chance(problem, value):
     assert candidates_of(steps, {"problem": problem}, value) == [CandidateAnswer(10, value)]
 
 
+@pytest.mark.parametrize(("last", "first"), [("So 48 + 12 - 2 * 6 = 48. ", 2), ("So 48 mod 1000 = 48. ", 0)])
+def test_a_term_that_happens_to_equal_the_sum_has_not_reached_it(last, first):
+    steps = ["That is 96 / 2 = 48. ", "Go on. ", last, "The answer is 48."]
+    assert candidates_of(steps, {}, "48")[0].step == first
+
+
 def test_an_equal_answer_is_spelled_as_the_final_one():
     assert candidates_of(["The answer is 0.5."], {}, "\\frac{1}{2}") == [CandidateAnswer(0, "\\frac{1}{2}")]
 

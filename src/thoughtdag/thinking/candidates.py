@@ -9,6 +9,7 @@ from functools import cache
 from thoughtdag.graders import Row, grade, same_answer
 from thoughtdag.thinking.clause_values import LONGEST, is_constant, is_whole, value_of
 from thoughtdag.thinking.fitted.chinese import glossed
+from thoughtdag.thinking.quantities import clauses
 from thoughtdag.thinking.questions import AskedFor, question_of, topics
 
 _ANSWER_WORD = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|####|答案|选")
@@ -153,8 +154,16 @@ def _reached(steps: Sequence[str], firsts: dict[str, int], problem: str) -> Iter
             continue
         value = _plain(_result(glossed(step[-LONGEST:])) or "")
         if (answer := answers.get(value)) and 0 < earliest[answer] - number <= _reach(value, given):
-            earliest[answer] = number
+            earliest[answer] = 0 if _is_own_term(step[-LONGEST:]) else number
             yield number, answer
+
+
+def _is_own_term(step: str) -> bool:
+    """Whether a sum comes out as one of its own terms, as in `9 + 4 - 4 = 9`. Until then, the value was the term."""
+    for clause in list(clauses(step))[-1:]:
+        terms = [each.value for each in clause.quantities if each.side == 0]
+        return len(terms) > 2 and "+" in clause.text and [each.value in terms for each in clause.results] == [True]
+    return False
 
 
 def _reach(value: str, given: set[str]) -> float:
