@@ -208,6 +208,9 @@ class RunState:
         times += [node.last.at for id, node in self.nodes.items() if self.owes_notice(id)]
         return min((time for time in times if time is not None), default=None)
 
+    def is_due(self, now: float) -> bool:
+        return (wake_at := self.wake_at) is not None and wake_at <= now
+
     @property
     def has_new_answer(self) -> bool:
         """Whether somebody has answered, and no runner has acted on it."""

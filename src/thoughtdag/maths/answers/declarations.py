@@ -35,24 +35,8 @@ _MARKER = re.compile(
 )
 # Finding these first, and trying the pattern only there, is several times as quick.
 _MARKER_STARTS = (
-    *(
-        "<",
-        "[answer",
-        "####",
-        "a:",
-        "ans",
-        "choice",
-        "option",
-        "result",
-        "letter",
-        "答",
-        "正解",
-        "정답",
-        "답",
-        "故",
-        "应",
-        "คำตอบ",
-    ),
+    *("<", "[answer", "####", "a:", "ans", "choice", "option", "result", "letter"),
+    *("答", "正解", "정답", "답", "故", "应", "คำตอบ"),
     *_FOREIGN.split("|"),
 )
 _HEADING = re.compile(r"\W*(?:\d\W+)?(?:(?:the|my|short|correct|best) )*|.*final ", re.IGNORECASE)

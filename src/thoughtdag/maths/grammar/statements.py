@@ -11,7 +11,7 @@ from thoughtdag.maths.grammar.spellings import CLOSING, FULL_WIDTH
 from thoughtdag.maths.grammar.tokens import Token, tokenize
 from thoughtdag.maths.grammar.trees import Tree, symbols
 
-_CALCULATOR_MARK = re.compile(r"<<([^<>\n]{1,200})>>")
+CALCULATOR_MARK = re.compile(r"<<([^<>\n]{1,200})>>")
 _NEARBY = 80
 _LEADS_IN = re.compile(
     r"(?:\b(?:and|or|so|then|if|for|where|when|since|because|as|but|is|gives|thus|get|have|that)|\W)\Z", re.IGNORECASE
@@ -137,8 +137,8 @@ def excerpt(source: str, start: int, end: int) -> str:
 def statements(text: str) -> list[Statement]:
     """A text's statements, ordered by their ends. A calculator mark (`<<2+3=5>>`) is a statement of its own."""
     text = text if text.isascii() else text.translate(FULL_WIDTH)
-    marks = list(_CALCULATOR_MARK.finditer(text))
-    outer = _CALCULATOR_MARK.sub(lambda mark: " " * len(mark[0]), text) if marks else text
+    marks = list(CALCULATOR_MARK.finditer(text))
+    outer = CALCULATOR_MARK.sub(lambda mark: " " * len(mark[0]), text) if marks else text
     found = list(_statements(outer, tokenize(outer)))
     for mark in marks:
         at = mark.start(1)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,11 +15,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Asker:
-    """Evaluates thoughts in a run that it opens on first use."""
+class Asker(contextlib.AsyncExitStack):
+    """Evaluates thoughts in a run that it opens on first use, and closes when its `async with` block ends."""
 
-    def __init__(self, path: Path, goal: str, settings: Settings, closing: contextlib.AsyncExitStack) -> None:
-        self._path, self._goal, self._settings, self._closing = path, goal, settings, closing
+    def __init__(self, path: Path, goal: str, settings: Settings) -> None:
+        super().__init__()
+        self._path, self._goal, self._settings = path, goal, settings
         self._opening = asyncio.Lock()
         self.run: Run | None = None
 
@@ -36,12 +36,6 @@ class Asker:
         async with self._opening:
             if self.run is None:
                 opening = open_run("plan", self._goal or self._path.name, [str(self._path), self._goal], self._settings)
-                self.run = await self._closing.enter_async_context(opening)
+                self.run = await self.enter_async_context(opening)
         value: T = await Evaluation(self.run, scope).value_of(*jobs_of(thought))
         return value
-
-
-@contextlib.asynccontextmanager
-async def asking(path: Path, goal: str, settings: Settings) -> AsyncIterator[Asker]:
-    async with contextlib.AsyncExitStack() as closing:
-        yield Asker(path, goal, settings, closing)

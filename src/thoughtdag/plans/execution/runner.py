@@ -15,7 +15,7 @@ from thoughtdag.plans import readiness
 from thoughtdag.plans.atoms import Atom
 from thoughtdag.plans.execution import decisions
 from thoughtdag.plans.execution.command_worker import WORKER_SECONDS, work_by_command
-from thoughtdag.plans.execution.model_calls import Asker, asking
+from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.execution.shell import why_not_runnable
 from thoughtdag.plans.execution.verification import base_case_of, verify
 from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved
@@ -45,7 +45,7 @@ async def run_plan(
     base_case_of(document)  # a broken one should be found before the work, not after it
     if command is not None and (why := "it is empty" if not command.strip() else await why_not_runnable(command)):
         raise InputError(f"The worker's command cannot be run: {why}.")
-    async with asking(file.real_path, document.plan.goal, settings) as asker:
+    async with Asker(file.real_path, document.plan.goal, settings) as asker:
         worker: Worker
         if command is None:
             from thoughtdag.plans.execution.model_worker import work_by_model

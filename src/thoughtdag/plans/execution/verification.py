@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thoughtdag.plans.base_case import Check, Checklist, read_base_case
-from thoughtdag.plans.execution.model_calls import Asker, asking
+from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.execution.shell import NOT_RUN, why_not_runnable
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import dead_ends, open_atoms
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 async def verify_alone(path: Path, document: Document, options: "RunOptions") -> Checked:
-    async with asking(path, document.plan.goal, Settings(**options)) as asker:
+    async with Asker(path, document.plan.goal, Settings(**options)) as asker:
         return await verify(document, asker)
 
 

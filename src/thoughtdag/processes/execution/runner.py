@@ -138,7 +138,7 @@ def resume_due(**options: Unpack[ProcessOptions]) -> list[Status]:
     """
     settings, clock = settings_of(options), options.get("clock", time.time)
     with contextlib.closing(open_store(settings.store, create=False)) as store:
-        due = [state for state in unfinished_states(store) if _is_due(state, clock())]
+        due = [state for state in unfinished_states(store) if state.is_due(clock())]
     room = asyncio.Semaphore(_RUNS_AT_ONCE)
 
     async def attend(state: RunState) -> Status | None:
@@ -182,7 +182,7 @@ async def _drive(
 async def _until_due(run: str, settings: Settings, clock: Clock) -> None:
     with contextlib.closing(open_store(settings.store, create=False)) as store:
         state = await asyncio.to_thread(load_state, store, run)
-        if state.status != "waiting" or _is_due(state, clock()):
+        if state.status != "waiting" or state.is_due(clock()):
             return
         status, keys = status_of(state, clock()), state.awaited_keys()
         until = "" if status.wake_at is None else f", at most until {iso_time(status.wake_at)}"
@@ -246,10 +246,6 @@ def _added(state: RunState, variables: dict[str, Json]) -> dict[str, Json]:
 def _load(run: str, settings: Settings) -> RunState:
     with contextlib.closing(open_store(settings.store, create=False)) as store:
         return load_state(store, run)
-
-
-def _is_due(state: RunState, now: float) -> bool:
-    return (wake_at := state.wake_at) is not None and wake_at <= now
 
 
 def _no_model(text: str) -> str:

@@ -1,6 +1,5 @@
 """Comparison of each step's numbers with those of correct solutions to the same problem."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,13 +10,12 @@ from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
 from thoughtdag.maths.algebra.values import Undecidable, is_exact
 from thoughtdag.maths.checks.step_reader import MOST_CHARACTERS
-from thoughtdag.maths.grammar.statements import Statement, statements
+from thoughtdag.maths.grammar.statements import CALCULATOR_MARK, Statement, statements
 from thoughtdag.thinking.quantities import Clause, clauses, outcomes, rounded, values
 from thoughtdag.thinking.suspects.regroupings import Regroupings
 
 _EVERYDAY = frozenset({1, 100})
 _MOST_TRIED = 40
-_CALCULATOR_MARK = re.compile(r"<<[^<>\n]{0,200}>>")
 
 
 class References:
@@ -25,7 +23,7 @@ class References:
 
     def __init__(self, references: Sequence[str], problem: str) -> None:
         self.given = set(values(problem))
-        self.clauses = [clause for text in references for clause in clauses(_CALCULATOR_MARK.sub("", text))]
+        self.clauses = [clause for text in references for clause in clauses(CALCULATOR_MARK.sub("", text))]
         stated = {each.value for clause in self.clauses for each in clause.quantities}
         self.results = {each.value for clause in self.clauses for each in clause.results} | (stated - self.given)
         stated |= self.given
@@ -92,7 +90,7 @@ class _Comparison:
     def of_step(self, step: str) -> Departure:
         departure, written = Departure(), statements(step) if "=" in step else []
         regrouped = self.right.regroupings.among(written)
-        for clause in clauses(_CALCULATOR_MARK.sub("", step)):
+        for clause in clauses(CALCULATOR_MARK.sub("", step)):
             self._read(clause, regrouped, departure)
         for text, solutions in self._solutions(written):
             if self.right.results.isdisjoint(solutions):
