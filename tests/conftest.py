@@ -17,6 +17,7 @@ from thoughtdag import InputError, Listener, ThoughtdagError
 from thoughtdag.cli import main
 from thoughtdag.models import embedded, weights
 from thoughtdag.runtime import sampler
+from thoughtdag.threads import cores
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -24,6 +25,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 if "PYTEST_XDIST_WORKER" in os.environ:  # llama.cpp's threads spin while they wait for one that has no core
     os.environ.setdefault("THOUGHTDAG_THREADS", "1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return cores() + 1  # a third of the time goes on waiting for servers and subprocesses
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +91,14 @@ def cluster():
         except InputError as error:
             unavailable(str(error))
         with local.running():
+            import psycopg
+
+            # Nothing here need outlive the machine, and syncing a hundred databases takes long.
+            with psycopg.connect(local.store, autocommit=True) as connection:
+                connection.execute("ALTER SYSTEM SET fsync = off")
+                connection.execute("SELECT pg_reload_conf()")
             yield local
+            local.temporal.process.kill()
 
 
 @pytest.fixture
