@@ -9,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 from thoughtdag import solve
-from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.pages.report_rows import ReportRows
 
 
 def test_without_an_output_the_browser_opens(cli, jars, monkeypatch, tmp_path):

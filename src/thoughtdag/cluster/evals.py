@@ -12,7 +12,7 @@ from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
-from thoughtdag.cluster.progress import follow
+from thoughtdag.cluster.queue_watch import follow
 from thoughtdag.errors import InputError, Paused, ThoughtdagError
 from thoughtdag.evals.attempts import StrategyRunner
 from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared

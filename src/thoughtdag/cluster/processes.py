@@ -12,7 +12,7 @@ from thoughtdag import processes
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store, with_retries
 from thoughtdag.cluster.orders import Order
-from thoughtdag.cluster.progress import follow
+from thoughtdag.cluster.queue_watch import follow
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes import Process, Status

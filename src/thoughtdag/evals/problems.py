@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from thoughtdag.errors import InputError
 from thoughtdag.graders import shown_gold
-from thoughtdag.graders.multiple_choice.options import options_of
+from thoughtdag.graders.multiple_choice.choices import options_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.records import read_records

@@ -9,8 +9,8 @@ from thoughtdag.graders.base import Grade, Row
 from thoughtdag.graders.gold import gold_of, gold_texts
 from thoughtdag.graders.markup import plain_text
 from thoughtdag.graders.math import math
+from thoughtdag.graders.multiple_choice.choices import options_of
 from thoughtdag.graders.multiple_choice.grader import choice, gold_labels
-from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graders.python import literal, python
 from thoughtdag.graders.text import declared_words, text
 from thoughtdag.graders.typed_values import is_opaque, plain_value, reply_text

@@ -4,8 +4,8 @@ from thoughtdag.graders.auto import is_code, kind_of
 from thoughtdag.graders.base import Row
 from thoughtdag.graders.gold import gold_of, gold_texts
 from thoughtdag.graders.math import gold_value
+from thoughtdag.graders.multiple_choice.choices import options_of
 from thoughtdag.graders.multiple_choice.grader import gold_labels
-from thoughtdag.graders.multiple_choice.options import options_of
 from thoughtdag.graders.python import gold_literal, literal, same_literal
 from thoughtdag.graders.registry import full_row, grade
 from thoughtdag.graders.text import gold_words, same_words

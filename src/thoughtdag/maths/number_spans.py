@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, is_exact
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable, is_exact
 from thoughtdag.maths.checks.arithmetic import check_values, gives_percent
 from thoughtdag.maths.checks.conventions import Conventions, conventions
 from thoughtdag.maths.checks.side_pairs import SidePair

@@ -12,7 +12,7 @@ from thoughtdag.models.embedded import EmbeddedModel
 from thoughtdag.models.function import FunctionModel
 from thoughtdag.models.model import Model
 from thoughtdag.models.native import NATIVE_PROVIDERS, NativeModel
-from thoughtdag.models.server import ollama_model, openai_model
+from thoughtdag.models.openai_compatible import ollama_model, openai_model
 from thoughtdag.plugins import find_plugin, installed_names
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"

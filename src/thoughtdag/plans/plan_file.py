@@ -11,7 +11,7 @@ from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.claimants import overruled, own_name, user_name
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Change, Checked, Claim, Outcome, Validation, change_between
-from thoughtdag.plans.storage import files
+from thoughtdag.plans.storage import file_access
 from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now
 
@@ -38,7 +38,7 @@ class PlanFile:
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.path = Path(path).expanduser() if path else files.default_path()
+        self.path = Path(path).expanduser() if path else file_access.default_path()
         self._file = StateFile(self.path)
 
     def init(

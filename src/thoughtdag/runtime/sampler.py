@@ -13,7 +13,7 @@ from thoughtdag.models.base import Adapted, ChatRequest, Reply, TryAgain
 from thoughtdag.models.prices import Price, TokenCounts
 from thoughtdag.runtime.budgets import Budget, expected_usage
 from thoughtdag.runtime.journal import Journal
-from thoughtdag.runtime.progress import Emit, RequestProgress
+from thoughtdag.runtime.request_events import Emit, RequestProgress
 from thoughtdag.runtime.request_locks import RequestLocks
 from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.retries import Backoff, will_wait

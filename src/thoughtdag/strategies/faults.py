@@ -6,7 +6,7 @@ from thoughtdag.auditing import TraceAudit, audit_trace
 from thoughtdag.auditing.method import Method
 from thoughtdag.formats import plain
 from thoughtdag.formats.trace_answers import answered, standing_steps
-from thoughtdag.graders.multiple_choice.options import options_of
+from thoughtdag.graders.multiple_choice.choices import options_of
 from thoughtdag.graph import Edge, Graph, Node, Replaced, Step, Trace, Written
 from thoughtdag.maths import calculations, numbers
 from thoughtdag.strategies.recalculation import recalculated, with_new_inputs, with_new_option

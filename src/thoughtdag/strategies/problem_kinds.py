@@ -4,7 +4,7 @@ import re
 from typing import Literal, TypeAlias
 
 from thoughtdag.graders.auto import is_code
-from thoughtdag.graders.multiple_choice.options import options_of
+from thoughtdag.graders.multiple_choice.choices import options_of
 from thoughtdag.maths.answers.equality import is_value
 from thoughtdag.maths.answers.numerals import in_digits
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from thoughtdag.graders import grade
-from thoughtdag.graders.multiple_choice.options import Options
+from thoughtdag.graders.multiple_choice.choices import Options
 from thoughtdag.maths import Number, calculations, check_step, numbers
 from thoughtdag.strategies.step_parents import results_of
 

@@ -9,7 +9,7 @@ from thoughtdag import plans, processes
 from thoughtdag.graph import Graph, Task
 from thoughtdag.plans.graphs import plan_graph
 from thoughtdag.plans.readiness import why_stopped
-from thoughtdag.plans.storage.files import is_plan
+from thoughtdag.plans.storage.file_access import is_plan
 from thoughtdag.processes.document.compiler import is_process
 from thoughtdag.processes.graphs import process_graph
 from thoughtdag.runtime.storage.store import StoreChoice, open_store

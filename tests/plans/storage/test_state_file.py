@@ -13,7 +13,7 @@ from support.places import shared
 from thoughtdag import InputError
 from thoughtdag.plans import Part, PlanFile, rules
 from thoughtdag.plans.storage.document import Document, new_file
-from thoughtdag.plans.storage.files import is_plan
+from thoughtdag.plans.storage.file_access import is_plan
 
 BY_HAND = """\
 ---

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from support.pages import column, ids, labels, save_log, thinker
 
 from thoughtdag import compare
-from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.pages.report_rows import ReportRows
 from thoughtdag.views.terminal.comparisons import verdict
 
 

@@ -114,7 +114,7 @@ def audit(
 def _refuse_work_graphs(sources: list[str]) -> None:
     """Being Markdown, a plan or a process would pass for a solution in words."""
     for source in (each for each in sources if each.lower().endswith(".md") and Path(each).is_file()):
-        from thoughtdag.plans.storage.files import is_plan
+        from thoughtdag.plans.storage.file_access import is_plan
         from thoughtdag.processes.document.compiler import is_process
 
         if is_plan(source):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from thoughtdag.graders.multiple_choice.choices import Options
 from thoughtdag.graders.multiple_choice.letters import Labels, opening_labels
 from thoughtdag.graders.multiple_choice.mentions import MOST_PICKS, REJECTION, SENTENCE_END, is_supposed, mentions
-from thoughtdag.graders.multiple_choice.options import Options
 
 _CHOSEN = re.compile(
     r"\b(?:(?:I|we)(?:['’](?:d|ll|m)| \w+){0,2} (?:pick|choose|select|go with|going with|opt for|say"

@@ -6,8 +6,8 @@ from typing import Any
 from thoughtdag.graders.base import Grade, Row
 from thoughtdag.graders.gold import asks_for_all, gold_of
 from thoughtdag.graders.markup import plain_text
+from thoughtdag.graders.multiple_choice.choices import Options, option_named, options_of
 from thoughtdag.graders.multiple_choice.letters import opening_labels
-from thoughtdag.graders.multiple_choice.options import Options, option_named, options_of
 from thoughtdag.graders.multiple_choice.picks import picked
 from thoughtdag.graders.typed_values import answer_field, plain_value, reply_text, written
 from thoughtdag.maths.answers.declarations import declarations

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from thoughtdag.graders.multiple_choice.options import Options
+from thoughtdag.graders.multiple_choice.choices import Options
 
 _FILLER = (
     r"(?:the|most|likely|probably|therefore|thus|clearly|indeed|definitely|actually|still|then|simply|either|both|maybe"

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from thoughtdag.graders.multiple_choice.choices import Options
 from thoughtdag.graders.multiple_choice.letters import opening_labels
-from thoughtdag.graders.multiple_choice.options import Options
 
 MOST_PICKS = 60
 _NAME = r"(?:[A-Z]|\d\d?)(?![\w])"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from thoughtdag.graders.markup import plain_text, words_of
+from thoughtdag.graders.multiple_choice.choices import Options, option_named
 from thoughtdag.graders.multiple_choice.cues import Pick, Weight, cued_picks, is_finished
 from thoughtdag.graders.multiple_choice.letters import opening_labels
 from thoughtdag.graders.multiple_choice.mentions import DENIED, REJECTION, SENTENCE_END, mentions
-from thoughtdag.graders.multiple_choice.options import Options, option_named
 from thoughtdag.maths.answers.declarations import DeclaredAnswer, declarations
 from thoughtdag.maths.answers.extraction import declared_value, first_sentence
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, equal, multiply, subtract
 from thoughtdag.maths.algebra.evaluator import Evaluator, sample
 from thoughtdag.maths.algebra.polynomials import common_factor, numerator, roots
-from thoughtdag.maths.algebra.values import Undecidable, Value, equal, multiply, subtract
 from thoughtdag.maths.grammar.statements import Side, Statement
 from thoughtdag.maths.grammar.trees import Symbol, Tree, difference, symbols
 

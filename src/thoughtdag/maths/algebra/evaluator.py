@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 
-from thoughtdag.maths.algebra.values import (
+from thoughtdag.maths.algebra.arithmetic import (
     FOLDS,
     MOST_BITS,
     OPERATIONS,

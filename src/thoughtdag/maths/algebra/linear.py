@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, add, bits, multiply
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable, Value, add, bits, multiply
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Symbol, Tree
 
 MOST_SOLVED = 32

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import TypeAlias
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, add, bits, integer, multiply, power, subtract
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable, Value, add, bits, integer, multiply, power, subtract
 from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, symbols
 
 MOST_DEGREE = 12

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
+from thoughtdag.maths.algebra.arithmetic import Value, add, inexact, less, subtract
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Value, add, inexact, less, subtract
 from thoughtdag.maths.grammar.trees import Numeral, Tree, lone_numeral, numerals, operator_of, parts, replaced
 
 _MOST_ROUNDED = 12

@@ -5,8 +5,8 @@ from contextlib import suppress
 from fractions import Fraction
 
 from thoughtdag.maths import units
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, equal, less, multiply
 from thoughtdag.maths.algebra.evaluator import Evaluator, constant, sample
-from thoughtdag.maths.algebra.values import Undecidable, Value, equal, less, multiply
 from thoughtdag.maths.answers.shapes import INFINITY, Quantity, RelationShape, Several, Shape
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Symbol, Tree, apply, difference, operator_of, parts, symbols
 

@@ -3,8 +3,7 @@
 from fractions import Fraction
 
 from thoughtdag.maths import units
-from thoughtdag.maths.algebra.rounding import could_be_rounded, within
-from thoughtdag.maths.algebra.values import (
+from thoughtdag.maths.algebra.arithmetic import (
     ORDERS,
     Undecidable,
     Value,
@@ -16,6 +15,7 @@ from thoughtdag.maths.algebra.values import (
     shown,
     subtract,
 )
+from thoughtdag.maths.algebra.rounding import could_be_rounded, within
 from thoughtdag.maths.checks.exemptions import is_exempt
 from thoughtdag.maths.checks.numeric_labels import is_label
 from thoughtdag.maths.checks.side_pairs import SidePair

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, integer
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable, integer
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, FalseValue, StatementVerdict, false_value
 from thoughtdag.maths.grammar.statements import Side, Statement, excerpt, plain
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, add, equal, shown
 from thoughtdag.maths.algebra.equations import Equation, equation_of
 from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
 from thoughtdag.maths.algebra.rounding import could_be_rounded, has_rounded, within
-from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
 from thoughtdag.maths.checks.side_pairs import SidePair

@@ -6,8 +6,8 @@ An exemption leaves the statement unchecked. It never verifies it.
 from fractions import Fraction
 
 from thoughtdag.maths import units
+from thoughtdag.maths.algebra.arithmetic import OPERATIONS, Value, equal, is_exact, multiply, subtract
 from thoughtdag.maths.algebra.rounding import has_rounded_factor, significant_digits, within
-from thoughtdag.maths.algebra.values import OPERATIONS, Value, equal, is_exact, multiply, subtract
 from thoughtdag.maths.checks.numeric_labels import has_flat_subscripts, is_broken_off, is_label
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.unit_prefixes import differs_by_units

@@ -6,11 +6,11 @@ The hard part is to tell one from an equation that is still to be solved, which 
 from collections.abc import Iterable
 from contextlib import suppress
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, equal, shown
 from thoughtdag.maths.algebra.equations import Equation, clash, counterexample, is_combination
 from thoughtdag.maths.algebra.evaluator import sample
 from thoughtdag.maths.algebra.polynomials import numerator
 from thoughtdag.maths.algebra.rounding import claims_every_digit, has_rounded, has_rounded_factor, within
-from thoughtdag.maths.algebra.values import Undecidable, equal, shown
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
 from thoughtdag.maths.checks.side_pairs import SidePair

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from thoughtdag.maths.algebra.arithmetic import Value
 from thoughtdag.maths.algebra.equations import Equation
 from thoughtdag.maths.algebra.linear import MOST_SOLVED, Form, is_constant, value_of
-from thoughtdag.maths.algebra.values import Value
 from thoughtdag.maths.checks.conventions import Conventions
 from thoughtdag.maths.grammar.statements import Statement
 

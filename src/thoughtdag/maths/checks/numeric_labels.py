@@ -2,8 +2,8 @@
 
 import re
 
+from thoughtdag.maths.algebra.arithmetic import Value, floor, is_exact
 from thoughtdag.maths.algebra.rounding import within
-from thoughtdag.maths.algebra.values import Value, floor, is_exact
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.grammar.trees import lone_numeral
 

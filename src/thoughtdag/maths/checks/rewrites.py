@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
+from thoughtdag.maths.algebra.arithmetic import ORDERS, Undecidable, Value, floor, integer, order
 from thoughtdag.maths.algebra.equations import Equation, clash, counterexample, is_combination
 from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.polynomials import numerator, roots
 from thoughtdag.maths.algebra.rounding import has_rounded
-from thoughtdag.maths.algebra.values import ORDERS, Undecidable, Value, floor, integer, order
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import Knowledge
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
+from thoughtdag.maths.algebra.arithmetic import Value
 from thoughtdag.maths.algebra.evaluator import Evaluator, constant
-from thoughtdag.maths.algebra.values import Value
 from thoughtdag.maths.checks.conventions import Conventions
 from thoughtdag.maths.grammar.statements import Side, Statement
 from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, lone_numeral, numerals, operator_of, parts

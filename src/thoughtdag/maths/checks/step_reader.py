@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from typing import ParamSpec
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable
 from thoughtdag.maths.algebra.equations import Equation, equation_of
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable
 from thoughtdag.maths.checks.arithmetic import check_values
 from thoughtdag.maths.checks.claims import check_claims, check_remainder, may_hold_claims
 from thoughtdag.maths.checks.consequences import check_against_solved, check_values_put_in, learned

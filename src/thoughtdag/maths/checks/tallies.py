@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, add, equal, subtract
 from thoughtdag.maths.algebra.rounding import could_be_rounded, within
-from thoughtdag.maths.algebra.values import Undecidable, Value, add, equal, subtract
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.spellings import OPERATORS

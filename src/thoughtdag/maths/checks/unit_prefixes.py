@@ -3,7 +3,7 @@
 import math
 import re
 
-from thoughtdag.maths.algebra.values import Value, inexact
+from thoughtdag.maths.algebra.arithmetic import Value, inexact
 from thoughtdag.maths.checks.side_pairs import SidePair
 
 # Units are read in lower case, so `m` may be milli or mega, and `p` pico or peta.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
-from thoughtdag.maths.algebra.values import Value, is_exact, shown
+from thoughtdag.maths.algebra.arithmetic import Value, is_exact, shown
 from thoughtdag.maths.grammar.statements import Side
 
 

@@ -12,7 +12,7 @@ from pydantic_ai.models import Model
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.models.native.providers import Access, first_set
-from thoughtdag.models.server import PLAIN_HEADERS
+from thoughtdag.models.openai_compatible import PLAIN_HEADERS
 
 _CONNECT_SECONDS = 10
 _LONGEST_READ = 3600  # boto's threads cannot be cancelled, so they must end by themselves

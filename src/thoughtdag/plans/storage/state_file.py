@@ -6,7 +6,7 @@ from pathlib import Path
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.storage import files
+from thoughtdag.plans.storage import file_access
 from thoughtdag.plans.storage.document import Document
 from thoughtdag.strings import iso_time
 
@@ -24,14 +24,14 @@ class StateFile:
 
     def create(self, data: bytes) -> None:
         document = Document(data, str(self._path))
-        with files.locked(self._path):
-            if self._path.exists() and files.read(self._path).strip():
+        with file_access.locked(self._path):
+            if self._path.exists() and file_access.read(self._path).strip():
                 raise Refused(f"{self._path} exists already. Delete it, or give another --state-file.")
-            files.write(self._path, document.data)
+            file_access.write(self._path, document.data)
 
     def document(self) -> Document:
         last = self._last
-        data = last.data if last and self._path == files.STANDARD_INPUT else files.read(self._path)
+        data = last.data if last and self._path == file_access.STANDARD_INPUT else file_access.read(self._path)
         self._last = last = last if last and last.data == data else Document(data, str(self._path))
         return last
 
@@ -39,11 +39,11 @@ class StateFile:
         """Apply a rule and save the result. Returns the plan before and after."""
         if not self._path.is_file():
             self.document()  # to say why, before a lock is made for nothing
-        with files.locked(self._path):
+        with file_access.locked(self._path):
             document = self.document()
             if (plan := rule(document.plan)) != document.plan:
                 self._last = written = document.holding(plan)
-                files.write(self._path, written.data)
+                file_access.write(self._path, written.data)
         return document.plan, plan
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from thoughtdag.processes.execution.tools import ToolChoice
+from thoughtdag.processes.execution.tool_functions import ToolChoice
 from thoughtdag.processes.queries import Clock
 from thoughtdag.runtime.settings import RunOptions, Settings
 

@@ -8,7 +8,7 @@ from thoughtdag.processes.definition import Process
 from thoughtdag.processes.document.blocks import DEEPEST
 from thoughtdag.processes.document.references import reads_at
 from thoughtdag.processes.elements import Decision, Element, ModelStep, Rule, ToolStep
-from thoughtdag.processes.execution.tools import Toolbox
+from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.numbers import plain
 from thoughtdag.processes.state import OFFERED
 from thoughtdag.strategies.registry import find_strategy

@@ -17,8 +17,8 @@ from thoughtdag.processes.execution.executor import LOOK_EVERY, Executor
 from thoughtdag.processes.execution.options import ProcessOptions, StartOptions, settings_of
 from thoughtdag.processes.execution.preflight import check_tools, checked_variables
 from thoughtdag.processes.execution.start import begin
-from thoughtdag.processes.execution.steps import Worker
-from thoughtdag.processes.execution.tools import Toolbox
+from thoughtdag.processes.execution.step_attempts import Worker
+from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.execution.transitions import Transitions
 from thoughtdag.processes.queries import Clock, Status, status_of
 from thoughtdag.processes.state import RunState, load_state, unfinished_states

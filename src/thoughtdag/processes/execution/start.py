@@ -19,7 +19,7 @@ from thoughtdag.processes.document import compiler
 from thoughtdag.processes.event_log import Start
 from thoughtdag.processes.execution.options import StartOptions, settings_of
 from thoughtdag.processes.execution.preflight import check_runnable, check_tools, checked_variables, warnings_about
-from thoughtdag.processes.execution.tools import Toolbox
+from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.state import find_state
 from thoughtdag.processes.templates import fill_known
 from thoughtdag.runtime.settings import Settings

@@ -12,7 +12,7 @@ from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import Approval, Condition, Decision, Element, NoWork, Rule
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.execution.conditions import judge
-from thoughtdag.processes.execution.steps import StepError, Worker, most_at_once
+from thoughtdag.processes.execution.step_attempts import StepError, Worker, most_at_once
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.queries import Clock
 from thoughtdag.processes.state import OPEN, WORKING, RunState

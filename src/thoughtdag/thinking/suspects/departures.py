@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable, is_exact
 from thoughtdag.maths.algebra.equations import equation_of
 from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
-from thoughtdag.maths.algebra.values import Undecidable, is_exact
 from thoughtdag.maths.checks.step_reader import MOST_CHARACTERS
 from thoughtdag.maths.grammar.statements import CALCULATOR_MARK, Statement, statements
 from thoughtdag.thinking.quantities import Clause, clauses, outcomes, rounded, values

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import combinations, islice, pairwise, product
 
+from thoughtdag.maths.algebra.arithmetic import Undecidable
 from thoughtdag.maths.algebra.evaluator import Evaluator
-from thoughtdag.maths.algebra.values import Undecidable
 from thoughtdag.maths.grammar.statements import Statement
 from thoughtdag.maths.grammar.trees import Apply, Tree, operator_of
 from thoughtdag.thinking.quantities import rounded

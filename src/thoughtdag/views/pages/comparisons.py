@@ -10,8 +10,8 @@ from thoughtdag.graph import Json
 from thoughtdag.strings import printable
 from thoughtdag.views.figures import overview_of_comparison
 from thoughtdag.views.pages.archive import Archive
+from thoughtdag.views.pages.report_rows import ReportRows
 from thoughtdag.views.pages.reports import overview_page, with_reading
-from thoughtdag.views.pages.rows import ReportRows
 from thoughtdag.views.sources import audited
 from thoughtdag.views.terminal.comparisons import pairing_facts, verdict
 

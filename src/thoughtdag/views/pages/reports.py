@@ -14,7 +14,7 @@ from thoughtdag.strings import money, printable
 from thoughtdag.views.figures import Figures, FigureTally, Overview
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.html_file import document
-from thoughtdag.views.pages.rows import ReportRows
+from thoughtdag.views.pages.report_rows import ReportRows
 from thoughtdag.views.percentages import percent
 from thoughtdag.views.sources import ItemList
 from thoughtdag.views.terminal.thinking import thinking_facts

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from thoughtdag.events import Listener
 from thoughtdag.strings import printable, shorten
 from thoughtdag.views.pictures.canvas import INK, RULE, SOFT, STRONG, TONES, paper, saved
+from thoughtdag.views.pictures.frames_and_arrows import Pen
 from thoughtdag.views.pictures.labels import Lettering
-from thoughtdag.views.pictures.shapes import Pen
 from thoughtdag.views.scenes.layout import Box, Layout, Size, lay_out
 from thoughtdag.views.scenes.limits import within_limits
 from thoughtdag.views.scenes.scene import Card, Scene

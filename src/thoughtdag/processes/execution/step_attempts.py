@@ -15,7 +15,7 @@ from thoughtdag.processes.answers.requests import Request
 from thoughtdag.processes.document.references import reads_at
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import CommandStep, Decision, Element, ModelStep, ToolStep
-from thoughtdag.processes.execution.tools import TIMED_OUT, Toolbox, call_tool, packed
+from thoughtdag.processes.execution.tool_functions import TIMED_OUT, Toolbox, call_tool, packed
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.numbers import as_written, dumps, json_or_text, with_spellings
 from thoughtdag.processes.schemas import Mismatch, Schema
@@ -28,7 +28,7 @@ from thoughtdag.threads import in_thread
 
 _NOTIFY_SECONDS = 60.0
 _STARTUP_SECONDS = 60.0
-_TOOL_HOST = (sys.executable, "-P", "-c", "from thoughtdag.processes.execution.tools import serve; serve()")
+_TOOL_HOST = (sys.executable, "-P", "-c", "from thoughtdag.processes.execution.tool_functions import serve; serve()")
 
 
 class StepError(Exception):
