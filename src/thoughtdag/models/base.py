@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
@@ -134,11 +135,12 @@ def estimate_tokens(text: str) -> int:
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
-def tool_call(name: str, arguments: Json, id: str, provider: dict[str, Json] | None = None) -> ToolCall:
+def tool_call(name: str, arguments: Json, id: str = "", provider: dict[str, Json] | None = None) -> ToolCall:
     """A call whose arguments came as JSON text, as an object or not at all."""
     written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     try:
         read = json.loads(written.strip() or "{}")
     except (ValueError, RecursionError):
         read = None
-    return ToolCall(name, read if isinstance(read, dict) else written, id, provider)
+    # Nine letters and digits is the one form of id that every server takes.
+    return ToolCall(name, read if isinstance(read, dict) else written, id or uuid.uuid4().hex[:9], provider)

@@ -1,7 +1,6 @@
 """Parsing of responses in OpenAI's chat-completions format, whole or streamed."""
 
 import json
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -166,8 +165,7 @@ def _completion(choice: _Choice) -> Completion:
         came_in = {"field": choice.reasoning_field} if choice.reasoning_field else None
         parts += [Thinking(thinking, came_in)] if thinking else []
         parts += [Text(split.reply)] if split.reply else []
-        # Nine letters and digits is the one form of id that every server takes.
-        parts += [tool_call(c.name, c.arguments, c.id or uuid.uuid4().hex[:9], c.provider) for c in choice.calls]
+        parts += [tool_call(c.name, c.arguments, c.id, c.provider) for c in choice.calls]
     return Completion(split.reply, thinking, is_cut_off, tuple(parts))
 
 

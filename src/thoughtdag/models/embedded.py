@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import json
 import os
 import re
 import secrets
@@ -9,14 +10,15 @@ import shutil
 import socket
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from thoughtdag.errors import InputError, ModelError, PromptTooLong
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json
+from thoughtdag.graph import Json, Thinking
 from thoughtdag.models import weights
-from thoughtdag.models.base import ChatRequest, ModelClient, Reply, StreamSink
+from thoughtdag.models.base import ChatRequest, Completion, ModelClient, Reply, StreamSink, tool_call
 from thoughtdag.models.chat_replies import ReplyBuilder
 from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
@@ -101,7 +103,8 @@ class EmbeddedModel(ModelClient):
             refusal = Refusal.read(200, error)
             failure = refusal.failure(self.name)
             raise (failure if isinstance(failure, PromptTooLong) else ModelError(f"{self.name}: {refusal.message}"))
-        return builder.reply()
+        reply = builder.reply()
+        return replace(reply, completions=tuple(with_bare_call(each, request) for each in reply.completions))
 
 
 class _Engine:
@@ -178,6 +181,22 @@ def chat_template(model: str) -> str:
         return ""
     template = Path(__file__).with_name("smollm.jinja").read_text(encoding="utf-8")
     return f"{{%- set can_think = {str(named[1] == '3').lower()} -%}}\n{template}"
+
+
+def with_bare_call(completion: Completion, request: ChatRequest) -> Completion:
+    """A reply that is only the JSON of a call to an offered tool, as that call. SmolLM3 often leaves out its tags."""
+    if completion.parts or completion.cut_off or request.tool_choice == "none" or not request.tools:
+        return completion
+    try:
+        written = json.loads(completion.text)
+    except (ValueError, RecursionError):
+        return completion
+    match written:
+        case {"name": name, "arguments": dict(arguments), **rest} if not rest:
+            if any(tool["name"] == name for tool in request.tools):
+                thinking = (Thinking(completion.reasoning),) if completion.reasoning else ()
+                return replace(completion, text="", parts=(*thinking, tool_call(name, arguments)))
+    return completion
 
 
 def _threads() -> int:
