@@ -213,6 +213,17 @@ def test_a_call_that_was_cut_off_is_not_made(server):
     assert [node.content.kind for node in asking(add).run().graph].count("effect") == 0
 
 
+@pytest.mark.parametrize(("cap", "raised"), [(80, 320), (None, None)])
+def test_a_call_that_was_cut_off_is_kept_and_is_not_taken_for_thinking(server, cap, raised):
+    cut = calling(("add", '{"a": 12'))
+    cut.body["choices"][0]["finish_reason"] = "length"
+    server.script(cut, "No tools.")
+    result = asking(add, max_tokens=cap).run()
+    assert [body.get("max_tokens") for body in server.requests] == [cap, raised]
+    (kept,) = (sample.text for sample in result.samples.values() if sample.cut_off)
+    assert json.loads(kept) == {"name": "add", "arguments": '{"a": 12'}
+
+
 @pytest.mark.parametrize("form", ["<tool_call>{}</tool_call>", "{}"])
 def test_a_call_that_the_server_left_as_text_is_no_answer(server, form):
     server.script(form.format('{"name": "add", "arguments": {"a": 1}}'))

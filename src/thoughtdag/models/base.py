@@ -135,6 +135,18 @@ def estimate_tokens(text: str) -> int:
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
+def completion_of(text: str, thinking: str, is_cut_off: bool, parts: tuple[Part, ...]) -> Completion:
+    """A completion with `parts` if they call tools. Calls that were cut off are not made, and are kept in its text.
+
+    With no text, the reply would pass for thinking that needs far more room.
+    """
+    calls = [part for part in parts if isinstance(part, ToolCall)]
+    if calls and not is_cut_off:
+        return Completion(text, thinking, False, parts)
+    written = [json.dumps({"name": call.name, "arguments": call.arguments}) for call in calls]
+    return Completion("\n".join(filter(None, [text, *written])), thinking, is_cut_off)
+
+
 def tool_call(name: str, arguments: Json, id: str = "", provider: dict[str, Json] | None = None) -> ToolCall:
     """A call whose arguments came as JSON text, as an object or not at all."""
     written = arguments if isinstance(arguments, str) else json.dumps(arguments or {})

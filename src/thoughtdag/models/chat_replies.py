@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 from thoughtdag.graph import Json, Text, Thinking
 from thoughtdag.graph.messages import Part
 from thoughtdag.inputs.think_tags import split_thinking
-from thoughtdag.models.base import ChatRequest, Completion, Reply, StreamSink, TryAgain, estimate_tokens, tool_call
+from thoughtdag.models.base import (
+    ChatRequest,
+    Completion,
+    Reply,
+    StreamSink,
+    TryAgain,
+    completion_of,
+    estimate_tokens,
+    tool_call,
+)
 from thoughtdag.models.chat_requests import encodable
 from thoughtdag.models.finish_reasons import CALLS_TOOLS, CUT_OFF, WHOLE, failure_of
 from thoughtdag.models.prices import TokenCounts
@@ -160,13 +169,11 @@ def _add_call(choice: _Choice, written: dict[str, Json], streamed: bool) -> None
 def _completion(choice: _Choice) -> Completion:
     split = split_thinking(choice.text)
     thinking, is_cut_off = choice.reasoning or split.thinking, choice.finish in CUT_OFF or split.unfinished
-    parts: list[Part] = []
-    if choice.calls and not is_cut_off:
-        came_in = {"field": choice.reasoning_field} if choice.reasoning_field else None
-        parts += [Thinking(thinking, came_in)] if thinking else []
-        parts += [Text(split.reply)] if split.reply else []
-        parts += [tool_call(c.name, c.arguments, c.id, c.provider) for c in choice.calls]
-    return Completion(split.reply, thinking, is_cut_off, tuple(parts))
+    came_in = {"field": choice.reasoning_field} if choice.reasoning_field else None
+    parts: list[Part] = [Thinking(thinking, came_in)] if thinking else []
+    parts += [Text(split.reply)] if split.reply else []
+    parts += [tool_call(c.name, c.arguments, c.id, c.provider) for c in choice.calls]
+    return completion_of(split.reply, thinking, is_cut_off, tuple(parts))
 
 
 def _written(usage: dict[str, Json]) -> int | None:

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from thoughtdag.graph import Message, Text, Thinking, ToolCall, ToolResult
 from thoughtdag.graph.messages import Part
-from thoughtdag.models.base import ChatRequest, Completion, Reply, StreamSink, TryAgain, estimate_tokens, tool_call
+from thoughtdag.models.base import ChatRequest, Reply, StreamSink, TryAgain, completion_of, estimate_tokens, tool_call
 from thoughtdag.models.chat_requests import encodable
 from thoughtdag.models.finish_reasons import CALLS_TOOLS, CUT_OFF, failure_of
 from thoughtdag.models.prices import TokenCounts
@@ -92,8 +92,7 @@ def reply_of(model: str, request: ChatRequest, response: library.ModelResponse) 
     refusal = encodable(str(details.get("refusal") or ""))
     if failure := failure_of(model, None if calls and finish in CALLS_TOOLS else finish, refusal, None):
         return Reply((), tokens, failure)
-    is_cut_off = finish in CUT_OFF
-    return Reply((Completion(text, thinking, is_cut_off, parts if calls and not is_cut_off else ()),), tokens)
+    return Reply((completion_of(text, thinking, finish in CUT_OFF, parts if calls else ()),), tokens)
 
 
 def tokens_of(usage: RequestUsage) -> TokenCounts:
