@@ -18,7 +18,9 @@ def uv(*arguments):
 
 def install(folder, source):
     uv("venv", folder / "venv")
-    uv("pip", "install", "--python", folder / "venv", "--constraint", ROOT / "constraints.txt", source)
+    uv(
+        "--directory", ROOT, "pip", "install", "--python", folder / "venv", source
+    )  # there, it takes the pinned versions
     command = folder / "venv" / ("Scripts" if os.name == "nt" else "bin") / "thoughtdag"
     return lambda *arguments: subprocess.run([command, *map(str, arguments)], capture_output=True, text=True)
 
