@@ -99,6 +99,7 @@ class Prompt(Generic[R, *Ts]):
         """The request's settings and the prompt's own model as JSON, for the run's definition."""
         temperature = None if self.temperature is None else float(self.temperature)
         sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
+        del sent["chosen"]
         sent["examples_if_thinking"] = None if self.examples_if_thinking else False
         sent["model"] = self.model and open_model(self.model, Listener()).identity
         return as_json({name: value for name, value in sent.items() if value not in (None, ())})
@@ -117,7 +118,16 @@ class Prompt(Generic[R, *Ts]):
             self.effort,
             fields or None,
             tools,
+            chosen=self._chosen,
         )
+
+    @functools.cached_property
+    def _chosen(self) -> frozenset[str]:
+        """The settings that a server may not refuse. Those of the built-in prompts are only defaults."""
+        if getattr(self.render, "__module__", "").startswith("thoughtdag."):
+            return frozenset()
+        given = {"temperature": self.temperature, "max_tokens": self.max_tokens, "stop": self.stop or None}
+        return frozenset(name for name, value in given.items() if value is not None)
 
     @functools.cached_property
     def _schema(self) -> Json:

@@ -21,7 +21,7 @@ _THINKS_UNASKED = re.compile(
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """A chat request, before any adapting to a server. All of it is part of a sample's key."""
+    """A chat request, before any adapting to a server. All of it but `chosen` is part of a sample's key."""
 
     messages: tuple[Message, ...]
     schema: Json = None
@@ -36,6 +36,8 @@ class ChatRequest:
     """The `name`, `description` and `parameters` of each."""
     tool_choice: str | None = None
     """`none` where the model must answer now."""
+    chosen: frozenset[str] = frozenset()
+    """Those of `temperature`, `seed`, `stop` and `max_tokens` that the user set. A client never leaves one out."""
 
     def estimate_tokens(self) -> int:
         described = estimate_tokens(json.dumps(self.tools)) if self.tools else 0
@@ -65,7 +67,10 @@ class StreamSink(Protocol):
     """Takes the pieces of a request's samples as they are written. `position` is a sample's place in the request."""
 
     is_live: bool
-    """Whether anyone is watching. If not, a server is asked for whole replies."""
+    """Whether anyone is watching the text as it comes."""
+
+    def alive(self) -> None:
+        """The server has sent something, so the timeout starts again. `text` and `thinking` count as this too."""
 
     def text(self, position: int, piece: str) -> None: ...
 
@@ -76,9 +81,17 @@ class TryAgain(Exception):
     """A transient failure: the request is worth retrying."""
 
     def __init__(
-        self, reason: str, *, after: float | None = None, attempts: int | None = None, unreachable: bool = False
+        self,
+        reason: str,
+        *,
+        after: float | None = None,
+        attempts: int | None = None,
+        unreachable: bool = False,
+        aborted: bool = False,
     ) -> None:
         super().__init__(reason)
+        self.aborted = aborted
+        """Whether the server took the request and may bill it. The runtime then counts its input and what came."""
         self.after = after
         """Seconds that the server asked us to wait."""
         self.unreachable = unreachable

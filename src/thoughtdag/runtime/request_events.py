@@ -24,6 +24,9 @@ class RequestProgress:
     is_live: bool
     written: set[int] = field(default_factory=set)
 
+    def alive(self) -> None:
+        pass
+
     def text(self, position: int, piece: str) -> None:
         self.written.add(position)
         self.listener.text(self.keys[position], piece)

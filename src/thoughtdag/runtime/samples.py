@@ -81,6 +81,7 @@ def question_key(model: str, request: ChatRequest, seed: int, scope: tuple[str, 
     """The part of a key that a request's samples share. It never depends on the order or the size of calls."""
     # Unset settings are left out, so that adding one to ChatRequest does not orphan stored samples.
     settings = {name: value for name, value in vars(request).items() if value not in (None, ())}
+    del settings["chosen"]
     settings["messages"] = [(each.role, each.content, *map(codec.encode, each.parts)) for each in request.messages]
     return digest("sample", model, settings, seed, scope)
 

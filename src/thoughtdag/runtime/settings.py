@@ -104,8 +104,11 @@ class Settings:
 
     def applied_to(self, request: ChatRequest) -> ChatRequest:
         """The request with the run's reply options in place of its prompt's."""
-        if not (changes := self.reply_options):
+        changes = self.reply_options
+        if not changes and not self.seed:
             return request
+        given = {"temperature": self.temperature, "max_tokens": self.max_output, "seed": self.seed or None}
+        changes["chosen"] = request.chosen | {name for name, value in given.items() if value is not None}
         changes["max_tokens"] = changes.pop("max_output", request.max_tokens)
         changes["extra_body"] = (request.extra_body or {}) | changes.get("extra_body", {}) or None
         return replace(request, **changes)
