@@ -42,13 +42,12 @@ from .flows.prompts import Prompt as Prompt, prompt as prompt
 from .flows.thoughts import Pool as Pool, Scored as Scored, Thought as Thought
 from .formats import read_reply as read_reply
 from .formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
-from .graders import Grade as Grade, compare_answers as compare_answers, grade as grade
+from .graders import Grade as Grade, compare_answers as compare_answers, find_answer as find_answer, grade as grade
 from .graph import Finding as Finding, Graph as Graph, ToolCall as ToolCall, Trace as Trace
 from .maths import (
     StepCheck as StepCheck,
     check_step as check_step,
     check_steps as check_steps,
-    find_answer as find_answer,
 )
 from .models.model import Model as Model
 from .readers.base import Generation as Generation, Log as Log

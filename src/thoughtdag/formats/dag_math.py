@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from thoughtdag.formats import plain
 from thoughtdag.formats.trace_answers import stated_answer
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Edge, Finding, Graph, Json, Node, Replaced, Step, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.rows import Fields
-from thoughtdag.maths import find_answer
 from thoughtdag.strings import shorten
 
 FORMAT = "dag-math"

@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 
 from thoughtdag.formats import graph_of_thoughts, plain
-from thoughtdag.graders import Grade, Grader, Row, grade, shown_gold
+from thoughtdag.graders import Grade, Grader, Row, find_answer, grade, shown_gold
 from thoughtdag.graders.registry import GRADERS
 from thoughtdag.graph import Json, Replaced, Trace
 from thoughtdag.graph.node_text import text_of
-from thoughtdag.maths import find_answer
 
 _NO_VALUE = re.compile(r"|NaN|#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
 """What pandas and spreadsheets write where a cell has none."""

@@ -5,6 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from thoughtdag.graders.answers.declarations import declarations
+from thoughtdag.graders.answers.equality import is_value, plain_number
+from thoughtdag.graders.answers.extraction import find_value
+from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.base import Grade, Row
 from thoughtdag.graders.gold import gold_of, gold_texts
 from thoughtdag.graders.markup import plain_text
@@ -14,10 +18,6 @@ from thoughtdag.graders.multiple_choice.grader import choice, gold_labels
 from thoughtdag.graders.python import literal, python
 from thoughtdag.graders.text import declared_words, text
 from thoughtdag.graders.typed_values import is_opaque, plain_value, reply_text
-from thoughtdag.maths.answers.declarations import declarations
-from thoughtdag.maths.answers.equality import is_value, plain_number
-from thoughtdag.maths.answers.extraction import find_value
-from thoughtdag.maths.answers.notation import trimmed
 
 _KINDS = {"math": math, "choice": choice, "text": text, "python": python}
 

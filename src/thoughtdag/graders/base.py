@@ -1,7 +1,7 @@
 """The types of grading: `Grader`, the row that it takes, and the `Grade` that it returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 Row: TypeAlias = Mapping[str, Any]
@@ -18,6 +18,8 @@ class Grade:
         grader: The name of the grader that decided. For `auto`, the one that it picked.
         score: From 0 to 1, where the grader gave a number. Only 1 is correct.
         by_model: Whether the verdict is a model's opinion.
+        declared: Whether the output states its answer as an answer: in a box, after a mark such as "the answer is",
+            or alone on its last line. False where the answer is only its last number, or an option that it mentions.
 
     Example:
         >>> grade("So the total is 1/2.", {"gold": "0.5"})
@@ -29,6 +31,7 @@ class Grade:
     grader: str = ""
     score: float | None = None
     by_model: bool = False
+    declared: bool = field(default=False, repr=False, compare=False)
 
 
 Grader: TypeAlias = Callable[[Any, Row], Grade | bool | float | None]

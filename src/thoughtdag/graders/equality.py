@@ -1,5 +1,6 @@
 """Comparing two answers with each other, and the form of a gold answer that is compared and shown."""
 
+from thoughtdag.graders.answers.equality import plain_number, same_value
 from thoughtdag.graders.auto import is_code, kind_of
 from thoughtdag.graders.base import Row
 from thoughtdag.graders.gold import gold_of, gold_texts
@@ -11,7 +12,6 @@ from thoughtdag.graders.registry import full_row, grade
 from thoughtdag.graders.text import gold_words, same_words
 from thoughtdag.graders.typed_values import written
 from thoughtdag.inputs.think_tags import split_thinking
-from thoughtdag.maths.answers.equality import plain_number, same_value
 
 
 def compare_answers(gold: str, answer: str, *, problem: str = "") -> bool | None:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from thoughtdag.graders.answers.equivalence import all_of, any_of
 from thoughtdag.graders.base import Row
 from thoughtdag.graders.typed_values import answer_field, plain_value, written
-from thoughtdag.maths.answers.equivalence import all_of, any_of
 
 _ASKS_FOR_ORDER = re.compile(r"\b(?:sort\w*|order\w*|arrange|rank|sequence|reverse)\b", re.IGNORECASE)
 _ASKS_FOR_ALL = re.compile(

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from thoughtdag.maths.answers.numerals import plain_characters
+from thoughtdag.graders.answers.numerals import plain_characters
 
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:rm|bf|it|sf)|boldsymbol|mbox|emph|bm) ?\{([^{}]*)\}")
 _SPACING = re.compile(r"\\(?:q?quad|displaystyle|[lL]arge|bf|rm)\b|(?<!\\)\\[ ,;:!]|~|&nbsp;")

@@ -4,20 +4,21 @@ import re
 from functools import lru_cache, partial
 from typing import Any
 
+from thoughtdag.graders.answers.equality import same_value
+from thoughtdag.graders.answers.extraction import find_answer, find_value, locate_value
 from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
 from thoughtdag.graders.typed_values import reply_text
-from thoughtdag.maths.answers.equality import same_value
-from thoughtdag.maths.answers.extraction import find_answer, find_value
 
 
 def math(output: Any, row: Row) -> Grade:
     reply = reply_text(output)
     golds = [gold_value(text) for text in gold_texts(row)]
-    answer = find_value(reply, factorials=any("!" in gold for gold in golds))
+    answer, declared = locate_value(reply, factorials=any("!" in gold for gold in golds))
     if answer is None and isinstance(reply, Stated):
         answer = reply.strip() or None
-    return Grade(answer, verdict_on(answer, golds, row, partial(same_value, problem=row["problem"])), "math")
+    correct = verdict_on(answer, golds, row, partial(same_value, problem=row["problem"]))
+    return Grade(answer, correct, "math", declared=declared)
 
 
 @lru_cache(maxsize=1024)

@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from thoughtdag.graders.answers.declarations import declarations
 from thoughtdag.graders.base import Grade, Row
 from thoughtdag.graders.typed_values import answer_field, plain_value
-from thoughtdag.maths.answers.declarations import declarations
 
 MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 5000
@@ -35,10 +35,14 @@ def python(output: Any, row: Row) -> Grade:
         value = plain_value(output)
         value = value if wanted is None or isinstance(wanted.value, dict) else answer_field(value)
         found = Literal(repr(value), value)
-    if found is None or wanted is None:
-        return Grade(found and found.text, False if found is None and wanted else None, "python")
+    if found is None:
+        return Grade(None, False if wanted else None, "python")
+    declared = isinstance(output, str) and (found.text == output.strip() or bool(declarations(output)))
+    if wanted is None:
+        return Grade(found.text, None, "python", declared=declared)
     # JSON has no tuples, so a gold answer that came as data cannot ask for one.
-    return Grade(found.text, same_literal(wanted.value, found.value, loose=not isinstance(gold, str)), "python")
+    correct = same_literal(wanted.value, found.value, loose=not isinstance(gold, str))
+    return Grade(found.text, correct, "python", declared=declared)
 
 
 def gold_literal(gold: Any) -> Literal | None:

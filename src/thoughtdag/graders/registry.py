@@ -1,11 +1,14 @@
 """The built-in graders by name, and `grade`, through which every grader is called."""
 
 import numbers
+import re
 from dataclasses import replace
 from enum import Enum
 from typing import Any
 
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.graders.answers.equality import is_value
+from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.auto import auto
 from thoughtdag.graders.base import Grade, Grader, GraderChoice, Row, Stated
 from thoughtdag.graders.math import math
@@ -16,6 +19,7 @@ from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.plugins import find_plugin
 
 GRADERS: dict[str, Grader] = {"auto": auto, "math": math, "choice": multiple_choice, "text": text, "python": python}
+_LONGEST_LONE_VALUE = 80
 
 
 def find_grader(choice: GraderChoice) -> Grader:
@@ -69,11 +73,27 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
     except Exception as error:
         raise ThoughtdagError(f"The grader {name} failed: {describe_exception(error)}") from error
     if isinstance(verdict, Grade):
-        return replace(verdict, grader=verdict.grader or name)
+        declared = verdict.declared or (verdict.answer is not None and _stands_alone(reply))
+        return replace(verdict, grader=verdict.grader or name, declared=declared)
     verdict = verdict.item() if hasattr(verdict, "item") else verdict  # type: ignore[union-attr]
-    answer = stated or grade(reply, {**row, "gold": None}).answer
+    found = Grade(stated, None, declared=True) if stated else grade(reply, {**row, "gold": None})
     if verdict is None or isinstance(verdict, bool):
-        return Grade(answer, verdict, name)
+        return replace(found, correct=verdict, grader=name)
     if not isinstance(verdict, numbers.Real) or not 0 <= float(verdict) <= 1:
         raise InputError(f"The grader {name} must give True, False, None or a number from 0 to 1, not {verdict!r}.")
-    return Grade(answer, verdict == 1, name, float(verdict))
+    return replace(found, correct=verdict == 1, grader=name, score=float(verdict))
+
+
+def _stands_alone(reply: Any) -> bool:
+    """Whether the answer was singled out, or the last line is only an option's letter or a value."""
+    if isinstance(reply, Stated | Enum) or not isinstance(reply, str):
+        return True
+    above, _, line = reply.rstrip().rpartition("\n")
+    if above and re.fullmatch(r"\s*\d+[.)]", line):  # A numbered list is cut off.
+        return False
+    line = trimmed(line)
+    if len(line) > _LONGEST_LONE_VALUE:
+        return False
+    # Under other lines, an equation or a calculation is only the latest step of the work.
+    is_work = above and re.search(r"=|\w ?[-+*×] ?\w", line)
+    return bool(re.fullmatch(r"\(?[A-Z]\)?", line)) or (not is_work and is_value(line))

@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from thoughtdag.graders.answers.boxes import CORRECTION
+from thoughtdag.graders.answers.declarations import MOST_CHARACTERS, declarations
+from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
 from thoughtdag.graders.markup import plain_text, words_of
 from thoughtdag.graders.typed_values import reply_text
-from thoughtdag.maths.answers.boxes import CORRECTION
-from thoughtdag.maths.answers.declarations import MOST_CHARACTERS, declarations
-from thoughtdag.maths.answers.notation import trimmed
 
 _TRUTHS = dict.fromkeys(("yes", "true", "yeah", "yep"), True) | dict.fromkeys(("no", "false", "nope"), False)
 _TRUTH = re.compile(
@@ -39,8 +39,9 @@ _FUNCTION_WORDS = frozenset("the a an is are was were of to in it that because b
 def text(output: Any, row: Row) -> Grade:
     reply = reply_text(output)
     golds = [gold_words(each) for each in gold_texts(row)]
+    declared = declared_words(reply)
     if not golds:
-        return Grade(declared_words(reply) or reply.strip() or None, None, "text")
+        return Grade(declared or reply.strip() or None, None, "text", declared=bool(declared))
     whole = trimmed(plain_text(reply))
     if any(words_of(whole) == words_of(gold) for gold in golds if len(whole) < 4 * len(gold) + 20):
         answer = whole or None
@@ -48,7 +49,7 @@ def text(output: Any, row: Row) -> Grade:
         answer = _yes_or_no(plain_text(reply))
     else:
         answer = _words(reply, golds)
-    return Grade(answer, verdict_on(answer, golds, row, same_words), "text")
+    return Grade(answer, verdict_on(answer, golds, row, same_words), "text", declared=bool(declared and answer))
 
 
 @lru_cache(maxsize=1024)

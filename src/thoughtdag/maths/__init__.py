@@ -1,6 +1,5 @@
 """Exact checks of mathematical text. No model is involved, and text is never evaluated as code."""
 
-from thoughtdag.maths.answers.extraction import find_answer
 from thoughtdag.maths.number_spans import Calculation, Number, calculations, numbers
 from thoughtdag.maths.step_check import StepCheck, check_step, check_steps
 
@@ -11,6 +10,5 @@ __all__ = [
     "calculations",
     "check_step",
     "check_steps",
-    "find_answer",
     "numbers",
 ]

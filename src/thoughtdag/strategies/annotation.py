@@ -13,8 +13,9 @@ from thoughtdag.flows.prompts import Prompt, prompt
 from thoughtdag.flows.reply_types import ReplyType
 from thoughtdag.flows.thoughts import Thought
 from thoughtdag.formats.plain import read_steps
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
-from thoughtdag.maths import find_answer, numbers
+from thoughtdag.maths import numbers
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.strategies.step_parents import cited_in, linked
 from thoughtdag.strategies.stepwise import one_step, so_far

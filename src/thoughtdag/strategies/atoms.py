@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from thoughtdag.flows.operators import flow, gather, generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Trace
-from thoughtdag.maths import check_step, find_answer
+from thoughtdag.maths import check_step
 from thoughtdag.plans import Plan, readiness
 from thoughtdag.strategies.atoms_plan import (
     FINAL,

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
-from thoughtdag.maths import find_answer
 from thoughtdag.plans import Part, Plan, readiness, rules
 from thoughtdag.strategies.authors import with_authors
 

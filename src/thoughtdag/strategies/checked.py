@@ -15,10 +15,10 @@ from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
 from thoughtdag.flows.operators import flow, gather, generate
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
+from thoughtdag.graders.answers.equality import is_value
 from thoughtdag.graph import Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.maths import calculations
-from thoughtdag.maths.answers.equality import is_value
 from thoughtdag.strategies.agreement import lead_of, support, with_problem
 from thoughtdag.strategies.cot import think
 from thoughtdag.strategies.drafts import draft_prompt

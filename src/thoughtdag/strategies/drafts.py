@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from thoughtdag.flows.prompts import Prompt, prompt
 from thoughtdag.formats import read_reply
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Trace
-from thoughtdag.maths import find_answer
 from thoughtdag.strategies.problem_kinds import ProblemKind
 from thoughtdag.strategies.step_parents import linked
 

@@ -3,10 +3,10 @@
 import re
 from typing import Literal, TypeAlias
 
+from thoughtdag.graders.answers.equality import is_value
+from thoughtdag.graders.answers.numerals import in_digits
 from thoughtdag.graders.auto import is_code
 from thoughtdag.graders.multiple_choice.choices import options_of
-from thoughtdag.maths.answers.equality import is_value
-from thoughtdag.maths.answers.numerals import in_digits
 
 ProblemKind: TypeAlias = Literal["arithmetic", "algebra", "choice", "prose"]
 

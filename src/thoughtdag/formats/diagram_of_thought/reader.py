@@ -10,9 +10,9 @@ from thoughtdag.errors import InputError
 from thoughtdag.formats.diagram_of_thought.rules import Declared, Rules
 from thoughtdag.formats.diagram_of_thought.tokens import BadBlock, FreeText, Tag, TaggedRecord, Token, Tokenizer
 from thoughtdag.formats.plain import FOLLOWS
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace, Turn
 from thoughtdag.graph.findings import finding
-from thoughtdag.maths import find_answer
 
 FORMAT = "diagram"
 SIGN = re.compile(

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from thoughtdag.formats.node_ids import numbered, repairs
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Graph, Node, Proposition, Relation, Review, Step, Trace, Turn
 from thoughtdag.graph.node_text import text_of
 from thoughtdag.inputs import latex_json
-from thoughtdag.maths import find_answer
 
 _MISTAKABLE = re.compile(r"[@\r`]|<[/a-z]|problem|proposer|critic|summari", re.IGNORECASE)
 

@@ -7,11 +7,11 @@ from itertools import chain, count
 from string import ascii_uppercase
 from typing import TypeAlias
 
+from thoughtdag.graders.answers.equality import is_value, same_value
+from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.base import Row
 from thoughtdag.graders.markup import plain_text, words_of
 from thoughtdag.graders.typed_values import plain_value, written
-from thoughtdag.maths.answers.equality import is_value, same_value
-from thoughtdag.maths.answers.notation import trimmed
 
 Options: TypeAlias = Mapping[str, str]
 """Each option's text by its label: a capital letter, or a number."""

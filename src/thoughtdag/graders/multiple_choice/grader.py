@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from thoughtdag.graders.answers.declarations import declarations
 from thoughtdag.graders.base import Grade, Row
 from thoughtdag.graders.gold import asks_for_all, gold_of
 from thoughtdag.graders.markup import plain_text
@@ -10,17 +11,19 @@ from thoughtdag.graders.multiple_choice.choices import Options, option_named, op
 from thoughtdag.graders.multiple_choice.letters import opening_labels
 from thoughtdag.graders.multiple_choice.picks import picked
 from thoughtdag.graders.typed_values import answer_field, plain_value, reply_text, written
-from thoughtdag.maths.answers.declarations import declarations
 
 
 def choice(output: Any, row: Row) -> Grade:
     options = options_of(row)
-    labels = picked(reply_text(output), options)
+    labels, declared = picked(reply_text(output), options)
     answer, gold = ", ".join(labels) or None, gold_labels(row, options)
     if not gold:  # there is none, or it is none of the options
-        return Grade(answer, False if answer is None and gold_of(row) is not None else None, "choice")
+        return Grade(
+            answer, False if answer is None and gold_of(row) is not None else None, "choice", declared=declared
+        )
     is_one_of_a_list = isinstance(gold_of(row), list) and len(labels) == 1 < len(gold) and labels[0] in gold
-    return Grade(answer, None if is_one_of_a_list and not asks_for_all(row["problem"]) else labels == gold, "choice")
+    correct = None if is_one_of_a_list and not asks_for_all(row["problem"]) else labels == gold
+    return Grade(answer, correct, "choice", declared=declared)
 
 
 def gold_labels(row: Row, options: Options) -> tuple[str, ...]:
@@ -46,4 +49,4 @@ def _named(gold: Any, options: Options, has_column: bool) -> tuple[str, ...]:
     opening = opening_labels(text, options)
     if opening and (options or not text[opening.end :].strip(" .")):
         return opening.names
-    return picked(text, options) if declarations(text) else ()
+    return picked(text, options)[0] if declarations(text) else ()

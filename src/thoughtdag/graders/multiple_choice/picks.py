@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from thoughtdag.graders.answers.declarations import DeclaredAnswer, declarations
+from thoughtdag.graders.answers.extraction import declared_value, first_sentence
 from thoughtdag.graders.markup import plain_text, words_of
 from thoughtdag.graders.multiple_choice.choices import Options, option_named
 from thoughtdag.graders.multiple_choice.cues import Pick, Weight, cued_picks, is_finished
 from thoughtdag.graders.multiple_choice.letters import opening_labels
 from thoughtdag.graders.multiple_choice.mentions import DENIED, REJECTION, SENTENCE_END, mentions
-from thoughtdag.maths.answers.declarations import DeclaredAnswer, declarations
-from thoughtdag.maths.answers.extraction import declared_value, first_sentence
 
 _MOST_DECLARATIONS = 8
 _COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals|get|choose|pick)\b|[=≈]|\\approx):? *")
@@ -19,11 +19,14 @@ _CHANGE_OF_MIND = re.compile(
 )
 
 
-def picked(reply: str, options: Options) -> tuple[str, ...]:
-    """The labels of the options that a reply settles on. Empty if it names none, hedges, or denies its own pick."""
+def picked(reply: str, options: Options) -> tuple[tuple[str, ...], bool]:
+    """The labels of the options that a reply settles on, and whether it declares them.
+
+    There are none if it names no option, hedges, or denies its own pick.
+    """
     text = plain_text(reply).strip()
     if not re.fullmatch(r"\W*\w\W*", text[:20]) and (label := option_named(text, options)):
-        return (label,)
+        return (label,), True
     found = declarations(text)
     picks = [pick for declaration in found[:_MOST_DECLARATIONS] for pick in _declared(text, declaration, options)]
     settled = max((pick.position for pick in picks if pick.weight is Weight.DECLARED), default=None)
@@ -34,11 +37,14 @@ def picked(reply: str, options: Options) -> tuple[str, ...]:
         if not best or pick.weight >= best.weight or _CHANGE_OF_MIND.search(text, best.position, pick.position):
             best = pick
     if best is None:
-        return () if any(each.form == "box" for each in found) else _concluded(text, options)
+        has_box = any(each.form == "box" for each in found)
+        return () if has_box else _concluded(text, options), False
     is_denied = len(best.names) == 1 and re.search(
         rf"answer (?:is not|isn['’]t|cannot be) [*(]*{best.names[0]}\b", text[best.position :]
     )
-    return () if is_denied else best.names
+    if is_denied or not best.names:
+        return (), False
+    return best.names, best.weight >= Weight.CHOSEN or any(each.start == best.position for each in found)
 
 
 def _declared(text: str, declaration: DeclaredAnswer, options: Options) -> Iterator[Pick]:

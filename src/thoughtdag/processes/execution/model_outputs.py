@@ -4,10 +4,10 @@ import re
 
 from thoughtdag.formats import read_reply
 from thoughtdag.formats.trace_answers import standing_steps
+from thoughtdag.graders import find_answer
 from thoughtdag.graph import Candidate, Computed, Graph, Json, Trace
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.think_tags import split_thinking
-from thoughtdag.maths import find_answer
 from thoughtdag.processes.numbers import JSON_NUMBER, loads
 from thoughtdag.processes.schemas import Mismatch, Schema
 

@@ -4,10 +4,10 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from thoughtdag.maths.answers.declarations import MOST_CHARACTERS
-from thoughtdag.maths.answers.equivalence import any_of, same_shape
-from thoughtdag.maths.answers.notation import normalised
-from thoughtdag.maths.answers.shapes import Quantity, RelationShape, Shape, shape_of
+from thoughtdag.graders.answers.declarations import MOST_CHARACTERS
+from thoughtdag.graders.answers.equivalence import any_of, same_shape
+from thoughtdag.graders.answers.notation import normalised
+from thoughtdag.graders.answers.shapes import Quantity, RelationShape, Shape, shape_of
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.tokens import MOST_DIGITS, NUMERAL
 from thoughtdag.maths.grammar.trees import Symbol, operator_of, parts, symbols, whole

@@ -2,10 +2,10 @@
 
 import re
 
-from thoughtdag.maths.answers.declarations import MOST_CHARACTERS
-from thoughtdag.maths.answers.equality import is_value
-from thoughtdag.maths.answers.notation import BOUND, trimmed
-from thoughtdag.maths.answers.numerals import in_digits, plain_numbers
+from thoughtdag.graders.answers.declarations import MOST_CHARACTERS
+from thoughtdag.graders.answers.equality import is_value
+from thoughtdag.graders.answers.notation import BOUND, trimmed
+from thoughtdag.graders.answers.numerals import in_digits, plain_numbers
 from thoughtdag.maths.grammar.statements import Statement, statements
 from thoughtdag.maths.grammar.tokens import NUMERAL
 from thoughtdag.maths.grammar.trees import Symbol

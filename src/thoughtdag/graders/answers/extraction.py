@@ -2,12 +2,12 @@
 
 import re
 
-from thoughtdag.maths.answers.boxes import CORRECTION
-from thoughtdag.maths.answers.declarations import DeclaredAnswer, declarations
-from thoughtdag.maths.answers.equality import is_value, plain_number, same_value
-from thoughtdag.maths.answers.last_result import last_result
-from thoughtdag.maths.answers.notation import BOUND, NEGATION, trimmed
-from thoughtdag.maths.answers.numerals import plain_characters
+from thoughtdag.graders.answers.boxes import CORRECTION
+from thoughtdag.graders.answers.declarations import DeclaredAnswer, declarations
+from thoughtdag.graders.answers.equality import is_value, plain_number, same_value
+from thoughtdag.graders.answers.last_result import last_result
+from thoughtdag.graders.answers.notation import BOUND, NEGATION, trimmed
+from thoughtdag.graders.answers.numerals import plain_characters
 
 _FILLER = re.compile(
     r"\A(?:[*_ ]*(?:probably|likely|most likely|maybe|perhaps|therefore|thus|indeed|simply|just|exactly"
@@ -70,12 +70,21 @@ def find_value(text: str, *, factorials: bool = False) -> str | None:
         text: A reply without its thinking, or a gold answer.
         factorials: Read "it is 5!" as a factorial, and not as an exclamation.
     """
+    return locate_value(text, factorials=factorials)[0]
+
+
+def locate_value(text: str, *, factorials: bool = False) -> tuple[str | None, bool]:
+    """What `find_value` finds, and whether the text declares it."""
     text = plain_characters(text)
     found = declarations(text)
     if declared := declared_value(text, found, factorials=factorials):
-        return declared
+        return declared, True
     if found and found[0].form == "label":
-        return None
+        return None, False
+    return _undeclared_value(text, factorials), False
+
+
+def _undeclared_value(text: str, factorials: bool) -> str | None:
     bare = trimmed(_EXCLAMATION.sub(".", text) if _EXCLAIMED.search(text[-40:]) and not factorials else text)
     if not _PROSE.search(bare) or is_value(bare):
         return bare or None

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from thoughtdag.maths.answers.boxes import boxes
+from thoughtdag.graders.answers.boxes import boxes
 
 MOST_CHARACTERS = 2000
 _MOST_MARKERS = 60

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 
+from thoughtdag.graders.answers.shapes import INFINITY, Quantity, RelationShape, Several, Shape
 from thoughtdag.maths import units
 from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, equal, less, multiply
 from thoughtdag.maths.algebra.evaluator import Evaluator, constant, sample
-from thoughtdag.maths.answers.shapes import INFINITY, Quantity, RelationShape, Several, Shape
 from thoughtdag.maths.grammar.trees import Apply, Numeral, Symbol, Tree, apply, difference, operator_of, parts, symbols
 
 _POINTS = 12

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from thoughtdag.maths.answers.numerals import in_digits, plain_characters, plain_numbers
+from thoughtdag.graders.answers.numerals import in_digits, plain_characters, plain_numbers
 from thoughtdag.maths.grammar.spellings import SIGNS
 
 _BOUNDS = {
