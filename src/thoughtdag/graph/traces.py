@@ -11,7 +11,8 @@ from thoughtdag.graph.nodes import Json, Step
 from thoughtdag.notebooks import Displayed
 
 FORMAT = "thoughtdag.trace"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds an output's `metric`, `plain_match` and `reduced`."""
 
 Ending: TypeAlias = Literal["finished", "cut-off", "failed"]
 
@@ -28,6 +29,9 @@ class Output:
         ending: `finished`, `cut-off` or `failed`. None where neither the log nor the text shows how it ended.
         recorded: The log's own grade, from 0 to 1.
         score: What ranks it among the samples of its problem, such as a reward model's score.
+        metric: The log's name for its grade, such as `prompt_level_strict_acc`.
+        plain_match: That metric is known to be a plain match of an extracted answer with the gold one.
+        reduced: The log's grade of the whole problem, where that is not the mean of its samples' grades.
 
     Example:
         >>> output = read_reply("<think>Six sevens.</think>The answer is 42.").output
@@ -42,6 +46,9 @@ class Output:
     ending: Ending | None = None
     recorded: float | None = None
     score: float | None = None
+    metric: str = ""
+    plain_match: bool = False
+    reduced: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,10 @@ class Generation:
         row: The record's own columns, which graders and checks see.
         line: Where the record starts in its file.
         step_lines, findings: For the built-in readers: each step's line, and faults found in reading.
+        metric: The log's name for its grade, such as `prompt_level_strict_acc`.
+        plain_match: That metric is a plain match of an extracted answer with the gold one, so we may grade instead.
+        reduced: The log's grade of the whole problem, where that is not the mean of its samples' grades.
+        cap: The most tokens that the model was allowed. An output that has so many was cut off.
 
     Example:
         >>> def read(log):
@@ -70,6 +74,10 @@ class Generation:
     line: int | None = None
     step_lines: Sequence[int] = ()
     findings: tuple[Finding, ...] = ()
+    metric: str = ""
+    plain_match: bool = False
+    reduced: float | None = None
+    cap: int | None = None
 
 
 @dataclass

@@ -149,6 +149,9 @@ def _with_ending(trace: Trace, written: Generation) -> Trace:
         ending=ending or output.ending,
         recorded=written.recorded,
         score=written.score,
+        metric=written.metric,
+        plain_match=written.plain_match,
+        reduced=written.reduced,
     )
     return replace(trace, output=output, findings=findings)
 
