@@ -212,7 +212,8 @@ def test_the_command_puts_its_settings_on_the_wire(provider, cli):
 
 
 def test_with_no_effort_thinking_is_off_and_other_settings_are_sent_or_said(provider):
-    one(prompt(str, stop="END")(ask.render), effort="none", temperature=0.3, listener=(heard := Heard()))
+    model, heard = provider.model.replace("gemini-3.5-flash", "gemini-3-flash-preview"), Heard()
+    one(prompt(str, stop="END")(ask.render), model=model, effort="none", temperature=0.3, listener=heard)
     expected = {
         Anthropic: {"temperature": None, "stop_sequences": ["END"], "thinking": None},
         Google: {
@@ -232,8 +233,7 @@ def test_with_no_effort_thinking_is_off_and_other_settings_are_sent_or_said(prov
     assert [lost in notice for notice in said(heard)] == [True] * bool(lost)
 
 
-@only(Anthropic, Bedrock, Responses)
-def test_a_temperature_that_thinking_rules_out_is_said_once(provider):
+def test_a_temperature_that_the_model_rules_out_is_said_once(provider):
     generate(ask, given("x"), n=3).run(effort="high", temperature=0.3, listener=(heard := Heard()))
     assert ["temperature" in notice for notice in said(heard)] == [True]
     assert "temperature" not in json.dumps(provider.requests)

@@ -135,7 +135,9 @@ class NativeSettings:
 
 
 def _keeps_temperature(model: Model, settings: ModelSettings) -> bool:
-    """The library drops it without a warning where Claude thinks."""
+    """The library drops it without a warning where Claude thinks, and for the Gemini models that ignore it."""
+    if model.profile.get("google_ignores_sampling_params"):
+        return False
     with warnings_to(lambda _: None), contextlib.suppress(UserError):  # the request itself will raise that
         prepared, _ = model.prepare_request(settings, ModelRequestParameters())
         return "temperature" in (prepared or {})
