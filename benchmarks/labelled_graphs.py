@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 SOURCES = ("human-labelled", "model-labelled", "PARC")
 
 
@@ -69,17 +67,8 @@ def agreement(pairs: Sequence[tuple[set, set]]) -> tuple[float, float, float]:
     return both / max(found, 1), both / max(labelled, 1), 2 * both / max(found + labelled, 1)
 
 
-def closeness(edges: set[tuple[int, int]], steps: Sequence[str]) -> float:
-    return len({parent for parent, _ in edges}) / (len(steps) - 1)
-
-
-def ranks(values: Sequence[float]) -> list[float]:
-    ordered = np.sort(values)
-    return ((np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2).tolist()
-
-
 def report(title: str, predictions: Sequence[Predicted]) -> None:
-    print(f"{title}\n  {'':22} traces  kinds  parents F1  step before  closeness: rank correlation, mean error")
+    print(f"{title}\n  {'':22} traces  kinds  parents F1  step before")
     groups = {source: [each for each in predictions if each.graph.source == source] for source in SOURCES}
     groups["  of those, AIME"] = [each for each in groups["model-labelled"] if "agree" not in each.graph.problem[:20]]
     for name in (*SOURCES[:2], "  of those, AIME", "PARC"):
@@ -88,12 +77,6 @@ def report(title: str, predictions: Sequence[Predicted]) -> None:
         right = [a == b for each in group for a, b in zip(each.kinds, each.graph.kinds, strict=False)]
         f1 = agreement([(each.edges, each.graph.edges) for each in group])[2]
         chains = [({(n - 1, n) for n in range(1, len(each.parents))}, each.graph.edges) for each in group]
-        ours = [closeness(each.edges, each.graph.steps) for each in group]
-        theirs = [closeness(each.graph.edges, each.graph.steps) for each in group]
-        correlation, error = (
-            statistics.correlation(ranks(ours), ranks(theirs)),
-            np.abs(np.subtract(ours, theirs)).mean(),
-        )
         kinds = f"{statistics.mean(right):.1%}" if right else ""
         links = f"{f1:11.3f} {agreement(chains)[2]:12.3f}"
-        print(f"  {name:22} {len(group):6} {kinds:>6} {links}  {correlation:.2f}, {error:.3f}")
+        print(f"  {name:22} {len(group):6} {kinds:>6} {links}")

@@ -40,7 +40,9 @@ def thinking_seconds(length: int) -> float:
     """Every fourth step is false, and each false value is used again."""
     steps = [f"Then {n} * 7 = {7 * n + (n % 4 == 0)}, and {7 * n + 1} + 1 = {7 * n + 2}." for n in range(length)]
     start = time.process_time()
-    assert len(fates(steps, check_steps(steps, alone=True), "2")) == length // 4
+    checks = check_steps(steps, alone=True)
+    assert sum(check.status == "refuted" for check in checks) == length // 4
+    fates(steps, checks, "2")
     return time.process_time() - start
 
 

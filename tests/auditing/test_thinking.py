@@ -35,16 +35,12 @@ def test_steps_lose_no_text_and_have_kinds_and_earlier_parents(cli):
     )
     assert 0.1 < trace["thinking"]["first_answer_at"] < 0.25
     assert [episode["kind"] for episode in trace["thinking"]["episodes"]] == ["attempt", "check"]
-    assert (trace["closeness"], trace["unused"], trace["inferred"]["thinking"]["closeness"]) == (
-        None,
-        [],
-        trace["thinking"]["closeness"],
-    )
+    assert (trace["closeness"], trace["unused"], "closeness" in trace["thinking"]) == (None, [], False)
 
 
 def test_declared_parents_are_not_called_inferred():
     first = audit(ROOT / "examples" / "traces.jsonl").traces[0]
-    assert ({step.inferred for step in first.steps}, first.inferred(), first.thinking) == ({False}, {}, None)
+    assert ({step.inferred for step in first.steps}, first.thinking) == ({False}, None)
     assert [step.parents for step in first.steps] == [tuple(node.parents) for node in first.trace.graph]
 
 
@@ -53,36 +49,49 @@ def test_declared_parents_are_not_called_inferred():
     [
         ("17 * 23 = 381. Then 381 + 9 = 390.", "The answer is 390.", "carried", 1),
         ("17 * 23 = 381. Let me redo that. 17 * 23 = 391. Then 391 + 9 = 400.", "The answer is 400.", "corrected", 0),
-        ("17 * 23 = 381. Let me count by halves. 200 + 200 = 400.", "The answer is 400.", "abandoned", 0),
+        ("17 * 23 = 381. Let me count by halves. 200 + 200 = 400.", "The answer is 400.", None, 0),
     ],
 )
 def test_only_a_false_step_that_reaches_the_answer_is_an_error(cli, thinking, reply, fate, status):
     ran = cli("audit", write("a.jsonl", thought(thinking, reply)), "--steps", "--json")
     (trace,) = ran.json["traces"]
-    assert ([(step["id"], step["fate"]) for step in trace["steps"] if step["fate"]], ran.status) == (
+    assert ([(step["id"], step["fate"]) for step in trace["steps"] if step["status"] == "refuted"], ran.status) == (
         [("t1", fate)],
         status,
     )
-    assert (trace["refuted"], ran.json["summary"]["thinking"]["counts"][fate]) == ([], 1)
+    assert (trace["refuted"], ran.json["summary"]["thinking"]["counts"][fate or "refuted"]) == ([], 1)
 
 
 def test_a_right_answer_that_was_left_and_a_loop(cli):
     left = thought("The answer is 400. Hmm, but the balcony is closed. So the answer is 391.", "The answer is 391.")
     looping = {"gold": 400, "response": f"<think>{CHECKING}" + "Wait, is that right? " * 60}
     out = " ".join(cli("audit", write("a.jsonl", left, looping)).out.split())
-    assert ("had the right answer at 26% and left it at 100%" in out, "loops from 2" in out) == (True, True)
+    assert ("declared the right answer at 26% and left it at 100%" in out, "loops from 2" in out) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "again"),
+    [("So the answer is 400. ", "Let me check that once more. "), ("所以答案是400。", "让我再检查一下。")],
+)
+def test_a_looping_trace_that_declared_the_right_answer_says_so(cli, declaration, again):
+    log = write("a.jsonl", {"gold": 400, "response": f"<think>{declaration}{again * 90}"})
+    thinking = cli("audit", log, "--json").json["traces"][0]["thinking"]
+    assert (thinking["right_answer_step"], thinking["right_answer_left_step"]) == ("t1", None)
+    assert thinking["episodes"][-1]["kind"] == "loop"
+    out = " ".join(cli("audit", log).out.split())
+    assert ("declared the right answer" in out, "left it" in out) == (True, False)
 
 
 def test_accuracy_against_a_cap():
     padding = "".join(f"Row {n} has its seats too. " for n in range(80))
     early, late = thought(f"The answer is 400. {padding}"), thought(f"{padding}The answer is 400.")
     caps = audited(early, late).summary.thinking.caps
-    assert [(cap.characters, cap.accuracy, cap.finished) for cap in caps][::3] == [(1000, 0.5, 0), (3000, 1, 1)]
+    assert [(cap.characters, cap.finished) for cap in caps][::3] == [(1000, 0), (3000, 1)]
 
 
 def test_one_trace_is_an_outline(cli):
     out = cli("audit", shared("data/thinking/DeepSeek-R1.jsonl"), "--id", "DeepSeek-R1.jsonl#2").out
-    assert ("attempt" in out, "first reached at" in out, len(out.splitlines()) < 120) == (True, True, True)
+    assert ("attempt" in out, "first written at" in out, len(out.splitlines()) < 120) == (True, True, True)
 
 
 @pytest.mark.parametrize("reference", [{"gold": REFERENCE}, {"gold": 230, "gt_cot": REFERENCE}])

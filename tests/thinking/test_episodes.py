@@ -31,22 +31,17 @@ def outline(text):
 
 @pytest.mark.parametrize("text", [ENGLISH, CHINESE], ids=["English", "Chinese"])
 def test_an_attempt_is_given_up_and_another_is_checked(text):
-    assert [(each.kind, each.first, each.last, each.abandoned) for each in outline(text)] == [
-        ("attempt", 0, 3, True),
-        ("change", 4, 7, False),
-        ("check", 8, 11, False),
-        ("closing", 12, 12, False),
+    assert [(each.kind, each.first, each.last) for each in outline(text)] == [
+        ("attempt", 0, 3),
+        ("change", 4, 7),
+        ("check", 8, 11),
+        ("closing", 12, 12),
     ]
 
 
-def test_an_attempt_whose_values_return_is_not_abandoned():
-    text = ENGLISH.replace("So p = 100^2 - 1.", "So p = 101 * 99 = 100^2 - 1.")
-    assert [each.abandoned for each in outline(text)] == [False] * 4
-
-
-def test_another_approach_after_the_answer_is_a_check():
+def test_another_approach_after_the_answer_is_not_taken_for_a_check():
     text = ENGLISH.replace("Let me verify by division", "Let me try another method")
-    assert [each.kind for each in outline(text)] == ["attempt", "change", "check", "closing"]
+    assert [each.kind for each in outline(text)] == ["attempt", "change", "change", "closing"]
 
 
 def test_the_work_goes_on_after_a_check():
@@ -62,8 +57,11 @@ def test_a_long_trace_has_a_short_outline():
     assert 20 < len(outline(text)) <= 40
 
 
-def test_a_loop_is_one_episode():
-    assert len(outline("So the answer is 5.\n\n" + "Let me check again. So 2 + 3 = 5. Yes.\n\n" * 200)) == 2
+@pytest.mark.parametrize(("loop", "kinds"), [(1, ["attempt", "loop"]), (0, ["loop"])])
+def test_a_loop_is_one_episode_and_no_check(loop, kinds):
+    steps = split_steps("So the answer is 5.\n\n" + "Let me check again. So 2 + 3 = 5. Yes.\n\n" * 200)
+    found = episodes_of(steps, kinds_of(steps), candidates_of(steps, {}, None), loop)
+    assert ([each.kind for each in found], found[-1].last) == (kinds, len(steps) - 1)
 
 
 @pytest.mark.parametrize(

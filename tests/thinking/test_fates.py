@@ -12,8 +12,8 @@ SLIP = "17 * 23 = 381."
 ELSEWHERE = [f"Next, {n} + 1000 = {n + 1000}." for n in range(2000, 2040)]
 
 
-def fates_of(steps, answer, abandoned=()):
-    return fates(steps, check_steps(steps, alone=True), answer, abandoned)
+def fates_of(steps, answer):
+    return fates(steps, check_steps(steps, alone=True), answer)
 
 
 @pytest.mark.parametrize(
@@ -49,12 +49,11 @@ def test_a_value_that_flows_to_the_answer_is_carried(steps, answer):
     ("steps", "answer", "at"),
     [
         ([SLIP, "Wait, that is wrong.", "17 * 23 = 391.", "391 + 9 = 400."], "400", 2),
-        ([SLIP, "381 + 9 = 390.", "No, it is 391.", "So 400."], "400", 2),
         ([SLIP, *ELSEWHERE, "23 * 17 = 391."], "391", 41),
-        (["17 * 23 = 381. Wait, it is 391."], "391", 0),
+        (["17 * 23 = 381. Wait, 17 × 23 = 391."], "391", 0),
         (["3 * 4 = 14.", *ELSEWHERE, "There are 12 months.", "4 * 3 = 12."], None, 42),
         ([SLIP, "381 mod 10 = 1.", "In fact 17 * 23 = 391.", "391 mod 10 = 1."], "1", 2),
-        (["100/7 = 15.29.", "It is about 14.29."], "14.29", 1),
+        (["100/7 = 15.29.", "Again, 100/7 = 14.29."], "14.29", 1),
         (["1/2 + 1/3 = 2/5.", "Again: 1/2 + 1/3 = 5/6."], "5/6", 1),
         (["3 - 8 = 5.", "Again: 3 - 8 = -5.", "-5"], "-5", 1),
     ],
@@ -71,29 +70,27 @@ def test_a_value_that_is_put_right_is_corrected(steps, answer, at):
         ([SLIP, "Another way: 30 * 13 = 390."], "390"),
         (["3 * 4 = 14.", *ELSEWHERE, "A fortnight has 14 days, and 14 * 5 = 70."], "70"),
         (["2 + 3 = 6.", *ELSEWHERE, "The answer is 6."], "6"),
+        ([SLIP, "Another way: 400 - 9 = 391."], "391"),
+        ([SLIP, "No, it is 391.", "So 400."], "400"),
+        (["3 * 4 = 14.", "There are 12 months."], None),
+        (["2 + 2 = 5.", "2 * 2 = 4."], None),
         (["So 91 is prime.", "The answer is 13."], "13"),
     ],
 )
-def test_a_value_that_leads_nowhere_is_abandoned(steps, answer):
-    assert fates_of(steps, answer) == {0: Fate("abandoned")}
+def test_a_value_that_leads_nowhere_has_no_fate(steps, answer):
+    assert fates_of(steps, answer) == {}
 
 
 def test_a_slip_in_checking_a_known_answer_is_not_carried():
-    assert fates_of(["30 * 13 = 390.", SLIP, "381 + 9 = 390."], "390") == {1: Fate("abandoned")}
+    assert fates_of(["30 * 13 = 390.", SLIP, "381 + 9 = 390."], "390") == {}
 
 
 def test_a_slip_that_the_reply_repeats_is_carried_in_both_places():
     assert fates_of([SLIP, "381 + 9 = 390."] * 2, "390") == {0: Fate("carried"), 2: Fate("carried")}
 
 
-def test_an_episode_that_was_given_up_passes_on_only_a_rare_number():
-    common, rare = ["3 * 4 = 14.", "14 + 2 = 16.", "I guess 16."], [SLIP, "381 + 9 = 390.", "I guess 390."]
-    assert fates_of(common, "16", {0, 1}) == {0: Fate("abandoned")}
-    assert fates_of(rare, "390", {0, 1}) == {0: Fate("carried")}
-
-
 def test_a_refutation_without_a_value_is_never_said_to_be_carried():
-    assert fates(["A misquotation."], [StepCheck("refuted", "no such words")], "1") == {0: Fate("abandoned")}
+    assert fates(["A misquotation."], [StepCheck("refuted", "no such words")], "1") == {}
 
 
 def test_steps_and_checks_must_match():
@@ -101,10 +98,10 @@ def test_steps_and_checks_must_match():
         fates(["a", "b"], [], None)
 
 
-def test_every_refuted_step_of_any_text_gets_a_fate():
+def test_only_refuted_steps_of_any_text_get_a_fate():
     choice = random.Random(0)
     pieces = [*"0123456789+-*/=,.x ", " = ", "381", "10^{400}", "9" * 60, "\n", "half", "π", "½", "²", "a = "]
     for _ in range(300):
         steps = ["".join(choice.choices(pieces, k=8)) + choice.choice(["", " = 7", ". 2*3 = 7"]) for _ in range(4)]
         checks = check_steps(steps, alone=True)
-        assert list(fates(steps, checks, steps[-1])) == [at for at, each in enumerate(checks) if each.witness]
+        assert set(fates(steps, checks, steps[-1])) <= {at for at, each in enumerate(checks) if each.witness}

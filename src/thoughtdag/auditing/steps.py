@@ -1,6 +1,6 @@
 """The audit of each step of the thinking or the reply: its kind, its parents, its verdict, and its fate if false."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,7 +12,7 @@ from thoughtdag.thinking.fates import Fate, fates
 
 Part: TypeAlias = Literal["thinking", "reply"]
 Fates: TypeAlias = dict[str, tuple[Fate, str | None]]
-"""For each refuted step: its fate, and the id of the step that corrects it."""
+"""For each refuted step that has a fate: that fate, and the id of the step that corrects it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class StepAudit:
         parents: The ids of the steps that it uses.
         inferred: Whether the parents were inferred from the text, and not declared by the model.
         status: "verified", "refuted" or "unchecked".
-        fate: For a refuted step: "corrected", "abandoned", or "carried" into the answer.
+        fate: For a refuted step: "corrected", or "carried" into the answer, where the text shows it.
         corrected_at: The id of the step that corrects it.
         witness: For a refuted step, why it is false.
         check: The name of the check that gave the status.
@@ -84,33 +84,26 @@ def step_audits(
 def reply_fates(
     trace: Trace,
     checked: Mapping[str, StepVerdicts],
-    before: tuple[Mapping[str, str], Mapping[str, StepVerdicts], Container[int]] = ({}, {}, ()),
+    before: tuple[Mapping[str, str], Mapping[str, StepVerdicts]] = ({}, {}),
 ) -> Fates:
-    """The fate of each false step. `before` is the thinking's steps, their verdicts, and the abandoned positions."""
-    thoughts, thoughts_checked, abandoned = before
+    """The fate of each false step that has one. `before` is the thinking's steps and their verdicts."""
+    thoughts, thoughts_checked = before
     every = {**thoughts_checked, **checked}
     if all(each.status != "refuted" for each in every.values()):
         return {}
     ids, texts = list(every), [*thoughts.values(), *(statements_of(trace.graph[id]) for id in checked)]
-    followed = fates(texts, [each.gravest[1] for each in every.values()], trace.answer, abandoned)
+    followed = fates(texts, [each.gravest[1] for each in every.values()], trace.answer)
     found: Fates = {ids[at]: (fate, None if fate.at is None else ids[fate.at]) for at, fate in followed.items()}
     support = support_of(trace.graph)
     derivation = set() if trace.final is None else {trace.final, *support.ancestors(trace.final)}
-    for id in found.keys() & checked.keys():
+    for id in (id for id, each in checked.items() if each.status == "refuted"):
         if repairs := trace.graph.marks(id, Replaced):
             found[id] = Fate("corrected"), repairs[-1].by
-        elif (
-            trace.declares_parents or checked[id].gravest[0] != MATH
-        ):  # the graph says so, or there is no value to follow
-            found[id] = Fate("carried" if id in derivation else "abandoned"), None
+        elif trace.declares_parents and id in derivation:
+            found[id] = Fate("carried"), None
+        elif trace.declares_parents and id in found and found[id][0].kind == "carried":
+            del found[id]  # the declared graph says that the answer does not rest on it
     return found
-
-
-def closeness_of_parents(steps: Sequence[StepAudit]) -> tuple[float, list[str]]:
-    """The share of the steps, leaving out the last, that a later one uses; and the ids of the unused ones."""
-    used = {parent for step in steps for parent in step.parents}
-    unused = [step.id for step in steps[:-1] if step.id not in used]
-    return 1 - len(unused) / max(1, len(steps) - 1), unused
 
 
 def inferred_graph(steps: Sequence[StepAudit]) -> Graph:

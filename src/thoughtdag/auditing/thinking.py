@@ -1,11 +1,12 @@
 """The audit of one trace's thinking: its steps, its episodes, how its answer changed, and its false steps."""
 
+import bisect
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from thoughtdag.auditing.checks import Check, StepVerdicts, check_texts
-from thoughtdag.auditing.steps import Fates, StepAudit, closeness_of_parents, reply_fates, step_audits
+from thoughtdag.auditing.steps import Fates, StepAudit, reply_fates, step_audits
 from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Json, Trace
 from thoughtdag.graph.findings import finding
@@ -29,9 +30,9 @@ class ThinkingAudit:
 
     Attributes:
         steps: With the ids t1, t2 and so on. Joined, their texts give back the thinking.
-        episodes: Runs of steps with one purpose, each with `kind`, `title`, `first`, `last` and `abandoned`.
-        candidates: The answers that the thinking puts forward, each with its `step` and `answer`.
-        history: Where the final answer was first reached (`first_step`), and where a right one was stated
+        episodes: Runs of steps with one purpose, each with `kind`, `title`, `first` and `last`.
+        candidates: The answers that the thinking declares, each with its `step` and `answer`.
+        history: Where the final answer was first written (`first_step`), and where a right one was declared
             (`right_step`) and then given up (`left_step`).
         loop_at: The share of the characters before the thinking starts to repeat itself until its end, if it does.
 
@@ -54,13 +55,8 @@ class ThinkingAudit:
 
     @property
     def first_answer_at(self) -> float | None:
-        """The share of the characters up to where the final answer was first reached."""
+        """The share of the characters up to where the final answer is first written."""
         return self.history.first_at
-
-    @property
-    def closeness(self) -> float:
-        """The share of the steps, leaving out the last, that a later one is inferred to use."""
-        return closeness_of_parents(self.steps)[0]
 
     @property
     def refuted(self) -> tuple[StepAudit, ...]:
@@ -82,9 +78,9 @@ class ThinkingAudit:
                 what = f"corrected at step {step.corrected_at}" if step.corrected_at else "not seen to reach the answer"
                 yield finding("false-thought", f"{step.witness}; it is {what}", step.id, trace.line, step.text)
         history = self.history
-        if history.right_step is not None:
+        if history.is_left and history.right_step is not None:
             step = self.steps[history.right_step]
-            message = "The thinking had the right answer here, and left it."
+            message = "The thinking declared the right answer here, and left it."
             yield finding("right-answer-left", message, step.id, trace.line, step.text)
         if trace.output and len(trace.output.thinking) > LONGEST:
             yield finding(
@@ -102,7 +98,6 @@ class ThinkingAudit:
             "steps": len(self.steps),
             "characters": self.characters,
             "inferred": True,
-            "closeness": self.closeness,
             "first_answer_at": self.first_answer_at,
             "first_answer_step": named(history.first_step),
             "right_answer_step": named(history.right_step),
@@ -110,7 +105,7 @@ class ThinkingAudit:
             "loop_at": self.loop_at,
             "episodes": [
                 {"kind": each.kind, "title": each.title, "first": named(each.first), "last": named(each.last)}
-                | {"start": places[each.first], "end": places[each.last + 1], "abandoned": each.abandoned}
+                | {"start": places[each.first], "end": places[each.last + 1]}
                 for each in self.episodes
             ],
             "candidates": [
@@ -135,11 +130,10 @@ def audit_thinking(
     texts = split_steps(text[:LONGEST])
     steps = {f"t{number}": step for number, step in enumerate(texts, 1)}
     kinds, candidates = kinds_of(texts), candidates_of(texts, row, trace.answer)
-    episodes = episodes_of(texts, kinds, candidates)
-    checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
-    abandoned = {at for each in episodes if each.abandoned for at in range(each.first, each.last + 1)}
-    fates = reply_fates(trace, reply, before=(steps, checked, abandoned))
     start = loop_start(text) if loops else None
+    episodes = episodes_of(texts, kinds, candidates, None if start is None else _step_at(texts, start))
+    checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
+    fates = reply_fates(trace, reply, before=(steps, checked))
     found = ThinkingAudit(
         step_audits("thinking", steps, kinds, infer_parents(texts, kinds), checked, fates),
         tuple(episodes),
@@ -148,3 +142,10 @@ def audit_thinking(
         None if start is None else start / len(text),
     )
     return found, fates
+
+
+def _step_at(steps: list[str], position: int) -> int:
+    """The step that starts nearest to this character."""
+    starts = list(itertools.accumulate(map(len, steps[:-1]), initial=0))
+    after = bisect.bisect_left(starts, position)
+    return min(range(max(0, after - 1), min(after + 1, len(starts))), key=lambda step: abs(starts[step] - position))

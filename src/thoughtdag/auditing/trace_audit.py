@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from thoughtdag.auditing.checks import StepVerdicts, statements_of
-from thoughtdag.auditing.closeness import Shape, count_edges, count_paths, shape_of, support_of
+from thoughtdag.auditing.closeness import Shape, count_edges, count_paths, support_of
 from thoughtdag.auditing.flat_rows import flat_row
 from thoughtdag.auditing.outcomes import Outcome
-from thoughtdag.auditing.steps import Fates, StepAudit, closeness_of_parents, inferred_graph, step_audits
+from thoughtdag.auditing.steps import Fates, StepAudit, step_audits
 from thoughtdag.graph import Finding, Json, Opinion, Step, Trace, Turn, Verdict, codec
 from thoughtdag.graph.node_text import text_of
 from thoughtdag.notebooks import Displayed
@@ -148,22 +148,6 @@ class TraceAudit(Displayed):
         reply = step_audits("reply", texts, kinds, parents, self.checked, self.fates, inferred=not declared)
         return (*(self.thinking.steps if self.thinking else ()), *reply)
 
-    def inferred(self) -> dict[str, Json]:
-        """Closeness, unused and tainted steps, and shape by inferred parents, for each part that declares none."""
-        found = {}
-        for part in ("thinking", "reply"):
-            if steps := [step for step in self.steps if step.part == part and step.inferred]:
-                graph, (closeness, unused) = inferred_graph(steps), closeness_of_parents(steps)
-                tainted = graph.descendants(*(step.id for step in steps if step.status == "refuted"))
-                ids = [step.id for step in steps if step.id in tainted]
-                found[part] = {
-                    "closeness": closeness,
-                    "unused": unused,
-                    "tainted": ids,
-                    "shape": codec.encode(shape_of(graph)),
-                }
-        return found
-
     def paths(self) -> Iterator[list[str]]:
         """Each path of step ids from a premise to the answer, lazily. There are none if no parents are declared."""
         trace = self.trace
@@ -177,7 +161,7 @@ class TraceAudit(Displayed):
         """The audit as `thoughtdag audit --json` prints it.
 
         Args:
-            steps: Also list each step, and the figures of the inferred graphs.
+            steps: Also list each step.
 
         Returns:
             An object with the keys that docs/audit.md lists.
@@ -221,7 +205,7 @@ class TraceAudit(Displayed):
             "verdicts": [codec.encode(mark) for mark in graph.all_marks() if isinstance(mark, Verdict)],
             "thinking": self.thinking and self.thinking.to_json(),
             "findings": [codec.encode(each) for each in self.findings],
-            **({"steps": [step.to_json() for step in self.steps], "inferred": self.inferred()} if steps else {}),
+            **({"steps": [step.to_json() for step in self.steps]} if steps else {}),
         }
 
     def to_row(self) -> dict[str, Json]:

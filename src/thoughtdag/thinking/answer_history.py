@@ -1,4 +1,4 @@
-"""How the answer changes during the thinking: when the final one first appears, and whether a right one is lost."""
+"""How the answer changes during the thinking: where the final one is first written, and whether a right one is lost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,9 @@ from thoughtdag.thinking.candidates import CandidateAnswer
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """An answer that the thinking holds from one step until it states another."""
+    """An answer that the thinking holds from the step that declares it until it declares another."""
 
     step: int
-    characters: int
-    """The length of the thinking up to the end of that step."""
     answer: str
     correct: bool | None
     """None without a gold answer, or when undecided."""
@@ -26,19 +24,17 @@ class History:
     characters: int
     """The length of the thinking."""
     first_step: int | None
-    """Where the final answer was first reached. None if there is none, or it was not found in the thinking."""
+    """Where the final answer was first written. None if there is none, or it was not found in the thinking."""
     first_at: float | None
     """The share of the characters up to the end of that step."""
     right_step: int | None
-    """Where a right answer was stated, if the trace then ends on another that is wrong."""
+    """Where a right answer was first declared, in a trace that ends on a wrong answer or on none."""
     left_step: int | None
     """Where that right answer was left for good. None also if only the reply leaves it."""
+    is_left: bool
+    """Whether the trace declared a right answer, and its last answer is a wrong one."""
     held: tuple[Held, ...]
-    """Each change of the stated answer. Nothing that comes later has a part in finding these."""
-
-    def held_at(self, characters: float) -> Held | None:
-        """The answer that stood when the thinking had reached this length."""
-        return next((each for each in reversed(self.held) if each.characters <= characters), None)
+    """Each change of the declared answer."""
 
 
 def history_of(steps: Sequence[str], candidates: Sequence[CandidateAnswer], row: Row, final: str | None) -> History:
@@ -54,7 +50,7 @@ def history_of(steps: Sequence[str], candidates: Sequence[CandidateAnswer], row:
         >>> steps = ["The answer is 12. ", "No, the answer is 14."]
         >>> candidates = [CandidateAnswer(0, "12"), CandidateAnswer(1, "14")]
         >>> history = history_of(steps, candidates, {"gold": "12"}, "14")
-        >>> history.first_step, history.right_step, history.left_step, history.held_at(20).correct
+        >>> history.first_step, history.right_step, history.left_step, history.is_left
         (1, 0, 1, True)
     """
     ends = list(accumulate(map(len, steps)))
@@ -71,12 +67,21 @@ def history_of(steps: Sequence[str], candidates: Sequence[CandidateAnswer], row:
     held: list[Held] = []
     for each in candidates:
         if each.stated and not (held and is_same(each.answer, held[-1].answer)):
-            held.append(Held(each.step, ends[each.step], each.answer, is_correct(each.answer)))
+            held.append(Held(each.step, each.answer, is_correct(each.answer)))
     first = next((each.step for each in candidates if final is not None and is_same(each.answer, final)), None)
     right_step = left_step = None
+    is_left = False
     rights = [number for number, each in enumerate(held) if each.correct]
-    if rights and is_correct(held[-1].answer if final is None else final) is False:
+    if rights and (final is None or is_correct(final) is False):
         right_step = held[rights[0]].step
-        left_step = next((each.step for each in held[rights[-1] + 1 :]), None)
-    first_at = None if first is None else ends[first] / max(length, 1)
-    return History(length, first, first_at, right_step, left_step, tuple(held))
+        is_left = final is not None or held[-1].correct is False
+        left_step = next((each.step for each in held[rights[-1] + 1 :] if each.correct is False), None)
+    return History(
+        characters=length,
+        first_step=first,
+        first_at=None if first is None else ends[first] / max(length, 1),
+        right_step=right_step,
+        left_step=left_step,
+        is_left=is_left,
+        held=tuple(held),
+    )

@@ -10,7 +10,7 @@ _CLAUSE_END = re.compile(
     r"|\(?\b(?:because|since|which|so|but|as)\b"
 )
 _RELATION = re.compile(r"[=≈≡]|\\approx|\\equiv")
-_DELIMITERS = re.compile(r"\\[()\[\]$,;!]|\*\*|\$|\\text\{[^{}]*\}|\^\{?\\circ\}?|°")
+_DELIMITERS = re.compile(r"\\[()\[\]$,;!]|\*\*|\$|\\text\{[^{}]*\}(?:\^\{?-?\d\}?)?|\^\{?\\circ\}?|°")
 _HEDGE = re.compile(
     r"\A(?:[\s:]|(?:indeed|still|just|simply|actually|exactly|about|approximately|probably|likely|also|then)\b)+"
 )
@@ -18,8 +18,6 @@ _PROSE = re.compile(r"(?<![A-Za-z\\])(?!sqrt|(?:pi|sin|cos|tan|log|ln)(?![a-z]{2
 _GOES_ON = re.compile(
     r"(?:or|and|times|plus|minus|divided|multiplied|over|choose|to|less|more|squared|factorial)\b|[乘除加减或]"
 )
-_VARIABLE = re.compile(r"(?<![A-Za-z\\])(?!sqrt|pi\b)[A-Za-z]|[α-ορ-ω]")
-_WHOLE = re.compile(r"-?\d+")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+")
 
 
@@ -45,11 +43,3 @@ def value_of(clause: str) -> str | None:
     if value[-1] in "+-*/^×" or value.count("(") + value.count("[") != value.count(")") + value.count("]"):
         return None
     return value.replace(",", "") if _THOUSANDS.fullmatch(value) else value
-
-
-def is_constant(value: str) -> bool:
-    return not _VARIABLE.search(value)
-
-
-def is_whole(value: str) -> bool:
-    return bool(_WHOLE.fullmatch(value))

@@ -1,10 +1,10 @@
-"""Tracing the fate of each refuted step: whether its error was corrected, abandoned, or carried into the answer."""
+"""Tracing the fate of each refuted step: whether its error was corrected, or carried into the answer."""
 
 import heapq
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +19,9 @@ _MOST_VISITS = 200
 _MOST_QUANTITIES = 40
 
 _NAME = re.compile(r"(?<![\w\\])([A-Za-z](?:_\{?\w\}?)?) *=")
+_OPERATION = re.compile(
+    r"(?P<plus>\+)|(?P<minus>[-−])|(?P<times>[*×·]|\bx\b|\\times|\\cdot)|(?P<over>[/÷]|\\div|\}\{)|(?P<power>\^)"
+)
 _ANSWERS = re.compile(r"answer|boxed|答案", re.IGNORECASE)
 
 
@@ -26,26 +29,24 @@ _ANSWERS = re.compile(r"answer|boxed|答案", re.IGNORECASE)
 class Fate:
     """What became of a refuted step. Only a carried one is an error of the trace."""
 
-    kind: Literal["corrected", "abandoned", "carried"]
+    kind: Literal["corrected", "carried"]
     at: int | None = None
     """The index of the step that corrects it, which may be the step itself."""
 
 
-def fates(
-    steps: Sequence[str], checks: Sequence[StepCheck], answer: str | None, abandoned: Container[int] = ()
-) -> dict[int, Fate]:
+def fates(steps: Sequence[str], checks: Sequence[StepCheck], answer: str | None) -> dict[int, Fate]:
     """Follow each false value through the calculations that use it.
 
-    It is carried if they lead to the answer; else corrected, if the true value is stated later; else abandoned.
+    It is carried if they lead to the answer. Otherwise it is corrected if the same calculation is made again with
+    its true value.
 
     Args:
         steps: All steps of a trace in order: its thinking, then its reply.
         checks: The check of each step.
         answer: The final answer, or None if there is none.
-        abandoned: Indices of steps in episodes that were given up. A common number there is not followed.
 
     Returns:
-        The fate of each refuted step, by its index.
+        The fate of each refuted step whose text shows one, by its index.
 
     Example:
         >>> from thoughtdag import check_steps
@@ -57,22 +58,23 @@ def fates(
         raise InputError(f"There are {len(steps)} steps but {len(checks)} checks.")
     refuted = {index: check.false_values for index, check in enumerate(checks) if check.status == "refuted"}
     if not any(refuted.values()):
-        return dict.fromkeys(refuted, Fate("abandoned"))
-    flow = _Flow(steps, set(values(answer or "")[:_MOST_QUANTITIES]), abandoned)
-    return {index: _most_serious([flow.fate(index, each) for each in false]) for index, false in refuted.items()}
-
-
-def _most_serious(found: list[Fate]) -> Fate:
-    return min(
-        found, key=lambda fate: ("carried", "corrected", "abandoned").index(fate.kind), default=Fate("abandoned")
-    )
+        return {}
+    flow = _Flow(steps, set(values(answer or "")[:_MOST_QUANTITIES]))
+    found = {}
+    for index, false_values in refuted.items():
+        own = [flow.fate(index, each) for each in false_values]
+        if Fate("carried") in own:
+            found[index] = Fate("carried")
+        elif own and own[0] and all(own):
+            found[index] = own[0]
+    return found
 
 
 class _Flow:
     """A trace's clauses, and where each number occurs. A place is a clause's position among them."""
 
-    def __init__(self, steps: Sequence[str], answer: set[float], abandoned: Container[int]) -> None:
-        self.answer, self.abandoned = answer, abandoned
+    def __init__(self, steps: Sequence[str], answer: set[float]) -> None:
+        self.answer = answer
         self.clauses = [clause for index, step in enumerate(steps) for clause in clauses(step, index)]
         self.starts = [(clause.step, clause.start) for clause in self.clauses]
         self.places: dict[float, list[int]] = defaultdict(list)
@@ -84,48 +86,38 @@ class _Flow:
                 self.first_result.setdefault(each.value, place)
         self.first_slip: dict[tuple[float, float], int] = {}
 
-    def fate(self, step: int, false: FalseValue) -> Fate:
+    def fate(self, step: int, false: FalseValue) -> Fate | None:
         """The fate of one false value. It must be called in the order of the steps."""
         place = bisect_left(self.starts, (step, false.start + 1)) - 1
         if place < 0 or self.clauses[place].step != step or max(abs(false.stated), abs(false.true)) > 1e300:
-            return Fate("abandoned")
+            return None
         stated, true = (rounded(abs(float(each))) for each in (false.stated, false.true))
         origin = self.first_slip.setdefault((stated, true), place)
         written = self.clauses[place].quantities
         operands = {each.value for each in written if each.start < false.start}
         rest = [each for each in written if each.start >= false.start]
         if stated != true and len(rest) > 1 and rest[-1].side > rest[0].side and rest[-1].value == true:
-            return Fate("corrected", step)  # the chain ends on the true value
+            return Fate("corrected", step)  # the same calculation ends on its true value
         wrong = (
             {stated}
             | ({each.value for each in rest} - operands)
             | {each.value for each in self.clauses[place].results[-1:]}
         )
-        correction = self._correction(place, false, true, stated)
+        correction = self._correction(place, false)
         if self._reaches_the_answer(place, origin, wrong, correction):
             return Fate("carried")
-        return Fate("abandoned") if correction is None else Fate("corrected", self.clauses[correction].step)
+        return None if correction is None else Fate("corrected", self.clauses[correction].step)
 
-    def _correction(self, place: int, false: FalseValue, true: float, stated: float) -> int | None:
-        """The first later clause that states the true value: soon, or for the same operands, or beyond coincidence."""
-        before = [each for each in self.clauses[place].quantities if each.start < false.start]
-        sides = sorted({each.side for each in before})[-2:]
-        operands = [{each.value for each in before if each.side == side} for side in sides]
-        is_operand = any(true in each for each in operands)
-        reach = self._reach(true, place)
-        later = {*self._after(true, place), *range(place + 1, min(place + 1 + _NEAR, len(self.clauses)))}
-        later.update(self._after(max(operands[-1]), place) if operands else ())
-        for at in sorted(later):
-            clause = self.clauses[at]
-            found = {each.value for each in clause.quantities}
-            recomputes = any(len(each) > 1 and each <= found for each in operands)
-            if stated == true:  # only the sign was wrong
-                if recomputes and true in found and _is_negative(clause, true) == (false.true < 0):
-                    return at
-            elif (recomputes and stated not in found and _is_quotient(clause.results, true)) or (
-                any(_states(each, true, stated) for each in clause.quantities)
-                and (recomputes or (at - place <= reach and not is_operand))
-            ):
+    def _correction(self, place: int, false: FalseValue) -> int | None:
+        """The first later clause that makes the same calculation, and ends on its true value."""
+        clause = self.clauses[place]
+        before = [each for each in clause.quantities if each.start < false.start]
+        if not before or len(calculation := _calculation(clause, before[-1].side)) < 3:
+            return None
+        for at in self._after(before[-1].value, place):
+            later = self.clauses[at]
+            sides = range(later.quantities[-1].side)
+            if _ends_on(later, float(false.true)) and any(_calculation(later, side) == calculation for side in sides):
                 return at
         return None
 
@@ -174,9 +166,6 @@ class _Flow:
 
     def _is_the_answer(self, value: float, place: int, origin: int, correction: int | None) -> bool:
         """Whether the answer has this number from here, and not from a calculation of its own."""
-        reach = self._reach(value, place)
-        if reach < _FAR and self.clauses[place].step in self.abandoned:
-            return False
         if self.first_result.get(value, origin) < origin and _rarity(value) > 0:
             return False  # it was known before the slip
         if len(self.answer) > 1 and _rarity(value) == 0:
@@ -188,8 +177,7 @@ class _Flow:
         return not (is_worked_out_again and (correction is not None or _rarity(value) == 1))
 
     def _is_live(self, value: float, made_at: int, place: int) -> bool:
-        reach = self._reach(value, made_at)
-        return place - made_at <= reach and (reach == _FAR or self.clauses[place].step not in self.abandoned)
+        return place - made_at <= self._reach(value, made_at)
 
     def _reach(self, value: float, place: int) -> int:
         """For how many clauses a number is followed. One that occurred earlier counts as a commoner one."""
@@ -224,20 +212,29 @@ def _digits(value: float) -> int:
     return len(f"{value:.11e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
-def _states(written: NumberMention, true: float, stated: float) -> bool:
-    """The true value, or that rounded, where the rounding tells it from the false one."""
-    if "." not in written.text or _rarity(written.value) < 2:
-        return written.value == true
-    return abs(written.value - true) < min(10.0 ** -len(written.text.partition(".")[2]), abs(written.value - stated))
+def _calculation(clause: Clause, side: int) -> list[str]:
+    """One side's numbers, and the operations between them. Both are sorted, since `23 * 17` repeats `17 * 23`."""
+    numbers = [each for each in clause.quantities if each.side == side]
+    if not numbers:
+        return []
+    text = clause.text[numbers[0].start - clause.start : numbers[-1].start - clause.start]
+    operations = [match.lastgroup or "" for match in _OPERATION.finditer(text)]
+    return sorted([*(str(each.value) for each in numbers), *operations])
 
 
-def _is_quotient(written: list[NumberMention], value: float) -> bool:
-    return len(written) == 2 and bool(written[1].value) and rounded(written[0].value / written[1].value) == value
+def _ends_on(clause: Clause, true: float) -> bool:
+    """Whether its last side is this value: as a fraction, or as a number to the places that it shows."""
+    results = clause.results
+    if len(results) not in (1, 2) or _is_negative(clause, results[0]) != (true < 0):
+        return False
+    if len(results) == 2:
+        return bool(results[1].value) and rounded(results[0].value / results[1].value) == rounded(abs(true))
+    places = len(results[0].text.partition(".")[2])
+    return results[0].value == (round(abs(true), places) if places else rounded(abs(true)))
 
 
-def _is_negative(clause: Clause, value: float) -> bool:
-    last = [each for each in clause.quantities if each.value == value][-1]
-    return clause.text[: last.start - clause.start].rstrip().endswith(("-", "−"))
+def _is_negative(clause: Clause, number: NumberMention) -> bool:
+    return clause.text[: number.start - clause.start].rstrip().endswith(("-", "−"))
 
 
 def _works_out(clause: Clause, value: float) -> bool:

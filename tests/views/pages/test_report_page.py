@@ -88,7 +88,7 @@ def test_the_score_is_explained_and_each_part_can_be_listed(show):
     page, summary = show(log), audit(log).summary
     assert captions(page)[:3] == ["Outcomes", "Where the output went", "Accuracy against a cap on thinking"]
     assert f"unfinished: {summary.output_shares['unfinished']:.1%} of the characters" in labels(page, ".segment")
-    told = f"all traces, if made to answer at 1K: {summary.thinking.caps[0].accuracy:.1%}"
+    told = f"all traces, if cut off at 1K: {summary.thinking.caps[0].finished:.1%}"
     assert told in page.locator(".chart title").all_text_contents()
     for name, listed in {
         "Correct": ["right", "long"],

@@ -18,7 +18,7 @@ def test_the_strip_marks_what_the_audit_found(show):
     page, found = show(log), audit(log).traces[0].thinking
     (false,) = found.refuted
     assert f"{false.id}: false, and corrected at step {false.corrected_at}: {false.witness}" in labels(page, ".mark")
-    assert page.locator(".mark-answer, .mark-reached").count() == len(found.candidates) > 1
+    assert page.locator(".mark-answer").count() == sum(each.stated for each in found.candidates) > 1
     assert page.locator(".spans button").count() == page.locator(".episode").count() == len(found.episodes) > 1
     drawn = page.locator('.band path:not([d=""])').evaluate_all("paths => paths.map(path => path.classList[0])")
     assert set(drawn) == {f"kind-{step.kind}" for step in found.steps}
@@ -73,6 +73,7 @@ def test_a_loop_is_marked_where_it_starts(show):
     place = (mark["x"] + mark["width"] / 2 - band["x"]) / band["width"]
     assert abs(place - audit(log).traces[0].thinking.loop_at) < 0.03
     expect(page.locator(".facts")).to_contain_text("looping")
+    expect(page.locator(".spans button").last).to_have_text("Loop")
 
 
 def test_a_far_step_of_a_long_trace_comes_into_sight(show):

@@ -1,4 +1,4 @@
-"""The summary of many traces' thinking, with the estimated accuracy under caps on its length."""
+"""The summary of many traces' thinking, with the share that is right within caps on its length."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,18 +10,16 @@ if TYPE_CHECKING:
     from thoughtdag.auditing.thinking import ThinkingAudit
 
 CAPS = tuple(size * 2**power for power in range(12) for size in (1000, 1500))
-"""The lengths of thinking, in characters, at which accuracy is estimated."""
+"""The lengths of thinking, in characters, at which the right traces are counted."""
 
 
 @dataclass(frozen=True, slots=True)
 class Cap:
-    """An estimate of the accuracy, had the thinking been stopped at so many characters."""
+    """What a cap of so many characters on the thinking would cost and save."""
 
     characters: int
-    accuracy: float
-    """If a trace that is stopped gives the answer that it last stated."""
     finished: float
-    """If it gives none: the share that are right, and end within the cap."""
+    """The share of the traces that are right, and whose thinking ends within the cap."""
     thinking_saved: float
 
 
@@ -33,13 +31,12 @@ class ThinkingSummary:
         traces: How many have thinking.
         characters: The length of all of it.
         answered: How many have their final answer somewhere in their thinking.
-        first_answer_at: Over those, the median share of the thinking up to where that answer is first reached.
-        after_answer: The share of their thinking that comes after that point.
+        first_answer_at: Over those, the median share of the thinking up to where that answer is first written.
         in_loops: The share of all the thinking that is spent in repetition loops.
-        counts: Of steps, checked steps, approaches, abandoned approaches, self-checks, right answers given up and
-            loops; and of the false steps that were corrected, abandoned or carried into the answer.
-        caps: Over the graded traces, had the thinking been stopped at so many `characters`: the `accuracy` of the
-            last stated answer, the share that is right and has `finished`, and the share of `thinking_saved`.
+        counts: Of steps, checked steps, approaches, self-checks, right answers given up and loops; and of the
+            refuted steps, with those that were corrected or carried into the answer.
+        caps: Over the graded traces, had the thinking been cut off at so many `characters`: the share that is right
+            and has `finished`, and the share of `thinking_saved`.
 
     Example:
         >>> reply = read_reply("<think>6 * 7 = 42. The answer is 42.</think>The answer is 42.")
@@ -52,7 +49,6 @@ class ThinkingSummary:
     characters: int
     answered: int
     first_answer_at: float | None
-    after_answer: float | None
     in_loops: float
     counts: dict[str, int]
     caps: list[Cap]
@@ -67,30 +63,26 @@ class ThinkingFacts(NamedTuple):
     first_answer_at: float | None
     loop_at: float | None
     counts: dict[str, int]
-    right_at_caps: list[bool]
-    """For each cap below its length, whether the answer held at that point was right."""
 
     @classmethod
     def of(cls, thinking: "ThinkingAudit") -> "ThinkingFacts":
-        counts = Counter(step.fate or "" for step in thinking.refuted)
+        counts = Counter(step.fate for step in thinking.refuted if step.fate)
         kinds = Counter(episode.kind for episode in thinking.episodes)
         counts.update(
             steps=len(thinking.steps),
             checked=sum(step.status != "unchecked" for step in thinking.steps),
+            refuted=len(thinking.refuted),
             approaches=1 + kinds["change"],
-            abandoned_approaches=sum(episode.abandoned for episode in thinking.episodes),
             checks=kinds["check"],
-            right_answers_left=thinking.history.right_step is not None,
+            right_answers_left=thinking.history.is_left,
             loops=thinking.loop_at is not None,
         )
-        held = (thinking.history.held_at(cap) for cap in CAPS if cap < thinking.characters)
-        right = [bool(each and each.correct) for each in held]
-        return cls(thinking.characters, thinking.first_answer_at, thinking.loop_at, dict(counts), right)
+        return cls(thinking.characters, thinking.first_answer_at, thinking.loop_at, dict(counts))
 
 
 class ThinkingTally:
     def __init__(self) -> None:
-        self._counts = Counter(dict.fromkeys(("corrected", "abandoned", "carried"), 0))
+        self._counts = Counter(dict.fromkeys(("corrected", "carried"), 0))
         self._sums: Counter[str] = Counter()
         self._firsts: Counter[int] = Counter()
         self._at_caps = {cap: Counter[str]() for cap in CAPS}
@@ -103,13 +95,10 @@ class ThinkingTally:
         )
         if first is not None:
             self._firsts[round(1000 * first)] += 1
-            self._sums.update(answered=size, after=round(size * (1 - first)))
         if correct is not None:
             self._sums.update(graded=1, graded_characters=size)
-            for position, (cap, sums) in enumerate(self._at_caps.items()):
-                is_cut = cap < size
-                right = facts.right_at_caps[position] if is_cut else correct
-                sums.update(right=right, finished=correct and not is_cut, saved=max(0, size - cap))
+            for cap, sums in self._at_caps.items():
+                sums.update(finished=correct and size <= cap, saved=max(0, size - cap))
 
     def summary(self) -> ThinkingSummary | None:
         sums = self._sums
@@ -117,21 +106,17 @@ class ThinkingTally:
             return None
         caps: list[Cap] = []
         for cap, at in self._at_caps.items() if sums["graded"] else ():
-            graded = sums["graded"]
-            caps.append(
-                Cap(cap, at["right"] / graded, at["finished"] / graded, at["saved"] / sums["graded_characters"])
-            )
+            caps.append(Cap(cap, at["finished"] / sums["graded"], at["saved"] / sums["graded_characters"]))
             if not at["saved"]:
                 break
         return ThinkingSummary(
-            sums["traces"],
-            sums["characters"],
-            self._firsts.total(),
-            self._median(),
-            sums["after"] / sums["answered"] if sums["answered"] else None,
-            sums["loops"] / sums["characters"],
-            {name: int(count) for name, count in self._counts.items()},
-            caps,
+            traces=sums["traces"],
+            characters=sums["characters"],
+            answered=self._firsts.total(),
+            first_answer_at=self._median(),
+            in_loops=sums["loops"] / sums["characters"],
+            counts={name: int(count) for name, count in self._counts.items()},
+            caps=caps,
         )
 
     def _median(self) -> float | None:

@@ -67,7 +67,7 @@ class ReportRows:
             "characters": None if item.record else audit.characters,
             "firstAnswer": thinking and thinking.first_answer_at,
             "falseThoughts": thinking and len(thinking.refuted),
-            "left": thinking and thinking.history.right_step is not None,
+            "left": thinking and thinking.history.is_left,
             **amounts,
             "money": None if amounts["dollars"] is None else money(amounts["dollars"]),
         }

@@ -111,7 +111,7 @@ def _figures(figures: Figures) -> Json:
         "majority": _by_k(group.majority_at_k if group else {}),
         "best": _by_k(group.best_of_k if group else {}),
         "curve": scores.curve,
-        "caps": [[each.characters, each.accuracy, each.finished] for each in thinking.caps] if thinking else [],
+        "caps": [[each.characters, each.finished] for each in thinking.caps] if thinking else [],
         "thinkers": thinking.traces if thinking else 0,
         "thinking": list(thinking_facts(thinking).items()) if thinking else [],
         "tokens": figures.tokens,

@@ -16,6 +16,8 @@ from thoughtdag.views.typesetting.spans import as_formula
 MOST_STEPS = 10_000
 """The most steps whose text is included. The strip and the episodes cover all steps."""
 
+_GRADES = {True: ("good", " ✓", ", which is right"), False: ("bad", " ✗", ", which is wrong"), None: ("plain", "", "")}
+
 
 def thinking_data(audit: TraceAudit) -> Json:
     thinking = audit.thinking
@@ -33,8 +35,7 @@ def thinking_data(audit: TraceAudit) -> Json:
         "kinds": [step.kind for step in steps],
         "steps": [_step(step, numbers) for step in steps[:MOST_STEPS]],
         "episodes": [
-            {"kind": each.kind, "first": each.first, "last": each.last, "abandoned": each.abandoned}
-            | {"title": rich_cell(each.title, 120)}
+            {"kind": each.kind, "first": each.first, "last": each.last, "title": rich_cell(each.title, 120)}
             for each in thinking.episodes
         ],
         "marks": sorted(_marks(thinking), key=lambda mark: mark["step"]),
@@ -60,34 +61,20 @@ def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
 
     history = thinking.history
     changes = [held.step for held in history.held]
-    for each in thinking.candidates:
+    for each in (each for each in thinking.candidates if each.stated):
         answer = as_formula(shorten(each.answer, 200))
-        correct = history.held[bisect.bisect_right(changes, each.step) - 1].correct if each.stated else None
-        tone, verdict = {True: ("good", ", which is right"), False: ("bad", ", which is wrong"), None: ("plain", "")}[
-            correct
-        ]
-        sentence = (
-            f"answers {answer}{verdict}" if each.stated else f"reaches {answer}, which is later given as an answer"
-        )
-        sign = {True: " ✓", False: " ✗", None: ""}[correct]
-        found = mark(
-            each.step,
-            "answer" if each.stated else "reached",
-            "◆" if each.stated else "◇",
-            tone,
-            answer + sign,
-            sentence,
-        )
-        yield found | {"isNews": each.step in changes or each.step == history.first_step}
+        tone, sign, verdict = _GRADES[history.held[bisect.bisect_right(changes, each.step) - 1].correct]
+        found = mark(each.step, "answer", "◆", tone, answer + sign, f"answers {answer}{verdict}")
+        yield found | {"isNews": each.step in changes}
     if history.first_step is not None:
-        yield mark(history.first_step, "first", "★", "accent", "first reaches the final answer")
-    if history.left_step is not None:
+        yield mark(history.first_step, "first", "★", "accent", "first writes the final answer")
+    if history.is_left and history.left_step is not None:
         yield mark(history.left_step, "left", "↘", "bad", "leaves the right answer")
     for at, step in enumerate(thinking.steps):
-        if step.status == "refuted":
-            fate = describe_fate(step.fate, step.corrected_at)
-            tone = "bad" if step.fate == "carried" else "warn"
-            yield mark(at, "false", "✗", tone, f"false, {step.fate}", f"false, and {fate}: {step.witness}")
-    if thinking.loop_at is not None:
-        at = bisect.bisect_right(thinking.places()[1:-1], thinking.loop_at)
-        yield mark(at, "loop", "↻", "warn", "loops from here", "from here on, it repeats itself")
+        if step.status == "refuted" and step.fate:
+            told = f"false, and {describe_fate(step.fate, step.corrected_at)}: {step.witness}"
+            yield mark(at, "false", "✗", "bad" if step.fate == "carried" else "warn", f"false, {step.fate}", told)
+        elif step.status == "refuted":
+            yield mark(at, "false", "✗", "warn", "false", f"false: {step.witness}")
+    if (last := thinking.episodes[-1]).kind == "loop":
+        yield mark(last.first, "loop", "↻", "warn", "loops from here", "from here on, it repeats itself")

@@ -26,10 +26,10 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
     return Scene("Reasoning", {node.id: maker.card(node) for node in graph}, links, start)
 
 
-def describe_fate(fate: str | None, corrected_at: str | None) -> str:
+def describe_fate(fate: str, corrected_at: str | None) -> str:
     if fate == "corrected":
         return "corrected" + f" at step {corrected_at}" * bool(corrected_at)
-    return "carried into the answer" if fate == "carried" else "abandoned"
+    return "carried into the answer"
 
 
 def _link(audit: TraceAudit, edge: Edge, child: str) -> Arrow:

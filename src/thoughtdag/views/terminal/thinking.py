@@ -13,7 +13,7 @@ from thoughtdag.strings import counted, shorten
 from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import Grid, inert
 
-_KINDS = {"attempt": "", "change": "cyan", "check": "green", "opening": "dim", "closing": "dim"}
+_KINDS = {"attempt": "", "change": "cyan", "check": "green", "opening": "dim", "closing": "dim", "loop": "yellow"}
 _MOST_FALSE_STEPS = 3
 _MOST_CAPS = 7
 
@@ -21,25 +21,27 @@ _MOST_CAPS = 7
 def story(audit: TraceAudit, thinking: ThinkingAudit) -> str:
     """What happened in a trace's thinking, in a line or two."""
     history, places, parts = thinking.history, thinking.places(), []
-    if history.first_step is not None:
-        checks = [each for each in thinking.episodes if each.kind == "check" and each.last > history.first_step]
-        checking = sum(places[each.last + 1] - places[max(each.first, history.first_step + 1)] for each in checks)
-        rest = f", then {checking:.0%} checking it" if checking >= 0.05 else ""
-        parts.append(f"answer first reached at {history.first_at:.0%}{rest}")
+    if history.first_at is not None:
+        parts.append(f"final answer first written at {history.first_at:.0%}")
     if history.right_step is not None:
+        declared = f"declared the right answer at {places[history.right_step + 1]:.0%}"
         left = "in the reply" if history.left_step is None else f"at {places[history.left_step + 1]:.0%}"
-        parts.append(f"had the right answer at {places[history.right_step + 1]:.0%} and left it {left}")
-    elif audit.trace.answer is None and history.held and history.held[-1].correct:
-        parts.append(f"held the right answer from {history.held[-1].characters / thinking.characters:.0%}")
+        parts.append(f"{declared} and left it {left}" if history.is_left else declared)
     if (approaches := 1 + sum(each.kind == "change" for each in thinking.episodes)) > 1:
-        abandoned = sum(each.abandoned for each in thinking.episodes)
-        parts.append(f"{approaches} approaches" + f", {abandoned} abandoned" * bool(abandoned))
+        parts.append(f"{approaches} approaches")
     parts += map(_fate, sorted(thinking.refuted, key=lambda step: step.fate != "carried")[:_MOST_FALSE_STEPS])
     if (more := len(thinking.refuted) - _MOST_FALSE_STEPS) > 0:
         parts.append(f"{more:,} more false")
     if thinking.loop_at is not None:
         parts.append(f"loops from {thinking.loop_at:.0%} on")
-    return "; ".join(parts) or "no answer was found in it"
+    return "; ".join(parts) or _last_declared(thinking)
+
+
+def _last_declared(thinking: ThinkingAudit) -> str:
+    if not thinking.history.held:
+        return "no declared answer was found in it"
+    last = thinking.history.held[-1]
+    return f"last declares the answer {shorten(last.answer, 60)}, at {thinking.places()[last.step + 1]:.0%}"
 
 
 def story_row(audit: TraceAudit, thinking: ThinkingAudit) -> tuple[Text, ...]:
@@ -61,15 +63,11 @@ def outline(thinking: ThinkingAudit) -> Grid:
             (held.step, inert(f"→ {steps[held.step].id} answers {shorten(held.answer, 60)}{verdict}", "bold"))
         )
     if (first := thinking.history.first_step) is not None and all(held.step != first for held in thinking.history.held):
-        events.append((first, inert(f"→ {steps[first].id} first reaches the final answer", "bold")))
-    if thinking.loop_at is not None:
-        at = sum(place <= thinking.loop_at for place in places[1:-1])
-        events.append((at, inert(f"↻ from {steps[at].id} on, it repeats itself", "yellow")))
+        events.append((first, inert(f"→ {steps[first].id} first writes the final answer", "bold")))
     rows = []
     for each in thinking.episodes:
         span = inert(f"{steps[each.first].id}–{steps[each.last].id}", "dim")
-        title = inert(each.title) + Text(" (abandoned)" * each.abandoned, "yellow")
-        rows.append((Text(f"{places[each.first]:4.0%}"), span, Text(each.kind, _KINDS[each.kind]), title))
+        rows.append((Text(f"{places[each.first]:4.0%}"), span, Text(each.kind, _KINDS[each.kind]), inert(each.title)))
         inside = sorted((event for event in events if each.first <= event[0] <= each.last), key=lambda event: event[0])
         rows += [(Text(f"{places[at]:4.0%}", "dim"), Text(), Text(), text) for at, text in inside[:8]]
         rows += [(Text(), Text(), Text(), Text(f"and {len(inside) - 8:,} more", "dim"))] * (len(inside) > 8)
@@ -78,25 +76,20 @@ def outline(thinking: ThinkingAudit) -> Grid:
 
 def thinking_facts(summary: ThinkingSummary) -> dict[str, str]:
     counts = summary.counts
-    false = [f"{counts[fate]:,} {fate}" for fate in ("corrected", "abandoned", "carried") if counts[fate]]
+    false = [f"{counts[fate]:,} {fate}" for fate in ("corrected", "carried") if counts[fate]]
     facts = {
         "Thinking": f"{summary.characters:,} characters in {counted(summary.traces, 'trace')}. "
         "What follows is inferred from its words."
     }
     if summary.first_answer_at is not None:
-        facts["Answer"] = (
-            f"first reached at {summary.first_answer_at:.0%} (the median of the {summary.answered:,} where it was "
-            f"found); {summary.after_answer:.0%} of their thinking came after it"
-        )
-    facts["Episodes"] = (
-        f"{counts['approaches']:,} approaches, {counts['abandoned_approaches']:,} abandoned; "
-        f"{counted(counts['checks'], 'check')} of earlier results"
-    )
-    facts["Thoughts"] = f"{counts['checked']:,} of {counted(counts['steps'], 'step')} could be checked" + (
-        f"; false: {', '.join(false)}" if false else ""
-    )
+        among = f"the median of the {summary.answered:,} where it was found"
+        facts["Answer"] = f"first written at {summary.first_answer_at:.0%} ({among})"
+    facts["Episodes"] = f"{counts['approaches']:,} approaches; {counted(counts['checks'], 'check')} of earlier results"
+    facts["Thoughts"] = f"{counts['checked']:,} of {counted(counts['steps'], 'step')} could be checked"
+    if counts["refuted"]:
+        facts["Thoughts"] += f"; {counts['refuted']:,} false" + (f" ({', '.join(false)})" if false else "")
     if counts["right_answers_left"]:
-        facts["Left"] = f"{counted(counts['right_answers_left'], 'trace')} had the right answer and left it"
+        facts["Left"] = f"{counted(counts['right_answers_left'], 'trace')} declared the right answer and left it"
     if counts["loops"]:
         facts["Loops"] = f"in {counted(counts['loops'], 'trace')}, taking {summary.in_loops:.0%} of all the thinking"
     return facts
@@ -106,7 +99,6 @@ def caps_parts(summary: ThinkingSummary) -> Iterator[RenderableType]:
     caps = summary.caps[::-1][:: -(-len(summary.caps) // _MOST_CAPS) or 1][::-1]
     if len(caps) > 1:
         rows = table("cap on thinking, in characters", *(f"{cap.characters:,}" for cap in caps))
-        rows.add_row("right, if made to answer (estimate)", *(f"{cap.accuracy:.0%}" for cap in caps))
         rows.add_row("right, if cut off", *(f"{cap.finished:.0%}" for cap in caps))
         rows.add_row("thinking saved", *(f"{cap.thinking_saved:.0%}" for cap in caps))
         yield from ("", rows)
@@ -115,4 +107,4 @@ def caps_parts(summary: ThinkingSummary) -> Iterator[RenderableType]:
 def _fate(step: StepAudit) -> str:
     if step.fate == "corrected":
         return f"false step {step.id} corrected" + (f" at {step.corrected_at}" if step.corrected_at != step.id else "")
-    return f"false step {step.id} " + ("carried into the answer" if step.fate == "carried" else "abandoned")
+    return f"false step {step.id} carried into the answer" if step.fate else f"false step {step.id}"

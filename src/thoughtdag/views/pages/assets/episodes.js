@@ -63,7 +63,7 @@ class Episodes {
   #episode(number) {
     const episode = this.thinking.episodes[number];
     const { first, last } = episode;
-    const marks = this.thinking.marks.filter((mark) => mark.step >= first && mark.step <= last && mark.sort !== "reached");
+    const marks = this.thinking.marks.filter((mark) => mark.step >= first && mark.step <= last);
     const signs = [...new Map(marks.map((mark) => [mark.symbol + mark.tone, mark])).values()];
     const content = [
       html("span", { class: "top" }, html("b", {}, episodeName(episode)), counted(last + 1 - first, "step"), this.#signs(signs)),

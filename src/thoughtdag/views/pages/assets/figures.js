@@ -96,10 +96,10 @@ function chartFigures(systems) {
     systemChart(
       "Accuracy against a cap on thinking",
       systems,
-      ({ caps }) => ({ "if made to answer": column(caps, 1), "if cut off": thinkers.length > 2 ? [] : column(caps, 2) }),
+      ({ caps }) => ({ "if cut off": column(caps, 1) }),
       logAxis("cap, in characters"),
-      `An estimate, over the ${thought.toLocaleString("en")} of ${counted(sum(systems.map((system) => system.traces)), "trace")} that have thinking. ` +
-        "One that the cap stops is taken to give the answer that it last stated.",
+      `Over the ${thought.toLocaleString("en")} of ${counted(sum(systems.map((system) => system.traces)), "trace")} that have thinking. ` +
+        "One that the cap cuts off counts as wrong.",
     ),
     systemChart(
       votes ? "majority@k" : "pass@k",

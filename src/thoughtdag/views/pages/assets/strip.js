@@ -1,12 +1,12 @@
 // The whole of some thinking in one band: its episodes above, its steps coloured by kind, and its marks beneath.
 
 const KINDS = ["planning", "fact", "reasoning", "restatement", "assumption", "example", "reflection", "conclusion"];
-const EPISODES = { opening: "Opening", attempt: "Attempt", change: "New approach", check: "Check", closing: "Closing" };
-const LANES = [["answer", "reached"], ["first", "left", "false", "loop"]];
+const EPISODES = { opening: "Opening", attempt: "Attempt", change: "New approach", check: "Check", closing: "Closing", loop: "Loop" };
+const LANES = [["answer"], ["first", "left", "false", "loop"]];
 
 const stepId = (number) => `t${number + 1}`;
 const marksByStep = ({ marks }) => grouped(marks.map((mark) => [mark.step, mark]));
-const episodeName = (episode) => EPISODES[episode.kind] + (episode.abandoned ? ", abandoned" : "");
+const episodeName = (episode) => EPISODES[episode.kind];
 
 class Strip {
   constructor(thinking, chooseStep, chooseEpisode) {
@@ -15,7 +15,7 @@ class Strip {
     this.span = span;
     this.episodes = episodes.map((episode, number) => {
       const label = `${episodeName(episode)}: ${plain(episode.title)}`;
-      const attributes = { class: `episode-${episode.kind}${episode.abandoned ? " abandoned" : ""}`, style: span(episode.first, episode.last) };
+      const attributes = { class: `episode-${episode.kind}`, style: span(episode.first, episode.last) };
       return button(html("span", {}, episodeName(episode)), () => chooseEpisode(number), { ...attributes, title: label, "aria-label": label, tabindex: -1 });
     });
     const bands = KINDS.map((kind) => svg("path", { class: `kind-${kind}`, d: this.#outline(kind) }));

@@ -13,7 +13,6 @@ class ThinkingView {
     this.details = new Details(() => this.choose(null));
     const size = `${counted(thinking.kinds.length, "step")}, ${counted(thinking.characters, "character")}`;
     const dashes = svg("svg", { width: 26, height: 8 }, svg("path", { class: "inferred", d: "M0 4H26" }));
-    const hatching = thinking.episodes.some((episode) => episode.abandoned) && html("li", {}, html("i", { class: "swatch abandoned tone-plain" }), "abandoned");
     this.element = html(
       "div",
       { class: "thinking" },
@@ -22,7 +21,7 @@ class ThinkingView {
         { class: "overview" },
         html("p", { class: "told" }, html("b", {}, thinking.story), html("span", {}, `${size}. Kinds, episodes, answers and fates are inferred.`)),
         this.strip.element,
-        html("ul", { class: "key", "aria-label": "Legend" }, kindLegend(thinking), this.#markLegend(), hatching),
+        html("ul", { class: "key", "aria-label": "Legend" }, kindLegend(thinking), this.#markLegend()),
       ),
       this.prose.element,
       html(
@@ -93,7 +92,7 @@ class ThinkingView {
   }
 
   #markLegend() {
-    const meanings = { answer: "◆ answer stated", reached: "◇ its value reached", false: "✗ false step", loop: "↻ loop" };
+    const meanings = { answer: "◆ answer declared", false: "✗ false step", loop: "↻ loop" };
     return Object.entries(meanings).map(([sort, meaning]) => this.thinking.marks.some((mark) => mark.sort === sort) && html("li", {}, meaning));
   }
 }
