@@ -12,6 +12,8 @@ from thoughtdag.graders.multiple_choice.letters import opening_labels
 from thoughtdag.graders.multiple_choice.mentions import DENIED, REJECTION, SENTENCE_END, mentions
 
 _MOST_DECLARATIONS = 8
+_LONE_OPTION = re.compile(r"(?:\w* ?(?:=+>|→|⇒))?[ *(]*(?P<label>[A-Z])[*).]*(?:(?<=[).]) (?P<text>.+))?")
+_LISTED = re.compile(r"\W*[A-Z](?:[.):]|\W*\Z)")
 _COPULA = re.compile(r"(?:\b(?:is|are|was|be|equals|get|choose|pick)\b|[=≈]|\\approx):? *")
 _OTHER_GUESS = re.compile(r"[\s*.,(?]*(?:or|maybe|perhaps|(?:but )?it (?:could|might) (?:also )?be)\b", re.IGNORECASE)
 _CHANGE_OF_MIND = re.compile(
@@ -29,6 +31,7 @@ def picked(reply: str, options: Options) -> tuple[tuple[str, ...], bool]:
         return (label,), True
     found = declarations(text)
     picks = [pick for declaration in found[:_MOST_DECLARATIONS] for pick in _declared(text, declaration, options)]
+    picks += _alone_on_last_line(text, options)
     settled = max((pick.position for pick in picks if pick.weight is Weight.DECLARED), default=None)
     if settled is None or _CHANGE_OF_MIND.search(text, settled):
         picks += cued_picks(text, options)
@@ -63,6 +66,18 @@ def _declared(text: str, declaration: DeclaredAnswer, options: Options) -> Itera
         label = next(filter(None, (option_named(each, options) for each in texts)), None)
         if label or (declaration.form == "label" and (label := _contained(texts[1], options))):
             yield Pick(start, Weight.CHOSEN if declaration.form == "label" else Weight.VALUE, (label,))
+
+
+def _alone_on_last_line(text: str, options: Options) -> Iterator[Pick]:
+    """A last line that is only a letter, or a letter with its option's text, unless it ends a list of options."""
+    above, _, line = text.rpartition("\n")
+    lone = _LONE_OPTION.fullmatch(line[:2000])
+    if not lone or (options and lone["label"] not in options) or _LISTED.match(above.rstrip().rpartition("\n")[2]):
+        return
+    label = lone["label"]
+    is_in_a_review = re.search(rf"(?m)^\W*{chr(ord(label) - 1)}[.):]", above) and f"\n{label}" not in above
+    if not lone["text"] or (option_named(lone["text"], options) == label and not is_in_a_review):
+        yield Pick(len(text) - len(line), Weight.DECLARED, (label,))
 
 
 def _names_in(stated: str, options: Options) -> tuple[str, ...] | None:
