@@ -6,10 +6,10 @@ from thoughtdag.graders import Row, grade
 from thoughtdag.thinking.clause_values import LONGEST, value_of
 from thoughtdag.thinking.fitted.chinese import glossed
 
-_MAY_DECLARE = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|pick|答案|选")
+_MAY_DECLARE = re.compile(r"nswer|boxed|ption|hoice|hoose|go with|pick|答[案：]|选")
 _CONCLUDING = r"so|therefore|thus|hence|in conclusion|finally|(?:according to|by|based on) (?:my|our|i ?的) \w+"
 _LEAD_IN = (
-    rf"{_CONCLUDING}|then|and|but|now|yes|no|okay|ok|hmm|wait|actually|indeed"
+    rf"{_CONCLUDING}|then|and|but|now|yes|no|okay|ok|hmm|wait|actually|indeed|that is|this means"
     r"|i(?:'m| am)? (?:think|confident)(?: that)?"
 )
 # The words before a declaration: only those above, at the step's start or after a clause that leads to a conclusion.

@@ -93,7 +93,7 @@ def test_the_score_is_explained_and_each_part_can_be_listed(show):
     for name, listed in {
         "Correct": ["right", "long"],
         "The harness graded otherwise": ["long"],
-        "Had the right answer and left it": ["left"],
+        "Declared the right answer and left it": ["left"],
     }.items():
         page.get_by_label("Show").select_option(name)
         assert column(page) == listed

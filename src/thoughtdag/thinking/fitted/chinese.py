@@ -29,7 +29,8 @@ _GLOSSARY = """
 总数 total number|数目 number|数量 number|个数 number|多少 how many|面积 area|体积 volume|周长 perimeter|长度 length
 距离 distance|概率 probability|乘积 product|最大 maximum|最小 minimum|结果 result|选项 option|选择 choose
 应该是 should be|应该为 should be|应为 should be|就是 is|还是 or|可能是 might be|每个 each|每种 each|那 then|那个 that
-认为 think|觉得 think|相信 confident|这 this|是 is|为 is|和 and|且 and|， ,|。 .|？ ?|： :|！ !
+综上所述 in conclusion|也就是说 that is|换句话说 that is|这道题的 the|这题的 the|本题的 the|答： answer:
+总之 in conclusion|认为 think|觉得 think|相信 confident|这 this|是 is|为 is|和 and|且 and|， ,|。 .|？ ?|： :|！ !
 """
 _ENGLISH = {
     chinese: f" {english} "

@@ -54,7 +54,7 @@ def use_rows(pairs: Pairs, chances: Array) -> Array:
 
 
 def _kept(coefficients: Coefficients, pairs: Pairs) -> Array:
-    """Which links to keep. The number of used steps is its expected value, so closeness hangs on no one threshold."""
+    """Which links to keep. The number of used steps is its expected value, so it hangs on no one threshold."""
     chances = link_chances(coefficients, pairs)
     uses = logistic(affine(use_rows(pairs, chances), coefficients.use)[:, 0])
     used = np.zeros(len(uses), bool)

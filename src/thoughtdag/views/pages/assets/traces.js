@@ -9,7 +9,7 @@ const TRACE_FILTERS = {
   "All traces": () => true,
   ...Object.fromEntries(Object.keys(OUTCOMES).map((outcome) => [outcomeFilter(outcome), (row) => outcomeOf(row) === outcome])),
   "The harness graded otherwise": isGradedOtherwise,
-  "Had the right answer and left it": (row) => row.left === true,
+  "Declared the right answer and left it": (row) => row.left === true,
   "Wrong, where another is right": (row) => row.correct === false && row.isSolved,
   "Refuted step": (row) => row.refuted > 0,
   "Right answer, refuted step": (row) => row.correct === true && row.refuted > 0,
