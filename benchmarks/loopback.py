@@ -40,8 +40,16 @@ def _serve() -> None:
         body = await request.json()
         await asyncio.sleep(float(body["messages"][-1]["content"].split()[0]))
         times.append(time.perf_counter())
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "1"}}
-        return web.json_response({"choices": [choice], "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
+        message, usage = {"role": "assistant", "content": "1"}, {"prompt_tokens": 1, "completion_tokens": 1}
+        if not body.get("stream"):
+            return web.json_response({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage})
+        chunks = [
+            {"choices": [{"index": 0, "delta": message}]},
+            {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
+            {"choices": [], "usage": usage},
+        ]
+        events = "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
+        return web.Response(text=events, content_type="text/event-stream")
 
     async def report(request: web.Request) -> web.Response:
         seconds = max(times) - min(times)

@@ -77,6 +77,14 @@ def test_thinking_that_the_prompt_opened_must_be_closed():
     assert Reward()([[{"role": "assistant", "content": "", "reasoning_content": r"\boxed{4}"}]], [4]) == [0]
 
 
+@pytest.mark.parametrize("field", ["reasoning_content", "thinking"])
+def test_a_parsed_message_with_empty_thinking_has_closed_it(field):
+    right = {"role": "assistant", "content": r"\boxed{4}"}
+    unfinished = {"role": "assistant", "content": "", field: r"\boxed{4}"}
+    completions = [[right | {field: ""}], [right | {field: "Hm."}], [unfinished], [right]]
+    assert Reward(thinking=True)(completions, [4] * 4) == [1, 1, 0, 0]
+
+
 def test_hiding_the_arithmetic_does_not_beat_a_slip_in_it():
     completions = ["2 + 2 = 4\nThe answer is 4.", "2 + 2 = 5\nThe answer is 4.", "The answer is 4.", "The answer is 4."]
     assert Reward()(completions, [4] * 4, prompts=["Q", "Q", "Q", "R"]) == [1, 0.875, 0.875, 1]

@@ -7,21 +7,22 @@ import subprocess
 import sys
 import time
 import warnings
+from dataclasses import replace
 
 import pytest
+from support.clients import complete, with_defaults
 from support.providers import REDACTED, SIGNATURE, Anthropic, Bedrock, Failure, Google, Responses, Turn
 from support.scripted import Heard
 from support.server import DROP, Response, error
 from support.waiting import eventually
 
-from thoughtdag import InputError, Model, ModelError, Paused, PromptTooLong, Session, generate, given, prompt
+from thoughtdag import EmptyPool, InputError, Model, ModelError, Paused, PromptTooLong, Session, generate, given, prompt
 from thoughtdag.errors import Declined
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 KEY = "environments-key"
 PROVIDERS = [Anthropic, Google, Bedrock, Responses]
-both_ways = pytest.mark.parametrize("streams", [False, True], ids=["whole", "streamed"])
 
 
 def only(*providers):
@@ -42,6 +43,13 @@ def provider(request, monkeypatch, tmp_path):
         monkeypatch.setenv(name, value)
     yield server
     server.close()
+
+
+@pytest.fixture(params=[False, True], ids=["whole", "streamed"])
+def streams(request, provider):
+    """A test of whole replies needs a cap: without one, the library streams Claude's all the same."""
+    provider.refuses_streams = not request.param
+    return request.param
 
 
 @prompt(str)
@@ -153,10 +161,10 @@ CALLS = [("look_up", {"word": "graph", "book": "b"}), ("look_up", {"word": "miss
 TOOL_LOOP = Turn("I will look.", "which word?", CALLS), Turn('{"value": 7}')
 
 
-@both_ways
-def test_a_tool_loop_gives_back_the_signed_turn_also_after_resuming(provider, streams):
+@pytest.mark.usefixtures("streams")
+def test_a_tool_loop_gives_back_the_signed_turn_also_after_resuming(provider):
     provider.script(*TOOL_LOOP)
-    assert one(research, listener=Heard(streams), store=":memory:").value == 7
+    assert one(research, store=":memory:").value == 7
     first, second = provider.requests
     assert "Find a word." in json.dumps(first)
     if isinstance(provider, Google):
@@ -181,8 +189,8 @@ def test_a_tool_loop_gives_back_the_signed_turn_also_after_resuming(provider, st
 
     provider.script(TOOL_LOOP[0], Failure("key"), TOOL_LOOP[1])
     with pytest.raises(ModelError):
-        one(research, listener=Heard(streams))
-    resumed = one(research, listener=Heard(streams))
+        one(research)
+    resumed = one(research)
     assert (resumed.value, resumed.usage.requests, resumed.usage.replayed) == (7, 1, 1)
     before, after = provider.requests[3:]
     assert json.dumps(after) == json.dumps(before)
@@ -211,34 +219,91 @@ def test_the_command_puts_its_settings_on_the_wire(provider, cli):
     assert {path: at(provider.requests[0], path) for path in expected} == expected
 
 
-def test_with_no_effort_thinking_is_off_and_other_settings_are_sent_or_said(provider):
-    model, heard = provider.model.replace("gemini-3.5-flash", "gemini-3-flash-preview"), Heard()
-    one(prompt(str, stop="END")(ask.render), model=model, effort="none", temperature=0.3, listener=heard)
-    expected = {
-        Anthropic: {"temperature": None, "stop_sequences": ["END"], "thinking": None},
-        Google: {
-            "generationConfig.temperature": 0.3,
-            "generationConfig.stopSequences": ["END"],
-            "generationConfig.thinkingConfig": {"thinking_level": "MINIMAL"},
-        },
-        Bedrock: {
-            "inferenceConfig.temperature": 0.3,
-            "inferenceConfig.stopSequences": ["END"],
-            "additionalModelRequestFields.thinking.type": "disabled",
-        },
-        Responses: {"temperature": 0.3, "reasoning.effort": "none"},
+def test_with_no_effort_thinking_is_off(provider):
+    one(effort="none", listener=(heard := Heard()))
+    path, expected = {
+        Anthropic: ("thinking", None),
+        Google: ("generationConfig.thinkingConfig", {"thinking_level": "MINIMAL"}),
+        Bedrock: ("additionalModelRequestFields.thinking.type", "disabled"),
+        Responses: ("reasoning.effort", "none"),
     }[type(provider)]
-    assert {path: at(provider.requests[0], path) for path in expected} == expected
-    lost = {Anthropic: "temperature", Google: "cannot stop thinking", Responses: "stop"}.get(type(provider))
-    assert [lost in notice for notice in said(heard)] == [True] * bool(lost)
+    assert at(provider.requests[0], path) == expected
+    assert ["cannot stop thinking" in notice for notice in said(heard)] == [True] * isinstance(provider, Google)
 
 
-def test_a_temperature_that_the_model_rules_out_is_said_once(provider):
-    generate(ask, given("x"), n=3).run(effort="high", temperature=0.3, listener=(heard := Heard()))
-    assert ["temperature" in notice for notice in said(heard)] == [True]
+@pytest.mark.parametrize(
+    ("provider", "path"),
+    [(Google, "generationConfig.temperature"), (Bedrock, "inferenceConfig.temperature"), (Responses, "temperature")],
+    indirect=["provider"],
+)
+def test_a_temperature_is_sent_where_the_model_takes_one(provider, path):
+    one(model=provider.model.replace("gemini-3.5-flash", "gemini-3-flash-preview"), effort="none", temperature=0)
+    assert at(provider.requests[0], path) == 0
+
+
+def test_a_temperature_that_the_model_rules_out_is_refused_if_it_is_the_users(provider):
+    """Gemini 3.5 ignores it, Anthropic's API has none, and the other two take none while they think."""
+    with Session(listener=(heard := Heard()), effort="high") as session:
+        session.run(generate(with_defaults, given("x"), n=3), extra_body={"stop": None, "max_tokens": None})
+        assert ["takes no temperature" in notice for notice in said(heard)] == [True]
+        with pytest.raises(ModelError, match=r"does not take the temperature that you set.*--set temperature=null"):
+            session.run(generate(ask, given("x")), temperature=0.3)
+        assert len(provider.requests) == 3
+        session.run(generate(ask, given("x")), temperature=0.3, extra_body={"temperature": None})
     assert "temperature" not in json.dumps(provider.requests)
     with pytest.raises(UserWarning):  # the user's own filters still hold
         warnings.warn("the user's own", stacklevel=1)
+
+
+@only(Anthropic)
+@pytest.mark.parametrize("field", ["temperature", "top_p"])
+def test_a_field_that_the_library_would_take_out_is_refused(provider, field):
+    with pytest.raises(ModelError, match=f"does not take the {field}"):
+        one(extra_body={field: 0.5})
+    assert provider.requests == []
+
+
+def test_a_stop_is_sent_or_refused(provider):
+    stopping = prompt(str, stop="END")(ask.render)
+    if isinstance(provider, Responses):  # it has no such field
+        with pytest.raises(ModelError, match="does not take the stop"):
+            one(stopping)
+        assert provider.requests == []
+    else:
+        one(stopping)
+        assert '["END"]' in json.dumps(provider.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("provider", "setting", "field"),
+    [
+        (Google, "seed", "seed"),
+        (Google, "max_tokens", "maxOutputTokens"),
+        (Bedrock, "temperature", "temperature"),
+        (Bedrock, "stop", "stopSequences"),
+        (Anthropic, "stop", "stop_sequences"),
+        (Responses, "max_tokens", "max_output_tokens"),
+    ],
+    indirect=["provider"],
+)
+def test_a_setting_that_the_server_refuses_is_dropped_only_if_it_is_our_default(provider, setting, field):
+    refusal = Failure("invalid", f"This model does not support {field}.")
+    provider.respond = lambda body: refusal if f'"{field}"' in json.dumps(body) else Turn("hello")
+    chosen = generate(prompt(str, temperature=0.5, stop="END", max_tokens=50)(ask.render), given("y")).first()
+    others = dict.fromkeys({"temperature", "stop", "max_tokens"} - {setting})
+    with Session(listener=(heard := Heard())) as session:
+        assert session.run(generate(with_defaults, given("x")).first(), extra_body=others).value == "hello"
+        assert said(heard) == [f"{provider.model}: it refused {setting}; leaving it out."]
+        with pytest.raises(ModelError, match=f"the {setting} that you set .*support {field}.*--set {setting}=null"):
+            session.run(chosen, seed=1, extra_body=others)
+        assert session.run(chosen, seed=1, extra_body=others | {setting: None}).value == "hello"
+
+
+@only(Anthropic, Bedrock, Responses)
+def test_where_a_protocol_has_no_seed_it_only_selects_new_samples(provider):
+    one(seed=1)
+    one(seed=2, extra_body={"seed": None})
+    assert (len(provider.requests), "seed" in json.dumps(provider.requests)) == (2, False)
 
 
 @only(Anthropic, Bedrock)
@@ -282,19 +347,78 @@ def test_an_organisation_that_may_have_no_summary_goes_without(provider):
     assert "refused summary" in said(heard)[0]
 
 
-@both_ways
+@pytest.mark.usefixtures("streams")
 @pytest.mark.parametrize("ending", ["cut", "odd"])
-def test_a_reply_that_is_not_whole_is_paid_for_and_asked_for_again(provider, ending, streams):
+def test_a_reply_that_is_not_whole_is_paid_for_and_asked_for_again(provider, ending):
     provider.script(Turn("half", ending=ending), Turn("whole"))
-    result = one(prompt(str, max_tokens=50)(ask.render), listener=Heard(streams))
+    result = one(prompt(str, max_tokens=50)(ask.render))
     assert (result.value, result.usage.output_tokens, len(provider.requests)) == ("whole", 200, 2)
     assert [sample.cut_off for sample in result.samples.values()].count(True) == (ending == "cut")
 
 
-def test_a_stream_that_breaks_off_is_asked_for_again(provider):
-    provider.script(Turn("half", ending="broken"), Turn("whole"))
-    result = one(listener=Heard(streams=True))
+@pytest.mark.parametrize("drops", [False, True])
+def test_a_stream_that_breaks_off_is_paid_for_and_asked_for_again(provider, drops):
+    broken = replace(provider.streamed(Turn("word " * 400, ending="broken")), drops=drops)
+    provider.script(broken, Turn("whole"))
+    result = one(topic="word " * 800)
     assert (result.value, len(provider.requests)) == ("whole", 2)
+    assert (result.usage.input_tokens, result.usage.output_tokens) == (2000, 600)
+
+
+def test_pings_and_the_pieces_of_a_call_show_that_the_server_is_alive(provider):
+    stream = provider.streamed(Turn(calls=CALLS[:1]))
+    pings = () if isinstance(provider, Bedrock) else (b"\n",) * 6  # its protocol has none
+    provider.script(replace(stream, pings=pings))
+    _, sink = complete(provider.model, tools=({"name": "look_up", "description": "", "parameters": {}},))
+    assert sink.pieces == []
+    assert len(sink.signs) >= 3
+    assert sink.signs[-1] - sink.signs[0] >= 0.04 * len(pings)
+    assert "x-server-timeout" not in provider.headers[0]
+
+
+@only(Bedrock)
+def test_a_role_that_may_not_stream_gets_whole_replies(provider):
+    denied = {"message": "User is not authorized to perform: bedrock:InvokeModelWithResponseStream"}
+    provider.script(Response(denied, 403, {"x-amzn-ErrorType": "AccessDeniedException"}), Turn("hello"))
+    assert one(max_output=50).value == "hello"
+    assert [path.rpartition("/")[2] for path in provider.paths] == ["converse-stream", "converse"]
+
+
+@only(Anthropic)
+@pytest.mark.usefixtures("streams")
+def test_a_paused_turn_is_continued_and_paid_for_once(provider):
+    def respond(body):
+        so_far = [block["text"] for message in body["messages"][1:] for block in message["content"]]
+        return Turn("abc"[len(so_far)], ending="paused" if len(so_far) < 2 else "whole")
+
+    provider.respond = respond
+    result = one(max_output=1000)
+    assert (result.value, result.usage.input_tokens, result.usage.output_tokens) == ("abc", 3000, 300)
+    assert [message["role"] for message in provider.requests[-1]["messages"]] == ["user", "assistant"]
+
+
+@only(Anthropic)
+def test_a_turn_that_always_pauses_ends_at_its_cap_or_fails(provider):
+    provider.script(Turn("more", ending="paused"))
+    with pytest.raises(EmptyPool, match="cut off"):
+        one(prompt(str, tries=1)(ask.render), max_output=250)
+    assert len(provider.requests) == 3
+    with pytest.raises(ModelError, match="still pausing its turn after 10 continuations"):
+        one()
+
+
+@only(Responses)
+def test_writing_to_openais_cache_has_its_own_price(provider):
+    provider.script(Turn("hello", stored=800))
+    dollars = one(model="openai-responses:gpt-5.6-cyber").usage.dollars
+    assert dollars == pytest.approx((200 * 12.5 + 800 * 15.625 + 100 * 75) / 1e6)
+
+
+def test_unsigned_thinking_is_not_sent_back_in_a_retry(provider):
+    provider.script(Turn("no number", "my private thought"), TOOL_LOOP[1])
+    assert one(research).value == 7
+    retry = json.dumps(provider.requests[1])
+    assert ("no number" in retry, "my private thought" in retry) == (True, False)
 
 
 @only(Anthropic)
@@ -313,26 +437,25 @@ def test_the_tokens_of_a_stream_that_ends_in_an_error_count(provider):
     begun = provider.streamed(Turn("half", ending="broken"))
     begun.body += f"event: error\ndata: {json.dumps(provider.failure('down', '').body)}\n\n"
     provider.script(begun, Turn("whole"))
-    result = one(listener=Heard(streams=True))
+    result = one()
     assert (result.value, result.usage.input_tokens) == ("whole", 2000)
 
 
-@both_ways
-def test_a_refusal_or_a_filter_fails_that_request_and_is_paid_for(provider, streams):
+@pytest.mark.usefixtures("streams")
+def test_a_refusal_or_a_filter_fails_that_request_and_is_paid_for(provider):
     provider.script(Turn("I cannot.", ending="filtered"))
-    with Session(listener=Heard(streams)) as session:
+    with Session() as session:
         with pytest.raises(Declined):
-            session.run(generate(ask, given("x")).first())
+            session.run(generate(ask, given("x")).first(), max_output=1000)
         assert (session.usage.output_tokens, len(provider.requests)) == (100, 1)
 
 
 @only(Google)
-@both_ways
 def test_a_blocked_prompt_is_declined(provider, streams):
     body = {"promptFeedback": {"blockReason": "OTHER"}, "usageMetadata": {"promptTokenCount": 9}}
     provider.script(Response(f"data: {json.dumps(body)}\n\n" if streams else body))
     with pytest.raises(Declined, match="other"):
-        one(listener=Heard(streams))
+        one()
 
 
 def test_every_attempt_is_the_runtimes_and_waits_as_it_is_told(provider):
@@ -346,11 +469,11 @@ def test_every_attempt_is_the_runtimes_and_waits_as_it_is_told(provider):
     assert times[-1] - times[-2] >= 0.3
 
 
-@both_ways
-def test_a_wrong_key_stops_the_run_and_is_not_quoted(provider, streams):
+@pytest.mark.usefixtures("streams")
+def test_a_wrong_key_stops_the_run_and_is_not_quoted(provider):
     provider.script(Failure("key", f"It was {KEY}."))
     with pytest.raises(ModelError, match=rf"It was \[hidden\].*Check {provider.key_variable}") as raised:
-        one(listener=Heard(streams))
+        one(max_output=1000)
     assert (raised.value.of_one_request, len(provider.requests)) == (False, 1)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.scripted import Heard
-from support.server import DROP, Response, completion, delta, error, events, question
+from support.server import DROP, Response, completion, error
 
 from thoughtdag import (
     EmptyPool,
@@ -68,9 +68,9 @@ def test_n_is_met_by_further_requests_with_other_seeds(server, refusal, most, re
     assert len(server.requests) == result.usage.requests == requests
 
 
-@pytest.mark.parametrize("parameter", ["max_tokens", "seed", "temperature", "response_format"])
+@pytest.mark.parametrize("parameter", ["max_tokens", "seed", "response_format"])
 @pytest.mark.parametrize("in_array", [False, True])
-def test_a_refused_parameter_is_dropped_once_and_said(server, parameter, in_array):
+def test_a_refused_parameter_is_replaced_or_dropped_once_and_said(server, parameter, in_array):
     refusal = {"error": {"message": f"Unsupported parameter: '{parameter}' is not supported with this model."}}
     server.respond = lambda body: Response([refusal] if in_array else refusal, 400) if parameter in body else "[1]"
     heard = Heard()
@@ -80,16 +80,6 @@ def test_a_refused_parameter_is_dropped_once_and_said(server, parameter, in_arra
     assert sum(parameter in body for body in server.requests) == len(heard.notices) == forms
     assert parameter in heard.notices[0]
     assert server.requests[-1].get("max_completion_tokens") == (50 if parameter == "max_tokens" else None)
-
-
-def test_both_token_limits_may_be_refused(server):
-    def respond(body):
-        sent = [name for name in body if name.startswith("max_")]
-        return error(400, f"Unknown field {sent[0]}") if sent else "[1]"
-
-    server.respond = respond
-    assert generate(listing, given("x")).first().run().value == [1]
-    assert len(server.requests) == 3
 
 
 def test_a_limit_is_remembered_on_resuming(server):
@@ -234,29 +224,6 @@ def test_keys_reach_the_server_and_nothing_else(server, monkeypatch):
     assert server.headers[0]["Authorization"] == f"Bearer {key}"
     assert key not in str(raised.value)
     assert all(key.encode() not in file.read_bytes() for file in Path(".thoughtdag").iterdir())
-
-
-def test_ollama_gets_one_sample_a_request_and_no_key(server, monkeypatch):
-    monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://").removesuffix("/v1"))
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret-0123456789")
-    assert len(generate(ask, given("x"), n=2).run(model="ollama:llama3.2:1b").value) == 2
-    assert [(body["model"], body.get("n")) for body in server.requests] == [("llama3.2:1b", None)] * 2
-    assert "secret" not in str(server.headers[0])
-
-
-def test_a_stream_is_heard_in_pieces_and_a_broken_one_is_asked_again(server):
-    usage = {"choices": [], "usage": {"prompt_tokens": 5, "completion_tokens": 2}}
-    server.script(events(delta("lost"), done=False), events(delta("a\u2028"), delta("b", "stop"), usage))
-    heard = Heard(streams=True)
-    result = one(listener=heard)
-    assert (result.value, heard.pieces, result.usage.output_tokens) == ("a\u2028b", ["lost", "a\u2028", "b"], 2)
-
-
-def test_a_server_may_ignore_or_refuse_streaming(server):
-    server.respond = lambda body: error(400, "stream is not supported") if body.get("stream") else question(body)
-    assert one(listener=Heard(streams=True)).value == "x"
-    server.script("whole")
-    assert one(listener=Heard(streams=True), seed=1).value == "whole"
 
 
 @pytest.mark.parametrize("model", ["gpt-4", "openai:", "local:no slash", "local:absent.gguf"])

@@ -24,7 +24,10 @@ class Turn:
     calls: list = field(default_factory=list)
     """The name and arguments of each."""
     ending: str = "whole"
-    """`whole`, `cut`, `filtered` or `odd`. A stream may also be `broken`, and stop short of its end."""
+    """`whole`, `cut`, `filtered` or `odd`. A stream may also be `broken`, and stop short of its end.
+
+    Anthropic's may be `paused`.
+    """
     cached: int = 0
     stored: int = 0
     thought: int = 0
@@ -53,14 +56,17 @@ class Provider(Server):
         self.script(Turn("hello"))
 
     root = ""
+    refuses_streams = False
 
     def handle(self, body, headers):
+        is_streamed = body.get("stream") or "stream" in self.paths[-1].lower()
+        if is_streamed and self.refuses_streams:
+            return self.failure("invalid", "This model does not support streaming.")
         scripted = super().handle(body, headers)
         if isinstance(scripted, Failure):
             return self.failure(scripted.kind, scripted.message)
         if not isinstance(scripted, Turn):
             return scripted
-        is_streamed = body.get("stream") or "stream" in self.paths[-1].lower()
         return self.streamed(scripted) if is_streamed else Response(self.whole(scripted))
 
 
@@ -84,7 +90,12 @@ class Anthropic(Provider):
             "role": "assistant",
             "model": "claude-haiku-4-5",
             "content": content,
-            "stop_reason": {"cut": "max_tokens", "filtered": "refusal", "odd": "pause_turn"}.get(turn.ending, usual),
+            "stop_reason": {
+                "cut": "max_tokens",
+                "filtered": "refusal",
+                "odd": "unheard_of",
+                "paused": "pause_turn",
+            }.get(turn.ending, usual),
             "stop_sequence": None,
             "usage": {
                 "input_tokens": 1000 - turn.cached - turn.stored,
@@ -280,7 +291,7 @@ class Responses(Provider):
             "tools": [],
             "usage": {
                 "input_tokens": 1000,
-                "input_tokens_details": {"cached_tokens": turn.cached},
+                "input_tokens_details": {"cached_tokens": turn.cached, "cache_write_tokens": turn.stored},
                 "output_tokens": 100,
                 "output_tokens_details": {"reasoning_tokens": turn.thought},
                 "total_tokens": 1100,

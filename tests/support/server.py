@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,6 +15,10 @@ class Response:
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
+    drops: bool = False
+    """Whether the connection is dropped before the body's end."""
+    pings: tuple = ()
+    """Pieces that go before the body, a twentieth of a second apart."""
 
 
 DROP = object()
@@ -40,6 +45,13 @@ def events(*chunks, done=True):
 
 def delta(text, finish=None):
     return {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": finish}]}
+
+
+def deltas(*pieces, finish="stop", usage=True):
+    """A stream of one choice. Each piece is the fields of a delta."""
+    chunks = [{"choices": [{"index": 0, "delta": piece}]} for piece in pieces]
+    counts = [{"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5}}] if usage else []
+    return events(*chunks, delta(None, finish), *counts)
 
 
 def question(body):
@@ -102,14 +114,18 @@ class _Handler(BaseHTTPRequestHandler):
         if response is DROP:
             self.close_connection = True
             return
+        self.close_connection |= response.drops
         data = response.body if isinstance(response.body, str | bytes) else json.dumps(response.body)
         data = data if isinstance(data, bytes) else data.encode()
         with contextlib.suppress(ConnectionError):
             self.send_response(response.status)
             for name, value in ({"Content-Type": "application/json"} | response.headers).items():
                 self.send_header(name, value)
-            self.send_header("Content-Length", str(len(data)))
+            self.send_header("Content-Length", str(len(data) + sum(map(len, response.pings)) + response.drops))
             self.end_headers()
+            for ping in response.pings:
+                self.wfile.write(ping)
+                time.sleep(0.05)
             self.wfile.write(data)
 
     def log_message(self, *arguments):

@@ -173,7 +173,7 @@ class Reward:
                     problem=problem_in(prompt),
                     gold=None if answer != answer else as_json(answer),  # NaN is an empty cell
                     choices=options_in(row.find("choices", "options")),
-                    opened=self.thinking or is_open(prompt),
+                    opened=(self.thinking or is_open(prompt)) and not _has_thinking_apart(chat),
                     row=row,
                     line=at + 1,
                 )
@@ -296,6 +296,12 @@ def compute_score(
     row |= {"prompts": row.find(*USUAL_NAMES["problem"]), "gold": ground_truth if gold is None else gold}
     correctness = RewardPart(Reward(grader=grader, thinking=thinking), "correctness")
     return correctness([solution_str], **{name: [value] for name, value in row.items()})[0] or 0.0
+
+
+def _has_thinking_apart(chat: list[Any] | None) -> bool:
+    """Whether a parser has put the last message's thinking in a field, even an empty one. The rest is then a reply."""
+    last = chat[-1] if chat else {}
+    return any(isinstance(last.get(name), str) for name in ("reasoning_content", "reasoning", "thinking"))
 
 
 def _is_a_column(value: object, size: int) -> bool:

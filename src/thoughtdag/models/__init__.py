@@ -12,7 +12,8 @@ from thoughtdag.models.embedded import EmbeddedModel
 from thoughtdag.models.function import FunctionModel
 from thoughtdag.models.model import Model
 from thoughtdag.models.native import NATIVE_PROVIDERS, NativeModel
-from thoughtdag.models.openai_compatible import ollama_model, openai_model
+from thoughtdag.models.ollama import OllamaModel
+from thoughtdag.models.openai_compatible import openai_model
 from thoughtdag.plugins import find_plugin, installed_names
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -21,7 +22,7 @@ ModelChoice: TypeAlias = str | Model | Callable[..., Any] | None
 
 _PROVIDERS: dict[str, Callable[[str, Model, Listener], ModelClient]] = {
     "openai": openai_model,
-    "ollama": ollama_model,
+    "ollama": OllamaModel,
     "local": EmbeddedModel,
     **{provider: functools.partial(NativeModel, provider) for provider in NATIVE_PROVIDERS},
 }

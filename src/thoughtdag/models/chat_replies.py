@@ -22,6 +22,8 @@ from thoughtdag.models.finish_reasons import CALLS_TOOLS, CUT_OFF, WHOLE, failur
 from thoughtdag.models.prices import TokenCounts
 
 _MOST_BYTES_A_TOKEN = 8  # well above any tokenizer's average, so a count below this has left text out
+_STREAMED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
+"""The kinds of OpenRouter's `reasoning_details` that come in pieces, each with the field that grows."""
 _OPENING, _CLOSING = "<think>", "</think>"
 
 
@@ -38,6 +40,7 @@ class _Choice:
     text: str = ""
     reasoning: str = ""
     reasoning_field: str = ""
+    reasoning_details: list[dict[str, Json]] = field(default_factory=list)
     calls: list[_Call] = field(default_factory=list)
     latest_call: dict[Json, _Call] = field(default_factory=dict)
     """By its index in a stream."""
@@ -64,6 +67,22 @@ class ReplyBuilder:
         self._model, self._request, self._n, self._output, self._hide = model, request, n, output, hide
         self._choices: dict[int, _Choice] = {}
         self._usages: list[dict[str, Json]] = []
+        self.is_streamed = False
+
+    @property
+    def has_counts(self) -> bool:
+        return bool(self._usages)
+
+    @property
+    def has_reasoning_content(self) -> bool:
+        """Whether a request with tools was answered with that field, even an empty one."""
+        fields = (choice.reasoning_field for choice in self._choices.values())
+        return bool(self._request.tools) and "reasoning_content" in fields
+
+    @property
+    def finish(self) -> str | None:
+        """How the first choice ended."""
+        return self._choices[0].finish if 0 in self._choices else None
 
     def add(self, chunk: Json) -> None:
         choices = chunk.get("choices") if isinstance(chunk, dict) else None
@@ -78,18 +97,25 @@ class ReplyBuilder:
         # In a whole response the position is safer: some servers number every choice 0.
         index = entry["index"] if streamed and isinstance(entry.get("index"), int) else position
         part = _object(entry.get("delta" if streamed else "message"))
+        self.is_streamed |= streamed
         if not 0 <= index < self._n:
             return
-        choice = self._choices.setdefault(index, _Choice())
+        choice = self._choices.get(index) or self._choices.setdefault(index, _Choice())
         choice.text += _text_of(part.get("content"))
         name = "reasoning_content" if part.get("reasoning_content") else "reasoning"
         if thought := _text_of(part.get(name)):
             choice.reasoning, choice.reasoning_field = choice.reasoning + thought, name
+        elif part.get("reasoning_content") == "":  # DeepSeek wants even that back
+            choice.reasoning_field = choice.reasoning_field or "reasoning_content"
+        if self._request.tools and isinstance(details := part.get("reasoning_details"), list):
+            for detail in details:
+                _add_detail(choice.reasoning_details, _object(detail), streamed)
         if self._request.tools and isinstance(calls := part.get("tool_calls"), list):
             for call in calls:
                 _add_call(choice, _object(call), streamed)
         choice.refusal += _text_of(part.get("refusal")) + _refusal_in(part.get("content"))
-        choice.error = choice.error or self._hide(entry.get("error"))
+        if error := entry.get("error"):
+            choice.error = choice.error or self._hide(error)
         # A stream's closing "stop" does not undo an earlier ending.
         if (finish := entry.get("finish_reason")) and (choice.finish is None or choice.finish in WHOLE):
             choice.finish = str(finish).lower()
@@ -120,13 +146,26 @@ class ReplyBuilder:
             choice.passed_on = len(text)
             self._output.text(index, piece)
 
+    def broken(self, failure: Exception) -> Reply:
+        """The failure, with the tokens that the server has spent. If it had not begun a reply, this raises it."""
+        if not (self._choices or self._usages):
+            raise failure
+        if isinstance(failure, TryAgain):
+            failure.aborted = False  # they are counted here
+        tokens = self._tokens()
+        if any(choice.finish is None for choice in self._choices.values()):  # a count that came early is out of date
+            tokens = tokens._replace(
+                output=max(tokens.output, sum(map(estimate_tokens, self._texts()))), estimated=True
+            )
+        return Reply((), tokens, failure)
+
     def reply(self, *, ended: bool = True) -> Reply:
         """`ended` is False where a stream stopped without its closing mark."""
         choices = [self._choices[index] for index in sorted(self._choices)]
         if not choices:
-            raise TryAgain("the response had no choices", attempts=3)
-        if not ended and any(choice.finish is None and not choice.error for choice in choices):
-            raise TryAgain("the stream broke off")
+            return self.broken(TryAgain("the response had no choices", attempts=3, aborted=True))
+        if self.is_streamed and not ended and any(choice.finish is None and not choice.error for choice in choices):
+            return self.broken(TryAgain("the stream broke off"))
         completions, failures = [], []
         for choice in choices:
             finish = None if choice.calls and choice.finish in CALLS_TOOLS else choice.finish
@@ -134,17 +173,22 @@ class ReplyBuilder:
                 failures.append(failure)
             else:
                 completions.append(_completion(choice))
-        texts = [each.reasoning + each.text + "".join(call.arguments for call in each.calls) for each in choices]
-        return Reply(tuple(completions), self._tokens(texts), next(iter(failures), None))
+        return Reply(tuple(completions), self._tokens(), next(iter(failures), None))
 
-    def _tokens(self, texts: list[str]) -> TokenCounts:
-        usage = self._usages[-1] if self._usages else {}
+    def _texts(self) -> list[str]:
+        choices = self._choices.values()
+        return [each.reasoning + each.text + "".join(call.arguments for call in each.calls) for each in choices]
+
+    def _tokens(self) -> TokenCounts:
+        texts, usage = self._texts(), self._usages[-1] if self._usages else {}
         read, written = usage.get("prompt_tokens"), _written(usage)
         guess = sum(map(estimate_tokens, texts))
         if not isinstance(read, int) or not isinstance(written, int) or read + written <= 0:
             return TokenCounts(self._request.estimate_tokens(), guess, estimated=True)
-        counts = TokenCounts(read, written, False, min(_cached(usage), read), min(_reasoning(usage), written))
-        if len(texts) == 1:
+        cached = min(_cached(usage), read)
+        stored = min(_count(_object(usage.get("prompt_tokens_details")).get("cache_write_tokens")), read - cached)
+        counts = TokenCounts(read, written, False, cached, min(_reasoning(usage), written), stored)
+        if len(texts) <= 1:
             return counts
         if len(self._usages) == len(texts):  # llama.cpp streams one count for each choice
             return counts._replace(output=sum(_written(each) or 0 for each in self._usages))
@@ -166,11 +210,22 @@ def _add_call(choice: _Choice, written: dict[str, Json], streamed: bool) -> None
         call.provider = {"extra_content": signed}
 
 
+def _add_detail(details: list[dict[str, Json]], piece: dict[str, Json], streamed: bool) -> None:
+    """Join a streamed piece to the block before it. A signature ends a block, and an encrypted one comes whole."""
+    last, grows = details[-1] if details else {}, _STREAMED_DETAILS.get(str(piece.get("type")))
+    if streamed and grows and last.get("type") == piece["type"] and not last.get("signature"):
+        text = _text_of(last.get(grows)) + _text_of(piece.get(grows))
+        last |= {name: value for name, value in piece.items() if value and not last.get(name)} | {grows: text}
+    else:
+        details.append(piece)
+
+
 def _completion(choice: _Choice) -> Completion:
     split = split_thinking(choice.text)
     thinking, is_cut_off = choice.reasoning or split.thinking, choice.finish in CUT_OFF or split.unfinished
-    came_in = {"field": choice.reasoning_field} if choice.reasoning_field else None
-    parts: list[Part] = [Thinking(thinking, came_in)] if thinking else []
+    came = {"field": choice.reasoning_field, "reasoning_details": choice.reasoning_details}
+    to_send_back: dict[str, Json] = {name: value for name, value in came.items() if value}
+    parts: list[Part] = [Thinking(thinking, to_send_back or None)] if thinking or to_send_back else []
     parts += [Text(split.reply)] if split.reply else []
     parts += [tool_call(c.name, c.arguments, c.id, c.provider) for c in choice.calls]
     return completion_of(split.reply, thinking, is_cut_off, tuple(parts))

@@ -9,10 +9,16 @@ from thoughtdag.models.base import ChatRequest
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def chat_body(request: ChatRequest, n: int, seed: int, *, is_own_server: bool) -> dict[str, Json]:
-    """`is_own_server` is for llama.cpp, vLLM and their like, which leave thinking to the model's chat template."""
+def chat_body(
+    request: ChatRequest, n: int, seed: int, *, is_own_server: bool, with_reasoning: bool = False
+) -> dict[str, Json]:
+    """`is_own_server` is for llama.cpp, vLLM and their like, which leave thinking to the model's chat template.
+
+    `with_reasoning` is for DeepSeek. In a request with tools, it wants `reasoning_content` in every assistant turn.
+    """
+    write = _with_reasoning if with_reasoning and request.tools else chat_message
     body: dict[str, Json] = {
-        "messages": [chat_message(message) for message in request.messages],
+        "messages": [write(message) for message in request.messages],
         "n": n if n > 1 else None,
         "seed": seed,
         "temperature": request.temperature,
@@ -43,13 +49,24 @@ def chat_message(message: Message) -> dict[str, Json]:
     for part in message.parts:
         if isinstance(part, ToolResult):
             written["tool_call_id"] = part.id
-        elif isinstance(part, Thinking) and part.provider:  # DeepSeek and Kimi want it back, where it came
-            written[part.provider["field"]] = part.text
+        elif isinstance(part, Thinking) and part.provider:
+            if "field" in part.provider:  # DeepSeek and Kimi want it back, where it came
+                written[part.provider["field"]] = part.text
+            if "reasoning_details" in part.provider:  # OpenRouter's, with the signatures of Gemini and Claude
+                written["reasoning_details"] = part.provider["reasoning_details"]
         elif isinstance(part, ToolCall):
             # Servers parse these again for their templates, and refuse what the model could not write.
             arguments = json.dumps(part.arguments if isinstance(part.arguments, dict) else {})
             call = {"id": part.id, "type": "function", "function": {"name": part.name, "arguments": arguments}}
             written.setdefault("tool_calls", []).append(call | (part.provider or {}))
+    return written
+
+
+def _with_reasoning(message: Message) -> dict[str, Json]:
+    written = chat_message(message)
+    if message.role == "assistant":
+        thinking = "".join(part.text for part in message.parts if isinstance(part, Thinking))
+        written.setdefault("reasoning_content", encodable(thinking))
     return written
 
 

@@ -1,7 +1,7 @@
-"""The client for any server with OpenAI's chat-completions API, Ollama among them."""
+"""The client for any server with OpenAI's chat-completions API."""
 
-import json
 import os
+from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -9,11 +9,12 @@ from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models.base import Adapted, ChatRequest, ModelClient, Reply, StreamSink, TryAgain
+from thoughtdag.models.chat_limits import ChatLimits
 from thoughtdag.models.chat_replies import ReplyBuilder
 from thoughtdag.models.chat_requests import chat_body, with_extra_fields
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, makers_price, table_price
-from thoughtdag.models.server_errors import Refusal, without_secrets
+from thoughtdag.models.server_errors import Refusal, parsed, without_secrets
 from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _OPENAI = "https://api.openai.com/v1"
-_OLLAMA_PORT = 11434
-_STAND_INS = {"max_tokens": "max_completion_tokens", "response_format": "json_object"}
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
@@ -33,18 +32,9 @@ def openai_model(name: str, model: Model, listener: Listener) -> ModelClient:
     return ServerModel(f"openai:{name}", url, model.api_key or os.environ.get("OPENAI_API_KEY", "").strip(), listener)
 
 
-def ollama_model(name: str, model: Model, listener: Listener) -> ModelClient:
-    host = (model.base_url or os.environ.get("OLLAMA_HOST", "")).strip().rstrip("/") or "127.0.0.1"
-    if "://" not in host:
-        host = f"http://{host}" if host.rpartition(":")[2].isdigit() else f"http://{host}:{_OLLAMA_PORT}"
-    url = host.removesuffix("/v1") + "/v1"
-    client = ServerModel(f"ollama:{name}", url, model.api_key or "", listener, is_openai=False)
-    client.limits["n"] = 1
-    client.concurrency = 4  # Ollama queues what it cannot run, and the wait would count against the timeout
-    return client
-
-
 class ServerModel(ModelClient):
+    _path = "/chat/completions"
+
     def __init__(self, name: str, url: str, key: str, listener: Listener, *, is_openai: bool = True) -> None:
         """Only with `is_openai` does the server get the headers that OPENAI_ variables ask for."""
         try:
@@ -68,6 +58,7 @@ class ServerModel(ModelClient):
         self._trials: set[int] = set()
         """The seeds of the calls that were refused for no stated reason, and are tried again for one sample."""
         super().__init__(name, f"{name}@{self._address}", listener)
+        self._limits = ChatLimits(self)
 
     async def list_price(self) -> Price | None:
         name = self.name.partition(":")[2]
@@ -112,118 +103,101 @@ class ServerModel(ModelClient):
         import httpx2
         import openai
 
+        from thoughtdag.models.bodies import report_arrivals
+
         assert self._client is not None
         asked = 1 if seed in self._trials else n
         self._trials.discard(seed)
-        is_own_server = self.name.startswith("openai:") and self._url != _OPENAI
-        body = self._within_limits(chat_body(request, asked, seed, is_own_server=is_own_server), output.is_live)
-        sent = with_extra_fields(body, request)
+        body = self._body(request, asked, seed, output.is_live)
+        sent = self._on_the_wire(with_extra_fields(body, request), request)
         # What the user set by name is never left out to please the server.
         body = {name: value for name, value in body.items() if name not in (request.extra_body or ())}
+        builder = ReplyBuilder(self.name, request, asked, output, self._hide)
         try:
-            response = await self._client.post(
-                "/chat/completions", body=sent, cast_to=httpx2.Response, stream="stream" in body
-            )
+            response = await self._client.post(self._path, body=sent, cast_to=httpx2.Response, stream=True)
             try:
-                reply = await self._read(response, body, ReplyBuilder(self.name, request, asked, output, self._hide))
+                report_arrivals(response, output.alive)
+                reply = await self._read(response, body, request, builder)
             finally:
                 await response.aclose()
         except openai.APIStatusError as error:
-            refusal = Refusal.read(error.status_code, self._hide(_parse(error.response.text)), error.response.headers)
+            refusal = Refusal.read(error.status_code, self._hide(parsed(error.response.text)), error.response.headers)
             if refusal.is_bare and asked > self._most_accepted and not refusal.blamed(body):
                 # The likeliest cause is n, but only the same request's success without it shows that.
                 self._trials.add(seed)
                 raise Adapted(refusal.message) from None
-            raise self._react(refusal, body) from None
+            raise self._react(refusal, body, request) from None
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
-            raise self._connection_failure(error) from None
+            return builder.broken(self._connection_failure(error))
         self._has_answered = True
-        self._most_accepted = max(self._most_accepted, asked)
-        if len(reply.completions) < n and not reply.failure:
-            self._learn("n", len(reply.completions))
+        if reply.completions:
+            self._learn_from(reply, builder, n)
+            self._most_accepted = max(self._most_accepted, asked)
+        return self._checked(reply, sent, builder.finish)
+
+    def _body(self, request: ChatRequest, n: int, seed: int, is_live: bool) -> dict[str, Json]:
+        is_own_server = self.name.startswith("openai:") and self._url != _OPENAI
+        body = chat_body(request, n, seed, is_own_server=is_own_server, with_reasoning=self._limits.wants_reasoning)
+        # Taken out first, or a cap that the user replaced would still go as max_completion_tokens.
+        ours = {name: value for name, value in body.items() if name not in (request.extra_body or ())}
+        return self._limits.fit({"model": self.name.partition(":")[2], **ours}, request, is_live)
+
+    def _on_the_wire(self, body: dict[str, Json], request: ChatRequest) -> dict[str, Json]:
+        """For a server with a protocol of its own."""
+        return body
+
+    async def _chunks(self, response: Any) -> AsyncIterator[Json]:
+        """The response as chat-completion objects. What is not JSON comes as its text."""
+        from thoughtdag.models.bodies import events_of
+
+        async for data in events_of(response):
+            yield parsed(data)
+
+    def _checked(self, reply: Reply, sent: dict[str, Json], finish: str | None) -> Reply:
+        """For a server whose endings need a second look."""
         return reply
 
-    async def _read(self, response: Any, body: dict[str, Json], builder: ReplyBuilder) -> Reply:
-        def add(text: str) -> None:
-            chunk = _parse(text)
-            if not isinstance(chunk, dict):
-                raise TryAgain(f"{self._address} did not answer in JSON: {shorten(str(self._hide(chunk)))}", attempts=3)
-            if chunk.get("error"):
-                raise self._react(Refusal.read(response.status_code, self._hide(chunk)), body)
-            builder.add(chunk)
-
-        if "event-stream" not in response.headers.get("content-type", ""):
-            add((await response.aread()).decode(errors="replace"))
-            return builder.reply()
-        rest, ended = b"", False
-        async for data in response.aiter_bytes():
-            # Not aiter_lines, which also splits at U+2028 inside a JSON string.
-            *lines, rest = (rest + data).split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:") and (payload := line[5:].strip().decode(errors="replace")):
-                    if payload == "[DONE]":
-                        ended = True
-                    else:
-                        add(payload)
+    async def _read(self, response: Any, body: dict[str, Json], request: ChatRequest, builder: ReplyBuilder) -> Reply:
+        ended = False
+        async for chunk in self._chunks(response):
+            if chunk == "[DONE]":
+                ended = True
+            elif not isinstance(chunk, dict):
+                said = shorten(str(self._hide(chunk)))
+                return builder.broken(TryAgain(f"{self._address} did not answer in JSON: {said}", attempts=3))
+            else:
+                builder.add(chunk)
+                if chunk.get("error"):
+                    refusal = Refusal.read(response.status_code, self._hide(chunk))
+                    failure = self._react(refusal, body, request)
+                    if isinstance(failure, TryAgain):
+                        failure.aborted = refusal.status >= 500  # a limit on the rate comes before any work
+                    return builder.broken(failure)
         return builder.reply(ended=ended)
+
+    def _learn_from(self, reply: Reply, builder: ReplyBuilder, wanted: int) -> None:
+        if len(reply.completions) < wanted and not reply.failure:
+            self._limits.note_samples(len(reply.completions))
+        if builder.has_reasoning_content:
+            self._limits.note_reasoning()
+        self._limits.note_counts(came=builder.has_counts, streamed=builder.is_streamed)
+
+    def _react(self, refusal: Refusal, body: dict[str, Json], request: ChatRequest) -> Exception:
+        return self._limits.react(refusal, body, request) or refusal.failure(self.name, self._key_name)
 
     def _hide(self, error: Json) -> Json:
         return without_secrets(error, self._secrets)
 
-    def _within_limits(self, body: dict[str, Json], is_live: bool) -> dict[str, Json]:
-        body["model"] = self.name.partition(":")[2]
-        if is_live and "stream" not in self.limits:
-            body |= {"stream": True, "stream_options": {"include_usage": True}}
-        if "max_tokens" in body and "max_tokens" in self.limits:
-            body["max_completion_tokens"] = body["max_tokens"]
-        if "response_format" in body and self.limits.get("response_format") == "json_object":
-            body["response_format"] = {"type": "json_object"}
-        return {
-            name: value
-            for name, value in body.items()
-            if name == "n" or self.limits.get(name, "json_object") == "json_object"
-        }
-
-    def _react(self, refusal: Refusal, body: dict[str, Json]) -> Exception:
-        match refusal.blamed(body):
-            case None:
-                return refusal.failure(self.name, self._key_name)
-            case "n":
-                self._learn("n", refusal.most_samples(body["n"]))
-            case "response_format" if body["response_format"]["type"] == "json_object":
-                self._learn("response_format", None)
-            case parameter:
-                if parameter not in self.limits:
-                    self._learn(parameter, _STAND_INS.get(parameter))
-        return Adapted(refusal.message)
-
-    def _learn(self, parameter: str, limit: Json) -> None:
-        if parameter == "n":
-            limit = self.batch_size(limit)
-        if parameter in self.limits and self.limits[parameter] == limit:
-            return
-        self.limits[parameter] = limit
-        if parameter == "n":
-            self.listener.notice(f"{self.name} does not give all samples at once; asking for n={limit} at a time.")
-        else:
-            change = f"sending {limit} instead" if limit else "leaving it out"
-            self.listener.notice(f"{self.name} refused {parameter}; {change}.")
-
     def _connection_failure(self, error: BaseException) -> TryAgain:
+        import aiohttp
+
         causes = [error]
         while (cause := causes[-1].__cause__) is not None:
             causes.append(cause)
         detail = self._hide(next(str(cause) for cause in reversed(causes) if str(cause) or cause is error))
-        if not any("Connector" in type(c).__name__ or "ConnectTimeout" in type(c).__name__ for c in causes):
-            return TryAgain(f"the connection to {self._address} was dropped ({detail})")
         # A server that never answered is most likely not there, while one that did may be restarting.
-        return TryAgain(
-            f"cannot reach {self._address} ({detail})", attempts=None if self._has_answered else 3, unreachable=True
-        )
-
-
-def _parse(text: str) -> Json:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+        attempts = None if self._has_answered else 3
+        # Only aiohttp's own errors tell these apart: the client calls a dropped connection a ConnectTimeout too.
+        if any(isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError) for cause in causes):
+            return TryAgain(f"cannot reach {self._address} ({detail})", attempts=attempts, unreachable=True)
+        return TryAgain(f"the connection to {self._address} was dropped ({detail})", attempts=attempts, aborted=True)

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 
 from thoughtdag.errors import ModelError, PromptTooLong
@@ -37,16 +37,28 @@ _PLAIN_LABELS = re.compile(r"none|4\d\d|error|\w*(?:invalid|bad_?request|validat
 # Each parameter that we can do without, and the words in which servers complain of it.
 _COMPLAINTS = {
     "stream_options": r"stream_options|include_usage",
+    "stream": r"\bstream",  # early, since a server may take another field only in a whole reply
     "chat_template_kwargs": r"chat_template_kwargs",
-    "max_tokens": r"max_tokens",
+    "max_tokens": r"max_?(output_?)?tokens",
     "max_completion_tokens": r"max_completion_tokens",
     "response_format": r"response_format|json_schema|json_object|json mode|structured output|\bschema|grammar",
     "temperature": r"temperature",
     "seed": r"\bseed|random_seed",
     "n": r"(?<![\w\\'])n(?![\w'])|'n'|n_cmpl|choices?\b|candidate|best_of|num_return",
-    "stream": r"\bstream",
-    "stop": r"\bstop\b",
+    "stop": r"\bstop(\b|_?sequences)",
 }
+_NO_SUCH_FIELD = re.compile(
+    r"(?:unsupported|unknown|unrecogni[sz]ed) (?:request )?(?:parameter|field|argument)|not (?:supported|permitted)",
+    re.IGNORECASE,
+)
+_WAYS_ON = {
+    "temperature": "Take out --temperature or the prompt's temperature, or add",
+    "seed": "For the seed only to select new samples, add",
+    "stop": "Take out the prompt's stop, or add",
+    "max_tokens": "Change or take out --max-output or the prompt's max_tokens, or add",
+}
+SETTINGS = tuple(_WAYS_ON)
+"""Those that a user can choose. A null for one in `extra_body` withdraws it, whatever a protocol calls it."""
 _AT_MOST = re.compile(r"(?:<=|at most|less than or equal to|maximum(?: value)?(?: of| is)?|between 1 and)\s*(\d+)")
 
 
@@ -70,9 +82,13 @@ class Refusal:
         wait = _wait_in_body(whole) if wait is None else wait
         if not isinstance(error, dict):
             return cls(status, shorten(str(error or "no reason given"), 400), retry_after=wait)
-        message = shorten(str(error.get("message") or error.get("msg") or whole), 400)
         if status < 400:  # an error inside a successful response
             status = error["code"] if isinstance(error.get("code"), int) and error["code"] >= 400 else 500
+        metadata = error.get("metadata")
+        if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter's own words are "Provider returned error"
+            inner = cls.read(status, metadata["raw"], headers)
+            return replace(inner, message=f"{metadata.get('provider_name') or 'Its provider'}: {inner.message}")
+        message = shorten(str(error.get("message") or error.get("msg") or whole), 400)
         location = error.get("loc")
         parameter = location[-1] if isinstance(location, list) and location else error.get("param")
         labels = f"{error.get('code')} {error.get('type')}"
@@ -81,11 +97,20 @@ class Refusal:
         )
 
     @property
+    def said(self) -> str:
+        return f"{self.status}: {self.message.rstrip('.')}"
+
+    @property
     def is_bare(self) -> bool:
         """Whether it refuses the request's form, and does not say what is wrong with it."""
         names_cause = self.parameter or self._too_long() or self._filtered() or _NO_QUOTA.search(self.message)
         is_plain = all(_PLAIN_LABELS.fullmatch(label) for label in self.labels.split())
         return self.status in (400, 422) and is_plain and not names_cause
+
+    @property
+    def knows_no_such_field(self) -> bool:
+        """Whether it refuses a field whatever its value."""
+        return bool(_NO_SUCH_FIELD.search(self.message))
 
     def blamed(self, body: dict[str, Json]) -> str | None:
         """The parameter in `body` that the server objects to, if it names one that can go."""
@@ -104,7 +129,7 @@ class Refusal:
         return asked // 2 if "slot" in self.message else 1
 
     def failure(self, model: str, key: str = "OPENAI_API_KEY") -> ModelError | TryAgain:
-        said = f"{self.status}: {self.message.rstrip('.')}"
+        said = self.said
         if self._too_long():
             return PromptTooLong(
                 f"The prompt is too long for the context of {model} ({said}). "
@@ -131,6 +156,23 @@ class Refusal:
         return self.status == 413 or (self.status != 429 and bool(_TOO_LONG.search(self.message + self.labels)))
 
 
+def setting_refused(model: str, setting: str, reason: str) -> ModelError:
+    """The error for a setting that the user chose, and that the model cannot be given."""
+    way_on = f"{_WAYS_ON.get(setting, 'Take it out, or add')} --set {setting}=null"
+    return ModelError(
+        f"{model} does not take the {setting} that you set ({reason}). "
+        f'{way_on} (in Python, extra_body={{"{setting}": None}}), which keeps it out of the requests.'
+    )
+
+
+def parsed(text: str) -> Json:
+    """The text's JSON value, or the text itself if it has none."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def without_secrets(error: Json, secrets: Sequence[str]) -> Json:
     """An error with the keys and passwords that it quotes hidden."""
     if isinstance(error, dict):
@@ -146,6 +188,8 @@ def without_secrets(error: Json, secrets: Sequence[str]) -> Json:
 def _unwrap(body: Json) -> Json:
     """The error itself, out of the arrays and objects that servers put around it."""
     while True:
+        if isinstance(body, str) and body.lstrip().startswith(("{", "[")):  # another server's, passed on as text
+            body = parsed(body)
         if isinstance(body, list) and body:
             body = body[0]
         elif isinstance(body, dict) and "message" not in body and (inner := body.get("error") or body.get("detail")):

@@ -10,7 +10,7 @@ from thoughtdag.events import EventKind
 from thoughtdag.flows.jobs.base import Many, One
 from thoughtdag.flows.stable_values import keep_defaults
 from thoughtdag.flows.tools import use_tool
-from thoughtdag.graph import Candidate, Edge, Message, ToolCall, Unparsable
+from thoughtdag.graph import Candidate, Edge, Message, Text, Thinking, ToolCall, Unparsable
 from thoughtdag.graph.codec import first_problem
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.base import ChatRequest
@@ -185,7 +185,9 @@ class ModelTurn:
                 return sent
             complaint = "No more tools can be called. Answer now, from what they gave."
         if self.request.tools:
-            conversation = (*self.request.messages, Message("assistant", quoted), Message("user", complaint))
+            thinking = (Thinking(sample.reasoning),) if sample.reasoning else ()  # DeepSeek wants it back
+            turn = Message("assistant", quoted, (*thinking, Text(quoted)))
+            conversation = (*self.request.messages, turn, Message("user", complaint))
             # Once it has used a tool, an answer is due, and is held to the schema. Before, it could only invent one.
             due = sent if self.number == 1 else replace(self.request, max_tokens=sent.max_tokens, tool_choice="none")
             return replace(due, messages=conversation)

@@ -15,7 +15,8 @@ from thoughtdag.models.base import Adapted, ChatRequest, ModelClient, Reply, Str
 from thoughtdag.models.model import Model
 from thoughtdag.models.native.notices import warnings_to
 from thoughtdag.models.native.providers import PROVIDERS, Access
-from thoughtdag.models.prices import Price, TokenCounts, table_price
+from thoughtdag.models.prices import Price, table_price
+from thoughtdag.models.server_errors import setting_refused
 from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:
@@ -59,54 +60,52 @@ class NativeModel(ModelClient):
 
     def _connect(self, key: str, fields: Json) -> None:
         with self._connecting, needing_extra("native", self.name), warnings_to(self._say):
-            from thoughtdag.models.native import errors, messages, settings  # noqa: F401
+            from thoughtdag.models.native import errors, turns  # noqa: F401
             from thoughtdag.models.native.connections import connect
 
             if key not in self._models:
                 self._models[key] = connect(self._access, fields, self._connections)
 
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
-        from pydantic_ai.direct import model_request, model_request_stream
-
         from thoughtdag.models.native.errors import is_of_request
-        from thoughtdag.models.native.messages import library_messages, pass_on, reply_of, tokens_of
-        from thoughtdag.models.native.settings import NativeSettings
+        from thoughtdag.models.native.settings import NativeSettings, own_fields
+        from thoughtdag.models.native.turns import Turn
+        from thoughtdag.models.native.wire import watching
 
-        model = await self._model_for(request.extra_body)
+        model = await self._model_for(own_fields(request))
         asked = NativeSettings(self._access, model, request, seed, self.limits, self._say)
-        messages, stream = library_messages(request.messages, model.system), None
+        turn = Turn(self.name, model, request, asked)
         try:
-            with warnings_to(self._say):
-                if output.is_live:
-                    async with model_request_stream(
-                        model, messages, model_settings=asked.settings, model_request_parameters=asked.parameters
-                    ) as stream:
-                        await pass_on(stream, output)
-                    response = stream.get()
-                else:
-                    response = await model_request(
-                        model, messages, model_settings=asked.settings, model_request_parameters=asked.parameters
-                    )
+            with warnings_to(self._pass_on_warning), watching(asked.check, output.alive):
+                reply = await turn.reply(output)
         except Exception as error:
-            if not is_of_request(error):
+            if not (asked.failure or is_of_request(error)):
                 raise
-            with warnings_to(self._say):
-                tokens = tokens_of(stream.get().usage) if stream else TokenCounts()
-            return Reply((), tokens, self._react(error, asked.optional, is_paid=bool(tokens.input or tokens.output)))
+            failure = asked.failure or self._react(error, request, asked.sent)
+            if isinstance(failure, TryAgain) and turn.tokens.input:
+                failure.attempts, failure.aborted = 3, False  # each one costs, and is counted here
+            return Reply((), turn.tokens, failure)
         self._has_answered = True
-        return reply_of(self.name, request, response)
+        return reply
 
-    def _react(self, error: Exception, optional: dict[str, str], *, is_paid: bool) -> Exception:
+    def _react(self, error: Exception, request: ChatRequest, sent: dict[str, str]) -> Exception:
         from thoughtdag.models.native.errors import blamed, failure_from
 
-        if setting := blamed(error, optional):
-            self.limits[optional[setting]] = None
+        if objection := blamed(error, sent):
+            setting, words = objection
+            if setting in request.chosen:
+                return setting_refused(self.name, setting, self._access.hide(words))
+            self.limits[sent[setting]] = None
             self._say(f"it refused {setting}; leaving it out.")
             return Adapted(setting)
         failure = failure_from(error, self._access)
-        if isinstance(failure, TryAgain) and (is_paid or (failure.unreachable and not self._has_answered)):
-            failure.attempts = 3  # each one costs, or the server is most likely not there
+        if isinstance(failure, TryAgain) and failure.unreachable and not self._has_answered:
+            failure.attempts = 3  # the server is most likely not there
         return failure
+
+    def _pass_on_warning(self, message: str) -> None:
+        if "temperature" not in message and "stop_sequences" not in message:  # `NativeSettings.check` reports those
+            self._say(message)
 
     def _say(self, message: str) -> None:
         if message not in self._said:

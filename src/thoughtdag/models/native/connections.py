@@ -11,11 +11,12 @@ from pydantic_ai.models import Model
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
+from thoughtdag.models.native import wire
 from thoughtdag.models.native.providers import Access, first_set
 from thoughtdag.models.openai_compatible import PLAIN_HEADERS
 
 _CONNECT_SECONDS = 10
-_LONGEST_READ = 3600  # boto's threads cannot be cancelled, so they must end by themselves
+_LONGEST_READ = 3600  # of silence: boto's threads cannot be cancelled, so they must end by themselves
 _PROTOCOL_HEADERS = {"anthropic-version", "anthropic-beta"}
 
 
@@ -53,8 +54,10 @@ def _http(
         verify=_certificates(),
         timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None),
-        event_hooks={"request": [drop_foreign_headers] if access.is_own_server else []},
+        event_hooks={"request": [wire.on_request], "response": [wire.on_response]},
     )
+    if access.is_own_server:
+        client.event_hooks["request"].append(drop_foreign_headers)
     closing.push_async_callback(client.aclose)
     return client
 
@@ -132,6 +135,7 @@ def _bedrock(access: Access, closing: AsyncExitStack) -> Model:
         client = session.client("bedrock-runtime", region, endpoint_url=access.url or None, config=config)
     except BotoCoreError as error:
         raise InputError(f"The AWS settings for {access.name} cannot be used: {access.hide(str(error))}") from None
+    client.meta.events.register("before-send.bedrock-runtime", wire.on_boto_request)
     if access.key:
         client.meta.events.register("before-send.bedrock-runtime", add_key)
     closing.callback(client.close)

@@ -11,11 +11,11 @@ from thoughtdag.errors import Declined, ModelError
 from thoughtdag.graph import Json
 from thoughtdag.models.base import TryAgain
 from thoughtdag.models.native.providers import Access
-from thoughtdag.models.server_errors import Refusal
+from thoughtdag.models.server_errors import SETTINGS, Refusal
 from thoughtdag.strings import shorten
 
 _LIBRARIES = {"anthropic", "botocore", "google", "openai", "pydantic", "pydantic_ai"}
-_CHAT_NAMES = {"temperature": "temperature", "stop": "stop", "schema": "response_format"}
+_CHAT_NAMES = {name: name for name in (*SETTINGS, "stream")} | {"schema": "response_format"}
 
 
 def is_of_request(error: Exception) -> bool:
@@ -25,25 +25,28 @@ def is_of_request(error: Exception) -> bool:
     return is_librarys or isinstance(error, library.AgentRunError | library.UserError)
 
 
-def blamed(error: Exception, optional: Collection[str]) -> str | None:
-    """The one of these settings that the server, or the library for it, objects to."""
+def blamed(error: Exception, sent: Collection[str]) -> tuple[str, str] | None:
+    """The one of these settings that the server, or the library for it, objects to, and its words."""
     if isinstance(error, library.ModelHTTPError):
         refusal = _refusal(error, _body(error))
-        if refusal.parameter == "reasoning.summary":  # OpenAI gives it only to organisations that it has verified
-            return "summary" if "summary" in optional else None
     elif isinstance(error, library.UserError | library.ModelRequestRejectedError):
         refusal = Refusal(400, str(error))
     else:
         return None
-    names = {_CHAT_NAMES[name]: name for name in optional if name in _CHAT_NAMES}
-    return names.get(refusal.blamed(dict(names)) or "")
+    names = {_CHAT_NAMES[name]: name for name in sent if name in _CHAT_NAMES}
+    setting = names.get(refusal.blamed(dict(names)) or "")
+    if refusal.parameter == "reasoning.summary":  # OpenAI gives it only to organisations that it has verified
+        setting = "summary"
+    elif refusal.status == 403 and "InvokeModelWithResponseStream" in refusal.message:  # a permission of its own
+        setting = "stream"
+    return (setting, refusal.said) if setting and setting in sent else None
 
 
 def failure_from(error: Exception, access: Access) -> ModelError | TryAgain:
     model, said = access.name, shorten(access.hide(getattr(error, "message", None) or str(error)), 400).rstrip(".")
     if isinstance(error, library.ModelHTTPError):
         refusal = _refusal(error, access.hide(_body(error)))
-        said = f"{refusal.status}: {refusal.message.rstrip('.')}"
+        said = refusal.said
         # Google answers 400 to a wrong key; Bedrock 403 to that, and 400 to a wrong name.
         if isinstance(error, library.ModelAuthenticationError) and not error.in_stream:
             return ModelError(f"The server refused the key for {model} ({said}). Check {access.key_name}.")
@@ -56,14 +59,15 @@ def failure_from(error: Exception, access: Access) -> ModelError | TryAgain:
         place = access.url or "Bedrock"
         if _never_connected(error):
             return TryAgain(f"cannot reach {place} ({said})", unreachable=True)
-        return TryAgain(f"the connection to {place} was dropped ({said})")
+        return TryAgain(f"the connection to {place} was dropped ({said})", aborted=True)
     if isinstance(error, library.ContentFilterError):
         return Declined(f"A filter stopped the reply of {model} ({said}).")
     if isinstance(error, library.ModelAuthenticationError):
         return ModelError(f"There is no usable key for {model} ({said}). Check {access.key_name}.")
     if isinstance(error, library.UserError | library.ModelRequestRejectedError | library.ModelQuotaExceededError):
         return Refusal(400, said).failure(model)
-    return TryAgain(f"the reply could not be used ({said})", after=getattr(error, "retry_after", None), attempts=3)
+    wait = getattr(error, "retry_after", None)
+    return TryAgain(f"the reply could not be used ({said})", after=wait, attempts=3, aborted=True)
 
 
 def _body(error: library.ModelHTTPError) -> Json:

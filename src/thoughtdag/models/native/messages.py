@@ -5,7 +5,6 @@ from collections.abc import AsyncIterable, Iterator, Sequence
 from typing import Any
 
 from pydantic_ai import messages as library
-from pydantic_ai.usage import RequestUsage
 from pydantic_core import to_jsonable_python
 
 from thoughtdag.graph import Message, Text, Thinking, ToolCall, ToolResult
@@ -23,7 +22,9 @@ def library_messages(messages: Sequence[Message], provider: str) -> list[library
     written: list[library.ModelMessage] = []
     for message in messages:
         if message.role == "assistant":
-            parts = [_response_part(part) for part in message.parts or [Text(message.content)]]
+            # Only a turn that calls tools has its thinking signed, and providers take no other back.
+            calls_tools = any(isinstance(part, ToolCall) for part in message.parts)
+            parts = [_response_part(part) for part in (message.parts if calls_tools else [Text(message.content)])]
             written.append(library.ModelResponse(parts, provider_name=provider))
         elif written and isinstance(last := written[-1], library.ModelRequest):
             last.parts = [*last.parts, *_request_parts(message)]  # the results of one turn must come together
@@ -57,6 +58,7 @@ def _response_part(part: Part) -> library.ModelResponsePart:
 async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], output: StreamSink) -> None:
     last_thought: int | None = None
     async for event in events:
+        output.alive()
         match event:
             case (
                 library.PartStartEvent(part=library.TextPart(content=text))
@@ -71,15 +73,11 @@ async def pass_on(events: AsyncIterable[library.ModelResponseStreamEvent], outpu
                 last_thought = event.index
 
 
-def reply_of(model: str, request: ChatRequest, response: library.ModelResponse) -> Reply:
+def reply_of(model: str, request: ChatRequest, response: library.ModelResponse, tokens: TokenCounts) -> Reply:
     parts = tuple(_parts(response))
     text = "".join(part.text for part in parts if isinstance(part, Text))
     thinking = _BETWEEN_THOUGHTS.join(filter(None, (_thought(part) for part in parts if isinstance(part, Thinking))))
     calls = [part.arguments for part in parts if isinstance(part, ToolCall) and request.tools]
-    tokens = tokens_of(response.usage)
-    if not (tokens.input or tokens.output):
-        written = estimate_tokens(text + thinking + (json.dumps(calls) if calls else ""))
-        tokens = TokenCounts(request.estimate_tokens(), written, estimated=True)
     details = response.provider_details or {}
     # The provider's own word, since the library calls some endings `stop` that are not whole.
     finish = str(details.get("finish_reason") or details.get("block_reason") or "").lower()
@@ -95,14 +93,20 @@ def reply_of(model: str, request: ChatRequest, response: library.ModelResponse) 
     return Reply((completion_of(text, thinking, finish in CUT_OFF, parts if calls else ()),), tokens)
 
 
-def tokens_of(usage: RequestUsage) -> TokenCounts:
-    read, written = usage.input_tokens, usage.output_tokens
-    return TokenCounts(
-        read, written, False, usage.cache_read_tokens, usage.output_reasoning_tokens, usage.cache_write_tokens
-    )
+def tokens_of(request: ChatRequest, response: library.ModelResponse) -> TokenCounts:
+    """The provider's counts. A stream that broke off has none, or only those from its start, so it is estimated."""
+    usage = response.usage
+    read, written, cached = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens
+    stored = max(0, min(usage.cache_write_tokens, read - cached))
+    tokens = TokenCounts(read, written, False, cached, usage.output_reasoning_tokens, stored)
+    if (read or written) and (response.finish_reason or (response.provider_details or {}).get("finish_reason")):
+        return tokens
+    came = "".join(json.dumps(p.arguments) if isinstance(p, ToolCall) else p.text for p in _parts(response))
+    read, written = read or request.estimate_tokens(), max(written, estimate_tokens(came))
+    return tokens._replace(input=read, output=written, estimated=True)
 
 
-def _parts(response: library.ModelResponse) -> Iterator[Part]:
+def _parts(response: library.ModelResponse) -> Iterator[Text | Thinking | ToolCall]:
     for part in response.parts:
         kept: dict[str, Any] = {name: value for name in _KEPT if (value := getattr(part, name, None))}
         provider = to_jsonable_python(kept) or None

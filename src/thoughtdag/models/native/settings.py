@@ -1,10 +1,8 @@
-"""Conversion of a request's settings, schema and tools to pydantic-ai's, with a notice for any that is dropped."""
+"""Conversion of a request's settings, schema and tools to pydantic-ai's, and the check that they are sent."""
 
-import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any, cast, get_args
 
-from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
@@ -15,10 +13,17 @@ from thoughtdag.errors import ModelError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import ChatRequest
-from thoughtdag.models.native.notices import warnings_to
 from thoughtdag.models.native.providers import Access
+from thoughtdag.models.server_errors import SETTINGS, setting_refused
 
 _EFFORTS: tuple[ThinkingEffort, ...] = get_args(ThinkingEffort)
+_ON_THE_WIRE = {
+    "anthropic": (None, {"stop": "stop_sequences"}),
+    "google": ("generationConfig", {"stop": "stopSequences", "max_tokens": "maxOutputTokens"}),
+    "bedrock": ("inferenceConfig", {"stop": "stopSequences", "max_tokens": "maxTokens"}),
+    "openai-responses": (None, {"max_tokens": "max_output_tokens"}),
+}
+"""For each protocol, the object that holds the settings, and the names that differ from ours."""
 
 
 class NativeSettings:
@@ -33,31 +38,41 @@ class NativeSettings:
     ) -> None:
         self._access, self._request, self._say = access, request, say
         self._profile: Mapping[str, Any] = model.profile
+        self.failure: ModelError | None = None
+        """Why `check` kept the request back. SDKs would report that as a connection's failure."""
         wanted = {
             "temperature": request.temperature,
             "stop": list(request.stop) or None,
+            "max_tokens": request.max_tokens,  # without one, the library asks Claude for the most that it can write
+            "seed": seed if access.kind == "google" else None,  # the other protocols have no such field
             "schema": self._schema(),
             "summary": request.effort != "none" or None,  # without it, most models keep their thinking to themselves
+            "stream": True,
         }
-        # One schema may be too much for a server that takes others.
-        limits = {name: name for name in wanted} | {"schema": f"schema {digest('schema', request.schema)}"}
-        sent: dict[str, Any] = {name: value for name, value in wanted.items() if limits[name] not in refused}
-        self.optional = {name: limits[name] for name, value in sent.items() if value is not None}
-        """What is sent and can be left out, each with the name under which its refusal is kept."""
+        for name in _withdrawn(request):
+            wanted[name] = None
+        # One schema may be too much for a server that takes others, and so may one cap.
+        limits = {name: name for name in wanted}
+        limits |= {"schema": f"schema {digest('schema', request.schema)}", "max_tokens": f"cap {request.max_tokens}"}
+        sent: dict[str, Any] = {
+            name: value
+            for name, value in wanted.items()
+            if value is not None and (name in request.chosen or limits[name] not in refused)
+        }
+        self.sent = {name: limits[name] for name in sent}
+        """What a server may object to, each with the name under which its refusal is kept."""
+        self.cap: int | None = sent.get("max_tokens")
         settings = {
             "temperature": sent.get("temperature"),
             "stop_sequences": sent.get("stop"),
+            "max_tokens": self.cap,
+            "seed": sent.get("seed"),
             "thinking_summary": sent.get("summary"),
             "thinking": self._thinking(),
-            "max_tokens": request.max_tokens,  # without one, the library asks Claude for the most that it can write
             "tool_choice": request.tool_choice if request.tools else None,
-            **self._providers_own(seed),
+            **self._providers_own(),
         }
         self.settings = cast(ModelSettings, {name: value for name, value in settings.items() if value is not None})
-        if "temperature" in self.settings and not _keeps_temperature(model, self.settings):
-            self._say("it takes no temperature with these settings; leaving it out.")
-            del self.settings["temperature"]
-            del self.optional["temperature"]
         schema = sent.get("schema")
         self.parameters = ModelRequestParameters(
             function_tools=[
@@ -72,11 +87,25 @@ class NativeSettings:
             output_object=OutputObjectDefinition(schema, name="reply") if schema else None,
         )
 
-    def _providers_own(self, seed: int) -> dict[str, Any]:
-        fields = self._request.extra_body
+    def check(self, body: dict[str, Json]) -> None:
+        """Refuse a request whose body lacks a setting that the user chose. For a default, say that it is left out."""
+        request, (section, names) = self._request, _ON_THE_WIRE[self._access.kind]
+        found = body.get(section, {}) if section else body
+        missing = [name for name in SETTINGS if name in self.sent and names.get(name, name) not in found]
+        given = [name for name, value in (request.extra_body or {}).items() if value is not None]
+        if self._access.kind == "anthropic":  # the library also takes top_p and its like out of the user's own fields
+            missing += [name for name in given if name not in body]
+        for name in missing:
+            if name in request.chosen or name in given:
+                self.failure = setting_refused(self._access.name, name, "the provider takes none for such a request")
+                raise self.failure
+            self._say(f"it takes no {name} with these settings; leaving it out.")
+
+    def _providers_own(self) -> dict[str, Any]:
+        fields = own_fields(self._request)
         match self._access.kind:
             case "google":  # its client has the further fields
-                return {"seed": seed}
+                return {}
             case "bedrock":
                 return {"bedrock_additional_model_requests_fields": fields}
             case "anthropic":
@@ -121,7 +150,7 @@ class NativeSettings:
 
     def _within_cap(self, effort: ThinkingEffort) -> ThinkingEffort | None:
         """Older Claude models think to a budget, and refuse one that is not below the reply's limit."""
-        profile, cap = self._profile, self._request.max_tokens
+        profile, cap = self._profile, self.cap
         is_claude = self._access.kind == "anthropic" or profile.get("bedrock_thinking_variant") == "anthropic"
         adapts = profile.get("anthropic_supports_adaptive_thinking") or profile.get(
             "bedrock_supports_adaptive_thinking"
@@ -134,14 +163,14 @@ class NativeSettings:
         return lower
 
 
-def _keeps_temperature(model: Model, settings: ModelSettings) -> bool:
-    """The library drops it without a warning where Claude thinks, and for the Gemini models that ignore it."""
-    if model.profile.get("google_ignores_sampling_params"):
-        return False
-    with warnings_to(lambda _: None), contextlib.suppress(UserError):  # the request itself will raise that
-        prepared, _ = model.prepare_request(settings, ModelRequestParameters())
-        return "temperature" in (prepared or {})
-    return True
+def own_fields(request: ChatRequest) -> dict[str, Json] | None:
+    """The user's further fields for the provider's request."""
+    withdrawn = _withdrawn(request)
+    return {name: value for name, value in (request.extra_body or {}).items() if name not in withdrawn} or None
+
+
+def _withdrawn(request: ChatRequest) -> list[str]:
+    return [name for name, value in (request.extra_body or {}).items() if name in SETTINGS and value is None]
 
 
 def _with_nulls_as(omit: object, fields: dict[str, Json] | None) -> dict[str, Any] | None:
