@@ -23,6 +23,9 @@ def instant(text: str) -> str:
     return text[::-1]
 
 
+instant.model_name = "instant"  # type: ignore[attr-defined]  # so that its replies are recorded
+
+
 def with_thoughtdag(shape: str, size: int, store: str) -> None:
     from thoughtdag import gather, generate, given, prompt
 

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import os
@@ -80,36 +81,59 @@ def small_model():
 
 
 @pytest.fixture(scope="session")
-def cluster():
-    """PostgreSQL and Temporal on loopback, with no workers yet."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # PostgreSQL may run as another user
+def postgres_server():
+    import psycopg
+
+    from thoughtdag.cluster.local import LocalPostgres
+
+    with made_in_a_folder(LocalPostgres) as server:
         try:
-            from thoughtdag.cluster.local import LocalCluster
-
-            local = LocalCluster(Path(folder))
-        except InputError as error:
-            unavailable(str(error))
-        with local.running():
-            import psycopg
-
+            server.start().wait_until_ready()
             # Nothing here need outlive the machine, and syncing a hundred databases takes long.
-            with psycopg.connect(local.store, autocommit=True) as connection:
+            with psycopg.connect(server.url, autocommit=True) as connection:
                 connection.execute("ALTER SYSTEM SET fsync = off")
                 connection.execute("SELECT pg_reload_conf()")
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture(scope="session")
+def cluster(postgres_server):
+    """PostgreSQL and Temporal on loopback, with no workers yet."""
+    from thoughtdag.cluster.local import LocalCluster
+
+    with made_in_a_folder(LocalCluster) as local:
+        local.postgres, local.store = postgres_server, postgres_server.url
+        try:
+            local.temporal.start().wait_until_ready()
             yield local
+        finally:
+            for worker in local.workers:
+                worker.stop()
             local.temporal.process.kill()
 
 
+@contextlib.contextmanager
+def made_in_a_folder(service):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)  # PostgreSQL may run as another user
+        try:
+            made = service(Path(folder))
+        except InputError as error:
+            unavailable(str(error))
+        yield made
+
+
 @pytest.fixture
-def postgres(cluster):
+def postgres(postgres_server):
     """The URL of a new, empty database."""
     import psycopg
 
     name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(cluster.store, autocommit=True) as connection:
+    with psycopg.connect(postgres_server.url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
-    return f"{cluster.store.rpartition('/')[0]}/{name}"
+    return f"{postgres_server.url.rpartition('/')[0]}/{name}"
 
 
 @dataclass

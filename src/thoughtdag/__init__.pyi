@@ -29,6 +29,7 @@ from .evals.reports import EvalReport as EvalReport
 from .events import Event as Event, Listener as Listener
 from .flows.evaluation import Result as Result
 from .flows.flow_files import run_file as run_file
+from .flows.jobs.base import LostPart as LostPart
 from .flows.operators import (
     aggregate as aggregate,
     flow as flow,
@@ -40,6 +41,7 @@ from .flows.operators import (
 )
 from .flows.prompts import Prompt as Prompt, prompt as prompt
 from .flows.thoughts import Pool as Pool, Scored as Scored, Thought as Thought
+from .flows.tools import Tool as Tool
 from .formats import read_reply as read_reply
 from .formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
 from .graders import Grade as Grade, compare_answers as compare_answers, find_answer as find_answer, grade as grade

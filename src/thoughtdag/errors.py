@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
+from thoughtdag.redaction import redacted
+
 
 class ThoughtdagError(Exception):
     """The base class of thoughtdag's errors. The message names the cause and what to do.
@@ -57,10 +59,6 @@ class GraphError(InputError):
     """
 
 
-class NoIdentity(InputError):
-    """A value, such as a connection, cannot be part of a key, since another process could not recognise it."""
-
-
 class StoreError(ThoughtdagError):
     """The store, the database in which runs are recorded, cannot be opened, read or written.
 
@@ -77,14 +75,14 @@ class StoreError(ThoughtdagError):
 
 
 class LeaseError(ThoughtdagError):
-    """Another process holds this run, or has taken it over. Only one at a time may perform a run's side effects.
+    """Another process has taken this run over, or is running this process document's run. Only one at a time may.
 
     Example:
         >>> draft = generate(prompt(str)(lambda: "Write a greeting.")).first()
         >>> try:
         ...     result = perform(print, draft).run(model=lambda text: "Hello!")
         ... except LeaseError:
-        ...     print("Another process is working on it.")
+        ...     print("Another process has taken over.")
         Hello!
     """
 
@@ -123,7 +121,7 @@ class PromptTooLong(ModelError):
 
 
 class EmptyPool(ThoughtdagError):
-    """A candidate was needed, and none was left: no reply could be parsed, or all failed validation.
+    """A candidate or a part was needed, and none was left: no reply could be parsed, or all failed validation.
 
     Example:
         >>> generate(prompt(int)(lambda: "6 * 7?")).first().run(model=lambda text: "No idea.")
@@ -184,8 +182,8 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
 
 
 def describe_exception(error: BaseException) -> str:
-    """An exception from a user's code in one line, with the last place in that code."""
+    """An exception from a user's code in one line, with the last place in that code, and without secrets."""
     libraries = (str(Path(__file__).parent), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return f"{type(error).__name__}: {redacted(str(error))}{place}"

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.graph.identity import LOADED_FILE
 from thoughtdag.graph.values import digest
 from thoughtdag.strings import suggestion
 
@@ -50,7 +51,7 @@ def _loaded(kind: str, installed: EntryPoint) -> Any:
 def load_module(file: str | Path) -> ModuleType:
     """Import a user's file. Like a script, it can import the files beside it."""
     path = Path(file).resolve()
-    name = f"_thoughtdag_{digest(str(path), length=8)}"
+    name = LOADED_FILE + digest(str(path), length=8)
     spec = importlib.util.spec_from_file_location(name, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"There is no Python file {file}.")

@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 from support.places import ROOT
 
-from thoughtdag import EmptyPool, InputError, aggregate, flow, gather, generate, given, perform, prompt, refine
+from thoughtdag import EmptyPool, InputError, Model, aggregate, flow, gather, generate, given, perform, prompt, refine
 from thoughtdag.graph import Candidate, Score, Selection
 from thoughtdag.plugins import load
 
@@ -173,7 +173,7 @@ def test_a_side_effect_happens_once_in_a_run():
         sent.append((text, idempotency_key))
         return {"sent": (text,)}
 
-    both = gather(perform(send, given("hello")), perform(send, given("hello")))
+    both = gather(perform(send, given("hello"), key=1), perform(send, given("hello"), key=1))
     assert both.run(model=str).value == both.run(model=str).value == [{"sent": ["hello"]}] * 2
     both.run(model=str, seed=1)
     assert len(sent) == len({key for _, key in sent}) == 2
@@ -237,4 +237,4 @@ def test_a_thought_that_a_flow_closed_over_is_part_of_the_runs_id():
     def asking(topic):
         return flow(lambda: generate(ask, topic).first())()
 
-    assert len({asking(given(topic)).run(model=str).run for topic in "aab"}) == 2
+    assert len({asking(given(topic)).run(model=Model(str, name="echo")).run for topic in "aab"}) == 2

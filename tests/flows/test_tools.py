@@ -3,6 +3,7 @@
 import datetime
 import functools
 import json
+import os
 import shutil
 import sqlite3
 import threading
@@ -19,12 +20,14 @@ from thoughtdag import (
     Graph,
     InputError,
     Listener,
+    Tool,
     ToolCall,
     export,
     gather,
     generate,
     prompt,
     run_file,
+    view,
 )
 
 
@@ -50,7 +53,7 @@ def test_each_turn_and_call_is_a_node_and_none_is_repeated(server):
         return {"word": word}
 
     server.respond = first_calling(("look_up", {"word": "é"}), ("add", {"a": 2}))
-    result = asking(look_up, add).run()
+    result = asking(Tool(look_up, key=1), add).run()
     assert result.value == '{"word": "é"} | 3'
     assert server.requests[0]["tools"][1]["function"] == {
         "name": "add",
@@ -70,16 +73,11 @@ def test_each_turn_and_call_is_a_node_and_none_is_repeated(server):
     assert shape == [("candidate", []), ("effect", ["tool"]), ("effect", ["tool"]), ("candidate", ["result"] * 2)]
     assert {"arguments": {"a": 2}, "result": 3} in [node.content.value for node in result.graph]
 
-    again = asking(look_up, add).run()
+    again = asking(Tool(look_up, key=1), add).run()
     assert (again.graph, again.usage.requests, made) == (result.graph, 0, ["é"])
     stored = json.loads(json.dumps(result.graph.to_json()))
     assert (stored["version"], Graph.from_json(stored)) == (2, result.graph)
     assert export(result.run, to="mermaid").count("-->") == 4
-
-
-def test_a_graph_without_tools_is_still_version_1():
-    stored = generate(prompt(str)(lambda: "Go.")).run(model=str.upper).graph.to_json()
-    assert (stored["version"], stored["nodes"][0]["messages"]) == (1, [{"role": "user", "content": "Go."}])
 
 
 def test_the_calls_of_one_turn_run_at_once(server):
@@ -90,7 +88,7 @@ def test_the_calls_of_one_turn_run_at_once(server):
         return name
 
     server.respond = first_calling(*(("meet", {"name": name}) for name in "aab"))
-    assert asking(meet).run().value == "a | a | b"
+    assert asking(Tool(meet, key=1)).run().value == "a | a | b"
 
 
 @pytest.mark.parametrize(
@@ -110,6 +108,36 @@ def test_an_error_goes_back_to_the_model(server, call, told):
     server.respond = first_calling(call)
     assert asking(divide).run().value.startswith(told)
     assert asking(divide).run().usage.requests == 0
+
+
+def test_a_run_recovers_from_an_outage_of_its_tool(server):
+    def weather():
+        return Path("weather").read_text()
+
+    server.respond = first_calling(("weather", {}))
+    assert asking(weather).run().value.startswith("Error: FileNotFoundError")
+    Path("weather").write_text("sunny")
+    assert asking(weather).run().value == "sunny"
+    Path("weather").write_text("rain")
+    assert asking(weather).run(offline=True).value == "sunny"
+
+
+@pytest.mark.parametrize("how", ["raises", "returns"])
+def test_an_api_key_in_what_a_tool_gives_goes_nowhere(server, monkeypatch, caplog, how):
+    monkeypatch.setenv("OPENAI_API_KEY", secret := "sk-0123456789abcdefghij")
+
+    def fetch(how: str):
+        said = f"401 for https://example.org/v1?key={os.environ['OPENAI_API_KEY']}"
+        if how == "raises":
+            raise ConnectionError(said)
+        return said
+
+    server.respond = first_calling(("fetch", {"how": how}))
+    result = asking(fetch).run(store="runs.db")
+    page = view(result.run, output="page.html", store="runs.db").read_text(encoding="utf-8")
+    stored = b"".join(file.read_bytes() for file in Path().glob("runs.db*")).decode("latin-1")
+    assert "401 for https://example.org" in result.value
+    assert [text for text in (json.dumps(server.requests), page, stored, caplog.text) if secret in text] == []
 
 
 def test_arguments_come_as_their_types(server):
@@ -177,7 +205,7 @@ def test_two_tools_of_one_name_never_get_each_others_results(server):
         def search():
             return book
 
-        return search
+        return Tool(search, key=book)
 
     server.respond = first_calling(("search", ""))
     assert gather(asking(shelf("Emma")), asking(shelf("Ulysses"))).run().value == ["Emma", "Ulysses"]

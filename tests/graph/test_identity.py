@@ -18,9 +18,8 @@ import pytest
 from hypothesis import given, strategies as st
 from pydantic import BaseModel
 
-from thoughtdag import InputError
 from thoughtdag.formats import read_reply
-from thoughtdag.graph.identity import identity
+from thoughtdag.graph.identity import NotPlain, identity
 from thoughtdag.graph.values import digest
 
 
@@ -114,9 +113,9 @@ def test_look_alikes_have_different_keys():
         Colour.RED,
     ]
     alike += [long, other, long.reshape(50, 100), long.astype("int64"), 10**5000, 10**5000 + 1, float("inf"), "inf"]
-    alike += [datetime.date(2020, 1, 1), "2020-01-01", PurePosixPath("red"), {"held": 1}, lambda: 1, lambda: 2]
+    alike += [datetime.date(2020, 1, 1), "2020-01-01", PurePosixPath("red"), {"held": 1}, min, max, closure, key]
     for held in (1, 2):
-        alike += [Plain(held), Slotted(held), Record(held), Model(held=held), Plain(held).method, closure(held)]
+        alike += [Plain(held), Slotted(held), Record(held), Model(held=held)]
         alike += [functools.partial(max, held), functools.partial(max, key=held), read_reply(f"1 + 1 = {held}")]
     assert len(set(map(key, alike))) == len(alike)
     assert [key(np.int64(3)), key(np.False_)] == [key(3), key(False)]
@@ -139,17 +138,25 @@ def test_the_same_value_has_the_same_key_in_another_process():
 @pytest.mark.parametrize(
     "make", [object, threading.Lock, lambda: sqlite3.connect(":memory:"), lambda: iter([1]), io.StringIO]
 )
-def test_anything_else_is_refused_with_advice(make):
-    for value in (make(), [Plain(make())], closure(make())):
-        with pytest.raises(InputError, match=r"cannot be part of a key.*Pass what names it"):
+def test_anything_else_is_not_plain(make):
+    for value in (make(), [Plain(make())], functools.partial(max, make())):
+        with pytest.raises(NotPlain):
             identity(value)
+
+
+@pytest.mark.parametrize(
+    ("function", "said"), [(closure(1), "a lambda"), (Plain(1).method, "a method"), ([].append, "a method")]
+)
+def test_a_function_that_holds_something_is_not_plain(function, said):
+    with pytest.raises(NotPlain, match=said):
+        identity(function)
 
 
 def test_cycles_and_depth_end():
     ring, deep = Plain(None), []
     ring.held = [ring]
-    assert key(ring) != key(Plain([None]))
     for _ in range(5000):
         deep = [deep]
-    with pytest.raises(InputError, match="nested"):
-        identity(deep)
+    for value in (ring, deep):
+        with pytest.raises(NotPlain, match="holds itself or is nested"):
+            identity(value)

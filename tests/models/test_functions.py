@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from thoughtdag import generate, given, prompt
+from thoughtdag import Model, generate, given, prompt
 
 
 @prompt(str)
@@ -39,20 +39,14 @@ def test_functions_of_one_name_do_not_replay_each_other():
     one = generate(ask, given("x")).first()
     models = [saying("a"), saying("b"), lambda text: "c", lambda text: "d"]
     assert [one.run(model=model).value for model in models] == ["a", "b", "c", "d"]
-    assert one.run(model=saying("a")).usage.replayed == 1
+    assert one.run(model=saying("a")).usage.replayed == 0
 
 
-def test_a_function_that_counts_its_calls_is_still_the_same_model():
-    calls = 0
-
-    def model(text):
-        nonlocal calls
-        calls += 1
-        return "ok"
-
-    for _ in range(2):
-        generate(ask, given("x")).run(model=model)
-    assert calls == 1
+def test_a_named_function_is_replayed_by_its_name():
+    one = generate(ask, given("x")).first()
+    assert one.run(model=Model(lambda text: "old", name="base")).value == "old"
+    assert one.run(model=Model(lambda text: "new", name="base")).value == "old"
+    assert one.run(model=Model(lambda text: "new", name="tuned")).value == "new"
 
 
 def test_an_exception_in_the_function_is_that_exception():

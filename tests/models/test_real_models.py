@@ -12,7 +12,7 @@ import pytest
 from support.places import unavailable
 from support.waiting import eventually
 
-from thoughtdag import InputError, Listener, Model, ModelError, PromptTooLong, generate, given, prompt, solve
+from thoughtdag import InputError, Listener, Model, ModelError, PromptTooLong, Tool, generate, given, prompt, solve
 from thoughtdag.models import embedded, weights
 
 ONE_CALL = {"tool_choice": "required", "parallel_tool_calls": False}
@@ -137,7 +137,7 @@ def test_a_tool_is_called_and_its_result_is_used(real_model_with_tools):
         return "Hail, and 17 degrees."
 
     # Left to itself, so small a model calls a tool only at times, and then does not stop.
-    @prompt(int, tools=[get_weather], temperature=0, max_tokens=80, turns=2, tries=1, extra_body=ONE_CALL)
+    @prompt(int, tools=[Tool(get_weather, key=1)], temperature=0, max_tokens=80, turns=2, tries=1, extra_body=ONE_CALL)
     def degrees(city):
         return f"How many degrees is it in {city}? Use the tool."
 

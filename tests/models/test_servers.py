@@ -184,7 +184,7 @@ def test_gives_up_with_the_reason(server):
 def test_a_hang_times_out(server):
     release = threading.Event()
     server.respond = lambda body: release.wait(20) and "late"
-    with pytest.raises(ModelError, match=r"no reply within 0\.2 s"):
+    with pytest.raises(ModelError, match=r"nothing came for 0\.2 s"):
         one(timeout=0.2)
     release.set()
 

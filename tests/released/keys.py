@@ -1,6 +1,6 @@
-"""Flows whose keys version 0.1 made from too little. `0.1-keys/` is what that version stored for them:
+"""Flows whose keys were made in other ways. `0.1-keys/` and `0.2-keys/` are what those versions stored for them:
 
-PYTHONPATH=SOURCE_OF_0.1/src python3.11 tests/released/keys.py
+PYTHONPATH=SOURCE_OF_0.2/src python3.11 tests/released/keys.py 0.2
 """
 
 import contextlib
@@ -8,6 +8,7 @@ import functools
 import json
 import socket
 import sqlite3
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -70,13 +71,17 @@ def paused():
     return generate(asking("Second"), generate(asking("Once")).first()).first()
 
 
+def unnamed(text):
+    return "unnamed"
+
+
 UNAMBIGUOUS = {
-    "lambda": lambda: perform(lambda: send("lambda")),
+    "lambda": lambda **key: perform(lambda: send("lambda"), **key),
     "partial": lambda: perform(functools.partial(send, "partial")),
-    "method": lambda: perform(Customer("method").mail),
+    "method": lambda **key: perform(Customer("method").mail, **key),
     "instance": lambda: perform(Customer.mail, given(Customer("instance"))),
-    "opaque": lambda: perform(lambda connection: send("opaque"), given(sqlite3.connect(":memory:"))),
-    "numpy": lambda: perform(lambda *values: send("numpy"), given(np.int64(3)), given(np.arange(3))),
+    "opaque": lambda **key: perform(lambda connection: send("opaque"), given(sqlite3.connect(":memory:")), **key),
+    "numpy": lambda **key: perform(lambda *values: send("numpy"), given(np.int64(3)), given(np.arange(3)), **key),
     "arguments": lambda: gather(*(perform(send, given(name)) for name in "ab")),
     "retried": lambda: perform(greet, generate(prompt(Person)(lambda: "Who?")).first()),
     "whole temperature": lambda: generate(asking("Cold", temperature=0), scope="int"),
@@ -94,8 +99,12 @@ OTHERS = {
 }
 
 
+def posted():
+    return perform(send, generate(asking("Draft")).first())
+
+
 def main():
-    folder = Path(__file__).with_name("0.1-keys")
+    folder = Path(__file__).with_name(f"{sys.argv[1]}-keys")
     socket.gethostname = lambda: "host"  # nothing of the machine that made them
     made = {}
     for name, build in (UNAMBIGUOUS | AMBIGUOUS | OTHERS).items():
@@ -108,6 +117,7 @@ def main():
             made[name] = pause.details["run"]
         except ConnectionError as error:
             made[name] = str(error)
+    made["unnamed"] = posted().run(model=unnamed, store=folder / "keys.db").run
     (folder / "runs.json").write_text(json.dumps(made, indent=2) + "\n")
     with contextlib.closing(sqlite3.connect(folder / "keys.db")) as database:
         database.execute("VACUUM")

@@ -74,11 +74,12 @@ def test_nothing_recorded_is_paid_for_or_done_again(ids, store):
 
 
 @pytest.mark.parametrize("ids", VERSIONS[:1], indirect=True, ids=["0.1"])
-def test_a_strategy_whose_prompt_has_changed_says_that_it_starts_anew(ids, store):
-    heard = Heard()
-    again = solve("3 bags of 4 pears and 2 more?", model=model, store=store, listener=heard)
-    assert again.run != ids["solve"]
-    assert any("starts anew" in notice for notice in heard.notices)
+def test_a_run_of_a_strategy_whose_prompt_has_changed_is_kept(ids, store):
+    heard, before = Heard(), json.loads(export(ids["solve"], store=store))
+    solve("3 bags of 4 pears and 2 more?", model=model, store=store, listener=heard)
+    (kept,) = runs(store, text="as stored before")
+    assert kept.run in heard.notices[-1]
+    assert json.loads(export(kept.run, store=store))["graph"] == before["graph"]
 
 
 @pytest.mark.parametrize("ids", VERSIONS[1:], indirect=True, ids=lambda folder: folder.name)

@@ -137,17 +137,32 @@ def test_side_effects_have_one_holder_and_survive_its_death(server):
     assert asked.wait(60)
 
     server.respond = lambda body: "second"
-    rival = start("flow.py:effects", "--timeout", "1")  # so long does it wait for the holder's request
-    assert "is held by the process" in rival.communicate(timeout=60)[1]
+    rival = start("flow.py:effects")
+    assert any("Another process" in line for line in rival.stderr)
     assert Path("log").read_text() == "first\n"
 
     holder.kill()
     holder.communicate()
     release.set()
-    assert [info.status for info in runs()] == ["interrupted"]
+    rival.communicate(timeout=60)
+    assert rival.returncode == 0
     for _ in range(2):
         load_module("flow.py").effects().run()
     assert Path("log").read_text() == "first\nsecond\n"
+
+
+def test_two_commands_over_the_same_inputs_both_end_and_make_each_effect_once(server):
+    Path("each.py").write_text(
+        "import time\nfrom flow import append, generate, join, perform\n"
+        "def slowly(line):\n    time.sleep(0.2)\n    append(line)\n"
+        "def post(name):\n    return perform(slowly, generate(join, perform(slowly, name).map(str), name).first())"
+    )
+    Path("names.jsonl").write_text("".join(f'"{name}"\n' for name in "abcdef"))
+    processes = [start("each.py:post", "--each", "names.jsonl") for _ in range(2)]
+    errors = [process.communicate(timeout=120)[1] for process in processes]
+    assert [process.returncode for process in processes] == [0, 0], errors
+    lines = Path("log").read_text().splitlines()
+    assert len(lines) == len(set(lines)) == 12
 
 
 AGENTS = """
@@ -177,7 +192,7 @@ def test_kill_9_at_20_seeded_points_of_a_flow_with_tools(server):
 
     def effects_in(store):
         with contextlib.closing(sqlite3.connect(store)) as database:
-            return {key for (key,) in database.execute("SELECT key FROM entries WHERE kind = 'effect'")}
+            return {key for (key,) in database.execute("SELECT key FROM entries WHERE kind = 'side effect'")}
 
     Path("agents.py").write_text(AGENTS)
     agents, calls, server.respond = load_module("agents.py").agents, Path("calls"), converse

@@ -16,7 +16,6 @@ from support.server import question
 from support.waiting import eventually
 
 from thoughtdag import Paused, evaluate, export, generate, given, perform, prompt, run_file, runs
-from thoughtdag.plugins import load
 
 
 @prompt(str)
@@ -32,6 +31,7 @@ class Post(BaseModel):
     tags: set[str]
 def model(text):
     return {"set": list("abcdefgh"), "post": {"tags": list("abcdefgh")}}.get(text, text)
+model.model_name = "fixed"
 tags = generate(prompt(set[str])(lambda: "set")).first()
 post = generate(prompt(Post)(lambda: "post")).first()
 show = prompt(str)(lambda *values: " ".join(map(str, values)))
@@ -63,42 +63,6 @@ def test_an_integer_of_5000_digits_is_a_value(cli):
     assert generate(prompt(int)(lambda: "x")).first().run(model=lambda text: "1" + "0" * 4999).value // huge == 1
     Path("flow.py").write_text("def half(n):\n    return n.map(lambda n: n // 2)")
     assert cli("run", "flow.py:half", "--input", "2" * 5000, "--model", "openai:unused").out.strip() == "1" * 5000
-
-
-MODELS = {
-    "decorator": "@logged\ndef model(text):\n    return 'WORD'",
-    "cache": "@functools.cache\ndef model(text):\n    return 'WORD'",
-    "keyword-only default": "def model(text, *, word='WORD'):\n    return word",
-    "keyword's name": "model = functools.partial(lambda text, **named: next(iter(named)), WORD=1)",
-    "keyword's value": "model = functools.partial(lambda text, options: options['say'], options={'say': 'WORD'})",
-    "object": "model = Client('WORD').complete",
-}
-PRELUDE = """
-import functools, threading
-def logged(function):
-    @functools.wraps(function)
-    def wrapper(text):
-        return function(text)
-    return wrapper
-class Client:
-    def __init__(self, name):
-        self.name, self.lock, self.calls = name, threading.Lock(), 0
-    def complete(self, text):
-        self.calls += 1
-        return self.name
-"""
-
-
-@pytest.mark.parametrize("source", MODELS.values(), ids=MODELS)
-def test_an_edited_model_function_gives_new_replies(source):
-    results = []
-    for word in ("old", "edited", "old"):
-        Path("model.py").write_text(PRELUDE + source.replace("WORD", word))
-        model = load("model.py:model")
-        results += [generate(ask, given("x")).first().run(model=model) for _ in range(2)]
-    assert [each.value for each in results[::2]] == ["old", "edited", "old"]
-    assert [each.usage.requests for each in results] == [1, 0, 1, 0, 0, 0]
-    assert results[0].run == results[4].run != results[2].run
 
 
 PROMPTS = {

@@ -80,7 +80,7 @@ def test_ten_identical_runs_cost_what_one_does_and_have_one_effect(server):
 
     async def main():
         async with Session() as session:
-            return await asyncio.gather(*(session.arun(perform(send, fan("x"))) for _ in range(10)))
+            return await asyncio.gather(*(session.arun(perform(send, fan("x"), key=1)) for _ in range(10)))
 
     results = asyncio.run(main())
     assert (len(server.requests), len(sent), len({result.run for result in results})) == (8, 1, 1)

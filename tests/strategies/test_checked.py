@@ -194,7 +194,6 @@ def test_in_an_eval_a_check_sees_the_row_and_the_strategy_never_the_gold_answer(
     [
         ([], 6),
         (["--effort", "high"], 2),
-        (["--model", "openai:deepseek-r1"], 2),
         (["--model", "openai:Qwen/Qwen3-8B", "--effort", "none"], 6),
         (["--strategy", "checked@examples=false"], 2),
     ],
@@ -203,6 +202,15 @@ def test_a_model_that_thinks_gets_no_example(cli, server, flags, turns):
     server.script("3 * 4 = 12\nThe answer is 12.")
     assert cli("solve", PROBLEM, *flags).status == 0
     assert len(server.requests[0]["messages"]) == turns
+
+
+def test_that_a_model_thinks_is_learnt_from_its_replies(cli, server):
+    server.script("<think>Three fours.</think>3 * 4 = 12\nThe answer is 12.")
+    for problem, turns in ((PROBLEM, 6), (PROBLEM + " And why?", 2)):
+        asked = len(server.requests)
+        assert cli("solve", problem).status == 0
+        assert len(server.requests[asked]["messages"]) == turns
+    assert cli("solve", PROBLEM, "--offline").status == 0
 
 
 def test_the_baselines_can_have_the_same_drafts():

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 _PARENT = """
 import importlib, json, os, sys
@@ -18,8 +19,11 @@ for line in sys.stdin:
     elif child := os.fork():
         print(child, flush=True)
     else:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        main(order)
+        os.chdir(order["folder"])
+        os.environ.clear()
+        os.environ.update(order["environment"])
+        os.dup2(os.open(order["output"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
+        main(order["arguments"])
 """
 
 
@@ -28,9 +32,10 @@ class Forks:
         command = [sys.executable, "-c", _PARENT, *preloaded]
         self._parent = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def command(self, *arguments):
-        """Start `thoughtdag ARGUMENTS`, and return its process id."""
-        return self._order([str(argument) for argument in arguments])
+    def command(self, *arguments, to=os.devnull):
+        """Start `thoughtdag ARGUMENTS` here, with its output going to a file, and return its process id."""
+        order = {"folder": str(Path.cwd()), "environment": dict(os.environ), "output": to}
+        return self._order(order | {"arguments": [str(argument) for argument in arguments]})
 
     def wait(self, child):
         return self._order(child)

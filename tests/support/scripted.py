@@ -1,9 +1,12 @@
 """Scripted models, for tests of logic and scheduling."""
 
+import itertools
 import json
 import re
 
 from thoughtdag import Listener
+
+_numbers = itertools.count()
 
 
 def replying(*replies):
@@ -14,7 +17,7 @@ def replying(*replies):
         asked.append(text)
         return replies[min(len(asked), len(replies)) - 1]
 
-    model.asked = asked
+    model.asked, model.model_name = asked, f"scripted {next(_numbers)}"
     return model
 
 
@@ -27,7 +30,7 @@ def by_prompt(rules):
         reply = next(reply for key, reply in rules.items() if key in text)
         return reply if isinstance(reply, str) else reply.pop(0) if len(reply) > 1 else reply[0]
 
-    model.asked = asked
+    model.asked, model.model_name = asked, f"scripted {next(_numbers)}"
     return model
 
 
@@ -41,6 +44,9 @@ def always_right(text):
     if "intersection" in text:
         return sorted(set(lists[0]) & set(lists[1]))
     return sorted(number for each in lists for number in each)
+
+
+always_right.model_name = "always right"
 
 
 class Heard(Listener):

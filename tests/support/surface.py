@@ -1,8 +1,6 @@
 """The public surface, as it is found in the code: names, members, parameters, commands and tools."""
 
-import asyncio
 import dataclasses
-import functools
 import importlib
 import inspect
 import typing
@@ -19,13 +17,10 @@ from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.cli.app import app
 from thoughtdag.evals.reports import Difference, RowResult, StrategyResult
-from thoughtdag.mcp_server.server import make_server
 from thoughtdag.plans.atoms import Atom, Binding
 from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import RunOptions
-from thoughtdag.strategies.registry import BUILT_IN, built_in
-from thoughtdag.strategies.tasks import STRATEGIES, TASKS
 
 MODULES = (
     "thoughtdag",
@@ -112,30 +107,6 @@ def flags(command):
     arguments = [each.metavar + "=" * (not each.required) for each in shown if each.param_type_name == "argument"]
     options = [each for each in shown if each.param_type_name == "option"]
     return [*arguments, "/", "*", *(name + "=" * (not each.required) for each in options for name in each.opts)]
-
-
-def settings(strategy):
-    return ["*", *(word for word in parameters(strategy) if word.endswith("="))]
-
-
-@functools.cache
-def surface():
-    """Everything that is promised, by name: its parameters, or None where it is not called."""
-    found = {}
-    for module, objects in public_objects():
-        for name, each in objects.items():
-            found[f"{module}.{name}"] = own_parameters(name, each)
-            if inspect.isclass(each):
-                found |= {f"{module}.{name}.{member}": taken for member, taken in members(each, ())}
-            if inspect.isclass(each) and issubclass(each, Exception):
-                found |= {f"{module}.{name} is a {base.__name__}": None for base in each.__mro__[1:-3]}
-    found |= {f"command {path}": flags(command) for path, command in commands()}
-    found |= {f"strategy {name}": settings(built_in(name)) for name in BUILT_IN}
-    found |= {f"task {t} {name}": settings(getattr(task, name)) for t, task in TASKS.items() for name in STRATEGIES}
-    for tool in asyncio.run(make_server().list_tools()):
-        required = tool.input_schema.get("required", ())
-        found[f"mcp {tool.name}"] = ["*", *(n + "=" * (n not in required) for n in tool.input_schema["properties"])]
-    return found
 
 
 def line(name, taken):

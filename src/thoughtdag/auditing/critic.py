@@ -7,14 +7,13 @@ from anyio.from_thread import BlockingPortal
 from pydantic import BaseModel
 
 from thoughtdag.errors import EmptyPool, PromptTooLong
-from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graders import Row
 from thoughtdag.graph import Opinion
-from thoughtdag.runtime.runs import Definition, Run
+from thoughtdag.runtime.runs import Run
 from thoughtdag.threads import for_each
 
 _MOST_PREMISES = 12
@@ -32,13 +31,6 @@ class Judgement(BaseModel):
 )
 def judge_step(question: str) -> str:
     return question
-
-
-async def _was_unedited(old: Run) -> bool:
-    return False  # version 0.1 capped the critic's tokens
-
-
-DEFINITION = Definition(definition_of([judge_step]), _was_unedited)
 
 
 class Critic:

@@ -85,22 +85,22 @@ class Method:
             return
         from anyio.from_thread import start_blocking_portal
 
-        from thoughtdag.auditing.critic import DEFINITION, Critic
+        from thoughtdag.auditing.critic import Critic
         from thoughtdag.auditing.model_grader import ModelGrader
-        from thoughtdag.runtime.runs import Definition, open_run
+        from thoughtdag.runtime.runs import open_run
 
         with contextlib.ExitStack() as stack:
             portal, runs = stack.enter_context(start_blocking_portal()), list["Run"]()
 
-            def run(kind: str, model: "ModelChoice", definition: Definition | None = None) -> "Run":
+            def run(kind: str, model: "ModelChoice") -> "Run":
                 own = replace(settings, model=model or settings.model)
-                opening = portal.wrap_async_context_manager(open_run(kind, title, identity, own, definition=definition))
+                opening = portal.wrap_async_context_manager(open_run(kind, title, identity, own))
                 runs.append(stack.enter_context(opening))
                 return runs[-1]
 
             grader, asker = self.grader, None
             if self._critic:
-                asker = Critic(run("audit", critic or self._critic.partition(":")[2], DEFINITION), portal)
+                asker = Critic(run("audit", critic or self._critic.partition(":")[2]), portal)
             if self.grades_by_model:
                 grader = ModelGrader(run("grade", str(grader).partition(":")[2]), portal)
             checks = [each for each in self.checks if not _asks(each, CRITIC)]

@@ -19,7 +19,8 @@ from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
 from thoughtdag.evals.problems import Data
 from thoughtdag.evals.reports import KIND, EvalReport, EvalTally
 from thoughtdag.models import model_name, open_model
-from thoughtdag.runtime.runs import find_run, resources_for, run_id, version_of
+from thoughtdag.runtime.run_versions import find_version, note_version
+from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
 from thoughtdag.runtime.usage import Usage
@@ -89,9 +90,10 @@ def tally_of(store: Store, run: str, runner: StrategyRunner, size: int, since: f
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
     model, runner, size = open_model(settings.model, settings.listener), setup.runner, setup.problems.size
     order = Order.of(model_name(settings.model), settings, setup.terms, size)
-    client, family = await temporal.connect(), run_id(KIND, setup.identity, model, settings)
-    async with resources_for(settings) as resources:
-        run = (await version_of(family, setup.definition, resources.endpoint(settings.model), settings, resources)).run
+    client = await temporal.connect()
+    version = find_version(store, KIND, setup.identity, setup.definition, model, settings)
+    note_version(store, version)
+    run = version.run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
     tally = tally_of(store, run, runner, size, since) if before.status == "completed" else None

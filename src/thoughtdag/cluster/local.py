@@ -60,27 +60,53 @@ class Service:
                 self.process.wait()
 
 
-class LocalCluster:
-    """A cluster on this machine. Its data and ports are kept in the folder, so it can be restarted."""
+class LocalPostgres(Service):
+    """A PostgreSQL server on this machine. Its data, port and password are kept in the folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._programs, temporal = _postgres_programs(), _temporal_program()
+        self._programs = _postgres_programs()
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder = folder.resolve()
-        self._password = _remembered(folder / "password", lambda: secrets.token_hex(16))
-        port, temporal_port = (_remembered(folder / f"{name}.port", _free_port) for name in ("postgres", "temporal"))
-        self.store = f"postgresql://thoughtdag:{self._password}@{HOST}:{port}/postgres"
-        self.address = f"{HOST}:{temporal_port}"
+        password = _remembered(folder / "password", lambda: secrets.token_hex(16))
+        port = _remembered(folder / "postgres.port", _free_port)
+        self.url = f"postgresql://thoughtdag:{password}@{HOST}:{port}/postgres"
         # PostgreSQL refuses to run as root.
-        self._user: dict[str, Any] = {"user": "nobody", "cwd": "/"} if os.name == "posix" and not os.geteuid() else {}
-        self.postgres = Service(
+        user: dict[str, Any] = {"user": "nobody", "cwd": "/"} if os.name == "posix" and not os.geteuid() else {}
+        super().__init__(
             [f"{self._programs}/postgres", "-D", f"{folder}/postgres", "-h", HOST, "-p", port, "-k", ""],
             folder / "postgres.log",
             lambda: _succeeds(f"{self._programs}/pg_isready", "-h", HOST, "-p", port),
             signal.SIGINT,
-            **self._user,
+            **user,
         )
-        dev_server = ["server", "start-dev", "--headless", "--ip", HOST, "--port", temporal_port]
+
+    def start(self) -> Service:
+        if not (self._folder / "postgres" / "PG_VERSION").exists():
+            self._create_database(self._folder / "postgres")
+        return super().start()
+
+    def _create_database(self, data: Path) -> None:
+        data.mkdir(0o700, exist_ok=True)
+        if self._user:
+            for path in (data, self._folder / "password"):
+                shutil.chown(path, self._user["user"])
+        options = ["-U", "thoughtdag", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"]
+        command = [f"{self._programs}/initdb", "-D", str(data), "--pwfile", f"{self._folder}/password", *options]
+        made = subprocess.run(command, capture_output=True, text=True, **self._user)
+        if made.returncode:
+            hint = " As root, choose a --folder that other users can enter." if self._user else ""
+            raise ThoughtdagError(f"PostgreSQL cannot create its files: {made.stderr.strip()}{hint}")
+
+
+class LocalCluster:
+    """A cluster on this machine. Its data and ports are kept in the folder, so it can be restarted."""
+
+    def __init__(self, folder: Path) -> None:
+        temporal, self.postgres = _temporal_program(), LocalPostgres(folder)
+        self._folder = folder = folder.resolve()
+        port = _remembered(folder / "temporal.port", _free_port)
+        self.store, self.address = self.postgres.url, f"{HOST}:{port}"
+        dev_server = ["server", "start-dev", "--headless", "--ip", HOST, "--port", port]
         self.temporal = Service(
             [temporal, *dev_server, "--db-filename", f"{folder}/temporal.db"],
             folder / "temporal.log",
@@ -93,7 +119,6 @@ class LocalCluster:
     def running(self) -> Iterator["LocalCluster"]:
         try:
             self.temporal.start()
-            self._create_database()
             self.postgres.start().wait_until_ready()
             self.temporal.wait_until_ready()
             yield self
@@ -108,21 +133,6 @@ class LocalCluster:
         environment = os.environ | {"THOUGHTDAG_STORE": store or self.store}
         self.workers.append(Service(command, log, lambda: "Working on" in log.read_text(), env=environment).start())
         return self.workers[-1]
-
-    def _create_database(self) -> None:
-        data = self._folder / "postgres"
-        if (data / "PG_VERSION").exists():
-            return
-        data.mkdir(0o700, exist_ok=True)
-        if self._user:
-            for path in (data, self._folder / "password"):
-                shutil.chown(path, self._user["user"])
-        options = ["-U", "thoughtdag", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"]
-        command = [f"{self._programs}/initdb", "-D", str(data), "--pwfile", f"{self._folder}/password", *options]
-        made = subprocess.run(command, capture_output=True, text=True, **self._user)
-        if made.returncode:
-            hint = " As root, choose a --folder that other users can enter." if self._user else ""
-            raise ThoughtdagError(f"PostgreSQL cannot create its files: {made.stderr.strip()}{hint}")
 
 
 def _postgres_programs() -> Path:

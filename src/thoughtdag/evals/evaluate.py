@@ -21,9 +21,9 @@ from thoughtdag.flows.thoughts import at_least_one
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
 from thoughtdag.models.function import name_of
-from thoughtdag.runtime.runs import Definition, Run, open_run
+from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
-from thoughtdag.strategies.registry import Builder, row_place, split_settings
+from thoughtdag.strategies.registry import Builder, row_place
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.strings import counted
 from thoughtdag.threads import for_each, run_sync
@@ -133,12 +133,8 @@ class Setup:
         ]
 
     @property
-    def definition(self) -> Definition:
-        async def is_unedited(old: Run) -> bool:
-            names = (split_settings(name)[0] for name in self.runner.strategies)
-            return {"atoms", "checked"}.isdisjoint(names)  # version 0.1 had other prompts for these
-
-        return Definition(definition_of(self.runner.strategies.values()), is_unedited)
+    def definition(self) -> str:
+        return definition_of(self.runner.strategies.values())
 
     def seconds(self) -> float:
         return time.monotonic() - self.started

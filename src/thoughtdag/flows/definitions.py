@@ -1,17 +1,19 @@
-"""A digest of a flow's prompt code and full inputs, by which an edited flow is recognised as a new run."""
+"""A flow's definition: a digest of its inputs and of the words in its prompts. Another definition is another run.
 
+It only gives an edited flow a record and a budget of its own. No reply and no side effect is looked up by it.
+"""
+
+import contextlib
 import functools
 import inspect
 import sysconfig
 from collections.abc import Iterable, Iterator
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.graph import Json
-from thoughtdag.graph.bytecode import changed_names, code_digest, methods_of, used_names
-from thoughtdag.graph.identity import captured, defaults, identity
-from thoughtdag.graph.traits import is_constant, traits_of
+from thoughtdag.graph.identity import identity
 from thoughtdag.graph.values import digest
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
@@ -19,79 +21,106 @@ _DEEPEST = 5
 
 
 def definition_of(builders: Iterable[object], inputs: Iterable[object] = ()) -> str:
-    """A digest of the inputs, and of every prompt that the code of these prompts, flows and strategies refers to."""
+    """A digest of the inputs, and of every prompt that these prompts, flows and strategies refer to."""
     texts = set()
     for each in _reachable(builders):
         if isinstance(each, Prompt):
-            texts.add(digest(_text_of(each.render), each.settings()))
-        elif isinstance(each, FunctionType) and not _is_library(each) and "prompt" in used_names(each.__code__):
-            texts.add(digest(_text_of(each)))  # it makes prompts as it goes
-    # A flow's shape shows JSON values in full already.
-    unshown = tuple(each for each in inputs if type(each) not in (str, int, float, bool))
-    return digest(sorted(texts), traits_of(None, unshown).constants)
+            texts.add(digest(_words_of(each.render), each.settings()))
+        elif isinstance(each, FunctionType) and not _is_library(each) and "prompt" in _mentions(each.__code__)[0]:
+            texts.add(digest(_words_of(each)))  # it makes prompts as it goes
+    # A flow's shape shows the simplest values in full already.
+    unshown = [each for each in inputs if type(each) not in (str, int, float, bool)]
+    return digest(sorted(texts), identity(unshown, lenient=True))
 
 
-def _text_of(render: object) -> Json:
-    """Digests of the code that renders a prompt, and of the templates and helpers that it refers to."""
-    own = traits_of(render)
-    parts = {digest(own.constants, [code_digest(code) for code in own.code])}
-    for function in _reachable([render]):
-        if isinstance(function, FunctionType) and not _is_library(function):
-            changed = changed_names(function.__code__)
-            values = {k: v for k, v in _named_by(function).items() if k not in changed and _is_text(v)}
-            parts.add(digest(code_digest(function.__code__), identity(values, lambda _: None)))
-    return sorted(parts)
+def _words_of(render: object) -> Json:
+    """The texts and numbers in a function and in the helpers that it names, and the templates that they name."""
+    words = set()
+    for each in _reachable([render]):
+        if isinstance(each, functools.partial):
+            words.add(digest(identity(each, lenient=True)))
+        elif isinstance(each, FunctionType) and not _is_library(each):
+            templates = {name: value for name, value in _named_by(each).items() if _is_text(value)}
+            words.add(digest(_mentions(each.__code__), identity(templates)))
+    return sorted(words)
 
 
-def _is_text(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(is_constant, value.values() if isinstance(value, dict) else value))
-    return is_constant(value) and not isinstance(value, ModuleType)
+def _is_text(value: object, depth: int = 0) -> bool:
+    """Whether it is a constant or a table of texts. A list or a counter may change as the flow runs."""
+    if type(value) is dict:
+        return all(type(item) is str for item in value.values())
+    if type(value) is tuple and depth < _DEEPEST:
+        return all(_is_text(item, depth + 1) for item in value)
+    return type(value) in (str, int, float, bool)
+
+
+@functools.lru_cache(maxsize=1024)
+def _mentions(code: CodeType) -> tuple[list[str], list[str]]:
+    """The names and the literals in a function, with those of the functions inside it."""
+    names, literals = list(code.co_names), []
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            inner_names, inner_literals = _mentions(constant)
+            names += inner_names
+            literals += inner_literals
+        elif _is_text(constant):
+            literals.append(repr(constant))
+    return names, literals
 
 
 def _reachable(roots: Iterable[object]) -> Iterator[object]:
-    seen = {id(root): root for root in _callables(list(roots))}
-    found = list(seen.values())
-    for each in found:  # grows as it is walked
-        yield each
-        for other in _references(each):
-            if id(other) not in seen:
-                seen[id(other)] = other
-                found.append(other)
+    seen: dict[object, object] = {}
+    waiting = list(_callables(list(roots)))
+    for each in waiting:  # grows as it is walked
+        name = each if inspect.ismethod(each) else id(each)  # a bound method is a new object each time
+        if name not in seen:
+            seen[name] = each
+            yield each
+            waiting += _callables(_references(each))
 
 
-def _references(value: Any) -> Iterable[object]:
+def _references(value: Any) -> object:
     if isinstance(value, Prompt):  # one prompt's text may be built from another's
-        return _callables(value.render)
+        return value.render
     if isinstance(value, functools.partial):
-        return _callables([value.func, value.args, value.keywords])
-    if inspect.ismethod(value):
-        return [value.__func__, *_callables(_attributes(value.__self__))]
+        return [value.func, value.args, value.keywords]
+    if inspect.ismethod(value) and isinstance(function := value.__func__, FunctionType):
+        owner = value.__self__
+        members = [inspect.getattr_static(owner, name, None) for name in _mentions(function.__code__)[0]]
+        return [function, [each.__get__(owner) if isinstance(each, FunctionType) else each for each in members]]
     if isinstance(value, FunctionType):
-        return _callables(captured(value) if _is_library(value) else _named_by(value))
-    return []
-
-
-def _attributes(owner: object) -> list[object]:
-    """The attributes of an object that its methods refer to."""
-    names = sorted({name for code in methods_of(type(owner)) for name in used_names(code)})
-    return [inspect.getattr_static(owner, name, None) for name in names]
+        return captured(value) if _is_library(value) else _named_by(value)
+    return None
 
 
 def _callables(value: object, depth: int = 0) -> Iterator[object]:
     if isinstance(value, Prompt | FunctionType | functools.partial) or inspect.ismethod(value):
         yield value
     elif isinstance(value, dict | list | tuple) and depth < _DEEPEST:
-        for item in list(value.values() if isinstance(value, dict) else value):
+        for item in _items(value):
             yield from _callables(item, depth + 1)
-    elif inspect.isroutine(value) and hasattr(value, "__wrapped__"):
+    elif inspect.isroutine(value) and hasattr(value, "__wrapped__"):  # as by functools.cache
         yield value.__wrapped__
 
 
+def _items(container: Any) -> list[object]:
+    return list(container.values() if isinstance(container, dict) else container)
+
+
+def captured(function: object) -> dict[str, Any]:
+    """The values that a function closed over, by name."""
+    found = {}
+    if isinstance(function, FunctionType):
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # a name that is not bound yet
+                found[name] = cell.cell_contents
+    return found
+
+
 def _named_by(function: FunctionType) -> dict[str, Any]:
-    names = sorted(used_names(function.__code__))
+    names = _mentions(function.__code__)[0]
     found = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    found |= defaults(function) | captured(function)
+    found |= captured(function) | {"(defaults)": function.__defaults__, "(keywords)": function.__kwdefaults__}
     for name, owner in list(found.items()):  # as in `prompts.ask`
         if isinstance(owner, ModuleType | type) and not _is_library(owner):
             found |= {f"{name}.{member}": vars(owner)[member] for member in names if member in vars(owner)}

@@ -3,24 +3,23 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from dataclasses import dataclass, replace
+import operator
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from thoughtdag import threads
 from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.events import Event, EventKind, hears_events
 from thoughtdag.flows.definitions import definition_of
-from thoughtdag.flows.jobs.base import Job, Many, Outcome
-from thoughtdag.flows.jobs.effects import Perform
+from thoughtdag.flows.jobs.base import Job, LostPart, Many, Outcome
 from thoughtdag.flows.jobs.functions import Expand
 from thoughtdag.graph import Content, Edge, Graph, Json, Mark, Node, Trace
-from thoughtdag.graph.traits import Traits
 from thoughtdag.graph.values import digest
 from thoughtdag.notebooks import Displayed
 from thoughtdag.runtime.effects import Call
 from thoughtdag.runtime.run_records import MAIN, Record
-from thoughtdag.runtime.runs import Definition, Run, open_run
+from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.sampler import Ledger
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.scheduler import Scheduler
@@ -47,6 +46,7 @@ class Result(Displayed, Generic[T_co]):
         cost: What all the samples behind the value cost, replayed or not.
         outputs: The ids of the nodes that hold the value.
         samples: Each reply with its reasoning, tokens and time, by the key in its node's `sample`.
+        missing: The parts that it went on without, where the flow gave `skip_lost=True`.
 
     Example:
         >>> result = generate(prompt(int)(lambda: "6 * 7?"), n=2).run(model=lambda text: "42")
@@ -61,6 +61,7 @@ class Result(Displayed, Generic[T_co]):
     cost: Cost
     outputs: tuple[str, ...]
     samples: dict[str, Sample]
+    missing: tuple[LostPart, ...] = ()
 
 
 class Evaluation:
@@ -69,14 +70,13 @@ class Evaluation:
     def __init__(self, run: Run, scope: tuple[str, ...] = ()) -> None:
         self.run, self.scope = run, scope
         self.ledger = Ledger()
-        self.traits: dict[Job, Traits] = {}
-        """The traits of each function with side effects, as they were when its job was scheduled."""
+        self.missing: list[LostPart] = []
         self.emits_events = hears_events(run.settings.listener)
-        # Version 0.1 named every node by its content, which an event cannot know beforehand. Its runs keep their ids.
-        self._names_by_key = not run.version.inherited or run.settings.listener.streams
+        # An event cannot know a node's content beforehand.
+        self._names_by_key = not run.version.names_nodes_by_content or run.settings.listener.streams
         self._graph = Graph()
         self._outputs: tuple[str, ...] = ()
-        self._scheduler: Scheduler[Job, Outcome] = Scheduler(self._inputs_of, self._perform)
+        self._scheduler: Scheduler[Job, Outcome] = Scheduler(operator.attrgetter("inputs"), self._perform)
         self._functions = asyncio.Semaphore(_MOST_FUNCTIONS)
         self._effects: list[asyncio.Task[Any]] = []
 
@@ -84,6 +84,7 @@ class Evaluation:
         """Run the flow. Call it once."""
         try:
             outcome = await self._scheduler.run(goal)
+            await asyncio.gather(*self._effects, return_exceptions=True)  # those of a part that was skipped
         except Exception:
             await asyncio.gather(*self._effects, return_exceptions=True)
             raise
@@ -93,8 +94,8 @@ class Evaluation:
             del self._scheduler  # it refers back to us, and would leave the whole graph to the garbage collector
         if isinstance(outcome, Many):
             outcome.required()
-        self._outputs = outcome.nodes
-        return outcome.value
+        value, self._outputs = outcome.value, outcome.nodes
+        return value
 
     def record(self, trace: Trace | None = None) -> Record:
         """The graph and samples so far, in an order that does not depend on which reply came first."""
@@ -152,24 +153,26 @@ class Evaluation:
             limit.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
             return await threads.call(function, *args, **kwargs)
 
-    async def effect(self, call: Call, make: Callable[[str], Coroutine[Any, Any, Json]]) -> tuple[str, Json]:
-        """A side effect's key and recorded result. If none is recorded, `make` performs and records it."""
-        journal, key = self.run.journal, await self.run.effects.key_of(call)
-        async with self.run.effects.lock(f"making {key}"):
-            if not (recorded := await journal.read([key])):
-                await journal.hold()
-                # The last holder may have finished it between our look and our lease.
-                recorded = await journal.read([key])
-            if recorded:
-                return key, recorded[key]
-            # A task of its own, so that a failure elsewhere cannot come between doing it and recording it.
-            self._effects.append(task := asyncio.create_task(make(key)))
-            return key, await asyncio.shield(task)
+    async def effect(self, call: Call, make: Callable[[str], Awaitable[Json]]) -> tuple[str, Json]:
+        """A side effect's key and recorded result. If none is recorded, `make` performs it."""
+        # A task of its own, so that a failure elsewhere cannot come between doing it and recording it.
+        has_begun = False
 
-    def _inputs_of(self, job: Job) -> Sequence[Job]:
-        if type(job) is Perform and job not in self.traits:
-            self.traits[job] = self.run.effects.expect(job.function)
-        return job.inputs
+        async def begin(key: str) -> Json:
+            nonlocal has_begun
+            has_begun = True
+            return await make(key)
+
+        self._effects.append(task := asyncio.create_task(self.run.effects.once(call, begin)))
+        try:
+            return await asyncio.shield(task)
+        finally:
+            if not has_begun:
+                task.cancel()
+
+    def go_on_without(self, part: LostPart) -> None:
+        self.missing.append(part)
+        self.run.notice(f"Going on with parts missing. {part}", "lost part")
 
     def _perform(self, job: Job, inputs: list[Outcome]) -> Outcome | Awaitable[Outcome]:
         return job.perform(self, inputs)
@@ -189,15 +192,7 @@ async def run_job(
     """
     identity, name, inputs, definition = _identify(goal)
 
-    async def is_unedited(old: Run) -> bool:
-        from thoughtdag.flows import old_runs
-
-        return await old_runs.is_unedited(
-            goal, old, await threads.in_thread(lambda: old.journal.store.result(old.id, MAIN))
-        )
-
-    defined = Definition(definition, is_unedited)
-    async with open_run(kind, title or titled(name, inputs), [identity, about], settings, definition=defined) as run:
+    async with open_run(kind, title or titled(name, inputs), [identity, about], settings, definition=definition) as run:
         evaluation = Evaluation(run)
         try:
             value = await evaluation.value_of(goal)
@@ -210,7 +205,8 @@ async def run_job(
         trace = trace_of(value)
         record = evaluation.record(trace and replace(trace, id=run.id))
         await run.save(MAIN, record.to_json())
-    return Result(value, record.graph, run.usage, run.id, record.cost, record.outputs, record.samples)
+    missing = tuple(sorted(evaluation.missing, key=astuple))
+    return Result(value, record.graph, run.usage, run.id, record.cost, record.outputs, record.samples, missing)
 
 
 def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:

@@ -14,6 +14,7 @@ from thoughtdag.flows.jobs.model_calls import ModelCall
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.flows.thoughts import Pool, Scored, Thought, at_least_one, captured_by, jobs_of, prompt_of
 from thoughtdag.models import ModelChoice
+from thoughtdag.runtime.effects import Keyed
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -225,20 +226,23 @@ def refine(
         >>> refine(shorten, given("at this point in time")).run(model=lambda text: "now").value
         ['at this point in time', 'now']
     """
-    return Pool(Gather([*jobs_of(thought), _model_call("refine", prompt, (thought, *context), n, scope, model)]))
+    revisions = _model_call("refine", prompt, (thought, *context), n, scope, model)
+    return Pool(Gather([*jobs_of(thought), revisions], "ignore"))
 
 
 @overload
-def gather(*thoughts: Pool[R]) -> Pool[R]: ...
+def gather(*thoughts: Pool[R], skip_lost: bool = False) -> Pool[R]: ...
 @overload
-def gather(pool: Pool[R], /, *thoughts: Thought[R]) -> Pool[R]: ...
+def gather(pool: Pool[R], /, *thoughts: Thought[R], skip_lost: bool = False) -> Pool[R]: ...
 @overload
-def gather(*thoughts: Thought[R]) -> Pool[R]: ...
-def gather(*thoughts: Thought[Any]) -> Pool[Any]:
+def gather(*thoughts: Thought[R], skip_lost: bool = False) -> Pool[R]: ...
+def gather(*thoughts: Thought[Any], skip_lost: bool = False) -> Pool[Any]:
     """Collect thoughts into one pool. They run concurrently.
 
     Args:
         thoughts: Single thoughts, or pools, which add each of their candidates.
+        skip_lost: Go on without a pool that has no candidate left. The result's `missing` then names it. By default
+            one can still choose among the rest, but to use them as a list raises EmptyPool.
 
     Returns:
         A pool of them all, in the order given.
@@ -248,13 +252,14 @@ def gather(*thoughts: Thought[Any]) -> Pool[Any]:
         >>> gather(given("red"), guesses).run(model=lambda text: "blue").value
         ['red', 'blue', 'blue']
     """
-    return Pool(Gather(jobs_of(*thoughts)))
+    return Pool(Gather(jobs_of(*thoughts), "skip" if skip_lost else "leave a gap"))
 
 
 def perform(
     function: Callable[..., Any],
     /,
     *parents: Thought[Any],
+    key: object = None,
     scope: str = "",
     timeout: float | None = None,
     tries: int = 1,
@@ -269,6 +274,8 @@ def perform(
         function: Gets the parents' values. If it names an `idempotency_key` parameter, it gets one that stays the
             same over retries and after a crash.
         parents: The thoughts whose values are its arguments.
+        key: A plain value that says whose call this is, such as a user's id. A lambda, a closure, a method and an
+            argument such as a connection need one. The function's name and its plain arguments still count.
         scope: Any label. Another scope makes a separate call of the same function and arguments.
         timeout: Seconds for one try, which then fails with TimeoutError.
         tries: How often to call it before its exception ends the run.
@@ -279,7 +286,7 @@ def perform(
         A thought of the function's result.
 
     Raises:
-        InputError: An option is out of range; or, when the flow runs, two of its calls cannot be told apart.
+        InputError: The call needs a key, or an option is out of range.
 
     Example:
         >>> send = perform(print, generate(prompt(str)(lambda: "Write a greeting.")).first())
@@ -288,7 +295,12 @@ def perform(
         Hello!
     """
     policy = RetryPolicy(timeout, at_least_one(tries, "tries"), backoff, retry_on)
-    return Thought(Perform(function, jobs_of(*parents), str(scope), policy))
+    shown = getattr(function, "__name__", "function").replace("<lambda>", "lambda ...")
+    keyed, inputs = Keyed(function, key, f"perform({shown}, ..., key=...)"), jobs_of(*parents)
+    # What needs a key is refused now, before anything is spent.
+    keyed.identity()
+    keyed.identity_of_arguments([job.value for job in inputs if isinstance(job, Give)])
+    return Thought(Perform(keyed, inputs, str(scope), policy))
 
 
 def flow(body: Callable[P, Thought[R]], /) -> Callable[P, Thought[R]]:

@@ -35,7 +35,7 @@ class PromptOptions(TypedDict, total=False):
     model: ModelChoice
     effort: str | None
     extra_body: Mapping[str, Json] | None
-    tools: Sequence[Callable[..., Any]]
+    tools: Sequence[Callable[..., Any] | Tool]
     turns: int
 
 
@@ -65,7 +65,7 @@ class Prompt(Generic[R, *Ts]):
     model: ModelChoice = None
     effort: str | None = None
     extra_body: Mapping[str, Json] | None = None
-    tools: Sequence[Callable[..., Any]] = ()
+    tools: Sequence[Callable[..., Any] | Tool] = ()
     turns: int = 8
     examples_if_thinking: bool = True
     toolbox: dict[str, Tool] = field(init=False, repr=False, compare=False)
@@ -100,6 +100,7 @@ class Prompt(Generic[R, *Ts]):
         temperature = None if self.temperature is None else float(self.temperature)
         sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
         del sent["chosen"]
+        sent["functions"] = tuple(tool.keyed.identity() for tool in self.toolbox.values())
         sent["examples_if_thinking"] = None if self.examples_if_thinking else False
         sent["model"] = self.model and open_model(self.model, Listener()).identity
         return as_json({name: value for name, value in sent.items() if value not in (None, ())})
@@ -124,7 +125,7 @@ class Prompt(Generic[R, *Ts]):
     @functools.cached_property
     def _chosen(self) -> frozenset[str]:
         """The settings that a server may not refuse. Those of the built-in prompts are only defaults."""
-        if getattr(self.render, "__module__", "").startswith("thoughtdag."):
+        if str(getattr(self.render, "__module__", "")).startswith("thoughtdag."):
             return frozenset()
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, "stop": self.stop or None}
         return frozenset(name for name, value in given.items() if value is not None)
@@ -183,7 +184,7 @@ def prompt(
         model: Asked in place of the run's model.
         effort: How hard a reasoning model thinks, such as `none`, `low` or `high`.
         extra_body: Further fields for each request.
-        tools: Typed functions that the model may call.
+        tools: Typed functions that the model may call. One that needs a key is given as a `Tool`.
         turns: The most replies in a conversation with tools, of which the last may call none; 8 by default.
 
     Returns:

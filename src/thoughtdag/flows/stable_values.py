@@ -22,7 +22,7 @@ def _in_order(base: Any) -> Any:
 
     class Ordered(base):  # type: ignore[misc]
         def __iter__(self) -> Iterator[Any]:
-            return iter(sorted(base.__iter__(self), key=lambda item: canonical(identity(item, lambda _: None))))
+            return iter(sorted(base.__iter__(self), key=lambda item: canonical(identity(item, lenient=True))))
 
         def __repr__(self) -> str:
             items = "{" + ", ".join(map(repr, self)) + "}" if self else ""
@@ -99,7 +99,7 @@ def _factory_defaults(value: Any, path: tuple[Json, ...]) -> Iterator[tuple[tupl
         if factory in _EMPTY:
             yield from _factory_defaults(part, (*path, as_json(name)))
         else:
-            # With its constants, so that editing `lambda: 5` takes effect. Not its code, which differs by Python.
+            # With its constants, so that editing `lambda: 5` takes effect.
             constants = getattr(getattr(factory, "__code__", None), "co_consts", ())
             literals = [as_json(each) for each in constants if isinstance(each, str | int | float)]
             yield (*path, name, type(value).__name__, name_of(factory), literals), (value, name, kind)

@@ -1,14 +1,14 @@
 """`Thought`, `Pool` and `Scored`: the lazy values of a flow, and their methods."""
 
-import contextlib
 import operator
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Generic, TypeVar, Unpack, cast, overload
 
 from thoughtdag.errors import InputError
+from thoughtdag.flows.definitions import captured
 from thoughtdag.flows.evaluation import Result, run_job
-from thoughtdag.flows.jobs.base import Job, Many, Outcome
-from thoughtdag.flows.jobs.functions import Compute, Expand, FanOut, Gather, Known
+from thoughtdag.flows.jobs.base import Job, Many, One, Outcome
+from thoughtdag.flows.jobs.functions import Compute, FanOut, ForEach, Known
 from thoughtdag.flows.jobs.scores import Scoring, Validating
 from thoughtdag.flows.jobs.selection import First, KeepBest, Select, Vote
 from thoughtdag.flows.prompts import Prompt
@@ -99,7 +99,7 @@ class Thought(Generic[T_co]):
             max_requests, max_tokens, max_dollars: Budgets for the run, over all its invocations.
             prices: Dollars for a million tokens, in and out, by the model's name.
             offline: Use recorded samples only.
-            timeout: Seconds for one reply.
+            timeout: Seconds of silence after which a request is given up and tried again.
             patience: Seconds to wait, in all, between one request's retries.
             listener: A `Listener` for notices, progress and events.
 
@@ -108,15 +108,16 @@ class Thought(Generic[T_co]):
 
         Raises:
             Paused: A budget is spent or, offline, a sample is not recorded.
-            EmptyPool: A candidate was needed, and none was left.
+            EmptyPool: A candidate or a part was needed, and none was left.
             ModelError: The model cannot answer.
             InputError: An option is out of range, or the model is unknown.
             StoreError: The store cannot be used.
-            LeaseError: The flow has side effects, and another process holds the run.
+            LeaseError: The flow has side effects, and another process has taken the run over.
 
         Example:
             >>> answer = generate(prompt(int)(lambda: "6 * 7?")).first()
-            >>> [answer.run(model=lambda text: "42", store="runs.db").usage.requests for _ in range(2)]
+            >>> model = Model(lambda text: "42", name="always 42")
+            >>> [answer.run(model=model, store="runs.db").usage.requests for _ in range(2)]
             [1, 0]
         """
         return run_sync(self.arun(**options))
@@ -139,10 +140,6 @@ class Thought(Generic[T_co]):
                 "or use .run().value."
             )
         return self._job.outcome
-
-    def _stands_for(self) -> object:
-        """What represents this thought in the key of a side effect that closed over it."""
-        return self._job.outcome.value if isinstance(self._job, Known) else None
 
     def __bool__(self) -> bool:
         raise InputError("A thought is neither true nor false. Inside a @flow function, test its .value.")
@@ -295,14 +292,18 @@ class Pool(Thought[list[T]]):
         """
         return Thought(Vote(key, same, [self._job]))
 
-    def for_each(self, build: Callable[[Thought[T]], Thought[R]], /) -> "Pool[R]":
+    def for_each(self, build: Callable[[Thought[T]], Thought[R]], /, *, skip_lost: bool = False) -> "Pool[R]":
         """Build a further thought from each candidate. They run concurrently.
 
         Args:
             build: Gets a candidate as a thought whose `.value` is known, as in a flow, and returns a thought.
+            skip_lost: Go on without a part that gets no usable reply. The result's `missing` then names it.
 
         Returns:
             A pool of the results, in order. A result that is a pool adds each of its candidates.
+
+        Raises:
+            EmptyPool: When the flow runs, a part is lost. With `skip_lost`, only if all are.
 
         Example:
             >>> echo = prompt(str)(lambda word: word)
@@ -310,19 +311,16 @@ class Pool(Thought[list[T]]):
             ['A', 'B']
         """
 
-        def body(inputs: list[Outcome]) -> Job:
-            (pool,) = inputs
-            assert isinstance(pool, Many)
-            built = [build(Thought(Known(member))) for member in pool.members]
-            return Gather(jobs_of(*built)) if built else Known(pool)
+        def job_of(member: One) -> Job:
+            return jobs_of(build(Thought(Known(member))))[0]
 
-        return Pool(Expand(name_of(build), body, [self._job], captured=captured_by(build), builder=build))
+        return Pool(ForEach(job_of, [self._job], skip_lost, captured_by(build), build))
 
     def __iter__(self) -> Iterator[Thought[T]]:
         """Iterate over the candidates of a flow's argument, inside that flow."""
         pool = self._outcome()
         assert isinstance(pool, Many)
-        return (Thought(Known(member)) for member in pool.members)
+        return (Thought(Known(member)) for member in pool.whole())
 
 
 class Scored(Pool[T]):
@@ -371,11 +369,7 @@ def jobs_of(*thoughts: object) -> list[Job]:
 
 
 def captured_by(function: object) -> list[Job]:
-    found = []
-    for cell in getattr(function, "__closure__", None) or ():
-        with contextlib.suppress(ValueError):  # a name that is not bound yet
-            found += [cell.cell_contents._job] if isinstance(cell.cell_contents, Thought) else []
-    return found
+    return [each._job for each in captured(function).values() if isinstance(each, Thought)]
 
 
 def prompt_of(prompt: object) -> Prompt[Any, *tuple[Any, ...]]:

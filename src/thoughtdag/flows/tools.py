@@ -13,8 +13,9 @@ from thoughtdag.graph import Edge, Effect, Json, Message, ToolCall, ToolResult
 from thoughtdag.graph.codec import first_problem
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import name_of
-from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.storage.store import Entry
+from thoughtdag.redaction import redacted, without_api_keys
+from thoughtdag.runtime.effects import Call, Keyed
+from thoughtdag.runtime.migration import OldCall
 from thoughtdag.strings import shorten
 
 if TYPE_CHECKING:
@@ -24,15 +25,38 @@ _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what every provider tak
 _KEY = "idempotency_key"
 
 
-class Tool:
-    """A function that a model may call. The model sees its name, docstring and annotations."""
+class _ToolFailure(Exception):
+    """What the model is told in place of a result. It is not recorded, so a resumed run calls the tool again."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+
+class Tool:
+    """A function that a model may call, with a key. A plain function goes into `tools=` as it is.
+
+    The model sees the function's name, docstring and annotations, and never the key.
+
+    Args:
+        function: A typed function, sync or async.
+        key: A plain value that says whose tool this is, such as a user's id. A closure, a method, and a `partial`
+            of something such as a connection need one. A result is reused only for the same key.
+
+    Raises:
+        InputError: The function needs a key, or its parameters cannot be given as JSON.
+
+    Example:
+        >>> def balance_tool(user):
+        ...     def balance() -> int:
+        ...         return {"first": 10, "second": 20}[user]
+        ...     return Tool(balance, key=user)
+        >>> ask = prompt(str, tools=[balance_tool("first")])(lambda: "What is my balance?")
+    """
+
+    def __init__(self, function: Callable[..., Any], *, key: object = None) -> None:
         from pydantic import ConfigDict, Field, PydanticUserError, create_model
 
         self.function, self.name = function, name_of(function)
         if not callable(function) or not _NAME.fullmatch(self.name):
             raise InputError(f"A tool is a function with a name of plain letters and digits, and {self.name} is not.")
+        self.keyed = Keyed(function, key, f"tools=[Tool({self.name}, key=...)]")
         bound = function.keywords if isinstance(function, functools.partial) else {}
         try:
             parameters = inspect.signature(function, eval_str=True).parameters
@@ -61,15 +85,16 @@ class Tool:
             titled.pop("title", None)
         documented = function.func if isinstance(function, functools.partial) else function
         self.description = {"name": self.name, "description": inspect.getdoc(documented) or "", "parameters": schema}
+        self.keyed.identity()  # what needs a key is refused now, before anything is spent
 
-    def bind(self, arguments: Json) -> Callable[[str], "functools.partial[Any]"]:
-        """A function from an idempotency key to the bound call. Raises ValueError if the arguments do not fit."""
+    def _bind(self, arguments: Json) -> Callable[[str], "functools.partial[Any]"]:
+        """A function from an idempotency key to the bound call. It checks that the arguments fit."""
         if not isinstance(arguments, dict):
-            raise ValueError(f"The arguments for {self.name} are not a JSON object.")
+            raise _ToolFailure(f"The arguments for {self.name} are not a JSON object.")
         try:
             read = self._arguments.model_validate_json(json.dumps(arguments))
         except ValueError as error:
-            raise ValueError(f"The arguments do not fit {self.name}: {first_problem(error)}.") from error
+            raise _ToolFailure(f"The arguments do not fit {self.name}: {first_problem(error)}.") from error
         values = [(each, getattr(read, f"field_{number}")) for number, each in enumerate(self._parameters)]
         positional = [value for each, value in values if each.kind is each.POSITIONAL_ONLY]
         named = {each.name: value for each, value in values if each.kind is not each.POSITIONAL_ONLY}
@@ -78,9 +103,10 @@ class Tool:
         )
 
 
-def toolbox(functions: Sequence[Callable[..., Any]]) -> dict[str, Tool]:
+def toolbox(functions: Sequence[Callable[..., Any] | Tool]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
-    for tool in map(Tool, [functions] if callable(functions) else functions):
+    for each in [functions] if callable(functions) or isinstance(functions, Tool) else functions:
+        tool = each if isinstance(each, Tool) else Tool(each)
         if tools.setdefault(tool.name, tool) is not tool:
             raise InputError(f"Two tools of one prompt have the name {tool.name}. Give one another.")
     return tools
@@ -100,21 +126,29 @@ async def use_tool(
         nonlocal was_made
         was_made = True
         run.emit("started", call.name, place, edges, inputs)
-        outcome = await _outcome_of(run, bound(key))
-        return (await run.run.journal.write([Entry(key, "effect", outcome)]))[key]
+        try:
+            return {"result": _without_keys(encoded(await run.call(bound(key))))}
+        except (LeaseError, Paused, StoreError):
+            raise
+        except Exception as error:
+            said = f"{type(error).__name__}: {redacted(str(error))}"
+            run.run.notice(f"The tool {call.name} failed, and the model was told: {shorten(said, 200)}", call.name)
+            await run.run.effects.log_failure(key, said)
+            raise _ToolFailure(said) from error
 
     try:
         if (tool := tools.get(call.name)) is None:
-            raise ValueError(f"There is no tool {call.name}. The tools are: {', '.join(tools)}.")
-        bound = tool.bind(call.arguments)
-    except ValueError as error:
-        outcome = {"error": str(error)}
-    else:
-        scope = (run.run.version.family, run.scope, "tool", place)
-        _, stored = await run.effect(
-            Call.of_tool(tool.function, scope, await run.run.effects.traits_of_tool(tool.function)), make
+            raise _ToolFailure(f"There is no tool {call.name}. The tools are: {', '.join(tools)}.")
+        bound, named = tool._bind(call.arguments), await run.run.effects.identity_of_tool(tool.keyed)
+        made = Call(
+            tool.function,
+            run.run.effects.key(run.scope, "tool", place, named, call.arguments),
+            site=[run.scope, named],
+            old=OldCall(tool.function, (run.scope, "tool", place), None),
         )
-        outcome = decoded(stored)
+        outcome = decoded((await run.effect(made, make))[1])
+    except _ToolFailure as failure:
+        outcome = {"error": str(failure)}
     result, is_error = as_json(outcome.get("result")), "error" in outcome
     text = f"Error: {outcome['error']}" if is_error else result
     text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
@@ -125,13 +159,6 @@ async def use_tool(
     return Message("tool", text, (ToolResult(call.name, text, call.id, is_error),)), node
 
 
-async def _outcome_of(run: "Evaluation", call: Callable[[], Any]) -> Json:
-    """The tool's result or its error. An error is recorded too, since the model's next turn depends on it."""
-    try:
-        return {"result": encoded(await run.call(call))}
-    except (LeaseError, Paused, StoreError):
-        raise
-    except Exception as error:
-        said = f"{type(error).__name__}: {error}"
-        run.run.notice(f"The tool {name_of(call)} failed, and the model was told: {shorten(said, 200)}", name_of(call))
-        return {"error": said}
+def _without_keys(result: Json) -> Json:
+    """A result goes to the store and to the model, and neither is to get an API key."""
+    return json.loads(without_api_keys(json.dumps(result)))

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 FORMAT = "thoughtdag.graph"
 VERSION = 2
-"""Version 2 adds the parts of messages. A graph that has none is written as version 1, which every release reads."""
+"""Version 2 adds the parts of messages."""
 CONTENTS: dict[str, type[Content]] = {kind.kind: kind for kind in get_args(Content)}
 MARKS: dict[str, type[Mark]] = {kind.kind: kind for kind in get_args(Mark)}
 
@@ -26,10 +26,9 @@ def encode_graph(nodes: Iterable[Node], marks: Iterable[Mark]) -> Json:
         {"id": node.id, "kind": node.content.kind, **encode(node.content), "edges": _encode_all(node.edges)}
         for node in nodes
     ]
-    has_parts = any("parts" in message for node in encoded for message in node.get("messages", ()))
     return {
         "format": FORMAT,
-        "version": VERSION if has_parts else 1,
+        "version": VERSION,
         "nodes": encoded,
         "marks": [{"kind": mark.kind, **encode(mark)} for mark in marks],
     }

@@ -28,7 +28,7 @@ def as_json(value: object) -> Json:
 
 
 def released_json(value: object) -> Json:
-    """A value as JSON, in version 0.1's form. Run ids and that version's keys depend on it, so it must never change."""
+    """A value as JSON, for a run's id. Stored runs are found by it, so it must never change."""
     return to_json(value, lambda leaf: _shown(leaf) if type(leaf) is int else _foreign(leaf))
 
 

@@ -35,6 +35,8 @@ def find_model(choice: ModelChoice) -> Model:
         return model
     provider, _, rest = name.partition(":")
     if provider.lower() in _PROVIDERS and rest:
+        if model.name:
+            raise InputError(f"{model} is named already. name= is for a function.")
         return model
     installed = installed_names("model")
     found = find_plugin("model", name, ()) if name.rpartition(":")[0].endswith(".py") or name in installed else None
@@ -47,14 +49,14 @@ def find_model(choice: ModelChoice) -> Model:
             + f" Installed are: {', '.join(installed)}."
             * bool(installed)
         )
-    return Model(found, concurrency=model.concurrency, price=model.price)
+    return Model(found, name=model.name, concurrency=model.concurrency, price=model.price)
 
 
 def open_model(choice: ModelChoice, listener: Listener) -> ModelClient:
     """A client for a model. Nothing is loaded or contacted yet."""
     model = find_model(choice)
     if callable(model.source):
-        return FunctionModel(model.source, listener)
+        return FunctionModel(model.source, model.name, listener)
     provider, _, name = model.source.partition(":")
     return _PROVIDERS[provider.lower()](name, model, listener)
 
@@ -62,5 +64,5 @@ def open_model(choice: ModelChoice, listener: Listener) -> ModelClient:
 def model_name(choice: ModelChoice) -> str | None:
     """The name by which another process finds the same model. A function has none, nor has a `Model` with a server."""
     if isinstance(choice, Model):
-        return None if choice.base_url or choice.api_key else model_name(choice.source)
+        return None if choice.base_url or choice.api_key or choice.name else model_name(choice.source)
     return None if callable(choice) else str(choice or os.environ.get("THOUGHTDAG_MODEL") or DEFAULT_MODEL).strip()

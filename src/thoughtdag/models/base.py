@@ -1,7 +1,6 @@
 """`ModelClient`, the interface of every model back end, with its request, reply and retry types."""
 
 import json
-import re
 import uuid
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,12 +10,6 @@ from thoughtdag.events import Listener
 from thoughtdag.graph import Json, Message, ToolCall
 from thoughtdag.graph.messages import Part
 from thoughtdag.models.prices import Price, TokenCounts
-
-_THINKS_UNASKED = re.compile(
-    r"(?<![a-z\d])(?:o[134]|r1|qwq|gpt-oss|gpt-5(?![.\d]|-chat)|qwen3(?!.*(?:instruct|coder))|smollm3|magistral"
-    r"|gemini-(?:2\.5|3)(?!.*lite)|(?<!non-)(?:thinking|reasoning|reasoner))(?![a-z\d])",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -115,8 +108,8 @@ class ModelClient(ABC):
         self.name = name
         self.identity = identity
         """Part of every sample's key. It never holds a secret."""
-        self.details = ""
-        """A digest of what else makes it this model, where `identity` does not say all."""
+        self.is_named = True
+        """False for a function whose user has not said which model it is. Its replies are then never reused."""
         self.listener = listener
         self.limits: dict[str, Json] = {}
         """What has been learnt about the server. The runtime records it, and restores it on resuming."""
@@ -126,8 +119,8 @@ class ModelClient(ABC):
         return min(wanted, int(self.limits.get("n", wanted)))
 
     def thinks(self, effort: str | None) -> bool:
-        """Whether it is known to think before it answers: by the effort that is asked of it, or else by its name."""
-        return effort != "none" if effort else bool(_THINKS_UNASKED.search(self.name))
+        """Whether it is known, before any reply, to think first. The runtime learns the rest from its replies."""
+        return effort not in (None, "none")
 
     async def list_price(self) -> Price | None:
         """What its tokens cost unless the user says otherwise. None is unknown."""

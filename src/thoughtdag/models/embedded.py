@@ -59,7 +59,9 @@ class EmbeddedModel(ModelClient):
         self.limits["n"] = SLOTS
 
     def thinks(self, effort: str | None) -> bool:
-        return "smollm2" not in self.name.lower() and super().thinks(effort)
+        if "smollm" in self.name.lower():  # our own template decides it
+            return "smollm3" in self.name.lower() and effort != "none"
+        return super().thinks(effort)
 
     async def list_price(self) -> Price:
         return lambda used: 0.0

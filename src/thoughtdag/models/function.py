@@ -1,19 +1,15 @@
 """A Python function, sync or async, as a model."""
 
-import dis
 import functools
 import inspect
 import json
 import time
 from collections.abc import Callable
-from types import CodeType
 from typing import Any
 
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json, ToolCall
-from thoughtdag.graph.bytecode import code_digest
-from thoughtdag.graph.traits import traits_of
-from thoughtdag.graph.values import as_json, digest, released_json
+from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.models.base import ChatRequest, Completion, ModelClient, Reply, StreamSink, estimate_tokens, tool_call
 from thoughtdag.models.chat_requests import chat_message
@@ -29,13 +25,13 @@ class FunctionModel(ModelClient):
 
     timeout = None
 
-    def __init__(self, function: Callable[..., Any], listener: Listener) -> None:
-        name = getattr(function, "model_name", None)
-        identity = name or f"{name_of(function)}#{digest(fingerprint(function), length=12)}"
-        super().__init__(f"function:{name or name_of(function)}", f"function:{identity}", listener)
-        self.details = "" if name else _details(function)
+    def __init__(self, function: Callable[..., Any], name: str | None, listener: Listener) -> None:
+        name = name or getattr(function, "model_name", None)
+        shown = f"function:{name or name_of(function)}"
+        super().__init__(shown, shown if name else f"{shown}#unnamed", listener)
+        self.is_named = bool(name)
         self.limits["n"] = 1
-        self._function = function
+        self.function = function
         self._wants = _EXTRAS.intersection(parameters_of(function)[1:])
         self._needs_tools = "tools" in self._wants and _is_required(function, "tools")
 
@@ -47,7 +43,7 @@ class FunctionModel(ModelClient):
             extras["messages"] = [chat_message(message) for message in request.messages]
         started = time.monotonic()
         result = await call(
-            self._function, request.messages[-1].content, **{k: extras[k] for k in self._wants & extras.keys()}
+            self.function, request.messages[-1].content, **{k: extras[k] for k in self._wants & extras.keys()}
         )
         self.is_instant |= time.monotonic() - started < _INSTANT
         written = result if isinstance(result, str) else json.dumps(as_json(result))
@@ -80,38 +76,3 @@ def parameters_of(function: Callable[..., Any]) -> list[str]:
 
 def _is_required(function: Callable[..., Any], name: str) -> bool:
     return inspect.signature(function).parameters[name].default is inspect.Parameter.empty
-
-
-def _details(function: object) -> str:
-    """What `fingerprint` misses: code under decorators, defaults, a partial's keywords, an object's settings."""
-    traits = traits_of(function)
-    if len(traits.code) < 2 and not traits.constants and not traits.settings and inspect.isroutine(function):
-        return ""
-    return digest([code_digest(code) for code in traits.code], traits.constants, traits.settings, length=12)
-
-
-def fingerprint(function: object) -> Json:
-    """A function's code and the constants that it closed over. Stored keys depend on it, so it must never change."""
-    if isinstance(function, functools.partial):
-        return [fingerprint(function.func), _constants(*function.args, *function.keywords.values())]
-    if inspect.ismethod(function):
-        function = function.__func__
-    if not inspect.isfunction(function):
-        return getattr(function, "__qualname__", type(function).__qualname__)
-    code = function.__code__
-    counters = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_DEREF"}
-    captured = [
-        cell.cell_contents
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
-        if name not in counters and "empty" not in repr(cell)[-8:]
-    ]
-    return [function.__qualname__, _code(code), _constants(*captured, *(function.__defaults__ or ()))]
-
-
-def _code(code: CodeType) -> Json:
-    constants = [_code(each) if isinstance(each, CodeType) else released_json(each) for each in code.co_consts]
-    return [code.co_code.hex(), list(code.co_names), constants]
-
-
-def _constants(*values: object) -> Json:
-    return [released_json(value) for value in values if isinstance(value, str | int | float | tuple | frozenset)]

@@ -6,6 +6,7 @@ from typing import Any
 from thoughtdag.errors import InputError
 from thoughtdag.models.function import name_of
 from thoughtdag.models.prices import own_price
+from thoughtdag.redaction import keep_secret
 
 
 class Model:
@@ -13,6 +14,7 @@ class Model:
 
     Args:
         source: A name, such as `openai:NAME`, or a function.
+        name: For a function, in place of its `model_name`: the name under which its replies are recorded and reused.
         base_url: The server's address, in place of the environment's. The environment's key is not sent to it.
         api_key: The key for that server.
         concurrency: The most requests in flight to this model, in place of the run's or the session's limit.
@@ -27,12 +29,13 @@ class Model:
     """
 
     # Not a dataclass, whose fields would be written out, key and all, wherever it is shown or stored.
-    __slots__ = ("api_key", "base_url", "concurrency", "price", "source")
+    __slots__ = ("api_key", "base_url", "concurrency", "name", "price", "source")
 
     def __init__(
         self,
         source: str | Callable[..., Any],
         *,
+        name: str | None = None,
         base_url: str | None = None,
         api_key: str | None = None,
         concurrency: int | None = None,
@@ -40,7 +43,9 @@ class Model:
     ) -> None:
         self.source = source if callable(source) else str(source).strip()
         self.base_url, self.api_key = base_url and base_url.strip(), api_key and api_key.strip()
-        self.concurrency, self.price = concurrency, price
+        self.name, self.concurrency, self.price = name, concurrency, price
+        if self.api_key:
+            keep_secret(self.api_key)
         if (base_url or api_key) and (callable(self.source) or self.source.lower().startswith("local:")):
             raise InputError(f"{self} runs in this process, so it takes no base_url or api_key.")
         if concurrency is not None and not concurrency >= 1:

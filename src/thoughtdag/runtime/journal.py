@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import queue
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from thoughtdag.errors import LeaseError, StoreError
@@ -15,6 +15,7 @@ from thoughtdag.threads import in_thread, is_own_loop
 
 LEASE_SECONDS = 30.0
 _NOTHING = Usage()
+_FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.5
 
 
 @dataclass(slots=True)
@@ -27,8 +28,9 @@ class _Write:
 class Journal:
     """Reads and writes a run's entries. One thread commits all the writes that queued during its last sync at once."""
 
-    def __init__(self, store: Store, run: str, spent: Usage = _NOTHING, turn: int = 0) -> None:
+    def __init__(self, store: Store, run: str, spent: Usage = _NOTHING, turn: int = 0, family: str = "") -> None:
         self.store, self.run, self._turn = store, run, turn
+        self._family = family or run
         self.lease: Lease | None = None
         """Set while this process holds the run's lease. The store checks it at each write."""
         self._stored, self._unstored = spent, _NOTHING
@@ -51,10 +53,17 @@ class Journal:
 
     async def write(self, entries: Sequence[Entry], spent: Usage = _NOTHING) -> Mapping[str, Json]:
         """Record durably, even if the caller is cancelled. Returns what the store holds under each key."""
+        return await self._enqueue(entries, spent)
+
+    def write_later(self, entries: Sequence[Entry], spent: Usage) -> None:
+        """`write`, for a caller that cannot wait. It is committed before the journal closes."""
+        self._enqueue(entries, spent).cancel()
+
+    def _enqueue(self, entries: Sequence[Entry], spent: Usage) -> asyncio.Future[Mapping[str, Json]]:
         write = _Write(entries, spent, self._loop.create_future())
         self._unstored += spent
         self._queue.put(write)
-        return await write.done
+        return write.done
 
     async def write_alone(self, entries: Sequence[Entry], spent: Usage) -> Mapping[str, Json]:
         """`write`, where no other request is in flight: a local store is then written without waking a thread."""
@@ -64,22 +73,38 @@ class Journal:
         self._stored = written.spent
         return written.values
 
-    async def hold(self, part: str = "") -> None:
-        """Take the lease, or make sure that it is still ours. Call it before each side effect."""
+    async def hold(self, part: str = "", notice: Callable[[str], None] | None = None) -> None:
+        """Take the lease, or make sure that it is still ours. Call it before each side effect.
+
+        With `notice`, it says so and waits while another process has the lease. Without, it raises LeaseError.
+        """
         async with self._taking:
             if self.lease is None:
-                self.lease = lease = await in_thread(
-                    lambda: self.store.acquire(self.run, this_process(), LEASE_SECONDS, part, self._turn)
-                )
+                self.lease = lease = await self._acquire(part, notice)
                 threading.Thread(target=self._keep_lease, args=(lease,), daemon=True).start()
                 return
         await self.confirm()
+
+    async def _acquire(self, part: str, notice: Callable[[str], None] | None) -> Lease:
+        # The runs of a family share their side effects, and so the lease on them.
+        held, pause = self.run if part else self._family, _FIRST_LOOK
+        while True:
+            try:
+                return await in_thread(
+                    lambda: self.store.acquire(held, this_process(), LEASE_SECONDS, part, self._turn)
+                )
+            except LeaseError:
+                if notice is None:
+                    raise
+                notice(f"Run {held} is making its side effects elsewhere; waiting for that to end.")
+            await asyncio.sleep(pause := min(2 * pause, _SLOWEST_LOOK))
 
     async def confirm(self) -> None:
         """Under a lease: stop if it has been taken over, and learn what other holders have spent meanwhile."""
         if (lease := self.lease) is not None:
             spent = await in_thread(lambda: self.store.confirm(lease))
-            if not self._unstored.requests:  # else `spent` may or may not include that; its commit will tell
+            # While we have spending unstored, `spent` may or may not include it; its commit will tell.
+            if lease.run == self.run and not self._unstored.requests:
                 self._stored = max(spent, self._stored, key=lambda usage: usage.requests)
 
     async def close(self) -> None:

@@ -12,7 +12,7 @@ from thoughtdag.runtime.slots import Slots
 from thoughtdag.threads import in_thread
 
 _LONGEST_WAIT = 600.0
-"""For a model with no timeout. A process that is suspended keeps its claims, and must not stop the others for ever."""
+"""Seconds. A process that is suspended keeps its claims, and must not stop the others for ever."""
 _FIRST_LOOK, _SLOWEST_LOOK = 0.01, 0.25
 
 
@@ -21,7 +21,6 @@ class RequestLocks:
 
     def __init__(self, journal: Journal, model: ModelClient, settings: Settings) -> None:
         self._store, self._model, self._listener = journal.store, model, settings.listener
-        self._patience = settings.timeout or model.timeout or _LONGEST_WAIT
         self._is_worker = current_turn.get() is not None  # its queue hands each piece of work to one worker
         self._held: set[str] = set()
         self._releases: set[asyncio.Future[None]] = set()
@@ -35,7 +34,7 @@ class RequestLocks:
         pause, deadline = _FIRST_LOOK, None
         while True:
             await slots.acquire()
-            if self._is_worker or self._model.is_instant:
+            if self._is_worker or self._model.is_instant or not self._model.is_named:
                 return False
             try:
                 if await self._claim(key) or (deadline and time.monotonic() > deadline):
@@ -48,7 +47,7 @@ class RequestLocks:
             if not self._has_waited:
                 self._has_waited = True
                 self._listener.notice("Another process is asking the same questions; sharing its replies.")
-            deadline = deadline or time.monotonic() + self._patience
+            deadline = deadline or time.monotonic() + _LONGEST_WAIT
             await asyncio.sleep(pause := min(2 * pause, _SLOWEST_LOOK))
 
     def release(self, key: str) -> None:

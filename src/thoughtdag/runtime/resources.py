@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import gc
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from weakref import WeakValueDictionary
 
@@ -11,8 +12,7 @@ from thoughtdag.models import ModelChoice, find_model, model_name, open_model
 from thoughtdag.models.base import ModelClient
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, own_price
-from thoughtdag.runtime.budgets import Budget
-from thoughtdag.runtime.run_versions import settle_identity
+from thoughtdag.runtime.budgets import Budget, ReplySizes
 from thoughtdag.runtime.settings import ANY_MODEL, Settings
 from thoughtdag.runtime.slots import Slots
 from thoughtdag.runtime.storage.store import Store, open_store
@@ -23,8 +23,8 @@ from thoughtdag.threads import in_thread
 class Endpoint:
     """One model's client, concurrency limit and price, shared by the runs that use it."""
 
-    def __init__(self, client: ModelClient, slots: Slots, price: Sequence[float] | None) -> None:
-        self.client, self.slots = client, slots
+    def __init__(self, client: ModelClient, slots: Slots, sizes: ReplySizes, price: Sequence[float] | None) -> None:
+        self.client, self.slots, self.sizes = client, slots, sizes
         self._given = price
         self._list_price: Price | None = None
         self._is_priced = self._is_started = False
@@ -65,6 +65,7 @@ class Resources:
         self._earlier, self._counted = Usage(), set[str]()
         self._find_by_name = functools.cache(find_model)  # or each run would load a model's file again
         self._endpoints: dict[Hashable, Endpoint] = {}
+        self._sizes: defaultdict[str, ReplySizes] = defaultdict(ReplySizes)
         self._slots: WeakValueDictionary[Hashable, Slots] = WeakValueDictionary()
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
@@ -78,21 +79,21 @@ class Resources:
         """A model's endpoint. A function gets a new one, since each run may pass a closure, but shares its limit."""
         name = None if isinstance(choice, Model) else model_name(choice)
         model = self._find_by_name(name) if name else find_model(choice)
-        key = model.source, model.base_url, model.api_key, model.concurrency, model.price and tuple(model.price)
+        key = (
+            model.source,
+            model.name,
+            model.base_url,
+            model.api_key,
+            model.concurrency,
+            model.price and tuple(model.price),
+        )
         if not callable(model.source) and key in self._endpoints:
             return self._endpoints[key]
         client = open_model(model, self._settings.listener)
         limit = model.concurrency or self._settings.concurrency or client.concurrency
         slots = self._slots.setdefault((client.identity, limit), Slots(limit))
-        endpoint = Endpoint(client, slots, model.price)
+        endpoint = Endpoint(client, slots, self._sizes[client.identity], model.price)
         return endpoint if callable(model.source) else self._endpoints.setdefault(key, endpoint)
-
-    async def settled(self, endpoint: Endpoint) -> Endpoint:
-        """The endpoint, with the identity that its model has in this store."""
-        if endpoint.client.details:
-            store = await self.store()
-            await in_thread(lambda: settle_identity(store, endpoint.client, self._settings.listener))
-        return endpoint
 
     def lock(self, name: Hashable) -> asyncio.Lock:
         return self._locks.get(name) or self._locks.setdefault(name, asyncio.Lock())

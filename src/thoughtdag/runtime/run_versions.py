@@ -3,16 +3,19 @@
 Runs with the same structure are a family. In each store, the first definition to be run gets the family's id.
 """
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import uuid
+from dataclasses import asdict, dataclass, replace
 
-from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import ModelClient
+from thoughtdag.models.function import FunctionModel
+from thoughtdag.runtime import migration
+from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import Entry, Store
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import in_thread
+
+HOW_TO_NAME = 'write Model(function, name="...") or set function.model_name'
 
 
 @dataclass(frozen=True)
@@ -20,57 +23,61 @@ class RunVersion:
     run: str
     family: str
     """Side effects are recorded for the family, so that an edit repeats none that it leaves as they were."""
-    inherited: bool = False
-    """Whether thoughtdag 0.1 began the family."""
+    definition: str = ""
+    """A digest of the flow's prompts and tools, and of its inputs in full."""
+    old_family: str | None = None
+    """The family's id in thoughtdag 0.1 or 0.2, if one of those began it."""
+    resumes_old_run: bool = False
+    names_nodes_by_content: bool = False
 
 
-async def find_version(
-    store: Store, family: str, definition: str, is_unedited: Callable[[], Awaitable[bool]], listener: Listener
+def find_version(
+    store: Store, kind: str, identity: Json, definition: str, model: ModelClient, settings: Settings
 ) -> RunVersion:
-    """The run of a family that has this definition.
+    """The run that has this structure, model, seed, reply options and definition.
 
-    `is_unedited` says whether a run of thoughtdag 0.1, which kept no definition, has this one.
+    Budgets and limits are no part of it, so they can be raised before resuming. A model with no name is not known to
+    be the same as before, so each run with it is a new one.
     """
-    key = digest("definition", family)
-    if (first := (await in_thread(lambda: store.read([key]))).get(key)) is None:
-        # A run of a later version has its definition before it has a row, and then ours is not written.
-        inherited = await in_thread(lambda: bool(store.run(family)) and not store.read([key]))
-        ours = {"definition": definition if not inherited or await is_unedited() else None, "inherited": inherited}
-        first = await in_thread(lambda: _first(store, family, Entry(key, "definition", ours)))
-    if first["definition"] == definition:
-        return RunVersion(family, family, first["inherited"])
-    run = digest(family, definition, length=len(family))
-    if not await in_thread(lambda: store.run(run)):
-        noted = {"definition": definition, "inherited": first["inherited"], "family": family}
-        await in_thread(lambda: _first(store, run, Entry(digest("definition", run), "definition", noted)))
-        listener.notice(
-            f"A prompt, an input or the model is not as it was in run {family}, so this starts anew, as run {run}. "
+
+    def family_with(model: str) -> str:
+        return digest(kind, identity, model, settings.seed, *filter(None, [settings.reply_options]), length=12)
+
+    family = family_with(model.identity)
+    version = RunVersion(family, family, definition)
+    if migration.is_old(store, family):
+        version = replace(version, run=migration.latest_run(store, family), old_family=family, resumes_old_run=True)
+        version = replace(version, names_nodes_by_content=migration.names_nodes_by_content(store, family))
+    elif isinstance(model, FunctionModel) and migration.has_old_runs(store):
+        # Also for a named function, which its user may have named when upgrading.
+        old_family = family_with(migration.unnamed_identity(model.function))
+        version = replace(version, old_family=old_family if migration.is_old(store, old_family) else None)
+
+    ours = Entry(digest("first definition", family), "definition", definition if model.is_named else uuid.uuid4().hex)
+    if (store.read([ours.key]) or store.write(family, [ours], Usage()).values)[ours.key] == ours.value:
+        return version
+    run = digest(family, ours.value, length=len(family))
+    if not model.is_named:
+        settings.listener.notice(f"{model.name} has no name, so it is asked again. To reuse replies, {HOW_TO_NAME}.")
+    elif not store.run(run):
+        settings.listener.notice(
+            f"A prompt, a tool or an input is not as it was in run {version.run}, so this starts anew, as run {run}. "
             "What is unchanged comes from the journal."
         )
-    return RunVersion(run, family, first["inherited"])
+    return replace(version, run=run, resumes_old_run=False)
+
+
+def note_version(store: Store, version: RunVersion) -> None:
+    """For workers, which know only the run's id."""
+    store.write(version.run, [Entry(digest("version", version.run), "definition", asdict(version))], Usage())
 
 
 def known_version(store: Store, run: str) -> RunVersion:
-    """The family of a run that has begun."""
-    key = digest("definition", run)
-    noted = store.read([key]).get(key, {})
-    return RunVersion(run, noted.get("family", run), noted.get("inherited", False))
-
-
-def settle_identity(store: Store, model: ModelClient, listener: Listener) -> None:
-    """Give distinct identities to models that differ only in `details`. The first in a store keeps the plain one."""
-    key = digest("model", model.identity)
-    if (first := store.read([key]).get(key)) is None:
-        earlier = [info.run for info in store.runs() if info.model == model.name]
-        if earlier and not any(store.read([digest("definition", run)]) for run in earlier):
-            listener.notice(
-                f"thoughtdag 0.1 did not see all of {model.name}. The replies that it recorded are taken as this "
-                "function's; if it was edited since, use another seed."
-            )
-        first = _first(store, "", Entry(key, "definition", model.details))
-    if first != model.details:
-        model.identity += f"#{model.details}"
-
-
-def _first(store: Store, run: str, entry: Entry) -> Json:
-    return store.write(run, [entry], Usage()).values[entry.key]
+    """The version of a run that is named by its id."""
+    key = digest("version", run)
+    if noted := store.read([key]):
+        return RunVersion(**noted[key])
+    if migration.is_old(store, run):
+        family = migration.family_of(store, run)
+        return RunVersion(run, family, old_family=family)
+    return RunVersion(run, run)

@@ -2,15 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import AsyncIterator
+from dataclasses import asdict, replace
 
 from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
-from thoughtdag.graph.values import digest
 from thoughtdag.models import ModelChoice
-from thoughtdag.models.base import ModelClient
+from thoughtdag.redaction import redacted
+from thoughtdag.runtime import migration
 from thoughtdag.runtime.budgets import Budget
 from thoughtdag.runtime.effects import Effects
 from thoughtdag.runtime.journal import Journal
@@ -25,15 +25,6 @@ from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 STATUSES = ("running", "completed", "paused", "failed", "interrupted", "waiting", "aborted", "cancelled")
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A digest of the prompts and inputs, which distinguishes runs whose flows have the same structure."""
-
-    digest: str
-    is_unedited: Callable[["Run"], Awaitable[bool]]
-    """Given a run of version 0.1, offline: whether it had this definition."""
 
 
 class _Notices:
@@ -61,9 +52,9 @@ class Run:
     ) -> None:
         turn = current_turn.get()
         self.id, self.version, self.settings = info.run, version, settings
-        self.journal = journal = Journal(store, info.run, info.spent, turn.number if turn else 0)
+        self.journal = journal = Journal(store, info.run, info.spent, turn.number if turn else 0, version.family)
         self.notice = _Notices(settings.listener)
-        self.effects = Effects(journal, self.notice, inherited=version.inherited)
+        self.effects = Effects(journal, version, self.notice)
         self.outcome = "completed"
         """The status to record if the work ends without an exception."""
         self._resources = resources
@@ -76,18 +67,20 @@ class Run:
     def usage(self) -> Usage:
         return sum((sampler.usage for _, sampler in self._samplers.values()), Usage())
 
-    async def sampler_for(self, model: ModelChoice) -> Sampler:
+    def sampler_for(self, model: ModelChoice) -> Sampler:
         """None stands for the run's own model."""
         key = model if model is None or isinstance(model, str) else id(model)  # the table keeps it, and so its id
         if key not in self._samplers:
-            async with self._resources.lock((id(self), key)):
-                if key not in self._samplers:
-                    endpoint = await self._resources.settled(self._resources.endpoint(model))
-                    self._samplers[key] = model, self._sampler_at(endpoint)
+            self._samplers[key] = model, self._sampler_at(self._resources.endpoint(model))
         return self._samplers[key][1]
 
     async def save(self, name: str, result: Json) -> None:
-        await in_thread(lambda: self.journal.store.save_result(self.id, name, result, self.journal.lease))
+        store = self.journal.store
+        if self.version.resumes_old_run:
+            async with self.effects.lock("old results"):
+                if copy := await in_thread(lambda: migration.keep_if_replaced(store, self.id, name, result)):
+                    self.notice(f"Run {self.id} has changed since it was stored. What it held is kept as run {copy}.")
+        await in_thread(lambda: store.save_result(self.id, name, result, self.journal.lease))
 
     async def close(self, *, abandon: bool) -> None:
         """Close the run. Replies in flight are paid for, so it waits for them unless `abandon` is set."""
@@ -103,28 +96,6 @@ class Run:
         return Sampler(endpoint, self.journal, self.settings, self._resources, self._budgets)
 
 
-def run_id(kind: str, identity: Json, model: ModelClient, settings: Settings) -> str:
-    """A run's id. Budgets and limits are no part of it, so they can be raised before resuming."""
-    return digest(kind, identity, model.identity, settings.seed, *filter(None, [settings.reply_options]), length=12)
-
-
-async def version_of(
-    family: str, definition: Definition, model: Endpoint, settings: Settings, resources: Resources
-) -> RunVersion:
-    store = await resources.store()
-
-    async def is_unedited() -> bool:
-        offline = replace(settings, offline=True, listener=_Silence())
-        old = Run(RunInfo(family, "", ""), RunVersion(family, family, True), store, model, offline, Resources(offline))
-        try:
-            return await definition.is_unedited(old)
-        finally:
-            await old.journal.close()
-
-    defined = digest(definition.digest, model.client.identity)
-    return await find_version(store, family, defined, is_unedited, settings.listener)
-
-
 @contextlib.asynccontextmanager
 async def open_run(
     kind: str,
@@ -133,15 +104,19 @@ async def open_run(
     settings: Settings,
     *,
     id: str | None = None,
-    definition: Definition | None = None,
+    definition: str = "",
 ) -> AsyncIterator[Run]:
-    """Begin or resume the run that `identity`, the model, the seed and the reply options name; record how it ends."""
+    """Begin or resume the run with this `id`, or else the one that `find_version` gives. Record how it ends."""
     async with resources_for(settings) as resources:
         model = resources.endpoint(settings.model)
-        id = id or run_id(kind, identity, model.client, settings)
         async with resources.opening():
-            store, model = await resources.store(), await resources.settled(model)
-            version = await version_of(id, definition, model, settings, resources) if definition else RunVersion(id, id)
+            store = await resources.store()
+            if id:
+                version = await in_thread(lambda: known_version(store, id))
+            else:
+                version = await in_thread(
+                    lambda: find_version(store, kind, identity, definition, model.client, settings)
+                )
             await resources.count_earlier(version.run)
         begun = RunInfo(version.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.
@@ -183,11 +158,6 @@ async def resources_for(settings: Settings) -> AsyncIterator[Resources]:
             yield own
 
 
-class _Silence(Listener):
-    def notice(self, message: str) -> None:
-        pass
-
-
 @contextlib.asynccontextmanager
 async def _closing_run(run: Run) -> AsyncIterator[None]:
     abandon = False
@@ -210,7 +180,7 @@ def _record_failure(run: Run, error: BaseException) -> None:
         error.details |= {"run": run.id, "status": status, "usage": asdict(run.usage)}
     if not isinstance(error, LeaseError):  # then the status is the other holder's to set
         with contextlib.suppress(StoreError, LeaseError):  # the first error says more
-            run.journal.store.set_status(run.id, status, shorten(str(error), 500) or None, run.journal.lease)
+            run.journal.store.set_status(run.id, status, shorten(redacted(str(error)), 500) or None, run.journal.lease)
 
 
 def runs(store: StoreChoice = None, *, status: str | None = None, text: str | None = None) -> list[RunInfo]:

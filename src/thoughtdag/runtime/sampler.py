@@ -3,7 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from thoughtdag.errors import GraphError, InputError, ModelError, Paused, StoreError
@@ -11,12 +11,13 @@ from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.models.base import Adapted, ChatRequest, Reply, TryAgain
 from thoughtdag.models.prices import Price, TokenCounts
-from thoughtdag.runtime.budgets import Budget, expected_usage
+from thoughtdag.runtime.budgets import Budget
 from thoughtdag.runtime.journal import Journal
 from thoughtdag.runtime.request_events import Emit, RequestProgress
 from thoughtdag.runtime.request_locks import RequestLocks
 from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.retries import Backoff, will_wait
+from thoughtdag.runtime.run_versions import HOW_TO_NAME
 from thoughtdag.runtime.samples import (
     Sample,
     question_key,
@@ -84,14 +85,16 @@ class Sampler:
         self._locks = RequestLocks(journal, self.model, settings)
         self._price = self._own_price = endpoint.own_price(settings.prices or {})
         self._announced = 0.0
+        self._unnamed: dict[str, Json] | None = None if self.model.is_named else {}
+        """What a model with no name has written. It is kept for this invocation alone, and not in the journal."""
+        self._thinks = False
         self._in_flight: set[asyncio.Task[None]] = set()
         self._starting: asyncio.Task[None] | None = None
 
     async def draw(self, order: SampleOrder) -> list[str]:
         """Put the samples into the order's ledger, and return their keys."""
         ledger, indices = order.ledger, order.indices
-        forms = filter(None, [order.request, respelled(order.request)])
-        questions = [question_key(self.model.identity, form, self._settings.seed, order.scope) for form in forms]
+        questions = self._questions(order.request, order.scope)
         keys = [sample_key(questions[0], index) for index in indices]
         # Whoever asks the same question second, in any run of the session, finds the first one's samples recorded.
         async with self._resources.lock((min(questions), order.sent.messages[-1].content)):
@@ -104,6 +107,18 @@ class Sampler:
                 keys = [others[key] if others.get(key) in ledger.samples else key for key in keys]
             await self._fetch(order, keys)
         return keys
+
+    async def has_any(self, request: ChatRequest, indices: Sequence[int], scope: tuple[str, ...]) -> bool:
+        """Whether one of these samples is recorded."""
+        questions = self._questions(request, scope)
+        return bool(await self._read([sample_key(question, index) for question in questions for index in indices]))
+
+    async def thinks(self, effort: str | None) -> bool:
+        """Whether the model thinks first: by the effort that is asked of it or, with none, by its replies so far."""
+        if effort or self.model.thinks(effort):
+            return self.model.thinks(effort)
+        self._thinks = self._thinks or bool(await self._read([self._thinking_entry().key]))
+        return self._thinks
 
     async def finish(self) -> None:
         """Wait for the requests in flight to be recorded."""
@@ -118,8 +133,17 @@ class Sampler:
         await asyncio.gather(*tasks, return_exceptions=True)
         await self._locks.close()
 
+    def _questions(self, request: ChatRequest, scope: tuple[str, ...]) -> list[str]:
+        forms = filter(None, [request, respelled(request)])
+        return [question_key(self.model.identity, form, self._settings.seed, scope) for form in forms]
+
+    async def _read(self, keys: Sequence[str]) -> dict[str, Json]:
+        if self._unnamed is None:
+            return await self._journal.read(keys)
+        return {key: self._unnamed[key] for key in keys if key in self._unnamed}
+
     async def _replay(self, keys: Sequence[str], ledger: Ledger) -> bool:
-        if recorded := await self._journal.read([key for key in keys if key not in ledger.samples]):
+        if recorded := await self._read([key for key in keys if key not in ledger.samples]):
             ledger.samples |= {key: self._decode(value) for key, value in recorded.items()}
             self._count(ledger, Usage(replayed=len(recorded)))
         return bool(recorded)
@@ -128,6 +152,8 @@ class Sampler:
         missing = [key for key in keys if key not in order.ledger.samples]
         if not missing:
             return
+        if self._settings.offline and not self.model.is_named:
+            raise InputError(f"{self.model.name} has no name, so none of its replies is recorded: {HOW_TO_NAME}.")
         if self._settings.offline:
             raise Paused("Paused: the journal lacks a sample that this run needs. Run again without --offline.")
         size = self.model.batch_size(len(missing))
@@ -136,6 +162,7 @@ class Sampler:
 
     async def _send_with_retries(self, call: _Call) -> None:
         """Make a call, retrying transient failures and requests that the client has adapted."""
+        wanted = call.keys
         adaptations, backoff = 0, Backoff(self.model.name, FIRST_WAIT, self._settings.patience)
         while True:
             try:
@@ -150,7 +177,7 @@ class Sampler:
                 await asyncio.sleep(wait)
             else:
                 break
-        await self._fetch(call.order, call.keys)  # those that the server left out
+        await self._fetch(call.order, wanted)  # those that the server or a budget left out
 
     def _announce(self, failure: TryAgain, wait: float, failures: int) -> None:
         if (failure.after or 0) >= 1:
@@ -172,9 +199,9 @@ class Sampler:
             await self._started()
             await self._journal.confirm()
             for budget in self._budgets:
-                expected = expected_usage(call.order.sent, len(call.keys), self._price)
-                await budget.reserve(expected, self._price)
-                call.reserved.append((budget, expected))
+                reserved = await budget.reserve(call.order.sent, len(call.keys), self._endpoint.sizes, self._price)
+                call.reserved.append((budget, reserved))
+                call.keys = call.keys[: reserved.samples]
         except BaseException:
             self._release(call)
             raise
@@ -190,7 +217,7 @@ class Sampler:
                     f"The price of {self.model.name} is unknown, so --max-dollars cannot be kept. "
                     "Give it as --price IN,OUT, in dollars for a million tokens (in Python, prices=)."
                 )
-            budget.check(self._price)
+            await budget.wait_for_room(self._price)
 
     async def _find_price(self) -> Price | None:
         self._price = self._own_price or await self._endpoint.list_price()
@@ -212,16 +239,21 @@ class Sampler:
             attempt.exception()  # whoever was waiting for it may have left
 
     async def _attempt(self, call: _Call) -> None:
+        order, listener = call.order, self._settings.listener
+        started, limits = time.time(), dict(self.model.limits)
+        output = RequestProgress(listener, call.keys, order.emit, listener.streams)
         try:
             try:
-                started, limits = time.time(), dict(self.model.limits)
-                outcome = await self._ask(call)
+                reply = await self._ask(call, output)
+            except asyncio.CancelledError:
+                stopped = Reply((), output.tokens_so_far(order.sent), TryAgain("the run was stopped"))
+                self._journal.write_later([_failure_entry(call.keys, stopped, started)], self._spend(call, stopped))
+                raise
             finally:
                 self._settle(call)
-            learnt = [] if self.model.limits == limits else [self._limits_entry()]
-            await self._record(call, outcome, started, learnt)
-            if outcome.failure and not outcome.completions:
-                raise outcome.failure
+            await self._record(call, reply, started, [] if self.model.limits == limits else [self._limits_entry()])
+            if reply.failure and not reply.completions:
+                raise reply.failure
         finally:
             # Only now: a crash must never find more unrecorded replies than the limit on concurrency.
             self._release(call)
@@ -243,25 +275,18 @@ class Sampler:
         await self._find_price()
         await self._endpoint.start(for_session=self._settings.resources is not None)
 
-    async def _ask(self, call: _Call) -> Reply:
-        order, listener, seconds = call.order, self._settings.listener, self._settings.timeout or self.model.timeout
-        sent_at, output = (
-            self._resources.loop.time(),
-            RequestProgress(listener, call.keys, order.emit, listener.streams),
-        )
+    async def _ask(self, call: _Call, output: RequestProgress) -> Reply:
+        order, seconds = call.order, self._settings.timeout or self.model.timeout
+        sent_at = self._resources.loop.time()
         output.announce("started", [key for key in call.keys if key not in order.asked])
         order.asked.update(call.keys)
         try:
-            try:
-                async with asyncio.timeout(seconds) as deadline:
-                    reply = await self.model.complete(order.sent, len(call.keys), server_seed(call.keys[0]), output)
-            except TimeoutError:
-                if not deadline.expired():
-                    raise
-                raise TryAgain(f"no reply within {seconds:g} s (see --timeout)", attempts=3) from None
+            asking = self.model.complete(order.sent, len(call.keys), server_seed(call.keys[0]), output)
+            reply = await (output.until_silent(asking, seconds) if seconds else asking)
             output.add_whole(reply.completions)
         except (TryAgain, ModelError, Adapted) as failure:
-            reply = Reply((), TokenCounts(), failure)
+            is_billed = output.written or (isinstance(failure, TryAgain) and failure.aborted)
+            reply = Reply((), output.tokens_so_far(order.sent) if is_billed else TokenCounts(), failure)
         finally:
             output.close()
         if reply.failure and not isinstance(reply.failure, Adapted):
@@ -274,31 +299,47 @@ class Sampler:
             self._slots.succeeded()
         return reply
 
-    async def _record(self, call: _Call, reply: Reply, started: float, learnt: list[Entry]) -> None:
-        price, tokens = self._price, reply.tokens
-        samples = samples_of(reply, self.model.name, price, started, time.time() - started)
+    async def _record(self, call: _Call, reply: Reply, started: float, notes: list[Entry]) -> None:
+        order = call.order
+        samples = samples_of(reply, self.model.name, self._price, started, time.time() - started)
         entries = [Entry(key, "sample", sample.to_json()) for key, sample in zip(call.keys, samples, strict=False)]
-        dollars = price(tokens) if price else None
-        spent = Usage(1, len(samples), tokens.input, tokens.output, 0, tokens.cached, tokens.reasoning, dollars)
-        if reply.failure:  # under a key of its own, so that it is never replayed
-            failure = {"samples": list(call.keys[len(samples) :]), "reason": str(reply.failure), "at": started}
-            learnt = [Entry(uuid.uuid4().hex, "failure", failure), *learnt]
-        stored = await self._write(call, entries + learnt, spent)
+        if self._budgets:
+            self._endpoint.sizes.add(order.sent, reply.tokens, [sample.output_tokens for sample in samples])
+        if reply.failure:
+            notes = [_failure_entry(call.keys[len(samples) :], reply, started), *notes]
+        has_thought = any(sample.reasoning or sample.reasoning_tokens for sample in samples)
+        if has_thought and not (self._thinks or order.sent.effort or order.sent.extra_body):
+            self._thinks = True
+            notes = [*notes, self._thinking_entry()] if self.model.is_named else notes
+        write = self._journal.write_alone if self._slots.is_alone else self._journal.write
+        stored: Mapping[str, Json]
+        if self._unnamed is None:
+            stored = await write(entries + notes, self._spend(call, reply))
+        else:
+            await write(notes, self._spend(call, reply))
+            stored = {entry.key: self._unnamed.setdefault(entry.key, entry.value) for entry in entries}
         # If another process recorded a key first, its sample stands.
         for entry, ours in zip(entries, samples, strict=True):
             if not ours.text.strip():
                 self.new_empty_keys.add(entry.key)
             won = stored[entry.key] is entry.value
-            call.order.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
+            order.ledger.samples[entry.key] = ours if won else self._decode(stored[entry.key])
 
-    def _write(self, call: _Call, entries: list[Entry], spent: Usage) -> Awaitable[Mapping[str, Json]]:
+    def _spend(self, call: _Call, reply: Reply) -> Usage:
+        """Count one attempt in this invocation, and return what the journal is to add to the run."""
+        tokens, samples = reply.tokens, len(reply.completions)
+        dollars = self._price(tokens) if self._price else None
+        spent = Usage(1, samples, tokens.input, tokens.output, 0, tokens.cached, tokens.reasoning, dollars)
         self._count(call.order.ledger, spent)
-        return (self._journal.write_alone if self._slots.is_alone else self._journal.write)(entries, spent)
+        return spent
 
     def _count(self, ledger: Ledger, usage: Usage) -> None:
         ledger.usage += usage
         self.usage += usage
         self._resources.spent += usage
+
+    def _thinking_entry(self) -> Entry:
+        return Entry(digest("thinks", self.model.identity), "thinks", True)
 
     def _limits_entry(self) -> Entry:
         value = {"model": self.model.identity, "limits": dict(self.model.limits)}
@@ -310,3 +351,8 @@ class Sampler:
         except (TypeError, GraphError) as error:
             raise StoreError(f"The store {self._journal.store.location} is damaged: a sample is not whole.") from error
         return repriced(sample, self._own_price) if self._own_price else sample
+
+
+def _failure_entry(keys: Sequence[str], reply: Reply, started: float) -> Entry:
+    """Under a key of its own, so that it is never replayed."""
+    return Entry(uuid.uuid4().hex, "failure", {"samples": list(keys), "reason": str(reply.failure), "at": started})

@@ -21,7 +21,7 @@ class Scheduler(Generic[J, R]):
     """Performs each job once. A running job may ask for further jobs' results, which is how a graph grows.
 
     `perform` gives a coroutine or, for a job with nothing to wait for, its result: that saves a task.
-    An exception in any job ends the whole schedule. A failure that others may outlive must be a result.
+    A job that fails makes all that depend on it fail at once, so the schedule ends unless a running job catches that.
     """
 
     def __init__(
@@ -29,6 +29,7 @@ class Scheduler(Generic[J, R]):
     ) -> None:
         self._inputs_of, self._perform = inputs_of, perform
         self._results: dict[J, R] = {}
+        self._failures: dict[J, BaseException] = {}
         self._unfinished: dict[J, _Unfinished[J, R]] = {}
         self._tasks: dict[asyncio.Task[R], J] = {}
         self._end: asyncio.Future[R] = asyncio.get_running_loop().create_future()
@@ -47,31 +48,34 @@ class Scheduler(Generic[J, R]):
         """For a running job: the result of another, which is scheduled if it is new."""
         if job in self._results:
             return self._results[job]
+        if job in self._failures:
+            raise self._failures[job]
         return await self._watch(job, asyncio.get_running_loop().create_future())
 
-    def _schedule(self, goal: J) -> list[J]:
-        """Note the goal and all that it needs, and return those jobs that are ready now."""
+    def _watch(self, goal: J, watcher: asyncio.Future[R]) -> asyncio.Future[R]:
+        """Note the goal and all that it needs, and start those jobs that are ready now."""
         if goal in self._unfinished:
-            return []
-        self._unfinished[goal] = _Unfinished()
-        new, ready = [goal], []
+            self._unfinished[goal].watchers.append(watcher)
+            return watcher
+        self._unfinished[goal] = _Unfinished(watchers=[watcher])
+        new, ready, doomed = [goal], [], []
         for job in new:  # grows as it is walked
             state = self._unfinished[job]
             for needed in self._inputs_of(job):
                 if needed in self._results:
                     continue
+                state.inputs_left += 1
+                if needed in self._failures:
+                    doomed.append((job, self._failures[needed]))
+                    continue
                 if needed not in self._unfinished:
                     self._unfinished[needed] = _Unfinished()
                     new.append(needed)
                 self._unfinished[needed].dependents.append(job)
-                state.inputs_left += 1
             if not state.inputs_left:
                 ready.append(job)
-        return ready
-
-    def _watch(self, job: J, watcher: asyncio.Future[R]) -> asyncio.Future[R]:
-        ready = self._schedule(job)
-        self._unfinished[job].watchers.append(watcher)
+        for job, error in doomed:
+            self._fail(job, error)
         self._start(ready)
         return watcher
 
@@ -82,8 +86,8 @@ class Scheduler(Generic[J, R]):
             try:
                 work = self._perform(job, [self._results[needed] for needed in self._inputs_of(job)])
             except Exception as error:
-                self._end.set_exception(error)
-                return
+                self._fail(job, error)
+                continue
             if isinstance(work, CoroutineType):
                 task = asyncio.create_task(work)
                 self._tasks[task] = job
@@ -97,8 +101,18 @@ class Scheduler(Generic[J, R]):
             self._end.cancel()
         elif (error := task.exception()) is None:
             self._start(self._finish(job, task.result()))
-        elif not self._end.done():
-            self._end.set_exception(error)
+        else:
+            self._fail(job, error)
+
+    def _fail(self, job: J, error: BaseException) -> None:
+        failing = [job]
+        for each in failing:  # grows as it is walked
+            if state := self._unfinished.pop(each, None):
+                self._failures[each] = error
+                failing += state.dependents
+                for watcher in state.watchers:
+                    if not watcher.done():
+                        watcher.set_exception(error)
 
     def _finish(self, job: J, result: R) -> list[J]:
         """Keep the result, and return the jobs that were waiting for nothing else."""
@@ -109,8 +123,8 @@ class Scheduler(Generic[J, R]):
                 watcher.set_result(result)
         ready = []
         for dependent in state.dependents:
-            waiting = self._unfinished[dependent]
-            waiting.inputs_left -= 1
-            if not waiting.inputs_left:
-                ready.append(dependent)
+            if waiting := self._unfinished.get(dependent):  # else another of its inputs has failed
+                waiting.inputs_left -= 1
+                if not waiting.inputs_left:
+                    ready.append(dependent)
         return ready

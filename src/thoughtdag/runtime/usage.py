@@ -18,7 +18,7 @@ class Usage:
 
     Example:
         >>> ask = prompt(int)(lambda: "6 * 7?")
-        >>> usages = [generate(ask, n=n).run(model=lambda text: "42").usage for n in (3, 5)]
+        >>> usages = [generate(ask, n=n).run(model=Model(lambda text: "42", name="v1")).usage for n in (3, 5)]
         >>> [(usage.samples, usage.replayed) for usage in usages]
         [(3, 0), (2, 3)]
     """
@@ -71,7 +71,7 @@ class Cost:
 
     Example:
         >>> pool = generate(prompt(int)(lambda: "40 + 2?"), n=3)
-        >>> first, again = (pool.run(model=lambda text: "42") for _ in range(2))
+        >>> first, again = (pool.run(model=Model(lambda text: "42", name="v1")) for _ in range(2))
         >>> again.cost.samples, again.usage.samples
         (3, 0)
     """

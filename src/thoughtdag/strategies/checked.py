@@ -65,7 +65,7 @@ def checked(
             return repaired(read.map(with_problem, text), text, method)
 
         fresh = generate(draft_prompt(taken_as, examples) or think, text, n=range(drawn, drawn + more))
-        return settle(gather(drafts, fresh.for_each(mended)), drawn + more)
+        return settle(gather(drafts, fresh.for_each(mended), skip_lost=True), drawn + more)
 
     return settle(gather(), 0)
 

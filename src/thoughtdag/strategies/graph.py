@@ -47,8 +47,8 @@ def merit(trace: Trace, peers: list[Trace]) -> float:
 
 
 def graph(problem: Thought[str], *, n: int = 1, merges: int = 2, refinements: int = 2) -> Thought[Trace]:
-    attempts = gather(*(generate(attempt, problem, given(approach), n=n) for approach in APPROACHES))
+    attempts = gather(*(generate(attempt, problem, given(approach), n=n) for approach in APPROACHES), skip_lost=True)
     merged = aggregate(combine, problem, attempts.score(merit, attempts).keep_best(2), n=merges)
-    everything = gather(merged, attempts)
+    everything = gather(merged, attempts, skip_lost=True)
     best = everything.score(merit, everything).keep_best()
     return refine(improve, best, problem, n=refinements).score(soundness).keep_best(enough=0)

@@ -55,7 +55,7 @@ def tree(problem: Thought[str], *, branches: int = 3, beam: int = 2, rounds: int
         if not ranked or not left:
             return extend(best, generate(conclude, best).first())
         following = [gather(path) if is_whole(path.value) else expand(path, branches) for path in ranked[:beam]]
-        return search(gather(*following), ranked[beam:], best, left - 1)
+        return search(gather(*following, skip_lost=True), ranked[beam:], best, left - 1)
 
     start = problem.map(Path)
     return search(gather(start), [], start, rounds).map(as_trace)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from thoughtdag import StoreError, generate, given, prompt, runs
+from thoughtdag import Model, Session, StoreError, generate, given, prompt, runs
 from thoughtdag.runtime.storage.sqlite import SqliteStore
 
 
@@ -20,7 +20,7 @@ def ask(topic):
 
 
 def run(topic="x", store="store.db", **options):
-    return generate(ask, given(topic)).first().run(model=lambda text: text, store=store, **options)
+    return generate(ask, given(topic)).first().run(model=Model(str, name="echo"), store=store, **options)
 
 
 def execute(statement):
@@ -110,3 +110,13 @@ except StoreError as error:
 def test_listing_runs_creates_no_store():
     assert runs() == []
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions")
+def test_a_new_store_is_private_and_stays_out_of_git():
+    with Session(model=str) as session:
+        session.run(given(1))
+        files = [file for file in Path(".thoughtdag").iterdir() if file.name != ".gitignore" and file.stat().st_size]
+        assert {file.stat().st_mode & 0o077 for file in files} == {0}
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    assert subprocess.check_output(["git", "status", "--porcelain"]) == b""

@@ -52,6 +52,8 @@ def run(
     if as_json:
         return print_json(_to_json(result))
     print_value(plain(result.value))
+    for part in result.missing:
+        tell(str(part))
     estimated = any(sample.estimated for sample in result.samples.values())
     spent = spending(result.usage, time.monotonic() - started, estimated=estimated)
     tell(f"Run {result.run}: {spent}")
@@ -86,7 +88,7 @@ def _run_each(options: "RunOptions", reference: str, path: str, as_json: bool) -
         )
     else:
         for result in results:
-            print_value({name: result[name] for name in ("line", "run", "value", "error") if name in result})
+            print_value({name: result[name] for name in ("line", "run", "value", "missing", "error") if name in result})
         counts = {"done": len(rows) - len(errors), "failed": len(errors) - len(paused), "paused": len(paused)}
         ended = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
         tell(f"{counted(len(rows), 'input')}: {ended}. {spending(session.usage, time.monotonic() - started)}")
@@ -103,4 +105,5 @@ def _to_json(outcome: "Result[Any] | Exception") -> dict[str, Any]:
     if isinstance(outcome, Exception):
         return {"success": False, "error": describe_exception(outcome)}
     spent = {"usage": asdict(outcome.usage), "cost": asdict(outcome.cost)}
-    return {"run": outcome.run, "value": as_json(outcome.value)} | spent
+    missing = {"missing": [asdict(part) for part in outcome.missing]} if outcome.missing else {}
+    return {"run": outcome.run, "value": as_json(outcome.value)} | missing | spent

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import EmptyPool
 from thoughtdag.graph import Edge, Json
+from thoughtdag.graph.values import as_json
+from thoughtdag.strings import sentence, shorten
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
@@ -31,10 +33,23 @@ class Many:
 
     members: tuple[One, ...]
     why_empty: str = "it was given none"
+    are_parts: bool = False
+    """Whether they are the items of a list, which all count and may be none, and not attempts at one thing."""
+    gap: str = ""
+    """Why a thought that was gathered into it is missing. One can still choose among the rest."""
 
     @property
     def value(self) -> list[Any]:
-        return [member.value for member in self.members]
+        return [member.value for member in self.whole()]
+
+    @property
+    def is_lost(self) -> bool:
+        return not self.members and not self.are_parts
+
+    def whole(self) -> tuple[One, ...]:
+        if self.gap:
+            raise EmptyPool(f"{self.gap} To go on without it, give gather() skip_lost=True.")
+        return self.members
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -47,6 +62,40 @@ class Many:
 
 
 Outcome = One | Many
+
+
+@dataclass(frozen=True)
+class LostPart:
+    """A part that a flow went on without, because it gave `skip_lost=True`.
+
+    Attributes:
+        part: Its position, from 1, in the pool of `for_each` or among the arguments of `gather`.
+        of: How many there were.
+        input: For `for_each`, the start of the part's value as text.
+        reason: Why it gave no result.
+
+    Example:
+        >>> count = prompt(int)(lambda text: text)
+        >>> counts = given(["10", "many"]).each().for_each(lambda part: generate(count, part), skip_lost=True)
+        >>> result = counts.run(model=lambda text: text[:4])
+        >>> result.value, [(lost.part, lost.input) for lost in result.missing]
+        ([10], [(2, 'many')])
+    """
+
+    part: int
+    of: int
+    input: str
+    reason: str
+
+    def __str__(self) -> str:
+        quoted = f" ({self.input!r})" if self.input else ""
+        return sentence(f"Part {self.part:,} of {self.of:,}{quoted} was lost: {self.reason}")
+
+
+def lost_part(position: int, parts: Sequence[One], reason: str) -> LostPart:
+    value = parts[position].value
+    text = value if isinstance(value, str) else str(as_json(value))
+    return LostPart(position + 1, len(parts), shorten(text, 60), reason)
 
 
 class Job(ABC):
@@ -79,16 +128,16 @@ class Job(ABC):
         return [self]
 
 
-def pooled(outcomes: Iterable[Outcome]) -> Many:
+def pooled(outcomes: Iterable[Outcome], *, are_parts: bool = False, gap: str = "") -> Many:
     members: list[One] = []
-    reasons: list[str] = []
+    why_empty = "it was given none"
     for outcome in outcomes:
         if isinstance(outcome, One):
             members.append(outcome)
         else:
             members += outcome.members
-            reasons.append(outcome.why_empty)
-    return Many(tuple(members), *reasons[-1:])
+            why_empty, gap = outcome.why_empty, gap or outcome.gap
+    return Many(tuple(members), why_empty, are_parts, gap)
 
 
 def edges_from(outcomes: Iterable[Outcome], role: str) -> tuple[Edge, ...]:

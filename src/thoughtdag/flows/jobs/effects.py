@@ -10,10 +10,11 @@ from thoughtdag.errors import InputError, describe_exception
 from thoughtdag.flows.jobs.base import Job, One, Outcome, edges_from, values_of
 from thoughtdag.flows.return_types import ReturnType, decoded
 from thoughtdag.graph import Effect, Json
+from thoughtdag.graph.identity import identity
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.function import name_of, parameters_of
-from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.storage.store import Entry
+from thoughtdag.runtime.effects import Call, Keyed
+from thoughtdag.runtime.migration import OldCall
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
@@ -40,17 +41,23 @@ class RetryPolicy:
 
 @dataclass(eq=False)
 class Perform(Job):
-    function: Callable[..., Any]
+    keyed: Keyed
     inputs: Sequence[Job]
     scope: str
     policy: RetryPolicy
 
+    @property
+    def function(self) -> Callable[..., Any]:
+        return self.keyed.function
+
     def describe(self) -> Json:
         return [name_of(self.function), "perform", self.scope]
 
+    def values(self) -> Sequence[object]:
+        return ([self.keyed.identity()],)
+
     async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> One:
         name, values = name_of(self.function), values_of(inputs)
-        call = Call.of(self.function, values, (run.run.version.family, run.scope, self.scope), run.traits[self])
         edges, was_made = edges_from(inputs, "perform"), False
 
         async def make(key: str) -> Json:
@@ -58,11 +65,18 @@ class Perform(Job):
             was_made = True
             run.emit("started", name, key, edges, values)
             try:
-                return await self._record(run, key, values)
+                return ReturnType(self.function).write(await self._call_with_retries(run, key, values))
             except Exception as error:
                 run.emit("failed", name, key, edges, values, describe_exception(error))
                 raise
 
+        place, keyed = (run.scope, self.scope), self.keyed
+        call = Call(
+            self.function,
+            run.run.effects.key(*place, keyed.identity(), keyed.identity_of_arguments(values)),
+            site=[*place, name, identity(keyed.key)],
+            old=OldCall(self.function, place, values),
+        )
         key, stored = await run.effect(call, make)
         try:
             value = ReturnType(self.function).read(stored)
@@ -72,10 +86,6 @@ class Perform(Job):
         node = run.add(Effect(name, as_json(decoded(stored))), edges, key)
         run.emit("finished" if was_made else "replayed", name, key, edges, values, value=value)
         return One(value, node)
-
-    async def _record(self, run: "Evaluation", key: str, values: list[Any]) -> Json:
-        value = ReturnType(self.function).write(await self._call_with_retries(run, key, values))
-        return (await run.run.journal.write([Entry(key, "effect", value)]))[key]
 
     async def _call_with_retries(self, run: "Evaluation", key: str, values: list[Any]) -> Any:
         name, policy = name_of(self.function), self.policy

@@ -1,14 +1,15 @@
 """The jobs that call no model: those behind `given`, `map`, `flow`, `gather` and `each`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
-from thoughtdag.errors import InputError
-from thoughtdag.flows.jobs.base import Job, Many, One, Outcome, edges_from, pooled, values_of
+from thoughtdag.errors import EmptyPool, InputError, PromptTooLong
+from thoughtdag.flows.jobs.base import Job, LostPart, Many, One, Outcome, edges_from, lost_part, pooled, values_of
 from thoughtdag.graph import Computed, Edge, Given, Json
 from thoughtdag.graph.values import as_json, released_json
 from thoughtdag.models.function import name_of
+from thoughtdag.threads import together
 
 if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
@@ -86,14 +87,68 @@ class Expand(Job):
 
 
 @dataclass(eq=False)
+class ForEach(Job):
+    """Builds a thought from each member of a pool, and runs them all."""
+
+    build: Callable[[One], Job]
+    inputs: Sequence[Job]
+    skip_lost: bool
+    captured: Sequence[Job]
+    builder: object
+    """As in `Expand`."""
+
+    def sources(self) -> Sequence[Job]:
+        return [*self.inputs, *(job for job in self.captured if not isinstance(job, Known))]
+
+    def describe(self) -> Json:
+        return [name_of(self.builder), "flow", None]
+
+    def builders(self) -> Sequence[object]:
+        return (self.builder,)
+
+    async def perform(self, run: "Evaluation", inputs: list[Many]) -> Many:
+        (pool,) = inputs
+        parts = pool.whole()
+        if not parts:
+            return pool
+        jobs = [self.build(part) for part in parts]
+        outcomes = await together(self._outcome(run, job, position, parts) for position, job in enumerate(jobs))
+        results = pooled(outcomes, are_parts=pool.are_parts)
+        if all(isinstance(each, Many) and each.is_lost for each in outcomes):
+            raise EmptyPool(f"Every part was lost. The last: {results.why_empty}")
+        return results
+
+    async def _outcome(self, run: "Evaluation", job: Job, position: int, parts: Sequence[One]) -> Outcome:
+        try:
+            outcome = await run.outcome(job)
+            if isinstance(outcome, Many) and outcome.is_lost:
+                raise EmptyPool(outcome.why_empty)
+        except (EmptyPool, PromptTooLong) as error:
+            lost = lost_part(position, parts, str(error))
+            if not self.skip_lost:
+                raise type(error)(f"{lost} To go on without it, give for_each() skip_lost=True.") from error
+            run.go_on_without(lost)
+            return Many((), lost.reason)
+        return outcome
+
+
+@dataclass(eq=False)
 class Gather(Job):
     inputs: Sequence[Job]
+    when_lost: Literal["leave a gap", "skip", "ignore"] = "leave a gap"
+    """What to do about a pool with no candidate left. Only alternatives, as of `refine`, are ignored."""
 
     def describe(self) -> Json:
         return ["gather"]
 
     def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Many:
-        return pooled(inputs)
+        pools = [(position, each) for position, each in enumerate(inputs, 1) if isinstance(each, Many)]
+        lost = [LostPart(position, len(inputs), "", pool.why_empty) for position, pool in pools if pool.is_lost]
+        if self.when_lost == "skip":
+            for each in lost:
+                run.go_on_without(each)
+        gap = str(lost[0]) if lost and self.when_lost == "leave a gap" else ""
+        return pooled(inputs, are_parts=sum(pool.are_parts for _, pool in pools) == len(inputs), gap=gap)
 
     def waves(self) -> Sequence[Job]:
         return [wave for job in self.inputs for wave in job.waves()]
@@ -109,7 +164,7 @@ class FanOut(Job):
     def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Many:
         (whole,) = inputs
         if isinstance(whole, Many):
-            return whole
+            return replace(whole, are_parts=True)
         if not isinstance(whole.value, list | tuple):
             raise InputError(f"each() needs a list, and the thought holds a {type(whole.value).__name__}.")
         edges = (Edge(whole.node, "item"),)
@@ -117,4 +172,4 @@ class FanOut(Job):
             One(item, run.add(Computed(f"item {position}", as_json(item)), edges))
             for position, item in enumerate(whole.value, 1)
         ]
-        return Many(tuple(items), "the list was empty")
+        return Many(tuple(items), "the list was empty", are_parts=True)

@@ -39,12 +39,23 @@ class ModelCall(Job):
         for parent in inputs:
             if isinstance(parent, Many):
                 parent.required()
-        values, sampler = values_of(inputs), await run.run.sampler_for(self.prompt.model)
-        prompt, settings = self.prompt, run.run.settings
-        if not prompt.examples_if_thinking and sampler.model.thinks(settings.effort or prompt.effort):
-            prompt = replace(prompt, examples=())
-        request = settings.applied_to(prompt.request(*values))
-        return await ModelTurn(self, run, sampler, values, request, self._edges(inputs), self.indices).pool()
+        values, sampler = values_of(inputs), run.run.sampler_for(self.prompt.model)
+        if not sampler.model.is_named:
+            run.run.effects.unnamed_model = sampler.model.name
+        request = run.run.settings.applied_to(self.prompt.request(*values))
+        turn = ModelTurn(self, run, sampler, values, request, self._edges(inputs), self.indices)
+        if self.prompt.examples and not self.prompt.examples_if_thinking:
+            turn = await self._without_examples_if_thinking(turn)
+        return await turn.pool()
+
+    async def _without_examples_if_thinking(self, turn: ModelTurn) -> ModelTurn:
+        """A run may learn that its model thinks. What was asked before that keeps its form, so that it is replayed."""
+        messages = turn.request.messages
+        opening = len(messages) - 1 - 2 * len(self.prompt.examples)
+        bare = replace(turn, request=replace(turn.request, messages=(*messages[:opening], messages[-1])))
+        if await turn.is_recorded():
+            return turn
+        return bare if await turn.sampler.thinks(turn.request.effort) or await bare.is_recorded() else turn
 
     def _edges(self, inputs: list[Outcome]) -> tuple[Edge, ...]:
         if self.role in ("generate", "aggregate"):

@@ -66,7 +66,7 @@ class ModelTurn:
                 for attempt in range(first, first + tries):
                     await self._attempt(attempt)
                     if not self._next:
-                        return Many(self._candidates(), *filter(None, [self._why_lost]))
+                        return Many(self._candidates(), self._why_lost)
             except Paused:
                 if not (first and self.run.run.settings.offline):
                     raise
@@ -77,6 +77,16 @@ class ModelTurn:
             if self._found or not were_empty or not self.sampler.new_empty_keys.isdisjoint(latest):
                 break
         return self._give_up(were_empty)
+
+    async def is_recorded(self) -> bool:
+        return await self.sampler.has_any(self._keyed(self._first()), self.indices, self._scope(0))
+
+    def _scope(self, attempt: int) -> tuple[str, ...]:
+        """The attempt is in it, or asking again would replay the reply that failed."""
+        return *self.run.scope, self.call.scope, str(attempt)
+
+    def _keyed(self, sent: ChatRequest) -> ChatRequest:
+        return replace(self.request, tool_choice=self._first().tool_choice) if sent.tools else self.request
 
     def _first(self) -> ChatRequest:
         """The first attempt's request. A schema would keep the model from calling tools, so it waits for the answer."""
@@ -98,10 +108,8 @@ class ModelTurn:
 
     async def _ask(self, indices: list[int], attempt: int) -> None:
         run, sent = self.run, self._next[indices[0]]
-        # The attempt is in the scope, or asking again would replay the reply that failed.
-        scope = (*run.scope, self.call.scope, str(attempt))
-        keyed = replace(self.request, tool_choice=self._first().tool_choice) if sent.tools else self.request
-        order = SampleOrder(keyed, sent, indices, scope, run.ledger, self._emit if run.emits_events else None)
+        emit = self._emit if run.emits_events else None
+        order = SampleOrder(self._keyed(sent), sent, indices, self._scope(attempt), run.ledger, emit)
         try:
             keys = await self.sampler.draw(order)
         except PromptTooLong:
@@ -143,7 +151,8 @@ class ModelTurn:
             self._next[index] = self._retry(sent, sample, reason)
         else:
             if type(value) is not str:
-                await keep_defaults(value, key, run.run.journal)
+                # The key of an unnamed model's sample may stand for another text in each run.
+                await keep_defaults(value, key if self.sampler.model.is_named else key + sample.text, run.run.journal)
             content = Candidate(prompt.name, messages, key, sample.text, as_json(value))
             self._found[index] = One(value, run.add(content, self.edges, key))
             self._emit(ended, key, sample.text, value)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from thoughtdag.errors import InputError
-from thoughtdag.flows.jobs.base import Job, Many, One, Outcome, values_of
+from thoughtdag.errors import EmptyPool, InputError
+from thoughtdag.flows.jobs.base import Job, Many, One, Outcome, lost_part, values_of
 from thoughtdag.flows.jobs.functions import Known
 from thoughtdag.flows.jobs.model_calls import ModelCall
 from thoughtdag.flows.prompts import Prompt
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
 
 AnyPrompt = Prompt[Any, *tuple[Any, ...]]
+
+
+class _NoOpinion(Exception):
+    """None of a judge's replies could be read."""
 
 
 @dataclass(eq=False)
@@ -47,20 +51,34 @@ class _EachCandidate(Job):
         pool = inputs[0] if isinstance(inputs[0], Many) else Many((inputs[0],))
         if not pool.members:
             return pool
-        judged = await together(self._consider(run, member, inputs[1:]) for member in pool.members)
-        return Many(tuple(filter(None, judged)), self._why_empty(len(judged)))
+        judged = await together(self._judged(run, pool, position, inputs[1:]) for position in range(len(pool.members)))
+        return replace(pool, members=tuple(filter(None, judged)), why_empty=self._why_empty(len(judged)))
+
+    async def _judged(self, run: "Evaluation", pool: Many, position: int, context: list[Outcome]) -> One | None:
+        try:
+            return await self._consider(run, pool.members[position], context, pool.are_parts)
+        except _NoOpinion as silence:
+            raise EmptyPool(str(lost_part(position, pool.members, str(silence)))) from None
 
     @abstractmethod
-    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome]) -> One | None: ...
+    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome], is_part: bool) -> One | None: ...
 
     @abstractmethod
     def _why_empty(self, considered: int) -> str: ...
 
-    async def _opinions(self, run: "Evaluation", member: One, context: list[Outcome], n: int) -> list[Any]:
-        """The judge's results: a function's one value, or those of a prompt's `n` replies that could be parsed."""
+    async def _opinions(
+        self, run: "Evaluation", member: One, context: list[Outcome], n: int, is_part: bool
+    ) -> list[Any]:
+        """The judge's results: a function's one value, or those of a prompt's `n` replies that could be parsed.
+
+        A candidate can do without any, and is then left out. An item of a list cannot.
+        """
         if not isinstance(self.judge, Prompt):
             return [await run.call(self.judge, member.value, *values_of(context))]
-        return (await _ask(run, "judge", self.judge, [member, *context], n)).value
+        replies = await _ask(run, "judge", self.judge, [member, *context], n)
+        if is_part and replies.is_lost:
+            raise _NoOpinion(replies.why_empty)
+        return replies.value
 
 
 @dataclass(eq=False)
@@ -70,8 +88,8 @@ class Scoring(_EachCandidate):
     def describe(self) -> Json:
         return [self.name, "score", self.n]
 
-    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome]) -> One | None:
-        if not (opinions := await self._opinions(run, member, context, self.n)):
+    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome], is_part: bool) -> One | None:
+        if not (opinions := await self._opinions(run, member, context, self.n, is_part)):
             return None
         for opinion in opinions:
             if isinstance(opinion, str) or not hasattr(opinion, "__float__") or math.isnan(opinion):
@@ -93,8 +111,8 @@ class Validating(_EachCandidate):
     def describe(self) -> Json:
         return [self.name, "validate", self.repair and self.repair.name, self.tries]
 
-    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome]) -> One | None:
-        if await self._passes(run, member, context):
+    async def _consider(self, run: "Evaluation", member: One, context: list[Outcome], is_part: bool) -> One | None:
+        if await self._passes(run, member, context, is_part):
             return member
         for attempt in range(self.tries if self.repair else 0):
             assert self.repair is not None
@@ -102,12 +120,12 @@ class Validating(_EachCandidate):
             scope = f"repair {attempt} of {member.node}"
             for repaired in (await _ask(run, "repair", self.repair, [member, *context], 1, scope)).members:
                 member = repaired
-                if await self._passes(run, member, context):
+                if await self._passes(run, member, context, is_part):
                     return member
         return None
 
-    async def _passes(self, run: "Evaluation", member: One, context: list[Outcome]) -> bool:
-        valid = any(await self._opinions(run, member, context, 1))
+    async def _passes(self, run: "Evaluation", member: One, context: list[Outcome], is_part: bool) -> bool:
+        valid = any(await self._opinions(run, member, context, 1, is_part))
         run.mark(Validity(member.node, valid, self.name))
         return valid
 

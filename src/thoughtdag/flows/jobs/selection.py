@@ -44,7 +44,7 @@ class Select(Job):
 
     async def perform(self, run: "Evaluation", inputs: list[Many]) -> One:
         members, name = inputs[0].required(), name_of(self.choose)
-        chosen = await run.call(self.choose, inputs[0].value)
+        chosen = await run.call(self.choose, [member.value for member in members])
         matches = [m for m in members if m.value is chosen] or [m for m in members if m.value == chosen]
         if not matches:
             raise InputError(

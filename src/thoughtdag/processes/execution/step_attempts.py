@@ -21,6 +21,7 @@ from thoughtdag.processes.numbers import as_written, dumps, json_or_text, with_s
 from thoughtdag.processes.schemas import Mismatch, Schema
 from thoughtdag.processes.state import RunState
 from thoughtdag.processes.templates import fill, fill_text
+from thoughtdag.redaction import redacted
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.subprocesses import Finished, run_command
 from thoughtdag.strings import shorten
@@ -57,7 +58,7 @@ class Worker:
         except (Paused, StoreError, LeaseError):
             raise
         except (ExpressionError, ThoughtdagError) as error:
-            raise StepError(str(error)) from error
+            raise StepError(redacted(str(error))) from error
 
     async def notify(self, event: str, request: Request, now: float) -> None:
         links = await in_thread(lambda: self._links(request, now))

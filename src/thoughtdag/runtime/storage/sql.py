@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 OLDEST_READABLE = 1
 """A store of this version can be read as it is, where it cannot be written to and so not migrated."""
+OLD_RUN = "old run "
+"""With a run's id, the key of the entry which says that a store of version 1 or 2 held that run. Alone: any run."""
 _PAGE = 100
 _SPENT = "requests, samples, input_tokens, output_tokens, 0, cached_tokens, reasoning_tokens, dollars"
 """The fields of a `Usage`, in their order."""
@@ -48,6 +50,11 @@ def migrations(*, serial: str, ordered: str) -> list[list[str]]:
             f"ALTER TABLE runs ADD COLUMN reasoning_tokens {count}",
             "ALTER TABLE runs ADD COLUMN dollars DOUBLE PRECISION DEFAULT 0",  # NULL is unknown, and stays so in a sum
             "UPDATE runs SET dollars = NULL WHERE samples + input_tokens + output_tokens > 0",
+        ],
+        # From here on, side effects have other keys.
+        [
+            f"INSERT INTO entries (key, run, kind, value) SELECT '{OLD_RUN}' || run, '', 'old run', 'true' FROM runs",
+            f"INSERT INTO entries (key, run, kind, value) SELECT '{OLD_RUN}', '', 'old run', 'true' FROM runs LIMIT 1",
         ],
     ]
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import stat
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 from thoughtdag.errors import StoreError
 from thoughtdag.runtime.storage.locks import FileLocks
 from thoughtdag.runtime.storage.sql import OLDEST_READABLE, Query, SqlStore, migrations
+from thoughtdag.runtime.storage.store import DEFAULT_STORE
 
 T = TypeVar("T")
 
@@ -43,7 +45,7 @@ class SqliteStore(SqlStore):
             raise StoreError(f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs 3.35 or later.")
         try:
             if location != IN_MEMORY:
-                Path(location).parent.mkdir(parents=True, exist_ok=True)
+                _create_privately(Path(location))
             with contextlib.ExitStack() as opened:
                 self._writer = self._reader = opened.enter_context(contextlib.closing(self._connect()))
                 self._write_lock = self._read_lock = threading.RLock()
@@ -115,6 +117,10 @@ class SqliteStore(SqlStore):
         version = self._version(self._query)  # first, so that a file that is not ours stays untouched
         self._writer.execute("PRAGMA synchronous = FULL")
         if version < (OLDEST_READABLE if self._is_read_only else len(MIGRATIONS)):
+            if version:  # earlier versions let everyone read it
+                with contextlib.suppress(OSError):
+                    for file in filter(Path.exists, (Path(self.location + end) for end in ("", "-wal", "-shm"))):
+                        file.chmod(file.stat().st_mode & ~stat.S_IRWXO)
             self._use_write_ahead_log()
             self._transact(upgrade)
 
@@ -134,6 +140,16 @@ class SqliteStore(SqlStore):
         family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         trouble = _TROUBLES.get(family, f"is damaged or cannot be used ({error})")
         return StoreError(f"The store {self.location} {trouble}.")
+
+
+def _create_privately(path: Path) -> None:
+    """A store holds prompts, replies and the inbox's key. SQLite gives its own files beside it the same mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):  # it exists, or SQLite will say why it cannot
+        Path(os.path.realpath(path)).touch(0o600, exist_ok=False)
+    if path.parent.name == Path(DEFAULT_STORE).parent.name:
+        with contextlib.suppress(OSError), (path.parent / ".gitignore").open("x") as ignored:
+            ignored.write("*\n")
 
 
 def _is_read_only(location: str) -> bool:
