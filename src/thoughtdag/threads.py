@@ -116,6 +116,11 @@ def _settle(future: asyncio.Future[Any] | Future[Any], result: object, error: Ba
         future.set_exception(error)
 
 
+def in_background(work: Callable[[], object]) -> None:
+    """Start work that raises nothing, and that nobody waits for."""
+    _workers.start(work)
+
+
 async def in_thread(work: Callable[[], T]) -> T:
     """Wait for blocking work without blocking the loop."""
     loop = asyncio.get_running_loop()
@@ -168,7 +173,7 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[object]], *
 
 
 def is_own_loop() -> bool:
-    """Whether `run_sync` made the running loop, so that a short wait on it holds up nothing of the user's."""
+    """Whether we made the running loop, so that a short wait on it holds up nothing of the user's."""
     return _own_loop.get() is asyncio.get_running_loop()
 
 
@@ -240,6 +245,7 @@ class LoopThread:
 
         def begin() -> None:
             _callers_loop.set(caller)
+            _own_loop.set(self._loop)
             tasks.append(task := self._loop.create_task(coroutine))
             task.add_done_callback(lambda _: _attempt(task.result, functools.partial(_settle, outcome)))
 

@@ -1,5 +1,6 @@
 """Running a flow from a file, named as `FILE.py:NAME`, and binding JSON input to its parameters."""
 
+import functools
 import inspect
 import typing
 from collections.abc import Callable
@@ -88,7 +89,7 @@ def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
 
 
 def _argument(name: str, value: Json, hint: Any) -> Any:
-    from pydantic import PydanticUserError, TypeAdapter
+    from pydantic import PydanticUserError
 
     if isinstance(value, Thought):
         return value
@@ -97,9 +98,17 @@ def _argument(name: str, value: Json, hint: Any) -> Any:
         (held,) = typing.get_args(hint) or (Any,)
         hint = list[held] if handle is Pool else held  # type: ignore[valid-type]
     try:
-        value = TypeAdapter(hint).validate_python(value)
+        value = (_validator if isinstance(hint, type) else _validator.__wrapped__)(hint)(value)
     except PydanticUserError:
         pass  # a type that JSON cannot express is the flow's own affair
     except ValueError as error:
         raise InputError(f"The input does not fit the parameter {name}: {first_problem(error)}.") from error
     return given(value).each() if handle is Pool else given(value) if handle is Thought else value
+
+
+@functools.lru_cache(maxsize=64)
+def _validator(hint: Any) -> Callable[[Json], Any]:
+    """Making one costs more than a small run, so those of plain classes are kept. Other hints may be unhashable."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(hint).validate_python

@@ -19,7 +19,7 @@ from thoughtdag.strings import shorten
 from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    import httpx2
 
 _OPENAI = "https://api.openai.com/v1"
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
@@ -52,7 +52,7 @@ class ServerModel(ModelClient):
         self._address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         in_query = [value for name, value in self._query.items() if name != "api-version"]
         self._secrets = [s for s in (key, parts.password, *in_query) if s]
-        self._client: AsyncOpenAI | None = None
+        self._client: httpx2.AsyncClient | None = None
         self._has_answered = False
         self._most_accepted = 1
         self._trials: set[int] = set()
@@ -77,31 +77,27 @@ class ServerModel(ModelClient):
             raise InputError(f"{self._key_name} holds a character that no key has. Set it again.")
         self._client = await in_thread(self._connect)
 
-    def _connect(self) -> "AsyncOpenAI":
+    def _connect(self) -> "httpx2.AsyncClient":
         """It takes a second or two, for the imports and the certificates."""
+        import httpx2
         import openai
 
-        return openai.AsyncOpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            max_retries=0,  # each attempt is the runtime's to count and record
-            timeout=openai.Timeout(None, connect=10),
-            default_query=self._query,
-            http_client=openai.DefaultAioHttpClient(event_hooks={"request": [self._drop_foreign_headers]}),
-        )
-
-    async def _drop_foreign_headers(self, request: Any) -> None:
-        for name in set(request.headers) - self._headers if self._headers else ():
-            del request.headers[name]
+        # The SDK gives the headers, but sends nothing: building its requests took a third of a call's CPU.
+        client = openai.DefaultAioHttpClient(timeout=openai.Timeout(None, connect=10))
+        sdk = openai.AsyncOpenAI(base_url=self._url, api_key=self._key or "none", http_client=client)
+        for name, value in (sdk.auth_headers | sdk.default_headers).items():
+            if isinstance(value, str) and (self._headers is None or name.lower() in self._headers):
+                client.headers[name] = value
+        self._target = httpx2.URL(self._url.rstrip("/") + self._path).copy_merge_params(self._query)
+        return client
 
     async def close(self) -> None:
         if self._client is not None:
-            await self._client.close()
+            await self._client.aclose()
 
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         import aiohttp
         import httpx2
-        import openai
 
         from thoughtdag.models.bodies import report_arrivals
 
@@ -114,26 +110,30 @@ class ServerModel(ModelClient):
         body = {name: value for name, value in body.items() if name not in (request.extra_body or ())}
         builder = ReplyBuilder(self.name, request, asked, output, self._hide)
         try:
-            response = await self._client.post(self._path, body=sent, cast_to=httpx2.Response, stream=True)
+            response = await self._client.send(self._client.build_request("POST", self._target, json=sent), stream=True)
             try:
                 report_arrivals(response, output.alive)
+                if not response.is_success:
+                    await response.aread()
+                    raise self._refused(response, body, request, asked, seed)
                 reply = await self._read(response, body, request, builder)
             finally:
                 await response.aclose()
-        except openai.APIStatusError as error:
-            refusal = Refusal.read(error.status_code, self._hide(parsed(error.response.text)), error.response.headers)
-            if refusal.is_bare and asked > self._most_accepted and not refusal.blamed(body):
-                # The likeliest cause is n, but only the same request's success without it shows that.
-                self._trials.add(seed)
-                raise Adapted(refusal.message) from None
-            raise self._react(refusal, body, request) from None
-        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+        except (httpx2.HTTPError, aiohttp.ClientError) as error:
             return builder.broken(self._connection_failure(error))
         self._has_answered = True
         if reply.completions:
             self._learn_from(reply, builder, n)
             self._most_accepted = max(self._most_accepted, asked)
         return self._checked(reply, sent, builder.finish)
+
+    def _refused(self, response: Any, body: dict[str, Json], request: ChatRequest, n: int, seed: int) -> Exception:
+        refusal = Refusal.read(response.status_code, self._hide(parsed(response.text)), response.headers)
+        if refusal.is_bare and n > self._most_accepted and not refusal.blamed(body):
+            # The likeliest cause is n, but only the same request's success without it shows that.
+            self._trials.add(seed)
+            return Adapted(refusal.message)
+        return self._react(refusal, body, request)
 
     def _body(self, request: ChatRequest, n: int, seed: int, is_live: bool) -> dict[str, Json]:
         is_own_server = self.name.startswith("openai:") and self._url != _OPENAI

@@ -2,16 +2,19 @@
 
 import asyncio
 import contextlib
-import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.graph import Json
 from thoughtdag.runtime.storage.store import Committed, Entry, Lease, Store, this_process
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import in_thread, is_own_loop
+from thoughtdag.threads import in_background, in_thread, is_own_loop
+
+T = TypeVar("T")
 
 LEASE_SECONDS = 30.0
 _NOTHING = Usage()
@@ -35,9 +38,9 @@ class Journal:
         """Set while this process holds the run's lease. The store checks it at each write."""
         self._stored, self._unstored = spent, _NOTHING
         self._loop = asyncio.get_running_loop()
-        self._queue: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
-        self._writer = threading.Thread(target=self._commit_until_closed, daemon=True)
-        self._writer.start()
+        self._waiting: deque[_Write] = deque()
+        self._committing = threading.Lock()
+        self._unsettled = 0
         self._taking = asyncio.Lock()
         self._closed = threading.Event()
 
@@ -47,9 +50,11 @@ class Journal:
         return self._stored + self._unstored
 
     async def read(self, keys: Sequence[str]) -> dict[str, Json]:
-        if self.store.reads_are_instant:
-            return self.store.read(keys)
-        return await in_thread(lambda: self.store.read(keys)) if keys else {}
+        return await self.look(lambda: self.store.read(keys)) if keys else {}
+
+    async def look(self, read: Callable[[], T]) -> T:
+        """Read the store, on a thread only if that has to wait for a server."""
+        return read() if self.store.reads_are_instant else await in_thread(read)
 
     async def write(self, entries: Sequence[Entry], spent: Usage = _NOTHING) -> Mapping[str, Json]:
         """Record durably, even if the caller is cancelled. Returns what the store holds under each key."""
@@ -62,7 +67,10 @@ class Journal:
     def _enqueue(self, entries: Sequence[Entry], spent: Usage) -> asyncio.Future[Mapping[str, Json]]:
         write = _Write(entries, spent, self._loop.create_future())
         self._unstored += spent
-        self._queue.put(write)
+        self._unsettled += 1
+        self._waiting.append(write)
+        if len(self._waiting) == 1:  # Otherwise the thread that was called for the first one will find it.
+            in_background(self._commit_waiting)
         return write.done
 
     async def write_alone(self, entries: Sequence[Entry], spent: Usage) -> Mapping[str, Json]:
@@ -109,11 +117,11 @@ class Journal:
 
     async def close(self) -> None:
         """Commit what is waiting, even through a second Ctrl-C or a cancellation."""
-        self._queue.put(None)
         try:
-            await in_thread(self._writer.join)
+            if self._unsettled:
+                await in_thread(self._commit_waiting)
         finally:
-            self._writer.join()
+            self._commit_waiting()
             self._closed.set()
 
     def release(self) -> None:
@@ -126,14 +134,11 @@ class Journal:
             with contextlib.suppress(LeaseError, StoreError):  # the next write reports either
                 self.store.renew(lease, LEASE_SECONDS)
 
-    def _commit_until_closed(self) -> None:
-        closing = False
-        while not closing:
-            waiting = [self._queue.get()]
-            while not self._queue.empty():
-                waiting.append(self._queue.get())
-            writes = [write for write in waiting if write is not None]
-            closing = len(writes) < len(waiting)
+    def _commit_waiting(self) -> None:
+        with self._committing:
+            writes = []
+            while self._waiting:
+                writes.append(self._waiting.popleft())
             if writes:
                 self._commit(writes)
 
@@ -147,6 +152,7 @@ class Journal:
         self._loop.call_soon_threadsafe(self._settle, writes, spent, outcome)
 
     def _settle(self, writes: list[_Write], spent: Usage, outcome: Committed | Exception) -> None:
+        self._unsettled -= len(writes)
         if isinstance(outcome, Committed):
             self._stored = max(outcome.spent, self._stored, key=lambda usage: usage.requests)  # see `write_alone`
             self._unstored -= spent

@@ -65,6 +65,7 @@ class Resources:
         self._earlier, self._counted = Usage(), set[str]()
         self._find_by_name = functools.cache(find_model)  # or each run would load a model's file again
         self._endpoints: dict[Hashable, Endpoint] = {}
+        self._usual: Endpoint | None = None
         self._sizes: defaultdict[str, ReplySizes] = defaultdict(ReplySizes)
         self._slots: WeakValueDictionary[Hashable, Slots] = WeakValueDictionary()
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
@@ -76,7 +77,13 @@ class Resources:
             return self._store
 
     def endpoint(self, choice: ModelChoice) -> Endpoint:
-        """A model's endpoint. A function gets a new one, since each run may pass a closure, but shares its limit."""
+        """A model's endpoint. A run's own function gets a new one, since it may be a closure, but shares its limit."""
+        if choice is not self._settings.model:
+            return self._find_endpoint(choice)
+        self._usual = self._usual or self._find_endpoint(choice)
+        return self._usual
+
+    def _find_endpoint(self, choice: ModelChoice) -> Endpoint:
         name = None if isinstance(choice, Model) else model_name(choice)
         model = self._find_by_name(name) if name else find_model(choice)
         key = (

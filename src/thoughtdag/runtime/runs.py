@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict, replace
+from typing import TypeVar
 
 from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError
 from thoughtdag.events import Listener
@@ -22,7 +23,9 @@ from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.strings import shorten
-from thoughtdag.threads import in_thread
+from thoughtdag.threads import in_thread, is_own_loop
+
+T = TypeVar("T")
 
 STATUSES = ("running", "completed", "paused", "failed", "interrupted", "waiting", "aborted", "cancelled")
 
@@ -80,7 +83,7 @@ class Run:
             async with self.effects.lock("old results"):
                 if copy := await in_thread(lambda: migration.keep_if_replaced(store, self.id, name, result)):
                     self.notice(f"Run {self.id} has changed since it was stored. What it held is kept as run {copy}.")
-        await in_thread(lambda: store.save_result(self.id, name, result, self.journal.lease))
+        await _keep_books(store, lambda: store.save_result(self.id, name, result, self.journal.lease))
 
     async def close(self, *, abandon: bool) -> None:
         """Close the run. Replies in flight are paid for, so it waits for them unless `abandon` is set."""
@@ -114,14 +117,14 @@ async def open_run(
             if id:
                 version = await in_thread(lambda: known_version(store, id))
             else:
-                version = await in_thread(
-                    lambda: find_version(store, kind, identity, definition, model.client, settings)
+                version = await _keep_books(
+                    store, lambda: find_version(store, kind, identity, definition, model.client, settings)
                 )
             await resources.count_earlier(version.run)
         begun = RunInfo(version.run, kind, shorten(title, 200), model.client.name, runner=this_process())
         # In a session, the same run twice takes turns: the second replays the first, and does not meet its lease.
         async with resources.lock(version.run) if settings.resources else contextlib.nullcontext():
-            run = Run(await in_thread(lambda: store.begin(begun)), version, store, model, settings, resources)
+            run = Run(await _keep_books(store, lambda: store.begin(begun)), version, store, model, settings, resources)
             try:
                 async with _closing_run(run):
                     yield run
@@ -129,7 +132,7 @@ async def open_run(
                 _record_failure(run, error)
                 raise
             else:
-                await in_thread(lambda: store.set_status(run.id, run.outcome, lease=run.journal.lease))
+                await _keep_books(store, lambda: store.set_status(run.id, run.outcome, lease=run.journal.lease))
             finally:
                 run.journal.release()
 
@@ -168,6 +171,11 @@ async def _closing_run(run: Run) -> AsyncIterator[None]:
         raise
     finally:
         await run.close(abandon=abandon)
+
+
+async def _keep_books(store: Store, work: Callable[[], T]) -> T:
+    """Write one row. In a local store that costs less than a switch of threads, but it must not hold a user's loop."""
+    return work() if store.reads_are_instant and is_own_loop() else await in_thread(work)
 
 
 def status_after(error: BaseException) -> str:

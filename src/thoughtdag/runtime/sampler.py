@@ -31,7 +31,7 @@ from thoughtdag.runtime.samples import (
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import Entry
 from thoughtdag.runtime.usage import Usage
-from thoughtdag.threads import in_thread, together
+from thoughtdag.threads import together
 
 FIRST_WAIT = 0.25
 _MOST_ADAPTATIONS = 20
@@ -267,7 +267,7 @@ class Sampler:
 
     async def _start(self) -> None:
         journal = self._journal
-        for entry in await in_thread(lambda: list(journal.store.entries(journal.run, "limits"))):
+        for entry in await journal.look(lambda: list(journal.store.entries(journal.run, "limits"))):
             if entry.value["model"] == self.model.identity:
                 self.model.limits |= entry.value["limits"]
         async with self._resources.opening():
