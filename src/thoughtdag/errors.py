@@ -34,6 +34,10 @@ class ThoughtdagError(Exception):
         self.details: dict[str, Any] = {}
 
 
+class GraderError(ThoughtdagError):
+    """A user's grader raised an exception."""
+
+
 class InputError(ThoughtdagError, ValueError):
     """An argument, an option or a file cannot be used. It is also a `ValueError`.
 

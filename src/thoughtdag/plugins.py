@@ -17,6 +17,7 @@ GROUPS = {
     "reader": "thoughtdag.readers",
     "grader": "thoughtdag.graders",
     "check": "thoughtdag.checks",
+    "analysis": "thoughtdag.analyses",
     "strategy": "thoughtdag.strategies",
     "model": "thoughtdag.models",
 }

@@ -121,6 +121,13 @@ def in_background(work: Callable[[], object]) -> None:
     _workers.start(work)
 
 
+def started(work: Callable[[], T]) -> Future[T]:
+    """Start blocking work. Unlike an executor's, it cannot hold up an exit if it hangs."""
+    future: Future[T] = Future()
+    _workers.start(lambda: _attempt(work, functools.partial(_settle, future)))
+    return future
+
+
 async def in_thread(work: Callable[[], T]) -> T:
     """Wait for blocking work without blocking the loop."""
     loop = asyncio.get_running_loop()

@@ -76,7 +76,7 @@ def test_the_rows_that_the_harness_graded_otherwise(cli):
     write("a.jsonl", *({"id": id, "response": text, "gold": 4, "is_correct": c} for id, (text, c) in replies.items()))
     summary = cli("audit", "a.jsonl", "--json").json["summary"]
     assert (summary["disagreements"], [row["id"] for row in summary["disagreeing"]]) == (2, ["a", "b"])
-    assert "differs on 2 rows: 1 right only for us, 1 only for it" in cli("audit", "a.jsonl").out
+    assert "differ on 2 of 3 rows: 1 right only for us, 1 only for it" in " ".join(cli("audit", "a.jsonl").out.split())
 
 
 @pytest.mark.parametrize(
@@ -86,3 +86,26 @@ def test_the_rows_that_the_harness_graded_otherwise(cli):
 def test_real_thinking(model, unfinished, looping):
     found = audit(shared(f"data/thinking/{model}.jsonl"), summary=True).summary.outcomes
     assert (found["unfinished"], found["looping"], found["malformed"]) == (unfinished, looping, 0)
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("Dividing both sides by", "unfinished"),
+        ("We have 2x = 8, so x =", "unfinished"),
+        (r"The sum is $1 + 3 = \boxed{4", "unfinished"),
+        ("First add 1 and 3. That is 4. Now let me check this result once", "unfinished"),
+        ("She has 4", "correct"),
+        ("4 apples", "correct"),
+        ("She pays $4", "correct"),
+        ("1 + 3 = 4", "correct"),
+        ("It takes a while. " * 120 + "\n\n4", "correct"),
+    ],
+)
+def test_a_reply_is_unfinished_on_evidence(reply, outcome):
+    assert audit(write("a.jsonl", {"response": reply, "gold": 4})).traces[0].outcome == outcome
+
+
+def test_a_count_of_tokens_at_the_cap_is_evidence():
+    rows = [{"response": "So 4.", "gold": 4, "completion_tokens": tokens, "max_tokens": 64} for tokens in (63, 64)]
+    assert [each.outcome for each in audit(write("a.jsonl", *rows)).traces] == ["correct", "unfinished"]

@@ -1,12 +1,9 @@
-import itertools
-import math
 from pathlib import Path
 
 import pytest
 from support.logs import graded, write
 
 from thoughtdag import compare, evaluate
-from thoughtdag.auditing.stats.paired_tests import p_value
 
 
 def test_two_logs(cli):
@@ -15,27 +12,13 @@ def test_two_logs(cli):
     ran = cli("compare", "base/log.jsonl", "tuned/log.jsonl", "--json")
     (pair,) = ran.json["pairs"]
     assert [pair[key] for key in ("a", "b", "problems", "only_a", "unpaired_a")] == ["base", "tuned", 10, ["1"], 1]
-    assert (pair["difference"], pair["p"], len(pair["only_b"])) == (0.7, 2 * 10 / 2**9, 8)
+    assert (pair["difference"], pair["p"], len(pair["only_b"])) == pytest.approx((0.7, 2 * 10 / 2**9, 8))
     assert pair["low"] < 0.7 < pair["high"]
     assert [system["summary"]["traces"] for system in ran.json["systems"]] == [11, 10]
     assert ran.json["systems"][0]["summary"]["with_refuted"] is None
-    out = cli("compare", "tuned/log.jsonl", "base/log.jsonl").out
-    assert ("tuned is ahead of base by 70.0 points" in out, "p = 0.039" in out, "1 that only base has" in out) == (
-        True,
-    ) * 3
+    out = " ".join(cli("compare", "tuned/log.jsonl", "base/log.jsonl").out.split())
+    assert ("tuned is ahead of base by 70.0 points" in out, "p = 0.039" in out, "1 only for base" in out) == (True,) * 3
     assert cli("compare", ".", "--json").json["pairs"] == ran.json["pairs"]
-
-
-@pytest.mark.parametrize(("b", "c"), [(0, 0), (0, 5), (3, 3), (22, 35), (900, 1000)])
-def test_p_is_mcnemars(b, c):
-    exact = min(1, 2 * sum(math.comb(b + c, i) for i in range(min(b, c) + 1)) / 2 ** (b + c))
-    assert p_value([-1] * b + [1] * c + [0] * 7) == pytest.approx(exact)
-
-
-def test_with_several_samples_p_is_that_of_all_changes_of_sign():
-    gaps = [0.5, 0.25, 1, -0.25, 0.75, 0.5, 0]
-    sums = [abs(sum(map(math.prod, zip(signs, gaps, strict=True)))) for signs in itertools.product((1, -1), repeat=7)]
-    assert p_value(gaps) == pytest.approx(sum(each >= sum(gaps) for each in sums) / len(sums), abs=0.01)
 
 
 def test_the_models_in_one_file(cli):
@@ -46,7 +29,7 @@ def test_the_models_in_one_file(cli):
     Path("all.jsonl").write_text("{broken\n" + "".join(parts))
     pairs = [(pair.a, pair.b, pair.difference) for pair in compare("all.jsonl").pairs]
     assert pairs == [("a", "b", 0.5), ("a", "c", -0.5), ("b", "c", -1)]
-    assert "b against a" in cli("compare", "all.jsonl").out
+    assert "b is ahead of a by 50.0 points" in cli("compare", "all.jsonl").out
 
 
 def test_the_strategies_of_a_run():

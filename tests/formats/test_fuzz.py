@@ -11,7 +11,7 @@ from support.places import ROOT
 
 from thoughtdag import InputError, export, read_reply, read_traces
 from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.stats.summary import Facts, Tally
+from thoughtdag.auditing.stats.rows import RowTable, row_of
 from thoughtdag.readers.fields import TRACE_FORMATS, USUAL_NAMES
 from thoughtdag.views.exports.export import TARGETS
 
@@ -45,16 +45,17 @@ VALUES = st.recursive(
 
 def goes_through(data, format=None):
     Path("input").write_bytes(data)
-    tally, traces = Tally(), []
+    tally, traces = RowTable(), []
     with contextlib.suppress(InputError):
         traces = list(read_traces("input", format=format))
     for trace in traces:
         audit = audit_trace(trace)
         assert trace.graph or audit.findings or audit.outcome or trace.format == "run"
-        tally.add(Facts.of(audit))
+        tally.add(row_of(audit))
         json.dumps(audit.to_json(), allow_nan=False)
         for to in TARGETS if trace.graph else ():
             export(trace, to)
+    json.dumps(summarise(tally.clusters()).to_json(), allow_nan=False)
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas
 import pytest
 from hypothesis import given, strategies as st
+from xopen import xopen
 
 from thoughtdag import InputError
 from thoughtdag.inputs import files, json_rows, latex_json
@@ -91,7 +92,9 @@ def test_a_row_with_too_many_cells_is_an_error():
     assert "3 cells" in rows("question,answer\na,1,000\n")[0].error
 
 
-@pytest.mark.parametrize(("content", "cause"), [("", "empty"), ("Just words.", "not JSON"), (b"PK\3\4", "not text")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [("", "empty"), ("Just words.", "not JSON"), (bytes(range(256)), "not text")]
+)
 def test_what_is_no_file_of_records(content, cause):
     with pytest.raises(InputError, match=cause):
         rows(content)
@@ -112,13 +115,13 @@ def test_a_streamed_array_gives_the_rows_of_one_read_whole(records, indent):
     text = latex_json.dumps(records, indent=indent)
     whole = [(row.line, row.fields) for row in rows(text)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_rows, "LARGEST_READ_WHOLE", 0)
+        patch.setattr(json_rows, "_CHUNK", 7)
         assert [(row.line, row.fields) for row in rows(text)] == whole
     assert [fields for _, fields in whole] == records
 
 
 def test_a_fault_in_a_streamed_array_loses_no_record(monkeypatch):
-    monkeypatch.setattr(json_rows, "LARGEST_READ_WHOLE", 0)
+    monkeypatch.setattr(json_rows, "_CHUNK", 7)
     assert [row.fields for row in rows('[{"a": 1},\n{"a": NaN},\n{"a": 3}]')] == [{"a": 1}, {"a": None}, {"a": 3}]
 
 
@@ -178,18 +181,36 @@ def test_any_quoting_gives_rows_or_a_message(cells, separator):
 
 
 @pytest.mark.parametrize(
-    ("cells", "values", "warned"),
-    [
-        (["2,5", "1,250", "1.250"], ["2.5", "1.250", "1250"], False),
-        (["2.5", "1,250", "1.250"], ["2.5", "1,250", "1.250"], False),
-        (["7", "1,250"], ["7", "1,250"], True),
-    ],
+    ("cells", "values"),
+    [(["2,5", "1,250", "1.250"], ["2.5", "1.250", "1250"]), (["2.5", "1,250", "1.250"], ["2.5", "1,250", "1.250"])],
 )
-def test_numbers_follow_the_decimal_mark_of_their_table(cells, values, warned):
+def test_numbers_follow_the_decimal_mark_of_their_table(cells, values):
     Path("data.csv").write_text("question;answer\n" + "".join(f"q;{cell}\n" for cell in cells))
-    said = []
-    assert [row.fields.find_answer("answer") for row in read_records("data.csv", ["answer"], said.append)] == values
-    assert bool(said) == warned
+    assert [row.fields.find_answer("answer") for row in read_records("data.csv", ["answer"])] == values
+
+
+def test_an_ambiguous_decimal_mark_is_refused():
+    Path("data.csv").write_text("question;answer\nq;7\nr;1,250\n")
+    with pytest.raises(InputError, match=r"line 3.*decimal mark"):
+        list(read_records("data.csv", ["answer"]))
+
+
+@pytest.mark.parametrize("ending", ["gz", "zst", "xz", "bz2"])
+def test_compressed_files_are_known_by_their_content(ending):
+    with xopen(f"data.jsonl.{ending}", "w", threads=0) as file:
+        file.writelines(json.dumps(record) + "\n" for record in RECORDS)
+    Path("renamed").write_bytes(Path(f"data.jsonl.{ending}").read_bytes())
+    assert [[row.fields for row in read_records(name)] for name in (f"data.jsonl.{ending}", "renamed")] == [RECORDS] * 2
+
+
+def test_windows_1251():
+    question = "В каждой коробке шесть яблок. Сколько всего яблок лежит в четырёх таких коробках?"
+    assert rows(f"question,answer\n{question},24\n".encode("cp1251"), "data.csv")[0].fields["question"] == question
+
+
+def test_valid_json_is_never_altered():
+    record = {"response": "page one\fpage two\n\text and\nu"}
+    assert [row.fields for row in rows(json.dumps(record) + "\n" + json.dumps(record))] == [record] * 2
 
 
 def test_paths_index_lists():

@@ -38,9 +38,9 @@ def installed(site, monkeypatch):
 
 
 def test_the_page_shows_the_files():
-    files = [PLUGIN / f"acme_{kind}.py" for kind in ("reader", "grader", "check", "strategy", "model")]
+    files = [PLUGIN / f"acme_{kind}.py" for kind in ("reader", "grader", "check", "analysis", "strategy", "model")]
     assert sorted(files) == sorted(PLUGIN.glob("*.py"))
-    assert blocks("python")[:5] == [file.read_text(encoding="utf-8") for file in files]
+    assert blocks("python")[:6] == [file.read_text(encoding="utf-8") for file in files]
     (entry_points,) = blocks("toml")
     assert entry_points in (PLUGIN / "pyproject.toml").read_text(encoding="utf-8")
 

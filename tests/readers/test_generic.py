@@ -16,7 +16,7 @@ def test_the_report_opens_with_the_fields_that_were_taken(cli):
 @pytest.mark.parametrize(
     ("record", "note"),
     [
-        ({"solution": "A: 4", "attempt": "Well. " * 50}, "--field solution=attempt"),
+        ({"response": "A: 4", "attempt": "Well. " * 50}, "Long text that was not read: attempt"),
         ({"response": "A: 4", "answer": "4"}, "--field gold=answer"),
     ],
 )
@@ -54,8 +54,29 @@ def test_a_field_may_be_a_path():
 def test_an_object_for_a_reply_is_an_error_that_lists_the_texts(cli):
     write("a.jsonl", *[{"response": {"result": {"words": "The answer is 4."}}, "gold": 4}] * 2)
     ran = cli("audit", "a.jsonl", "--json")
-    assert (ran.status, ran.json["summary"]["pass_at_1"]) == (1, None)
-    assert "hold text are: response.result.words" in ran.json["traces"][0]["findings"][0]["message"]
+    assert (ran.status, "hold text are: response.result.words" in ran.json["error"]) == (2, True)
+
+
+def test_solution_is_the_reply_only_where_no_other_column_could_be(cli):
+    row = {"problem": "2 + 2?", "solution": "Adding the two numbers gives 4. The answer is 4.", "gold": 4}
+    assert audit(write("a.jsonl", row)).traces[0].outcome == "correct"
+    assert audit(write("a.jsonl", row | {"llm_response": "The answer is 5."})).traces[0].outcome == "wrong"
+    ran = cli("audit", write("a.jsonl", row | {"small": "The answer is 5."}))
+    assert (ran.status, "small, solution" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("gold", ["n/a", "N/A", "#N/A", "#DIV/0!", "#WERT!", "NaN"])
+def test_what_stands_for_no_value_is_no_gold_answer(gold):
+    assert audit(write("a.jsonl", {"response": "The answer is 4.", "gold": gold})).summary.scored == 0
+
+
+def test_a_folder_lists_the_files_that_it_does_not_read():
+    write("logs/a.jsonl", {"response": "4", "gold": 4})
+    Path("logs/b.pickle").write_bytes(b"\x80")
+    assert {Path(file.name).name: file.format for file in audit("logs").files} == {
+        "a.jsonl": "records",
+        "b.pickle": None,
+    }
 
 
 def test_ids_match_however_a_spreadsheet_wrote_them():

@@ -88,3 +88,33 @@ def test_inspect(run):
         assert (summary.traces, summary.problems, summary.disagreements) == (8, 4, 0)
         assert summary.recorded_pass_at_1 == summary.pass_at_1.value == float(accuracy) == float(by_our_scorer) == 0.75
         assert (first.trace.output.thinking, first.tokens) == ("Hm.", 9)
+
+
+AGENT = """
+from inspect_ai import Epochs, Task, eval
+from inspect_ai.agent import react
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import match
+from thoughtdag import inspect_scorer
+
+for format in ("eval", "json"):
+    replies = [ModelOutput.for_tool_call("mockllm/model", "submit", {"answer": answer}) for answer in "45"]
+    for reply in replies:
+        reply.usage = ModelUsage(output_tokens=5)
+    samples, scorers = [Sample("2 + 2?", target="4")], [match(), inspect_scorer()]
+    task = Task(samples, solver=react(), scorer=scorers, epochs=Epochs(2, "max"))
+    model = get_model("mockllm/model", custom_outputs=replies)
+    (log,) = eval(task, model, log_dir=format, log_format=format, display="none")
+    assert log.results, log.error.traceback
+    print(*(score.metrics["accuracy"].value for score in log.results.scores))
+"""
+
+
+def test_an_inspect_agent_and_its_reducer(run):
+    Path("agent.py").write_text(AGENT)
+    assert run("inspect_ai", "agent.py").split()[-4:] == ["1.0"] * 4
+    for format in ("eval", "json"):
+        report = audit(format)
+        assert sorted(each.outcome for each in report.traces) == ["correct", "wrong"]
+        assert (report.summary.recorded_pass_at_1, report.summary.pass_at_1.value) == (1, 0.5)

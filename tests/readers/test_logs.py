@@ -12,7 +12,7 @@ from support.places import shared
 
 from thoughtdag import InputError, audit
 from thoughtdag.inputs import files
-from thoughtdag.inputs.archives import zipfile as zstd_zipfile
+from thoughtdag.readers.logs.inspect_archives import zipfile as zstd_zipfile
 
 RIGHT, WRONG = "2 + 2 = 4. The answer is 4.", "The answer is 5."
 DATE = "2026-01-02T03-04-05.6"
@@ -182,7 +182,7 @@ def test_reasoning_gym():
     expected = [("1/1", "correct", True), ("1/2", "correct", True), ("2", "failed", False)]
     whole = {"metadata": {"model": "m"}, "categories": [{"datasets": [GYM]}]}
     assert seen(write("one.json", GYM)) == seen(write("all.json", whole)) == expected
-    assert audit("all.json").summary.recorded_pass_at_1 == 0.5
+    assert (audit("all.json").summary.recorded_pass_at_1, audit("all.json").summary.bounds) == (1, (0.5, 1))
 
 
 def test_verl_whose_prompt_opens_the_thinking():
@@ -247,7 +247,7 @@ def test_every_turn_of_a_transcript_counts():
     messages = [{"role": role, "content": content} for role, content in turns]
     calling = [*messages[:3], {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}]
     whole, cut = audit(write("t.jsonl", {"messages": messages, "gold": 4}, {"messages": calling, "gold": 4})).traces
-    assert (whole.outcome, whole.refuted, whole.trace.problem, cut.outcome) == ("correct", ("1",), "Q", "unfinished")
+    assert (whole.outcome, whole.refuted, whole.trace.problem, cut.outcome) == ("correct", ("1",), "Q", "no-answer")
 
 
 def test_a_broken_line_in_a_log_is_a_malformed_trace():

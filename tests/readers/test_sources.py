@@ -34,7 +34,8 @@ def test_usual_fields(record, format):
 
 def test_other_fields_are_named():
     record = {"steps": 2, "out": {"words": "A: 4"}, "label": "4"}
-    assert "--field solution=NAME" in read(record)[0].findings[0].message
+    with pytest.raises(InputError, match="--field solution=NAME"):
+        read(record)
     (trace,) = read(record, fields={"solution": "out.words", "gold": "label"})
     assert (trace.answer, trace.gold) == ("4", "4")
 

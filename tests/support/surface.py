@@ -8,15 +8,16 @@ import typing
 import typer
 
 from thoughtdag.auditing.closeness import Shape
-from thoughtdag.auditing.comparison import System
-from thoughtdag.auditing.stats.metrics import Estimate, Scores
-from thoughtdag.auditing.stats.paired_tests import Pair
-from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.comparison import System, TaskComparison
+from thoughtdag.auditing.stats.intervals import Estimate
+from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
 from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.cli.app import app
-from thoughtdag.evals.reports import Difference, RowResult, StrategyResult
+from thoughtdag.evals.reports import Difference, StrategyResult
 from thoughtdag.plans.atoms import Atom, Binding
 from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
@@ -30,7 +31,18 @@ MODULES = (
     "thoughtdag.inbox",
     "thoughtdag.cluster",
 )
-INSIDE_RESULTS = (Summary, StrategyResult, Scores, Estimate, Difference, Shape, Sample, Atom, Binding)
+INSIDE_RESULTS = (
+    Summary,
+    StrategyResult,
+    AnalysisSummary,
+    TaskComparison,
+    Estimate,
+    Difference,
+    Shape,
+    Sample,
+    Atom,
+    Binding,
+)
 INSIDE_RESULTS += (System, Pair, FileReport, RowResult, StepAudit, ThinkingAudit, ThinkingSummary)
 BUILT_BY_USERS = {"DiagramValidator", "Graph", "Trace", "Node", "Edge", "Step", "Listener", "Reward"}
 BUILT_BY_USERS |= {"PlanFile", "Part", "Temporal", "Generation", "Grade", "Model", "Session", "ToolCall"}
@@ -39,11 +51,16 @@ ONLY = {
     "Plan": {"goal", "atoms", "bindings"},
     "Atom": {"id", "description", "status", "depends_on", "or_group", "claimed_by", "attempts", "last_failure"},
     "Process": {"title", "front_matter", "to_json"},
+    "RowResult": {"id", "strategy", "sample", "answer", "gold", "correct", "outcome", "score", "errors"},
     "Temporal": {"address", "queue"},
 }
 """The public members of the classes whose others are for the package's own use."""
 INTERNAL = {"Status.latest", "ModelError.of_one_request", "EvalReport.to_stored", "Log.as_written"}
-INTERNAL |= {f"TraceAudit.{name}" for name in ("checked", "fates", "has_reference", "grader_named")}
+INTERNAL |= {
+    f"TraceAudit.{name}"
+    for name in ("checked", "fates", "has_reference", "grader_named", "is_lost", "raise_if_grader_failed")
+}
+INTERNAL |= {"Comparison.matches", "Comparison.kept", "ThinkingAudit.counts"}
 INTERNAL |= {"Generation.step_lines", "Generation.findings", "ThinkingAudit.findings"}
 SET_IN_INIT = {"ThoughtdagError": ["details"], "DiagramValidator": ["findings"], "PlanFile": ["path"]}
 SET_IN_INIT |= {"Log": ["name", "path", "first"]}

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack
 
+from thoughtdag.auditing.analyses import AnalysisChoice
 from thoughtdag.auditing.checks import CRITIC, CheckChoice
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.parallel import Auditor, audits_of, with_facts
-from thoughtdag.auditing.progress import with_progress
-from thoughtdag.auditing.stats.facts import Facts
-from thoughtdag.auditing.stats.summary import Summary, Tally
-from thoughtdag.auditing.suspects import with_suspects
+from thoughtdag.auditing.outcomes import LOG
+from thoughtdag.auditing.parallel import Auditor, audits_of
+from thoughtdag.auditing.stats.rows import RowTable
+from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.stats.tally import summarise
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
@@ -78,6 +79,8 @@ def audit(
     fields: Mapping[str, str] | None = None,
     grader: GraderChoice = "auto",
     checks: Sequence[CheckChoice] = (),
+    analyses: Sequence[AnalysisChoice] = (),
+    cluster: str | None = None,
     id: str | None = None,
     summary: bool = False,
     each: Callable[[TraceAudit], object] | None = None,
@@ -92,28 +95,35 @@ def audit(
         answers: A file of gold answers, which replace those in the sources.
         format: A reply format, or a log reader or its name, to override detection.
         fields: The sources' own field names, such as `{"gold": "label"}`.
-        grader: A grader's name, or a function of the output and the row.
+        grader: A grader's name, or a function of the output and the row. With "auto", the log's own grade counts
+            unless it is a plain match with the gold answer. With "log", it always does.
         checks: More checks of each step, by name or as functions of its text and the row.
+        analyses: Functions of each `Trace`, or prompts, or their names. Each gives a number, a label or a finding.
+        cluster: A column whose value is shared by problems that are not independent, such as a passage's id.
         id: Audit only the trace with this id.
         summary: Keep only the summary, so that memory does not grow with the input.
         each: Is called with every `TraceAudit` in order, also with `summary`.
         critic: A model that gives its opinion of the steps that no check could decide.
         jobs: The most processes to use, or None for one a core.
-        options: Run options. `seed` seeds the intervals, and budgets limit a critic or a model grader.
+        options: Run options. Budgets limit a critic, a model grader or a prompt.
 
     Returns:
         The audits and their summary. A broken record is a malformed trace in it, not an exception.
 
     Raises:
         InputError: A source is missing or unreadable, a name is unknown, or no trace has the `id`.
-        ThoughtdagError: A grader or a check raised an exception.
+        ThoughtdagError: A check raised an exception.
 
     Example:
         >>> report = audit("examples/traces.jsonl")
         >>> report.summary.outcomes["correct"], report.traces[2].findings[0].message
         (4, '4 * 6 is 24, not 26')
     """
-    settings, reading, method = Settings(**options), ReadOptions.of(format, fields), Method(grader, checks)
+    settings, reading, method = (
+        Settings(**options),
+        ReadOptions.of(format, fields),
+        Method(grader, checks, analyses=analyses),
+    )
     if critic is not None:
         method = replace(method, checks=[*method.checks, CRITIC])
     if settings.model is not None and not method.asks_a_model:
@@ -126,26 +136,32 @@ def audit(
     entries = Entries(sources, reading, settings.store, skip=answers)
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
     kept: list[TraceAudit] = []
-    tally = Tally(across_files=entries.several)
-
+    table = RowTable()
     names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
     with method.opened(settings, " ".join(names), [names, format, dict(reading.fields)], critic) as opened:
-        if each or not summary:
-            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, with_facts, id), jobs)) as pairs:
-                for audited, facts in with_suspects(with_progress(pairs, entries, settings.listener)):
-                    tally.add(facts)
-                    kept += [] if summary else [audited]
-                    if each:
-                        each(audited)
-        else:
-            with contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, Facts.of, id), jobs)) as found:
-                for facts in with_progress(found, entries, settings.listener):
-                    tally.add(facts)
+        auditor = Auditor(reading, golds, opened, entries.several, cluster, id, keeps_audits=bool(each) or not summary)
+        with contextlib.closing(audits_of(entries, auditor, jobs, settings.listener)) as results:
+            for row, audited, _ in results:
+                table.add(row)
+                if audited and not summary:
+                    kept.append(audited)
+                if audited and each:
+                    each(audited)
+    if not table.size:
+        raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
     runs = opened.runs
     usage = sum((run.usage for run in runs), Usage()) if runs else None
-    report = AuditReport(kept, tally.summary(settings.seed), runs[0].id if runs else None, usage, entries.files)
-    if not report.summary.traces:
-        raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
-    if answers is not None and (missing := report.summary.traces - report.summary.counts["graded"]):
+    figures = summarise(table.clusters(), table.repeated_ids(), by_file=entries.several)
+    check_options(table, [figures], grader, cluster)
+    report = AuditReport(kept, figures, runs[0].id if runs else None, usage, entries.files)
+    if answers is not None and (missing := figures.traces - figures.scored - figures.lost):
         settings.listener.notice(f"{answers} has no answer for {missing:,} of {report.summary.traces:,} traces.")
     return report
+
+
+def check_options(table: RowTable, summaries: Sequence[Summary], grader: GraderChoice, cluster: str | None) -> None:
+    """Refuse an option that the rows turned out to give nothing to go by."""
+    if cluster and not table.has_clusters:
+        raise InputError(f"No record has a column {cluster!r} to cluster by. `audit --table` shows the columns.")
+    if grader == LOG and not all(summary.scored for summary in summaries):
+        raise InputError("The log has no grades of its own. If a column holds them, give --field recorded=NAME.")

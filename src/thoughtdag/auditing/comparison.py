@@ -4,19 +4,21 @@ import contextlib
 import itertools
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import NamedTuple, TypeAlias, Unpack
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Unpack
 
+from thoughtdag.auditing.analyses import AnalysisChoice
+from thoughtdag.auditing.audit import check_options
 from thoughtdag.auditing.checks import NONE
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.parallel import Auditor, audits_of, with_facts
-from thoughtdag.auditing.progress import with_progress
-from thoughtdag.auditing.stats.facts import Facts
-from thoughtdag.auditing.stats.paired_tests import Grades, Match, Pair, matches_of, pair_of
-from thoughtdag.auditing.stats.summary import Summary, Tally
+from thoughtdag.auditing.parallel import Auditor, audits_of
+from thoughtdag.auditing.stats.pairs import Match, Pair, Problem, matched, pair_of, problems_of
+from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.stats.tally import mean_over_tasks, summarise
 from thoughtdag.auditing.suspects import with_suspects
+from thoughtdag.auditing.systems import Side, Sorter
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.errors import InputError
 from thoughtdag.graders import GraderChoice
@@ -27,8 +29,10 @@ from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
 from thoughtdag.runtime.settings import RunOptions, Settings
+from thoughtdag.strings import suggestion
 
-MOST_SYSTEMS = 30
+MOST_IN_ALL_PAIRS = 4
+"""More systems than this are each compared with one of them only."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class System:
         name: Its model and strategy where those tell it from the others, and else part of its path.
         source: The file, folder or run that it was read from.
         summary: The metrics over all its traces, also those whose problems the other systems lack.
+        step: Its training step, if its name or its log gives one.
         traces: Its audits. Empty without `keep_traces`.
 
     Example:
@@ -51,19 +56,47 @@ class System:
     name: str
     source: str
     summary: Summary
+    step: int | None = None
     traces: list[TraceAudit] = field(default_factory=list, repr=False)
+
+    @property
+    def mean_over_tasks(self) -> float | None:
+        """The plain mean of its tasks' pass@1. None unless it has several."""
+        return mean_over_tasks(self.summary) if self.summary.groups else None
+
+
+@dataclass(frozen=True)
+class TaskComparison:
+    r"""The part of a comparison that is about one task.
+
+    Attributes:
+        task: Its name.
+        systems: Those that have run it, with their summaries on it.
+        pairs: The comparison's pairs, on this task alone.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("log.csv").write_text("model,task,id,response,gold\na,sums,1,4,4\nb,sums,1,5,4\nb,dates,1,2,2")
+        >>> [(task.task, len(task.systems)) for task in compare("log.csv").tasks]
+        [('dates', 1), ('sums', 2)]
+    """
+
+    task: str
+    systems: list[System]
+    pairs: list[Pair]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    r"""The result of `compare`: each system's metrics, and a paired test of every two.
+    r"""The result of `compare`: each system's metrics, and paired tests between them.
 
     Attributes:
-        systems: In the order in which they were read.
-        pairs: One for every two systems.
+        systems: In the order of their training steps, or else in the order in which they were read.
+        pairs: One for every two systems. With a baseline, or more than four systems, one for each other system
+            against the baseline or the best.
+        tasks: The same for each task that is named.
         files: How each file was read.
         steps_checked: Whether false steps were looked for.
-        matches: For each pair, its shared problems, with the positions of their traces. Empty without `keep_traces`.
 
     Example:
         >>> from pathlib import Path
@@ -74,19 +107,28 @@ class Comparison:
 
     systems: list[System]
     pairs: list[Pair]
-    files: list[FileReport]
-    steps_checked: bool
+    tasks: list[TaskComparison]
+    files: list[FileReport] = field(default_factory=list)
+    steps_checked: bool = True
     matches: list[list[Match]] = field(default_factory=list, repr=False)
+    """For each pair, its shared problems. Empty without `keep_traces`."""
+    kept: dict[int, tuple[str, RowResult, TraceAudit]] = field(default_factory=dict, repr=False)
+    """Each trace's system, row and audit, by the row's position. Empty without `keep_traces`."""
 
     def to_json(self) -> Json:
         """The comparison as `thoughtdag compare --json` prints it."""
         unknown = {} if self.steps_checked else {"with_refuted": None}
-        return {
-            "systems": [
-                {"name": each.name, "source": each.source, "summary": each.summary.to_json() | unknown}
-                for each in self.systems
-            ],
-            "pairs": [asdict(pair) for pair in self.pairs],
+
+        def both(part: "Comparison | TaskComparison") -> dict[str, Json]:
+            systems = [
+                {"name": each.name, "source": each.source, "step": each.step, "mean_over_tasks": each.mean_over_tasks}
+                | {"summary": each.summary.to_json() | unknown}
+                for each in part.systems
+            ]
+            return {"systems": systems, "pairs": [pair.to_json() for pair in part.pairs]}
+
+        return both(self) | {
+            "tasks": [{"task": task.task} | both(task) for task in self.tasks],
             "files": [asdict(file) for file in self.files],
             "steps_checked": self.steps_checked,
         }
@@ -98,6 +140,9 @@ def compare(
     answers: FilePath | None = None,
     format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
+    baseline: str | None = None,
+    analyses: Sequence[AnalysisChoice] = (),
+    cluster: str | None = None,
     check_steps: bool = False,
     jobs: int | None = 1,
     keep_traces: bool = False,
@@ -108,20 +153,21 @@ def compare(
     Args:
         sources: Files, folders or runs. Each is a system, or several where it names several models or strategies.
             In a folder that is given alone and names none, each file or subfolder is one.
-        grader: A grader's name, or a function of the output and the row.
+        grader, analyses, cluster: As for `audit`.
+        baseline: The name of the system to compare the others with.
         answers: A file of gold answers.
         format: A reply format, or a log reader or its name, to override detection.
         fields: The files' own field names, such as `{"gold": "label"}`.
         check_steps: Also look for false steps, and inside the thinking, which takes several times as long.
         jobs: The most processes to use, or None for one a core.
         keep_traces: Check the steps, and keep every audit, so that `view` can show the traces side by side.
-        options: Run options. `seed` seeds the intervals and the permutation test.
+        options: Run options, for a model grader or a prompt.
 
     Returns:
-        Each system's summary, and the paired test of every two.
+        Each system's summary, and the paired tests.
 
     Raises:
-        InputError: A source is unreadable, there are not 2 to 30 systems, or one has no gold answers.
+        InputError: A source is unreadable, there are not two systems, or one has no grades and no gold answers.
 
     Example:
         >>> from pathlib import Path
@@ -138,99 +184,110 @@ def compare(
     names = [os.fspath(source) for source in sources]
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
     check_steps = check_steps or keep_traces
-    method = Method(grader, () if check_steps else [NONE], thinking=check_steps)
+    method = Method(grader, () if check_steps else [NONE], thinking=check_steps, analyses=analyses)
     if settings.model is not None and not method.asks_a_model:
         raise InputError("A comparison needs no model. To have one grade the answers, give --grader model.")
     all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]
-    sides: dict[_Key, tuple[Tally, Grades]] = {}
-    kept: dict[_Key, list[TraceAudit]] = defaultdict(list)
-    keep: Callable[[TraceAudit, str], _Found] = with_facts if keep_traces else _facts_alone
+    sorter, kept = Sorter(names), list[tuple[RowResult, TraceAudit]]()
     for number, entries in enumerate(all_entries):
-        with (
-            method.opened(settings, names[number], [[names[number]], format, dict(reading.fields)]) as opened,
-            contextlib.closing(audits_of(entries, Auditor(reading, golds, opened, keep), jobs)) as audits,
-        ):
-            for key, (audit, facts) in _by_system(with_progress(audits, entries, settings.listener), names, number):
-                if key not in sides:
-                    if len(sides) == MOST_SYSTEMS:
-                        raise InputError(f"There are more than {MOST_SYSTEMS} systems. Name those to compare.")
-                    sides[key] = Tally(across_files=entries.several), Grades(entries.several)
-                for each in sides[key]:
-                    each.add(facts)
-                kept[key] += [audit] if audit else []
+        with method.opened(settings, names[number], [[names[number]], format, dict(reading.fields)]) as opened:
+            auditor = Auditor(reading, golds, opened, entries.several, cluster, keeps_audits=keep_traces)
+            with contextlib.closing(audits_of(entries, auditor, jobs, settings.listener)) as results:
+                for row, audit, _ in results:
+                    sorter.add(row, number)
+                    if audit:
+                        kept.append((row, audit))
+    sides = sorter.sides()
     if len(sides) < 2:
         raise InputError(f"{names[0]} holds one system. Name another, or the field of the model: --field model=NAME.")
-    systems, grades = [], {}
-    for name, key in zip(_names(list(sides)), sides, strict=True):
-        tally, grades[name] = sides[key]
-        if not grades[name].problems:
+    compared = comparison_of(sorter, sides, baseline, keeps_matches=keep_traces)
+    check_options(sorter.table, [system.summary for system in compared.systems], grader, cluster)
+    for system in compared.systems:
+        if not (system.summary.scored or system.summary.mean_score or system.summary.lost):
             raise InputError(
-                f"{name} has no gold answers, so it cannot be graded. See --answers and --field gold=NAME."
+                f"{system.name} has no gold answers, so it cannot be graded. See --answers and --field gold=NAME."
             )
-        systems.append(System(name, key.path, tally.summary(settings.seed), _with_suspects(kept[key])))
-    pairs = [pair_of(a, grades[a], b, grades[b], settings.seed) for a, b in itertools.combinations(grades, 2)]
-    matches = [matches_of(pair, grades[pair.a], grades[pair.b]) for pair in pairs if keep_traces]
-    for (a, b), shared in zip(itertools.combinations(systems, 2), matches, strict=False):
-        _add_suspects_across(a.traces, b.traces, shared)
-    return Comparison(systems, pairs, [file for entries in all_entries for file in entries.files], check_steps, matches)
+    if keep_traces:
+        _keep(compared, sorter, sides, {row.position: audit for row, audit in kept})
+    return replace(compared, files=[file for each in all_entries for file in each.files], steps_checked=check_steps)
 
 
-_Found: TypeAlias = tuple[TraceAudit | None, Facts]
-
-
-def _facts_alone(audit: TraceAudit, system: str) -> _Found:
-    return None, Facts.of(audit, system)
-
-
-def _with_suspects(audits: list[TraceAudit]) -> list[TraceAudit]:
-    return [audit for audit, _ in with_suspects((audit, None) for audit in audits)]
-
-
-def _add_suspects_across(a: list[TraceAudit], b: list[TraceAudit], matches: list[Match]) -> None:
-    """Where one system solves a problem, use its traces to find the suspect step in the other's wrong ones."""
-    for match in matches:
-        places = [*((a, at) for at in match.a), *((b, at) for at in match.b)]
-        if len({traces[at].correct for traces, at in places}) > 1:
-            for (traces, at), audit in zip(places, _with_suspects([traces[at] for traces, at in places]), strict=True):
-                traces[at] = audit
-
-
-class _Key(NamedTuple):
-    source: int
-    path: str
-    label: str
-
-
-def _by_system(audits: Iterable[_Found], sources: list[str], number: int) -> Iterator[tuple[_Key, _Found]]:
-    """Each audit with the key of its system. A broken record names no model, so it takes a neighbour's."""
-    key, unclaimed = _Key(number, sources[number], ""), []
-    for position, (audit, facts) in enumerate(audits):
-        label = " ".join(filter(None, map(facts.groups.get, ("model", "strategy"))))
-        is_broken = not label and facts.malformed and facts.correct is None
-        if not is_broken:
-            alone = len(sources) == 1 and not label
-            key = _Key(number, _part(sources[number], facts.source) if alone else sources[number], label)
-        unclaimed.append((audit, facts))
-        if not is_broken or position >= len(unclaimed):
-            yield from ((key, each) for each in unclaimed)
-            unclaimed = []
-    yield from ((key, each) for each in unclaimed)
-
-
-def _part(source: str, file: str) -> str:
-    """The file or subfolder of a folder that a file lies in."""
-    return str(Path(source, Path(file).relative_to(source).parts[0])) if Path(source).is_dir() else source
-
-
-def _names(keys: list[_Key]) -> list[str]:
-    """The models' names where they tell the systems apart, and else the parts of their paths that differ."""
-    paths = [Path(path).parts for _, path, _ in keys]
-    shared = set.intersection(*map(set, paths))
-    places = ["/".join(part for part in path if part not in shared) or "".join(path[-1:]) for path in paths]
-    labels = Counter(label for _, _, label in keys)
-    several = Counter(number for number, _, _ in keys)
-    names = [
-        label if label and labels[label] == 1 else f"{place}: {label}" if label and several[number] > 1 else place
-        for (number, _, label), place in zip(keys, places, strict=True)
+def comparison_of(
+    sorter: Sorter, sides: list[Side], baseline: str | None = None, *, keeps_matches: bool = False
+) -> Comparison:
+    """The figures of some systems' rows. `compare`, `eval` and their pages all get theirs here."""
+    systems, problems = [], {}
+    for side in sides:
+        repeated = sorter.table.repeated_ids(side.parts)
+        summary = summarise(sorter.clusters(side), repeated, by_file=len(side.files) > 1)
+        systems.append(System(side.name, side.origin.path, summary, side.origin.step))
+        problems[side.name] = problems_of(sorter.clusters(side)) if len(sides) > 1 else []
+    wanted, comparisons = _wanted_pairs(systems, baseline)
+    pairs, all_matches, by_task = [], [], defaultdict(list)
+    for a, b in wanted:
+        first, second = problems[a.name], problems[b.name]
+        by, matches = matched(first, second)
+        numbers = [
+            name for name in ("mean_score", "mean_errors") if getattr(a.summary, name) or getattr(b.summary, name)
+        ]
+        numbers += [name for name, each in a.summary.analyses.items() if each.mean]
+        pairs.append(pair_of((a.name, b.name), (len(first), len(second)), matches, by, comparisons, numbers))
+        if keeps_matches:
+            all_matches.append(matches)
+        for task, (sizes, shared) in _by_task(first, second, matches).items():
+            by_task[task].append(pair_of((a.name, b.name), sizes, shared, by, comparisons, numbers))
+    tasks = [
+        TaskComparison(
+            task,
+            [replace(s, summary=own) for s in systems if (own := s.summary.groups["task"].get(task))],
+            by_task[task],
+        )
+        for task in sorted({task for system in systems for task in system.summary.groups["task"]})
     ]
-    return [f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name for at, name in enumerate(names)]
+    return Comparison(systems, pairs, tasks, matches=all_matches)
+
+
+def _wanted_pairs(systems: list[System], baseline: str | None) -> tuple[list[tuple[System, System]], int]:
+    """The pairs to test, and the number of comparisons to correct for."""
+    every = list(itertools.combinations(systems, 2))
+    if baseline is None and len(systems) <= MOST_IN_ALL_PAIRS:
+        return every, len(every)
+    if baseline is not None:
+        names = [system.name for system in systems]
+        chosen = next((system for system in systems if baseline in (system.name, system.source)), None)
+        if chosen is None:
+            raise InputError(
+                f"No system is named {baseline!r}.{suggestion(baseline, names)} They are {', '.join(names)}."
+            )
+    elif all(system.step is not None for system in systems):
+        chosen = systems[0]
+    else:
+        # The best is chosen by these same scores, so any of the pairs might have been among those tested.
+        chosen = max(systems, key=lambda system: system.summary.pass_at_1.value if system.summary.pass_at_1 else 0)
+        return [(chosen, other) for other in systems if other is not chosen], len(every)
+    return [(chosen, other) for other in systems if other is not chosen], len(systems) - 1
+
+
+def _by_task(
+    first: list[Problem], second: list[Problem], matches: list[Match]
+) -> dict[str, tuple[tuple[int, int], list[Match]]]:
+    """For each task that both have run: each side's number of problems, and the shared ones."""
+    ours, theirs = (Counter(problem.task for problem in side) for side in (first, second))
+    shared = defaultdict(list)
+    for match in matches:
+        if match.a.task == match.b.task:
+            shared[match.a.task].append(match)
+    return {task: ((ours[task], theirs[task]), shared[task]) for task in ours if task and task in theirs}
+
+
+def _keep(compared: Comparison, sorter: Sorter, sides: list[Side], audits: dict[int, TraceAudit]) -> None:
+    """Give the comparison its audits. Where one system solves a problem, its traces show the other's suspect step."""
+    for match in itertools.chain.from_iterable(compared.matches):
+        positions = [*match.a.positions, *match.b.positions]
+        if len({audits[at].correct for at in positions}) > 1:
+            audits |= {at: audit for audit, at in with_suspects((audits[at], at) for at in positions)}
+    for system, side in zip(compared.systems, sides, strict=True):
+        rows = [row for cluster in sorter.clusters(side) for problem in cluster for row in problem]
+        for row in sorted(rows, key=lambda row: row.position):
+            system.traces.append(audits[row.position])
+            compared.kept[row.position] = system.name, row, audits[row.position]

@@ -7,9 +7,10 @@ from typing import Any
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.trace_auditor import audit_trace
 from thoughtdag.graders import GraderChoice
+from thoughtdag.inputs.rows import Fields
 from thoughtdag.readers.entries import TraceEntry
 from thoughtdag.readers.fields import ReadOptions
-from thoughtdag.readers.messages import of_choice
+from thoughtdag.readers.logs.inspect_ai import written_in
 
 
 def inspect_scorer(grader: GraderChoice = "auto") -> Any:
@@ -35,9 +36,10 @@ def inspect_scorer(grader: GraderChoice = "auto") -> Any:
     method.found_grader  # noqa: B018 (a grader that cannot work here is refused before the task starts)
 
     async def score(state: Any, target: Any) -> Any:
-        choice = state.output.choices[0].model_dump() if state.output.choices else {}
+        output = state.output.model_dump() | {"completion": state.output.completion}
+        sample = Fields(messages=[message.model_dump() for message in state.messages], output=output)
         written = replace(
-            of_choice(choice),
+            written_in(sample),
             problem=state.input_text,
             gold=[each for each in target.target if each] or None,
             choices=[each.value for each in sorted(state.choices, key=lambda each: each.original_position)],
@@ -45,6 +47,7 @@ def inspect_scorer(grader: GraderChoice = "auto") -> Any:
             line=1,
         )
         audit = await asyncio.to_thread(lambda: audit_trace(TraceEntry(written).trace(ReadOptions()), method))
+        audit.raise_if_grader_failed()
         return Score(
             value=CORRECT if audit.correct else NOANSWER if audit.trace.answer is None else INCORRECT,
             answer=audit.trace.answer,

@@ -9,23 +9,25 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, get_args
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, get_args
 
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.stats.facts import Facts
+from thoughtdag.auditing.stats.rows import RowResult, row_of
+from thoughtdag.auditing.stored_rows import stored_row
+from thoughtdag.auditing.suspects import with_suspects
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.auditing.trace_auditor import audit_trace
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.graph import Content, Edge, Finding, Mark, Node, Trace
-from thoughtdag.readers.entries import TraceEntry
+from thoughtdag.events import Listener
+from thoughtdag.formats import own_json
+from thoughtdag.graph import Content, Edge, Finding, Graph, Json, Mark, Node, Trace
+from thoughtdag.readers.entries import UNKNOWN, TraceEntry
 from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
-from thoughtdag.threads import cores
-
-T = TypeVar("T")
+from thoughtdag.threads import cores, started
 
 SECONDS_ALONE = 1.0
 """Starting workers costs about this much, so a job that ends sooner has none."""
@@ -33,44 +35,86 @@ _BATCH_ENTRIES = 32
 _BATCH_BYTES = 1 << 18
 
 
+_PROGRESS_EVERY = 100
+_LARGE = 1 << 20
+
+
+class Audited(NamedTuple):
+    row: RowResult
+    audit: TraceAudit | None
+    document: Json = None
+    """The record of a run that it was read from."""
+
+
 @dataclass(frozen=True)
-class Auditor(Generic[T]):
+class Auditor:
     """Everything needed to read and audit a batch of entries, in this process or in a worker."""
 
     reading: ReadOptions
     answers: GoldAnswers
     method: Method
-    kept: Callable[[TraceAudit, str], T]
-    """Takes an audit and its system's name, and gives the part to keep. A worker sends back only that."""
+    across_files: bool
+    cluster: str | None = None
     id: str | None = None
     """Only the trace with this id."""
+    keeps_audits: bool = True
+    keeps_documents: bool = False
+    """What is not kept is not sent back by a worker."""
 
-    def of(self, entries: list[TraceEntry]) -> list[T]:
-        traces = ((self.answers.joined(entry.trace(self.reading)), entry.system) for entry in entries)
-        return [
-            self.kept(audit_trace(trace, self.method), system)
-            for trace, system in traces
-            if self.id in (None, trace.id)
-        ]
+    def of(self, entries: list[TraceEntry]) -> list[Audited]:
+        traces = ((entry, entry.trace(self.reading)) for entry in entries)
+        return [self._audited(entry, trace) for entry, trace in traces if self.id in (None, trace.id)]
+
+    def _audited(self, entry: TraceEntry, trace: Trace) -> Audited:
+        document = entry.document if trace.format != UNKNOWN else None
+        attempt = document.get("attempt") if document else None
+        is_a_task = attempt and trace.format == own_json.CALLS
+        if is_a_task:  # It has a graph of calls, and no reasoning.
+            trace = replace(trace, graph=Graph(), final=None, declares_parents=False)
+        audit = audit_trace(self.answers.joined(trace), self.method)
+        row = row_of(audit, entry.system, across_files=self.across_files, cluster=self.cluster)
+        regrades = self.answers != GoldAnswers() or self.method.grader not in ("auto", "log")
+        if attempt and (is_a_task or not regrades):
+            row = stored_row(attempt, entry.name, row)
+            correct = None if row.outcome == "undecided" else row.correct
+            audit = replace(audit, correct=correct, outcome=row.outcome, grader=row.grader, score=row.score)
+            row.labels = {by: name for by, name in (row.labels | {"class": audit.grade}).items() if name}
+        elif attempt:
+            kept = stored_row(attempt, entry.name)
+            row = replace(row, key=kept.key, paid_tokens=kept.paid_tokens, dollars=kept.dollars)
+        return Audited(row, audit if self.keeps_audits else None, document if self.keeps_documents else None)
 
 
-def with_facts(audit: TraceAudit, system: str) -> tuple[TraceAudit, Facts]:
-    return audit, Facts.of(audit, system)
-
-
-def audits_of(entries: Entries, auditor: Auditor[T], jobs: int | None) -> Generator[T, None, None]:
-    """What the auditor keeps of each entry, in order. `jobs` is the most processes to use, or None for one a core."""
+def audits_of(
+    entries: Entries, auditor: Auditor, jobs: int | None, listener: Listener | None = None
+) -> Generator[Audited, None, None]:
+    """The result of each entry, in order. `jobs` is the most processes to use, or None for one a core."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
-    if runs := auditor.method.runs:  # the time goes on waiting for a model
-        threads = ThreadPoolExecutor(at_once := max(run.sampler.concurrency for run in runs))
-        yield from _in_order(threads, auditor.of, ([entry] for entry in entries), at_once)
+    size, traces = entries.size, 0
+    listener = listener if listener and (size > _LARGE or not size) else Listener()
+    results = _audits(entries, auditor, jobs)
+    if auditor.keeps_audits:
+        audits = with_suspects((result.audit, result) for result in results if result.audit)
+        results = (result._replace(audit=audit) for audit, result in audits)
+    for traces, audited in enumerate(results, 1):
+        if traces % _PROGRESS_EVERY == 0:
+            listener.progress(f"Auditing: {traces:,} traces", min(entries.done, size - 1) if size else traces, size)
+        yield audited
+    if size and traces >= _PROGRESS_EVERY:
+        listener.progress(f"Auditing: {traces:,} traces", size, size)
+
+
+def _audits(entries: Entries, auditor: Auditor, jobs: int | None) -> Iterator[Audited]:
+    if runs := auditor.method.runs:  # The time goes on waiting for a model.
+        at_once = 2 * max(run.sampler.concurrency for run in runs)
+        yield from _in_order(lambda batch: started(lambda: auditor.of(batch)), ([each] for each in entries), at_once)
         return
     jobs = (jobs or cores()) if auditor.method.can_be_sent else 1
-    remaining, started = iter(entries), time.monotonic()
+    remaining, start = iter(entries), time.monotonic()
     for entry in remaining:
         yield from auditor.of([entry])
-        elapsed = time.monotonic() - started
+        elapsed = time.monotonic() - start
         if jobs > 1 and elapsed > SECONDS_ALONE and _is_worth_workers(entries, elapsed):
             yield from _in_workers(_batches(remaining, entries), auditor, jobs)
 
@@ -92,37 +136,39 @@ def _batches(remaining: Iterator[TraceEntry], entries: Entries) -> Iterator[list
         yield batch
 
 
-def _in_workers(batches: Iterator[list[TraceEntry]], auditor: Auditor[T], jobs: int) -> Iterator[T]:
+def _in_workers(batches: Iterator[list[TraceEntry]], auditor: Auditor, jobs: int) -> Iterator[Audited]:
+    others = set(multiprocessing.active_children())
     # Not forked: the progress bar has a thread, and so may whoever called us.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (auditor,))
-    try:
-        yield from _in_order(pool, _work, batches, jobs)
-    except BrokenExecutor as error:
-        raise ThoughtdagError(
-            "A worker process ended early. It may have run out of memory, or a script may lack "
-            '`if __name__ == "__main__":`. Try again with one job (--jobs 1).'
-        ) from error
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (auditor,)) as pool:
+        try:
+            yield from _in_order(lambda batch: pool.submit(_work, batch), batches, 4 * jobs)
+        except BrokenExecutor as error:
+            raise ThoughtdagError(
+                "A worker process ended early. It may have run out of memory, or a script may lack "
+                '`if __name__ == "__main__":`. Try again with one job (--jobs 1).'
+            ) from error
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:  # A user's grader may hang.
+                worker.kill()
+            raise
 
 
 def _in_order(
-    pool: Executor, work: Callable[[list[TraceEntry]], list[T]], batches: Iterator[list[TraceEntry]], size: int
-) -> Iterator[T]:
-    pending: collections.deque[Future[list[T]]] = collections.deque()
-    try:
-        for batch in batches:
-            pending.append(pool.submit(work, batch))
-            if len(pending) > 4 * size:  # so that memory does not grow with the input
-                yield from pending.popleft().result()
-        while pending:
+    start: Callable[[list[TraceEntry]], Future[list[Audited]]], batches: Iterator[list[TraceEntry]], ahead: int
+) -> Iterator[Audited]:
+    pending: collections.deque[Future[list[Audited]]] = collections.deque()
+    for batch in batches:
+        pending.append(start(batch))
+        if len(pending) > ahead:  # Memory must not grow with the input.
             yield from pending.popleft().result()
-    finally:
-        pool.shutdown(isinstance(pool, ProcessPoolExecutor), cancel_futures=True)  # a thread may be waiting on a server
+    while pending:
+        yield from pending.popleft().result()
 
 
-_auditor: Auditor[Any]
+_auditor: Auditor
 
 
-def _start_worker(auditor: Auditor[Any]) -> None:
+def _start_worker(auditor: Auditor) -> None:
     global _auditor
     _auditor = auditor
     sys.stdout = sys.stderr  # a user's grader may print, and the output may be JSON
@@ -143,5 +189,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(batch: list[TraceEntry]) -> list[Any]:
+def _work(batch: list[TraceEntry]) -> list[Audited]:
     return _auditor.of(batch)

@@ -311,6 +311,7 @@ def _is_a_column(value: object, size: int) -> bool:
 def _parts_of(trace: Trace, method: Method) -> _Parts | None:
     # Unlike the audit, this credits a right answer in a malformed trace.
     audit = audit_trace(replace(trace, findings=()), method)
+    audit.raise_if_grader_failed()
     if audit.correct is None and audit.outcome != "undecided":
         return None
     right = float(bool(audit.correct)) if audit.score is None else audit.score

@@ -46,7 +46,8 @@ def with_suspects(audits: Iterable[tuple[TraceAudit, T]]) -> Iterator[tuple[Trac
         return audit, other
 
     for audit, other in audits:
-        if audit.outcome == "correct" and audit.trace.output and not audit.refuted and (key := _problem(audit.trace)):
+        is_right = audit.outcome == "correct" and not audit.refuted
+        if is_right and audit.trace.output and (key := _problem(audit.trace)):
             samples = right.setdefault(key, [])
             samples += [audit.trace.output.reply[:_LONGEST_SAMPLE]][: _MOST_SAMPLES - len(samples)]
             right.move_to_end(key)

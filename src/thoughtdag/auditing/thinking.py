@@ -63,6 +63,22 @@ class ThinkingAudit:
         """The steps that a check found false."""
         return tuple(step for step in self.steps if step.status == "refuted")
 
+    def counts(self) -> dict[str, int]:
+        """What a summary adds up."""
+        fates, kinds = [step.fate for step in self.refuted], [episode.kind for episode in self.episodes]
+        return {
+            "characters": self.characters,
+            "steps": len(self.steps),
+            "checked": sum(step.status != "unchecked" for step in self.steps),
+            "refuted": len(fates),
+            "corrected": fates.count("corrected"),
+            "carried": fates.count("carried"),
+            "approaches": 1 + kinds.count("change"),
+            "checks": kinds.count("check"),
+            "right_answers_left": int(self.history.is_left),
+            "loops": int(self.loop_at is not None),
+        }
+
     def places(self) -> list[float]:
         """Where each step starts, as a share of the characters; and last, 1."""
         ends = itertools.accumulate((len(step.text) for step in self.steps), initial=0)
@@ -77,11 +93,6 @@ class ThinkingAudit:
             else:
                 what = f"corrected at step {step.corrected_at}" if step.corrected_at else "not seen to reach the answer"
                 yield finding("false-thought", f"{step.witness}; it is {what}", step.id, trace.line, step.text)
-        history = self.history
-        if history.is_left and history.right_step is not None:
-            step = self.steps[history.right_step]
-            message = "The thinking declared the right answer here, and left it."
-            yield finding("right-answer-left", message, step.id, trace.line, step.text)
         if trace.output and len(trace.output.thinking) > LONGEST:
             yield finding(
                 "long-thinking", f"Only the first {LONGEST:,} characters of thinking were examined.", line=trace.line

@@ -3,16 +3,17 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from thoughtdag.auditing.analyses import ANALYSES, FOUND, Observation
 from thoughtdag.auditing.checks import StepVerdicts, statements_of
 from thoughtdag.auditing.closeness import Shape, count_edges, count_paths, support_of
-from thoughtdag.auditing.flat_rows import flat_row
-from thoughtdag.auditing.outcomes import Outcome
+from thoughtdag.auditing.outcomes import Outcome, is_broken
 from thoughtdag.auditing.steps import Fates, StepAudit, step_audits
+from thoughtdag.errors import GraderError
 from thoughtdag.graph import Finding, Json, Opinion, Step, Trace, Turn, Verdict, codec
-from thoughtdag.graph.node_text import text_of
+from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.notebooks import Displayed
 
 if TYPE_CHECKING:
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
 Status: TypeAlias = Literal["verified", "refuted", "unchecked"]
 TraceClass: TypeAlias = Literal["perfect", "imperfect", "correct", "incorrect"]
 
+COLUMNS = (
+    *("id", "problem_id", "source", "line", "format", "model", "difficulty", "strategy", "well_formed"),
+    *("answer", "gold", "correct", "class", "closeness", "closed", "unused", "refuted", "tainted", "doubted"),
+    *(each.name for each in fields(Shape)),
+    *("findings", "outcome", "recorded", "grader", "score", "characters", "tokens", "thinking_characters", "task"),
+    *("suspect", "first_answer_at", "loop_at", "right_answer_left_step", "matches"),
+)
+"""Those that every table has."""
 _PATHS_IN_JSON = 5
 
 
@@ -36,13 +45,16 @@ class TraceAudit(Displayed):
         tainted: The ids of their descendants.
         derivation: The ids of the final step and its ancestors.
         findings: Its errors, warnings and notes.
-        correct: None without a gold answer, or when undecided. A malformed trace is not correct, whatever it answers.
+        correct: None without a grade, when undecided, or if its request, record or grader failed.
+            A malformed trace is not correct, whatever it answers.
         shape: The size and proportions of its graph. None if no parents are declared.
         outcome: "correct", "wrong", "undecided", "no-answer", "unfinished", "looping", "failed" or "malformed".
             None for a finished reply with nothing to grade it by.
-        grader: The name of the grader that looked for the answer. For `auto`, the one that it picked.
+        grader: Whose grade it is: a grader's name, or "log" with the log's metric. For `auto`, the one that it picked.
+        matches: The grader's verdict, also where the log's grade counts. None where it has none.
+        analyses: What each analysis gave, by its name.
         graded_by_model: Whether the grade is a model's opinion.
-        score: From 0 to 1, where the grader gave a number.
+        score: From 0 to 1, where the grader gave a number or the log gave partial credit.
         thinking: The analysis of its thinking, if it has any.
         suspect: If it is not correct, the id of the step at which it parts from a reference solution or from right
             samples. It is only a suspicion.
@@ -68,6 +80,8 @@ class TraceAudit(Displayed):
     score: float | None = None
     thinking: "ThinkingAudit | None" = None
     suspect: str | None = None
+    matches: bool | None = None
+    analyses: dict[str, Observation] = field(default_factory=dict)
     checked: dict[str, StepVerdicts] = field(default_factory=dict, repr=False)
     fates: Fates = field(default_factory=dict, repr=False)
     has_reference: bool = field(default=False, repr=False)
@@ -75,6 +89,15 @@ class TraceAudit(Displayed):
     @property
     def grader_named(self) -> str:
         return self.grader + " (a model's opinion)" * self.graded_by_model
+
+    @property
+    def is_lost(self) -> bool:
+        return self.correct is None and (self.outcome == "failed" or is_broken(self.trace))
+
+    def raise_if_grader_failed(self) -> None:
+        for found in self.findings:
+            if found.code == "grader-failed":
+                raise GraderError(found.message)
 
     @property
     def recorded(self) -> bool | None:
@@ -111,7 +134,7 @@ class TraceAudit(Displayed):
         """
         if self.correct:
             return "correct" if self.closed is None else "perfect" if self.closed else "imperfect"
-        is_graded = self.correct is not None or self.outcome in ("undecided", "malformed")
+        is_graded = self.correct is not None or (self.outcome in ("undecided", "malformed") and not self.is_lost)
         return "incorrect" if is_graded else None
 
     @property
@@ -190,6 +213,8 @@ class TraceAudit(Displayed):
             "graded_by_model": self.graded_by_model,
             "score": self.score,
             "recorded": self.recorded,
+            "matches": self.matches,
+            "analyses": {name: codec.encode(v) if isinstance(v, Finding) else v for name, v in self.analyses.items()},
             "characters": self.characters,
             "thinking_characters": len(trace.output.thinking) if trace.output else 0,
             "tokens": self.tokens,
@@ -210,4 +235,15 @@ class TraceAudit(Displayed):
 
     def to_row(self) -> dict[str, Json]:
         """One flat row, with the record's own columns, as `--table` writes it and as pandas takes it."""
-        return flat_row(self.to_json(), self.trace.row)
+        audit = self.to_json()
+        codes = list(dict.fromkeys(found.code for found in self.findings))
+        known = audit["labels"] | (audit["thinking"] or {}) | audit | (audit["shape"] or {}) | {"findings": codes}
+        row = {name: " ".join(cell) if isinstance(cell := known.get(name), list) else _cell(cell) for name in COLUMNS}
+        for name, value in self.analyses.items():
+            column = f"analysis.{name}" if name in row and name not in ANALYSES else name
+            row[column] = value.node or FOUND if isinstance(value, Finding) else value
+        return row | {f"row.{name}" if name in row else name: _cell(value) for name, value in self.trace.row.items()}
+
+
+def _cell(value: Json) -> Json:
+    return as_text(value) if isinstance(value, list | dict) else value

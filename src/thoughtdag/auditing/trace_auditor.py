@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from thoughtdag.auditing.analyses import analysed
 from thoughtdag.auditing.checks import MATH, StepVerdicts, check_trace, statements_of
 from thoughtdag.auditing.citations import citation_findings
 from thoughtdag.auditing.closeness import closeness_of, review_of, shape_of, support_of
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.outcomes import Outcome, result_of
+from thoughtdag.auditing.outcomes import Outcome, is_broken, result_of
 from thoughtdag.auditing.steps import reply_fates
 from thoughtdag.auditing.suspects import LOSSES, reference_of, suspect_of
 from thoughtdag.auditing.trace_audit import TraceAudit
@@ -20,7 +21,7 @@ from thoughtdag.strings import shorten
 def audit_trace(trace: Trace, method: Method | None = None, value: object = None) -> TraceAudit:
     """Check each step, and grade the answer, or else a strategy's typed `value`."""
     method = method or Method()
-    outcome, found = result_of(trace, method.found_grader, value)
+    outcome, found, matches, failure = result_of(trace, method.found_grader, value, method.grader)
     trace, support = replace(trace, answer=found.answer), support_of(trace.graph)
     checks, row = method.found_checks, row_of(trace) if method.found_checks or method.thinking else {}
     checked = check_trace(trace, support, checks, row)
@@ -39,31 +40,36 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
     suspect = suspect_of(trace, [reference], checked) if reference else None
     findings = (
         *trace.findings,
+        *([finding("grader-failed", failure, line=trace.line)] if failure else ()),
         *(thinking.findings(trace) if thinking else ()),
         *(each for id, check in checked.items() for each in _step_findings(trace.graph, id, check)),
         *citation_findings(trace),
         *_answer_findings(trace, outcome, [id for id in refuted if id in derivation], bool(checked)),
         *filter(None, [suspect]),
     )
-    return TraceAudit(
-        replace(trace, graph=Graph(trace.graph, _marks(trace.graph, checked))),
-        *closeness_of(trace),
-        refuted,
-        frozenset(support.descendants(*refuted)),
-        derivation,
-        findings,
-        found.correct,
-        shape_of(trace.graph) if trace.declares_parents and trace.graph else None,
-        outcome,
-        found.grader,
-        found.by_model,
-        found.score,
-        thinking,
-        suspect.node if suspect else None,
-        checked,
-        fates,
-        reference is not None or MATH not in checks,
+    closeness, unused = closeness_of(trace)
+    audit = TraceAudit(
+        trace=replace(trace, graph=Graph(trace.graph, _marks(trace.graph, checked))),
+        closeness=closeness,
+        unused=unused,
+        refuted=refuted,
+        tainted=frozenset(support.descendants(*refuted)),
+        derivation=derivation,
+        findings=findings,
+        correct=found.correct,
+        shape=shape_of(trace.graph) if trace.declares_parents and trace.graph else None,
+        outcome=outcome,
+        grader=found.grader,
+        graded_by_model=found.by_model,
+        score=found.score,
+        thinking=thinking,
+        suspect=suspect.node if suspect else None,
+        matches=matches,
+        checked=checked,
+        fates=fates,
+        has_reference=reference is not None or MATH not in checks,
     )
+    return audit if is_broken(trace) else analysed(audit, method.found_analyses)
 
 
 def _marks(graph: Graph, checked: dict[str, StepVerdicts]) -> Iterator[Mark]:

@@ -33,13 +33,20 @@ FieldNames = Annotated[
 
 Answers = Annotated[str | None, typer.Option(metavar="FILE", help="Gold answers, by problem id.")]
 GraderName = Annotated[
-    str, typer.Option(metavar="NAME", help="auto, math, choice, text, python, model, or your own as FILE.py:NAME.")
+    str, typer.Option(metavar="NAME", help="auto, log, math, choice, text, python, model, or your own as FILE.py:NAME.")
 ]
 Checks = Annotated[
     list[str] | None,
     typer.Option(
         "--check", metavar="FILE.py:NAME", help="Another check of each step. `none` drops the mathematical one."
     ),
+]
+Analyses = Annotated[
+    list[str] | None,
+    typer.Option("--analysis", metavar="FILE.py:NAME", help="A function of a trace, or a prompt, to tabulate too."),
+]
+ClusterColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Problems with the same value here are not independent.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]

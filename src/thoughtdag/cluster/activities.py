@@ -12,13 +12,13 @@ from temporalio import activity
 from thoughtdag import processes
 from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
-from thoughtdag.cluster.evals import problem_key, tally_of
+from thoughtdag.cluster.evals import problem_key
 from thoughtdag.cluster.orders import Order
 from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError, describe_exception
 from thoughtdag.evals.attempts import StrategyRunner
 from thoughtdag.evals.evaluate import MOST_FAILURES_IN_A_ROW, FailureStreak
 from thoughtdag.evals.problems import Problem
-from thoughtdag.evals.reports import REPORT, EvalTerms
+from thoughtdag.evals.reports import REPORT, EvalTerms, report_of
 from thoughtdag.events import Listener
 from thoughtdag.runtime.queue_turns import QueueTurn, current_turn
 from thoughtdag.runtime.resources import Resources
@@ -73,8 +73,7 @@ class Activities:
             for number in range(min(order.size, MOST_FAILURES_IN_A_ROW)):
                 if attempts := runner.stored(self.store, run, number):
                     streak.add(attempts)
-            tally = tally_of(self.store, run, runner, order.size)
-            report = tally.report(run, info.model, order.terms, info.spent, time.time() - info.created)
+            report = report_of(self.store, run, info.model, order.terms, info.spent, time.time() - info.created)
             self.store.save_result(run, REPORT, report.to_stored())
             self.store.set_status(run, "completed")
 
@@ -130,7 +129,13 @@ class Activities:
 
 def _strategy_runner(terms: EvalTerms, submitted: float) -> StrategyRunner:
     """Cached by the time of submission too, so that a user's strategy file is read again for each."""
-    return StrategyRunner(terms.task, terms.strategies, terms.samples, Method(terms.grader, terms.checks))
+    return StrategyRunner(
+        terms.task,
+        terms.strategies,
+        terms.samples,
+        Method(terms.grader, terms.checks, analyses=terms.analyses),
+        terms.cluster,
+    )
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:

@@ -14,10 +14,9 @@ from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.queue_watch import follow
 from thoughtdag.errors import InputError, Paused, ThoughtdagError
-from thoughtdag.evals.attempts import StrategyRunner
 from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
 from thoughtdag.evals.problems import Data
-from thoughtdag.evals.reports import KIND, EvalReport, EvalTally
+from thoughtdag.evals.reports import KIND, EvalReport, Progress, report_of
 from thoughtdag.models import model_name, open_model
 from thoughtdag.runtime.run_versions import find_version, note_version
 from thoughtdag.runtime.runs import find_run
@@ -62,10 +61,10 @@ def evaluate(
     """
     if not all(isinstance(strategy, str) for strategy in strategies):
         raise InputError("A function cannot be sent to workers as a strategy. Name it, as in FILE.py:NAME.")
-    method = Method(options.get("grader", "auto"), options.get("checks", ()))
+    method = Method(options.get("grader", "auto"), options.get("checks", ()), analyses=options.get("analyses", ()))
     if not method.can_be_sent or method.asks_a_model:
         raise InputError(
-            "A function or a model cannot be a grader or a check on workers. Name one, as in FILE.py:NAME."
+            "A function or a model cannot be a grader, a check or an analysis on workers. Name one, as in FILE.py:NAME."
         )
     with (
         prepared(data, strategies, options) as (setup, settings),
@@ -78,15 +77,6 @@ def problem_key(run: str, number: int) -> str:
     return f"{run}.problem.{number}"
 
 
-def tally_of(store: Store, run: str, runner: StrategyRunner, size: int, since: float = 0.0) -> EvalTally:
-    """Tally the attempts that workers stored. Those that ended before `since` count as replayed, at no cost."""
-    tally = EvalTally(list(runner.strategies), runner.samples)
-    for number in range(size):
-        attempts = runner.stored(store, run, number) or ()
-        tally.add([a if a.ended >= since else replace(a, usage=Usage(replayed=a.cost.samples)) for a in attempts])
-    return tally
-
-
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
     model, runner, size = open_model(settings.model, settings.listener), setup.runner, setup.problems.size
     order = Order.of(model_name(settings.model), settings, setup.terms, size)
@@ -96,14 +86,17 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
     run = version.run
     before = next(iter(store.runs(run)), RunInfo(run, KIND, "", status=""))
     since = time.time()
-    tally = tally_of(store, run, runner, size, since) if before.status == "completed" else None
+
+    def stored_report() -> EvalReport:
+        return report_of(
+            store, run, model.name, terms, find_run(store, run).spent - before.spent, setup.seconds(), since
+        )
+
+    terms = setup.terms
+    report = stored_report() if before.status == "completed" else None
     # A user's own strategy may have changed since, and a failed attempt deserves another.
-    if (
-        tally is None
-        or tally.failures
-        or tally.problems < size
-        or any(":" in name for name in (*runner.strategies, setup.terms.grader, *setup.terms.checks))
-    ):
+    is_users = any(":" in name for name in (*runner.strategies, terms.grader, *terms.checks))
+    if report is None or report.failures or is_users or terms.analyses or terms.cluster:
         store.begin(RunInfo(run, KIND, shorten(setup.title, 200), model.name))
         _store_problems(store, run, setup)
         order.place(store, run)
@@ -111,8 +104,7 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
         settings.listener.notice(f"Run {run} is with the workers. If you leave, the same command attaches again.")
         await follow(temporal, client, handle, settings.listener, _show_progress(store, run, setup, settings))
         _raise_unless_completed(find_run(store, run))
-        tally = tally_of(store, run, runner, size, since)
-    report = tally.report(run, model.name, setup.terms, find_run(store, run).spent - before.spent, setup.seconds())
+        report = stored_report()
     replayed = sum(result.usage.replayed for result in report.results)
     return replace(report, usage=replace(report.usage, replayed=replayed))
 
@@ -127,7 +119,7 @@ def _store_problems(store: Store, run: str, setup: Setup) -> None:
 
 async def _show_progress(store: Store, run: str, setup: Setup, settings: Settings) -> None:
     """Problems are counted in their order, so the bar may lag behind the workers."""
-    tally = EvalTally(list(setup.runner.strategies), setup.runner.samples)
+    tally = Progress()
 
     def look() -> None:
         while attempts := setup.runner.stored(store, run, tally.problems):

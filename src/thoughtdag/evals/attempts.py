@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.outcomes import Outcome
+from thoughtdag.auditing.outcomes import LOG
+from thoughtdag.auditing.stats.rows import RowResult, row_of
+from thoughtdag.auditing.stored_rows import stored_row, to_stored
 from thoughtdag.errors import (
     Declined,
     EmptyPool,
@@ -21,8 +23,9 @@ from thoughtdag.evals.problems import GOLD, Problem
 from thoughtdag.flows.evaluation import Evaluation
 from thoughtdag.flows.operators import given
 from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.formats.own_json import with_samples
 from thoughtdag.graders import Row
-from thoughtdag.graph import Finding, Graph, Trace, Unparsable, codec
+from thoughtdag.graph import Finding, Graph, Json, Trace, Unparsable, codec
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.runs import Run
 from thoughtdag.runtime.storage.store import Store
@@ -38,24 +41,14 @@ from thoughtdag.strategies.registry import (
 )
 from thoughtdag.strategies.tasks import MATH, find_task, task_strategy
 from thoughtdag.strategies.tasks.final_marks import Graded, grade_of, graded
-from thoughtdag.strings import plain_name, shorten
+from thoughtdag.strings import plain_name
 from thoughtdag.threads import call, together
-
-_LONGEST_ANSWER = 200
 
 
 @dataclass(frozen=True)
-class Attempt:
-    strategy: str
-    problem: str
-    correct: bool | None = None
-    """None without a gold answer. An undecided answer is not correct."""
-    closeness: float | None = None
-    malformed: bool = False
-    verified: bool = False
-    """A step behind the answer was verified, and none was refuted."""
-    errors: int | None = None
-    score: float | None = None
+class Spending:
+    """What an attempt took. It is stored with the attempt's row."""
+
     failure: str | None = None
     unparsable: int = 0
     estimated: bool = False
@@ -63,24 +56,31 @@ class Attempt:
     ended: float = 0.0
     usage: Usage = field(default_factory=Usage)
     cost: Cost = field(default_factory=Cost)
-    outcome: Outcome | None = None
-    answer: str | None = None
-    gold: str | None = None
-    grader: str = ""
-    refuted: bool = False
+
+
+Attempt = tuple[RowResult, Spending]
+
+
+def attempt_in(name: str, record: Json) -> Attempt:
+    return stored_row(record["attempt"], name), codec.decode(Spending, record["attempt"])
 
 
 class StrategyRunner:
     """Runs each of an eval's strategies on a problem, `samples` times."""
 
     def __init__(
-        self, task: str, strategies: Sequence[str | Builder], samples: int, method: Method | None = None
+        self, task: str, strategies: Sequence[str | Builder], samples: int, method: Method, cluster: str | None = None
     ) -> None:
+        if method.grader == LOG:
+            raise InputError("An eval makes new replies, which no log has graded. Choose another --grader.")
+        self._cluster = cluster
         self.task = None if task == MATH else find_task(task)
-        self.samples, self.method = samples, replace(method or Method(), thinking=False)
+        self.samples, self.method = samples, replace(method, thinking=False)
         self._checks = self.method.without_a_model()  # once, since finding a check imports its file
-        if self.task and (self.method.grader != "auto" or self.method.checks):
-            raise InputError(f"The task {task} counts errors by itself, and takes no grader or check.")
+        if self.task and (method.grader != "auto" or method.checks or method.analyses or cluster):
+            raise InputError(
+                f"The task {task} counts errors by itself, and takes no grader, check, analysis or cluster."
+            )
         self.strategies = {
             name_of_strategy(each): task_strategy(self.task, each) if self.task else find_builder(each)
             for each in strategies
@@ -97,9 +97,9 @@ class StrategyRunner:
         """The saved attempts at a problem, or None if any is missing."""
         found = []
         for pair in reversed(self._pairs):
-            if (result := store.result(run, self._name(number, *pair))) is None:
+            if (result := store.result(run, name := self._name(number, *pair))) is None:
                 return None
-            found.append(codec.decode(Attempt, result["attempt"]))
+            found.append(attempt_in(name, result))
         return found[::-1]
 
     def _name(self, number: int, strategy: str, sample: int) -> str:
@@ -108,28 +108,25 @@ class StrategyRunner:
     async def _attempt(self, run: Run, number: int, problem: Problem, strategy: str, sample: int) -> Attempt:
         # The strategy is not in the scope: two that ask the same question share samples, which pairs them closely.
         evaluation = Evaluation(run, (f"replicate {sample}",) if sample else ())
-        attempt, value, reason = Attempt(strategy, problem.id), None, None
+        value = reason = failure = None
         try:
             build, input = self.strategies[strategy], given(problem.input)
             build = with_checks(build, self._checks, _without_gold(problem.row))
             goal = graded(self.task, build, input) if self.task else applied(build, input, given(problem.row))
             value = await evaluation.value_of(*jobs_of(goal))
-        except Declined as error:
-            attempt = replace(attempt, failure=(reason := str(error)))
         except EmptyPool as error:
-            attempt = replace(attempt, malformed=True)
             reason = str(error)
+            failure = reason if isinstance(error, Declined) else None
         except Exception as error:
             if stops_everything(error):
                 raise
-            reason = str(error) if isinstance(error, ModelError) else describe_exception(error)
-            attempt = replace(attempt, failure=reason)
-        trace = None
+            reason = failure = str(error) if isinstance(error, ModelError | Declined) else describe_exception(error)
+        samples, trace = evaluation.ledger.samples, None
         if self.task:
-            attempt = self._with_errors(attempt, problem, None if value is None else grade_of(value))
+            row = self._row_of_task(problem, None if value is None else grade_of(value))
         else:
-            failed = Trace(Graph(), "plain", False, findings=(Finding("no-answer", "error", reason or ""),))
-            trace = read_result("" if value is None else value) if reason is None else failed
+            unread = Trace(Graph(), "plain", False, findings=(Finding("no-answer", "error", reason or ""),))
+            trace = read_result("" if value is None else value) if reason is None else unread
             trace = replace(
                 trace,
                 id=f"{problem.id}/{strategy}/{sample + 1}",
@@ -140,25 +137,31 @@ class StrategyRunner:
                 row=problem.row,
             )
             typed = None if isinstance(value, Trace) or is_text(value) else value
-            attempt, trace = await call(_with_audit, attempt, trace, self.method, typed)
-        if reason is not None:
-            samples = evaluation.ledger.samples.values()
-            is_cut_off = bool(samples) and all(each.cut_off for each in samples)
-            attempt = replace(
-                attempt, outcome="failed" if attempt.failure else "unfinished" if is_cut_off else "malformed"
-            )
+            audit = await call(audit_trace, with_samples(trace, samples, failed=bool(failure)), self.method, typed)
+            row, trace = row_of(audit, cluster=self._cluster), replace(trace, answer=audit.trace.answer)
+            failure = failure or next((each.message for each in audit.findings if each.code == "grader-failed"), None)
+        if failure:
+            row = replace(row, outcome="failed", is_lost=True, correct=None, score=None, errors=None)
+        elif reason is not None:
+            is_cut_off = bool(samples) and all(each.cut_off for each in samples.values())
+            row = replace(row, outcome="unfinished" if is_cut_off else "malformed", malformed=True)
         record = evaluation.record(trace)
-        attempt = _with_spending(attempt, record, evaluation.ledger.usage)
-        await run.save(self._name(number, strategy, sample), record.to_json() | {"attempt": asdict(attempt)})
-        return attempt
+        spending, cost = _spending(record, evaluation.ledger.usage, failure), record.cost
+        row.strategy, row.system, row.labels["strategy"] = strategy, strategy, strategy
+        row.sample, row.key = sample + 1, f"{number:09}"
+        row.paid_tokens, row.dollars = cost.input_tokens + cost.output_tokens, cost.dollars
+        stored = to_stored(row) | asdict(spending) | {"attempts": len(self._pairs)}
+        await run.save(self._name(number, strategy, sample), record.to_json() | {"attempt": stored})
+        return row, spending
 
-    def _with_errors(self, attempt: Attempt, problem: Problem, value: Graded | None) -> Attempt:
+    def _row_of_task(self, problem: Problem, value: Graded | None) -> RowResult:
         assert self.task is not None
-        errors = self.task.errors(value.answer if value else self.task.empty, problem.input, problem.gold)
-        correct = None if errors is None else value is not None and errors == 0
-        score = value.score if value else 0.0 if self.task.is_judged else None
-        outcome: Outcome | None = None if correct is None else "correct" if correct else "wrong"
-        return replace(attempt, errors=errors, correct=correct, score=score, outcome=outcome)
+        row = RowResult(problem.id, score=value.score if value else 0.0 if self.task.is_judged else None)
+        row.errors = self.task.errors(value.answer if value else self.task.empty, problem.input, problem.gold)
+        if row.errors is not None:
+            row.correct = value is not None and row.errors == 0
+            row.outcome = "correct" if row.correct else "wrong"
+        return row
 
 
 def _without_gold(row: Row) -> Row:
@@ -175,29 +178,10 @@ def stops_everything(error: Exception) -> bool:
     return isinstance(error, Paused | StoreError | LeaseError | InputError)
 
 
-def _with_audit(attempt: Attempt, trace: Trace, method: Method, value: object) -> tuple[Attempt, Trace]:
-    audit = audit_trace(trace, method, value)
-    statuses = set(map(audit.status, audit.derivation))
-    attempt = replace(
-        attempt,
-        correct=False if audit.outcome == "undecided" else audit.correct,
-        closeness=audit.closeness,
-        malformed=not audit.well_formed and attempt.failure is None,
-        verified=audit.well_formed and "verified" in statuses and "refuted" not in statuses,
-        refuted=bool(audit.refuted),
-        score=audit.score,
-        outcome=audit.outcome,
-        answer=audit.trace.answer and shorten(audit.trace.answer, _LONGEST_ANSWER),
-        gold=trace.gold and shorten(trace.gold, _LONGEST_ANSWER),
-        grader=audit.grader_named,
-    )
-    return attempt, replace(trace, answer=audit.trace.answer)
-
-
-def _with_spending(attempt: Attempt, record: Record, usage: Usage) -> Attempt:
+def _spending(record: Record, usage: Usage, failure: str | None) -> Spending:
     samples = record.samples.values()
-    return replace(
-        attempt,
+    return Spending(
+        failure=failure,
         unparsable=sum(isinstance(node.content, Unparsable) for node in record.graph),
         estimated=any(sample.estimated for sample in samples),
         seconds=_time_covered({(sample.started, sample.started + sample.seconds) for sample in samples}),

@@ -9,24 +9,26 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from thoughtdag.auditing import outcomes
+from thoughtdag.auditing.analyses import AnalysisChoice
 from thoughtdag.auditing.checks import CheckChoice
 from thoughtdag.auditing.method import Method
-from thoughtdag.errors import ModelError, Paused
+from thoughtdag.errors import InputError, ModelError, Paused
 from thoughtdag.evals.attempts import Attempt, StrategyRunner
 from thoughtdag.evals.datasets import DataSet
 from thoughtdag.evals.problems import RANDOM_PROBLEMS, Columns, Data, Problem, read_problems
-from thoughtdag.evals.reports import KIND, REPORT, EvalPaused, EvalReport, EvalTally, EvalTerms
+from thoughtdag.evals.reports import KIND, REPORT, EvalPaused, EvalReport, EvalTerms, Progress, report_of
 from thoughtdag.flows.definitions import definition_of
 from thoughtdag.flows.thoughts import at_least_one
 from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
+from thoughtdag.inputs.rows import Fields
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import ANY_MODEL, RunOptions, Settings
 from thoughtdag.strategies.registry import Builder, row_place
 from thoughtdag.strategies.tasks import MATH
 from thoughtdag.strings import counted
-from thoughtdag.threads import for_each, run_sync
+from thoughtdag.threads import for_each, in_thread, run_sync
 
 MOST_FAILURES_IN_A_ROW = 25
 """Problems on which every attempt failed. So many mean that the fault is not in the problems."""
@@ -36,6 +38,8 @@ class EvalOptions(RunOptions, total=False):
     task: str
     grader: GraderChoice
     checks: Sequence[CheckChoice]
+    analyses: Sequence[AnalysisChoice]
+    cluster: str | None
     samples: int
     limit: int | None
     price: tuple[float, float] | None
@@ -53,6 +57,7 @@ def evaluate(data: Data, strategies: Sequence[str | Builder] = (), **options: Un
         options: Those of `Thought.run`, and any of the following.
         grader: A grader's name, or a function of the reply and the row; `auto` by default.
         checks: Further checks of each step, as names or functions.
+        analyses, cluster: As for `audit`.
         samples: Attempts by each strategy at each problem; 1 by default.
         limit: Use only the first so many problems.
         fields: The data's own names for `problem`, `gold`, `choices` and `id`.
@@ -91,21 +96,27 @@ async def aevaluate(data: Data, strategies: Sequence[str | Builder] = (), **opti
         True
     """
     with prepared(data, strategies, options) as (setup, settings):
-        runner, tally = setup.runner, EvalTally(list(setup.runner.strategies), setup.runner.samples)
+        runner, since, so_far = setup.runner, time.time(), None
 
-        def report() -> EvalReport:
-            return tally.report(run.id, run.sampler.model.name, setup.terms, run.usage, setup.seconds())
+        async def report() -> EvalReport:
+            store, model = run.journal.store, run.sampler.model.name
+            return await in_thread(
+                lambda: report_of(store, run.id, model, setup.terms, run.usage, setup.seconds(), since)
+            )
 
         try:
             async with open_run(KIND, setup.title, setup.identity, settings, definition=setup.definition) as run:
-                with runner.method.opened(
-                    settings.without_reply_options(), f"the answers of {run.id}", run.id
-                ) as runner.method:
-                    await _work_through(run, runner, setup.problems, tally)
-                await run.save(REPORT, (whole := report()).to_stored())
+                about = f"the answers of {run.id}"
+                try:
+                    with runner.method.opened(settings.without_reply_options(), about, run.id) as runner.method:
+                        await _work_through(run, runner, setup.problems)
+                except Paused:
+                    so_far = await report()
+                    raise
+                await run.save(REPORT, (whole := await report()).to_stored())
         except Paused as pause:
-            if tally.problems:
-                raise EvalPaused(pause, report()) from None
+            if so_far and so_far.rows:
+                raise EvalPaused(pause, replace(so_far, usage=run.usage)) from None
             raise
     return whole
 
@@ -143,7 +154,8 @@ class Setup:
 @contextlib.contextmanager
 def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptions) -> Iterator[tuple[Setup, Settings]]:
     started, name = time.monotonic(), os.fspath(data) if isinstance(data, str | os.PathLike) else "the rows"
-    method = Method(options.pop("grader", "auto"), options.pop("checks", ()))
+    method = Method(options.pop("grader", "auto"), options.pop("checks", ()), analyses=options.pop("analyses", ()))
+    cluster = options.pop("cluster", None)
     task, samples = options.pop("task", MATH), at_least_one(options.pop("samples", 1), "samples")
     limit, price = options.pop("limit", None), options.pop("price", None)
     columns = Columns.named(options.pop("fields", None) or {})
@@ -153,7 +165,7 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
     runner = StrategyRunner(
-        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, method
+        task, strategies or (["cot", "checked"] if task == MATH else ["direct", "graph"]), samples, method, cluster
     )
     places = [] if runner.task else list(map(row_place, runner.strategies.values()))
     columns = replace(columns, needs_problem=set(places) != {0})
@@ -163,6 +175,8 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
     rows = read_problems(data, runner.task, columns, settings.seed, settings.listener.notice)
     limit = limit if limit is None else at_least_one(limit, "limit")
     with contextlib.closing(DataSet(name, rows, limit, whole_rows)) as problems:
+        if cluster and all(Fields(problem.row).find(cluster) is None for problem in problems):
+            raise InputError(f"{name} has no column {cluster!r} to cluster by.")
         for warning in problems.warnings:
             settings.listener.notice(f"Skipped {warning}")
         if problems.without_gold and needs_gold and (runner.task is None or runner.task.gold_columns):
@@ -180,6 +194,8 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
             problems.skipped,
             names[0],
             tuple(names[1:]),
+            tuple(each if isinstance(each, str) else name_of(each) for each in method.analyses),
+            cluster,
         )
         yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, runner, problems, started), settings
 
@@ -192,20 +208,20 @@ class FailureStreak:
 
     def add(self, attempts: Sequence[Attempt]) -> None:
         """Count one problem's attempts. Raises ModelError when too many problems in a row have failed."""
-        self._count = self._count + 1 if all(attempt.failure for attempt in attempts) else 0
+        self._count = self._count + 1 if all(spent.failure for _, spent in attempts) else 0
         if self._count >= self._most:
-            raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0].failure}")
+            raise ModelError(f"Every attempt at the last {self._count} problems failed: {attempts[0][1].failure}")
 
 
-async def _work_through(run: Run, runner: StrategyRunner, problems: DataSet, tally: EvalTally) -> None:
-    streak = FailureStreak(problems.size)
+async def _work_through(run: Run, runner: StrategyRunner, problems: DataSet) -> None:
+    streak, tally = FailureStreak(problems.size), Progress()
 
     def show_progress() -> None:
         run.settings.listener.progress(tally.so_far(run.journal.spent), tally.problems, problems.size)
 
     async def work(numbered: tuple[int, Problem]) -> None:
         attempts = await runner.attempts(run, *numbered)
-        tally.add(attempts, numbered[0])
+        tally.add(attempts)
         show_progress()
         streak.add(attempts)
 

@@ -1,26 +1,32 @@
-"""An eval's report, and the aggregation of attempts into scores and paired differences."""
+"""An eval's report: the comparison of its strategies, with what each has cost."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from itertools import combinations
-from statistics import fmean
 
-from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.auditing.stats.metrics import ByProblem, Estimate, Metrics, Scores, bootstrap
+from thoughtdag.auditing.comparison import Comparison, comparison_of
+from thoughtdag.auditing.stats.intervals import Estimate, Tested
+from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.systems import Sorter
 from thoughtdag.errors import Paused
-from thoughtdag.evals.attempts import Attempt
-from thoughtdag.graph import Json, codec
+from thoughtdag.evals.attempts import Attempt, Spending, attempt_in
+from thoughtdag.graph import Json
 from thoughtdag.models.prices import TokenCounts, own_price
 from thoughtdag.notebooks import Displayed
+from thoughtdag.runtime.run_records import records_of
+from thoughtdag.runtime.storage.store import Store
 from thoughtdag.runtime.usage import Cost, Usage
 
 FORMAT = "thoughtdag.eval"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds `pairs`, and each result's `summary`."""
 KIND = "eval"
 REPORT = "report"
 """The name of an eval's report among its run's results."""
 _MOST_FAILURES_NAMED = 10
+_OF_A_ROW = ("id", "strategy", "sample", "answer", "gold", "correct", "outcome", "score", "errors")
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class EvalTerms:
     skipped: int
     grader: str = "auto"
     checks: tuple[str, ...] = ()
+    analyses: tuple[str, ...] = ()
+    cluster: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,12 +53,12 @@ class StrategyResult:
     Attributes:
         strategy: The strategy's name.
         samples: Attempts at each problem.
-        scores: pass@1, pass@k and the other metrics, with their intervals.
+        scores: Its `Summary`, as `compare` gives it.
         errors: For the benchmark tasks, the mean number of errors in an answer.
         score: For `merge`, the model's mean mark out of ten; else the mean of a grader that gives numbers.
         malformed: Attempts that ended in no readable, well-formed answer.
         unparsable: Samples that could not be parsed, whether or not asking again helped.
-        failed: Attempts that ended in an error or a refusal.
+        failed: Attempts that ended in an error or a refusal. They are not scored.
         verified: Graded answers with a verified step behind them, and no refuted one.
         verified_but_wrong: Those of them that are not correct.
         usage: What this invocation spent on the strategy.
@@ -70,7 +78,7 @@ class StrategyResult:
 
     strategy: str
     samples: int
-    scores: Scores
+    scores: Summary
     errors: Estimate | None
     score: Estimate | None
     malformed: int
@@ -89,22 +97,17 @@ class StrategyResult:
 
     def to_json(self) -> Json:
         """The totals as JSON data, with each metric's value at the top and its bounds under `intervals`."""
-        scores = self.scores
-        estimates = {
-            "pass_at_1": scores.pass_at_1,
-            "prr": scores.prr,
-            "auc": scores.auc,
-            "mean_errors": self.errors,
-            "mean_score": self.score,
-        }
-        plain = {name: value for name, value in asdict(self).items() if name not in ("scores", "errors", "score")}
-        return plain | {
-            "problems": scores.problems,
+        summary = self.scores.to_json()
+        shared = ("problems", "scored", "pass_at_1", "prr", "auc", "mean_errors", "mean_score", "curve")
+        own = {name: value for name, value in vars(self).items() if name not in ("scores", "errors", "score")}
+        return own | {
+            **{name: summary[name] for name in shared},
             "undecided": self.outcomes["undecided"],
-            **{name: each and each.value for name, each in estimates.items()},
-            "pass_at_k": {str(k): each.value for k, each in scores.pass_at_k.items()},
-            "intervals": {name: [each.low, each.high] for name, each in estimates.items() if each},
-            "curve": scores.curve,
+            "pass_at_k": {k: each["value"] for k, each in summary["pass_at_k"].items()},
+            "intervals": {name: ends for name, ends in summary["intervals"].items() if ends},
+            "usage": asdict(self.usage),
+            "cost": asdict(self.cost),
+            "summary": summary,
         }
 
 
@@ -113,10 +116,10 @@ class Difference:
     """The paired difference between two strategies on one metric, over the same problems.
 
     Attributes:
-        strategy, baseline: The strategies' names. The baseline is the one that was listed earlier.
+        strategy, baseline: The strategies' names. The baseline is their pair's `a`.
         metric: `pass_at_1`, `mean_errors` or `mean_score`.
         value: The strategy's mean minus the baseline's.
-        low, high: A 95% interval, from a bootstrap over the problems.
+        low, high: The 95% interval of their `Pair`.
 
     Example:
         >>> def model(text):
@@ -134,37 +137,6 @@ class Difference:
     high: float
 
 
-@dataclass(frozen=True, slots=True)
-class RowResult:
-    """One strategy's attempt at one problem, in `EvalReport.rows`.
-
-    Attributes:
-        id: The problem's id.
-        strategy: The strategy's name.
-        sample: Which of its attempts at this problem it is, from 1.
-        answer, gold: Its answer and the reference answer, cut at 200 characters. None for the benchmark tasks.
-        correct: None if it was not graded. An undecided answer is not correct.
-        outcome: `correct`, `wrong`, `no-answer` or another outcome, as in an audit.
-        score: The grader's number or, for `merge`, the model's mark.
-        errors: For the benchmark tasks, the number of errors in the answer.
-
-    Example:
-        >>> report = evaluate("examples/problems.csv", ["cot"], limit=2, model=lambda text: "The answer is 19.")
-        >>> [(row.id, row.gold, row.correct) for row in report.rows]
-        [('jars', '19', True), ('tiles', '17', False)]
-    """
-
-    id: str
-    strategy: str
-    sample: int
-    answer: str | None
-    gold: str | None
-    correct: bool | None
-    outcome: str | None
-    score: float | None
-    errors: int | None
-
-
 @dataclass(frozen=True)
 class EvalReport(Displayed):
     """The result of `evaluate`: each strategy's scores and cost, and how the strategies differ.
@@ -174,7 +146,7 @@ class EvalReport(Displayed):
         task: `math` for problems in words, or the benchmark task's name.
         model: The model's name.
         results: Each strategy's totals, in the order given.
-        differences: The paired difference for each two strategies and each metric.
+        comparison: The strategies as systems, as `compare` gives them for this run.
         failures: The first ten attempts that failed, with their reasons.
         skipped: How many rows of the data could not be read.
         usage: What this invocation spent.
@@ -191,12 +163,30 @@ class EvalReport(Displayed):
     task: str
     model: str
     results: list[StrategyResult]
-    differences: list[Difference]
+    comparison: Comparison
     failures: list[str]
     skipped: int
     usage: Usage
     seconds: float
     rows: list[RowResult] = field(default_factory=list)
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """The paired tests between the strategies."""
+        return self.comparison.pairs
+
+    @property
+    def differences(self) -> list[Difference]:
+        """The pairs' differences, one for each metric."""
+        found = []
+        for pair in self.pairs:
+            tests: dict[str, Tested] = {
+                name: test for name, test in pair.others.items() if name in ("mean_errors", "mean_score")
+            }
+            if pair.difference is not None:
+                tests["pass_at_1"] = Tested(pair.difference, pair.low or 0.0, pair.high or 0.0, pair.p or 0.0)
+            found += [Difference(pair.b, pair.a, metric, *test[:3]) for metric, test in tests.items()]
+        return sorted(found, key=lambda difference: difference.metric)
 
     def to_stored(self) -> Json:
         """The report as the store keeps it: without the rows, since the run keeps each attempt."""
@@ -207,11 +197,12 @@ class EvalReport(Displayed):
         return {
             "format": FORMAT,
             "version": VERSION,
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "comparison"},
+            "pairs": [pair.to_json() for pair in self.pairs],
             "results": [result.to_json() for result in self.results],
             "differences": [asdict(difference) for difference in self.differences],
             "usage": asdict(self.usage),
-            "rows": [codec.encode(row) for row in self.rows],
+            "rows": [{name: getattr(row, name) for name in _OF_A_ROW} for row in self.rows],
         }
 
 
@@ -221,123 +212,74 @@ class EvalPaused(Paused):
     def __init__(self, pause: Paused, report: EvalReport) -> None:
         super().__init__(str(pause))
         self.report = report
-        self.details = pause.details | {name: report.to_json()[name] for name in ("results", "rows")}
+        self.details = pause.details | {name: report.to_json()[name] for name in ("results", "pairs", "rows")}
 
 
-@dataclass
-class _Totals:
-    metrics: Metrics = field(default_factory=Metrics)
-    means: ByProblem = field(default_factory=lambda: ByProblem("errors", "score"))
-    counts: Counter[str] = field(default_factory=Counter)
-    outcomes: Counter[str | None] = field(default_factory=Counter)
-    graders: Counter[str] = field(default_factory=Counter)
-    usage: Usage = field(default_factory=Usage)
-    cost: Cost = field(default_factory=Cost)
-    seconds: float = 0.0
+class Progress:
+    """Each strategy's running accuracy, for a progress bar."""
 
-    def add(self, problem: str, attempt: Attempt) -> None:
-        self.metrics.add(problem, attempt.correct, attempt.closeness, attempt.malformed or bool(attempt.failure))
-        self.means.add(problem, attempt.errors, attempt.score)
-        verified = attempt.verified and attempt.correct is not None
-        self.counts.update(
-            attempts=1,
-            refuted=attempt.refuted,
-            graded=attempt.correct is not None,
-            correct=bool(attempt.correct),
-            malformed=attempt.malformed,
-            unparsable=attempt.unparsable,
-            failed=attempt.failure is not None,
-            verified=verified,
-            verified_but_wrong=verified and not attempt.correct,
-            estimated=attempt.estimated,
-        )
-        # An attempt that version 0.1 stored has no outcome.
-        self.outcomes[attempt.outcome or {True: "correct", False: "wrong", None: None}[attempt.correct]] += 1
-        self.graders.update([attempt.grader] if attempt.grader and attempt.correct is not None else [])
-        self.usage += attempt.usage
-        self.cost += attempt.cost
-        self.seconds += attempt.seconds
-
-
-class EvalTally:
-    """Accumulates an eval's attempts, one problem at a time and in any order of problems, into a report."""
-
-    def __init__(self, strategies: Sequence[str], samples: int) -> None:
-        self._totals = {strategy: _Totals() for strategy in strategies}
-        self._samples = samples
-        self._gaps: dict[tuple[str, str, str], Counter[float]] = {}
-        self._rows: dict[int, list[RowResult]] = {}
+    def __init__(self) -> None:
         self.problems = 0
-        self.failures: list[str] = []
+        self._grades: defaultdict[str, Counter[bool]] = defaultdict(Counter)
 
-    def add(self, attempts: Sequence[Attempt], number: int | None = None) -> None:
-        """`number` is the problem's place in the data. By default it is the next."""
-        self._rows[self.problems if number is None else number] = [
-            RowResult(
-                a.problem, a.strategy, at % self._samples + 1, a.answer, a.gold, a.correct, a.outcome, a.score, a.errors
-            )
-            for at, a in enumerate(attempts)
-        ]
+    def add(self, attempts: Iterable[Attempt]) -> None:
         self.problems += 1
-        for attempt in attempts:
-            self._totals[attempt.strategy].add(str(self.problems), attempt)
-            if attempt.failure and len(self.failures) < _MOST_FAILURES_NAMED:
-                self.failures.append(f"problem {attempt.problem}, {attempt.strategy}: {attempt.failure}")
-        for metric, name in (("pass_at_1", "correct"), ("mean_errors", "errors"), ("mean_score", "score")):
-            values: dict[str, list[float]] = {}
-            for attempt in attempts:
-                if (value := getattr(attempt, name)) is not None:
-                    values.setdefault(attempt.strategy, []).append(value)
-            for baseline, strategy in combinations(values, 2):
-                gap = round(fmean(values[strategy]) - fmean(values[baseline]), 6)
-                self._gaps.setdefault((strategy, baseline, metric), Counter())[gap] += 1
+        for row, _ in attempts:
+            if row.correct is not None:
+                self._grades[row.strategy][row.correct] += 1
 
     def so_far(self, spent: Usage) -> str:
-        """Each strategy's running accuracy, for a progress bar."""
-        counts = {strategy: totals.counts for strategy, totals in self._totals.items()}
-        figures = [f"{name} {c['correct'] / c['graded']:.0%}" for name, c in counts.items() if c["graded"]]
+        figures = [f"{name} {grades[True] / grades.total():.0%}" for name, grades in self._grades.items()]
         return "Problems: " + ", ".join([*figures, f"{spent.tokens:,} tokens"])
 
-    def report(self, run: str, model: str, terms: EvalTerms, usage: Usage, seconds: float) -> EvalReport:
-        results = [self._result(strategy, totals, terms.seed, terms.price) for strategy, totals in self._totals.items()]
-        differences = self._differences(terms.seed)
-        rows = [row for number in sorted(self._rows) for row in self._rows[number]]
-        return EvalReport(
-            run, terms.task, model, results, differences, self.failures, terms.skipped, usage, seconds, rows
-        )
 
-    def _differences(self, seed: int) -> list[Difference]:
-        order = list(self._totals)
-        pairs = sorted(self._gaps, key=lambda key: (key[2], order.index(key[1]), order.index(key[0])))
-        differences = []
-        for strategy, baseline, metric in pairs:
-            gaps, bounds = self._gaps[strategy, baseline, metric], (-1, 1) if metric == "pass_at_1" else None
-            if gap := bootstrap(list(gaps), list(gaps.values()), seed=seed, bounds=bounds):
-                differences.append(Difference(strategy, baseline, metric, gap.value, gap.low, gap.high))
-        return differences
-
-    def _result(self, strategy: str, totals: _Totals, seed: int, price: tuple[float, ...] | None) -> StrategyResult:
-        counts, cost = totals.counts, totals.cost
-        if price:  # it may be given only now, for attempts that were kept without one
-            tokens = TokenCounts(cost.input_tokens, cost.output_tokens, cached=cost.cached_tokens)
-            cost = replace(cost, dollars=own_price(price)(tokens))
-        return StrategyResult(
-            strategy,
-            self._samples,
-            totals.metrics.scores(seed),
-            totals.means.mean("errors", seed),
-            totals.means.mean("score", seed),
-            counts["malformed"],
-            counts["unparsable"],
-            counts["failed"],
-            counts["verified"],
-            counts["verified_but_wrong"],
-            totals.usage,
-            cost,
-            bool(counts["estimated"]),
-            totals.seconds / max(1, counts["attempts"]),
-            cost.dollars,
-            {outcome: totals.outcomes[outcome] for outcome in OUTCOMES},
-            dict(totals.graders),
-            counts["refuted"],
+def report_of(
+    store: Store, run: str, model: str, terms: EvalTerms, usage: Usage, seconds: float, since: float = 0.0
+) -> EvalReport:
+    """The report on a run's stored attempts. Those that ended before `since` count as replayed, at no cost."""
+    sorter, rows, failures = Sorter([run]), [], list[str]()
+    totals: defaultdict[str, Spending] = defaultdict(Spending)
+    for name, record in records_of(store, run):
+        row, spent = attempt_in(name, record)
+        sorter.add(row)
+        rows.append(RowResult(*(getattr(row, name) for name in _OF_A_ROW)))
+        if spent.failure and len(failures) < _MOST_FAILURES_NAMED:
+            failures.append(f"problem {row.id}, {row.strategy}: {spent.failure}")
+        total = totals[row.strategy]
+        totals[row.strategy] = Spending(
+            unparsable=total.unparsable + spent.unparsable,
+            estimated=total.estimated or spent.estimated,
+            seconds=total.seconds + spent.seconds,
+            usage=total.usage + (spent.usage if spent.ended >= since else Usage(replayed=spent.cost.samples)),
+            cost=total.cost + spent.cost,
         )
+    compared = comparison_of(sorter, sorter.sides()) if rows else Comparison([], [], [])
+    results = [_result(each.name, each.summary, totals[each.name], terms) for each in compared.systems]
+    return EvalReport(run, terms.task, model, results, compared, failures, terms.skipped, usage, seconds, rows)
+
+
+def _result(strategy: str, summary: Summary, spent: Spending, terms: EvalTerms) -> StrategyResult:
+    cost = spent.cost
+    if terms.price:  # It may be given only now, for attempts that were kept without one.
+        tokens = TokenCounts(cost.input_tokens, cost.output_tokens, cached=cost.cached_tokens)
+        cost = replace(cost, dollars=own_price(terms.price)(tokens))
+    return StrategyResult(
+        strategy=strategy,
+        samples=terms.samples,
+        scores=summary,
+        errors=summary.mean_errors,
+        score=summary.mean_score,
+        malformed=summary.malformed,
+        unparsable=spent.unparsable,
+        failed=summary.outcomes["failed"],
+        verified=summary.verified,
+        verified_but_wrong=summary.verified_but_wrong,
+        usage=spent.usage,
+        cost=cost,
+        estimated=spent.estimated,
+        seconds=spent.seconds / summary.traces,
+        dollars=cost.dollars,
+        outcomes=summary.outcomes,
+        graders=summary.graders,
+        with_refuted=summary.with_refuted,
+    )

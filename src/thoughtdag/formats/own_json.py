@@ -23,16 +23,19 @@ def trace_in(document: Json) -> Trace:
     if document.get("format") != run_records.FORMAT:
         return Trace.from_json(document)
     codec.check_format(document, run_records.FORMAT, run_records.VERSION)
+    attempt = document["attempt"] if isinstance(document.get("attempt"), dict) else {}
     if document.get("trace") is not None:
         samples = codec.decode(dict[str, Sample], document.get("samples") or {})
-        attempt = document["attempt"] if isinstance(document.get("attempt"), dict) else {}
         trace = with_samples(Trace.from_json(document["trace"]), samples, failed=bool(attempt.get("failure")))
         if trace.output and isinstance(correct := attempt.get("correct"), bool):  # by whatever grader the eval had
             return replace(trace, output=replace(trace.output, recorded=float(correct)))
         return trace
     record = run_records.Record.from_json(document)
     final = next((id for id in record.outputs if id in record.graph), None)
-    return Trace(record.graph, CALLS, True, final, id="")
+    trace = Trace(record.graph, CALLS, True, final, id="")
+    if attempt:  # at a benchmark task
+        trace = replace(trace, problem_id=attempt["problem"], labels={"strategy": attempt["strategy"]})
+    return trace
 
 
 def with_samples(trace: Trace, drawn: Mapping[str, Sample], *, failed: bool = False) -> Trace:

@@ -4,7 +4,7 @@ import bisect
 import re
 from collections.abc import Sequence
 
-from thoughtdag.graph import Edge, Graph, Node, Step, Trace
+from thoughtdag.graph import Edge, Effect, Graph, Node, Step, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.maths.formulas import formula_spans
 
@@ -42,6 +42,17 @@ def read_steps(steps: Sequence[str], lines: Sequence[int | None] = (), at: int |
         for number, (text, line) in enumerate(zip(steps, lines or [at] * len(steps), strict=True), 1)
     )
     return Trace(graph, FORMAT, False, str(len(steps)))
+
+
+def read_turns(turns: Sequence[str | Effect], at: int | None = None) -> Trace:
+    """A transcript: the steps of each text, numbered from 1, with the tool calls between them as call1 and so on."""
+    graph, steps, last = Graph(), 0, ""
+    for turn in turns:
+        for content in [Step(text, line=at) for _, text in _split(turn)] if isinstance(turn, str) else [turn]:
+            steps += isinstance(content, Step)
+            id = str(steps) if isinstance(content, Step) else f"call{len(graph) + 1 - steps}"
+            last = graph.add(Node(id, content, (Edge(last, FOLLOWS),) if last else ())).id
+    return Trace(graph, FORMAT, False, str(steps) if steps else None) if graph else read_steps([], at=at)
 
 
 def _split(text: str) -> list[tuple[int, str]]:

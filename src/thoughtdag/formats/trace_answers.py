@@ -1,6 +1,5 @@
 """Applying graders to a trace: finding its answer, attaching a gold answer, and building the grader's row."""
 
-import re
 from dataclasses import replace
 
 from thoughtdag.formats import graph_of_thoughts, plain
@@ -8,9 +7,7 @@ from thoughtdag.graders import Grade, Grader, Row, find_answer, grade, shown_gol
 from thoughtdag.graders.registry import GRADERS
 from thoughtdag.graph import Json, Replaced, Trace
 from thoughtdag.graph.node_text import text_of
-
-_NO_VALUE = re.compile(r"|NaN|#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
-"""What pandas and spreadsheets write where a cell has none."""
+from thoughtdag.inputs.rows import NO_VALUE
 
 
 def stated_answer(value: Json) -> str | None:
@@ -20,7 +17,7 @@ def stated_answer(value: Json) -> str | None:
 
 def with_gold(trace: Trace, gold: Json) -> Trace:
     """The trace with a gold answer as a file gives it, such as an option's index or a worked solution."""
-    if gold is None or gold != gold or (isinstance(gold, str) and _NO_VALUE.fullmatch(gold.strip())):
+    if gold is None or gold != gold or (isinstance(gold, str) and NO_VALUE.fullmatch(gold.strip())):
         return trace
     row = trace.row | {"gold": gold}
     return replace(trace, row=row, gold=shown_gold(row | {"problem": trace.problem}))

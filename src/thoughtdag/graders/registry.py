@@ -6,7 +6,7 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any
 
-from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
+from thoughtdag.errors import GraderError, InputError, ThoughtdagError, describe_exception
 from thoughtdag.graders.answers.equality import is_value
 from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.auto import auto
@@ -71,7 +71,7 @@ def grade(output: Any, row: Row, grader: GraderChoice = "auto", *, stated: str |
     except ThoughtdagError:
         raise
     except Exception as error:
-        raise ThoughtdagError(f"The grader {name} failed: {describe_exception(error)}") from error
+        raise GraderError(f"The grader {name} failed: {describe_exception(error)}") from error
     if isinstance(verdict, Grade):
         declared = verdict.declared or (verdict.answer is not None and _stands_alone(reply))
         return replace(verdict, grader=verdict.grader or name, declared=declared)

@@ -15,6 +15,8 @@ SEVERITIES: dict[str, Severity] = {
     "no-steps": "error",
     "latex-recovered": "warning",
     "failed-request": "warning",
+    "grader-failed": "error",
+    "analysis-failed": "warning",
     # Steps and their parents
     "bad-step": "error",
     "bad-id": "error",

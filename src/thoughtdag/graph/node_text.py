@@ -2,7 +2,7 @@
 
 import json
 
-from thoughtdag.graph.nodes import Content, Json, Step, Task, Turn, Unparsable
+from thoughtdag.graph.nodes import Content, Effect, Json, Step, Task, Turn, Unparsable
 
 
 def text_of(content: Content) -> str:
@@ -23,3 +23,11 @@ def title_of(content: Content) -> str:
 
 def as_text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def call_text(call: Effect) -> str:
+    """A tool call as `name(arguments) → result`."""
+    value = call.value if isinstance(call.value, dict) else {"result": call.value}
+    ending = f" ✗ {as_text(value['error'])}" if "error" in value else ""
+    ending = f" → {as_text(value['result'])}" if "result" in value else ending
+    return f"{call.function}({as_text(value.get('arguments') or '')}){ending}"

@@ -1,32 +1,23 @@
 """Detecting a file's character encoding, and reading it as text."""
 
-import codecs
 import sys
 from pathlib import Path
 
 from thoughtdag.errors import InputError
 
-_UTF_8 = "utf-8-sig"
-# Each further candidate makes short files be misjudged. Only UTF-16 and UTF-32 have NUL bytes.
-_NARROW = ["cp1252", "gb18030", "utf_16"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ANY_MESS = 10.0
-"""charset-normalizer takes mathematics for noise, and would otherwise reject every encoding."""
-
 
 def encoding_of(sample: bytes) -> str:
     """The encoding of a text that holds these bytes. Raises UnicodeDecodeError if they are not text."""
-    try:  # not left to the library, which misjudges one in ten pieces of mathematical UTF-8
-        if "\0" not in codecs.getincrementaldecoder(_UTF_8)().decode(sample)[:8]:
-            return _UTF_8
-    except UnicodeDecodeError:
-        pass
-    from charset_normalizer import from_bytes
+    if sample.isascii() and b"\0" not in sample[:8]:  # There is nothing to detect, and chardet is slow to load.
+        return "utf-8"
+    import chardet
 
-    candidates = _WIDE if b"\0" in sample else _NARROW
-    if best := from_bytes(sample, threshold=_ANY_MESS, cp_isolation=candidates, preemptive_behaviour=False).best():
-        return best.encoding
-    raise UnicodeDecodeError("utf-8", sample, 0, 1, "no usual encoding fits")
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(sample), compat_names=False
+    )
+    if encoding := found["encoding"]:
+        return encoding
+    raise UnicodeDecodeError("utf-8", sample, 0, 1, "it is not text")
 
 
 def read_text(path: str | Path) -> str:

@@ -1,8 +1,9 @@
 """Reading JSON and JSON Lines as rows. A broken record is a row with an error, and those after it are still read."""
 
-import itertools
+import io
 import re
 from collections.abc import Collection, Iterator
+from typing import IO
 
 from thoughtdag.graph import Json
 from thoughtdag.inputs import latex_json
@@ -10,13 +11,10 @@ from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.rows import BARE, Fields, Row
 from thoughtdag.strings import plain_name
 
-LARGEST_READ_WHOLE = 4 << 20
-"""Bytes. A larger array is streamed."""
-
 _WRAPPERS = ("data", "records", "rows", "examples", "items", "problems", "results", "samples", "traces")
 # Beside the records there may be a code fence or a comment.
 _ASIDE = re.compile(r"```\w*\s*$|//|#(?!#)")
-_VALUE = re.compile(r"[^\s,\ufeff]")
+_GAP = re.compile(r"[\s,\ufeff]*")
 _INDENT = re.compile(r"(?:\A|\n)([ \t]*)\Z")
 _CHUNK = 1 << 16
 
@@ -31,19 +29,38 @@ def json_lines(file: InputFile) -> Iterator[Row]:
             yield _parsed(line, text)
 
 
-def json_values(file: InputFile) -> Iterator[Row]:
-    """The items of an array, or values that follow one another."""
-    streamed = 0
-    if file.size > LARGEST_READ_WHOLE and file.head.lstrip().startswith("["):
-        import ijson
+def json_values(stream: IO[str], line: int = 1) -> Iterator[Row]:
+    """The items of an array, or values that follow one another. About one value is in memory at a time."""
+    text, start, in_array, last = "", 0, False, ""
 
-        try:
-            for streamed, row in enumerate(_streamed(file), 1):  # noqa: B007
-                yield row
-            return
-        except (ijson.JSONError, ValueError):
-            pass  # ijson cannot go on after a fault
-    yield from itertools.starmap(_parsed, itertools.islice(_pieces(file.text().read()), streamed, None))
+    def read_on() -> bool:
+        nonlocal text, start
+        if more := stream.read(max(_CHUNK, 3 * (len(text) - start))):
+            text, start = text[max(0, start - 200) :] + more, min(start, 200)  # The indent before it is kept.
+        return bool(more)
+
+    while (len(text) - start < _CHUNK and read_on()) or start < len(text):
+        first, gap = text[start], _GAP.match(text, start)
+        if gap and gap[0]:
+            end = gap.end()
+        elif first == ("]" if in_array else "["):
+            in_array, end = not in_array, start + 1
+        elif first in "[{" or (in_array and first not in "/#"):
+            try:
+                value, end = latex_json.value_at(text, start)
+                row = _row(value, line, text[start:end])
+            except ValueError:
+                if read_on():
+                    continue
+                end = _end_of_broken(text, start, in_array)
+                row = _parsed(line, text[start:end])
+            last = row.text
+            yield row
+        else:  # a comment, a code fence, or prose after the value
+            end = _end_of_line(text, start)
+        line, start = line + text.count("\n", start, end), end
+    if in_array and not latex_json.is_cut_off(last):
+        yield _parsed(line, "[")
 
 
 def unwrapped(row: Row, columns: Collection[str]) -> Iterator[Row]:
@@ -54,9 +71,8 @@ def unwrapped(row: Row, columns: Collection[str]) -> Iterator[Row]:
         "steps", "problem", "question", "solution", "response"
     )
     if is_wrapper and (opening := re.search(rf'"{re.escape(name)}"\s*:\s*(?=\[)', row.text)):
-        first = row.line + row.text.count("\n", 0, opening.end())
         array = row.text[opening.end() : latex_json.end_of_value(row.text, opening.end())]
-        yield from (_parsed(first + line - 1, text) for line, text in _pieces(array))
+        yield from json_values(io.StringIO(array), row.line + row.text.count("\n", 0, opening.end()))
     elif _is_list_of(str, fields.get("columns")) and _is_list_of(list, fields.get("data")):
         yield from (Row(Fields(zip(fields["columns"], cells, strict=False)), row.line) for cells in fields["data"])
     elif _is_by_column(fields, set(map(plain_name, columns))):
@@ -79,55 +95,26 @@ def _is_by_column(fields: Fields, expected: set[str]) -> bool:
     return bool(index) and is_an_index and all(column.keys() == index for column in columns)
 
 
+def _row(value: Json, line: int, text: str) -> Row:
+    return Row(Fields(value if isinstance(value, dict) else {BARE: value}), line, text)
+
+
 def _parsed(line: int, text: str) -> Row:
     try:
-        value, recovered = latex_json.loads(text)
+        return _row(latex_json.loads_exactly(text), line, text)
     except ValueError as error:
         if latex_json.is_cut_off(text):
             return Row(Fields(), line, text, "The JSON stops before its end.")
         return Row(Fields(), line, text, f"This is not valid JSON: {latex_json.reason_of(error)}.")
-    return Row(Fields(value if isinstance(value, dict) else {BARE: value}), line, text, None, recovered)
 
 
-def _streamed(file: InputFile) -> Iterator[Row]:
-    """The items of a large array. ijson is fed line by line, since it reports no positions."""
-    import ijson
-
-    items = ijson.sendable_list()
-    parser, stream = ijson.items_coro(items, "item", use_float=True), file.text()
-    line, start = 1, 0
-    while piece := stream.readline(_CHUNK):
-        start = start or (line if piece.strip(" \t\n,[") else 0)
-        parser.send(piece.encode(errors="replace"))
-        yield from (_parsed(start or line, latex_json.dumps(item)) for item in items)
-        line, start = line + piece.endswith("\n"), 0 if items else start
-        items.clear()
-    parser.close()
+def _end_of_line(text: str, start: int) -> int:
+    return text.find("\n", start) % (len(text) + 1)
 
 
-def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    """The line and the text of each value. That of an array which is never closed ends with a lone `[`."""
-    line, counted, end, in_array = 1, 0, 0, False
-    while first := _VALUE.search(text, end):
-        start, end = first.span()
-        line, counted = line + text.count("\n", counted, start), start
-        if first[0] == ("]" if in_array else "["):
-            in_array = not in_array
-        elif first[0] in "[{" or (in_array and first[0] not in "/#"):
-            end = _end_of(text, start, in_array)
-            yield line, text[start:end]
-        else:  # a comment, a code fence, or prose after the value
-            end = text.find("\n", start) % (len(text) + 1)
-    if in_array and not latex_json.is_cut_off(text[counted:end]):
-        yield line + text.count("\n", counted), "["
-
-
-def _end_of(text: str, start: int, in_array: bool) -> int:
-    try:
-        return latex_json.DECODER.raw_decode(text, start)[1]
-    except (ValueError, RecursionError):
-        if text[start] not in "[{":
-            return text.find("\n", start) % (len(text) + 1)
+def _end_of_broken(text: str, start: int, in_array: bool) -> int:
+    if text[start] not in "[{":
+        return _end_of_line(text, start)
     # A value that starts a line ends, however broken, before the next line that starts the same way.
     indent = _INDENT.search(text[max(0, start - 200) : start])
     sibling = text.find(f"\n{indent[1]}" + ("{" if in_array else "{\n"), start) if indent else -1

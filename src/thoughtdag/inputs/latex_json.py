@@ -1,4 +1,4 @@
-"""Parsing and writing JSON with LaTeX in its strings, which models write with single backslashes."""
+"""Parsing JSON: exactly for a file, and for a model's reply with the LaTeX that has single backslashes recovered."""
 
 import itertools
 import json
@@ -46,18 +46,30 @@ def repaired(text: str) -> str:
 
 
 def loads(text: str) -> tuple[Json, bool]:
-    """The value, and whether LaTeX had to be recovered. Raises ValueError with the reason."""
-    # What we wrote ourselves is exact, whatever it looks like.
-    mended = text if '"thoughtdag.' in text[:60] else repaired(text)
+    """The value in a model's reply, and whether LaTeX had to be recovered. Raises ValueError with the reason."""
+    mended = repaired(text)
+    return loads_exactly(mended), mended != text
+
+
+def loads_exactly(text: str) -> Json:
+    """The value as it is written, which is how a file is read. Raises ValueError with the reason."""
+    value, end = value_at(text, len(text) - len(text.lstrip()))
+    if text[end:].strip():
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
+
+
+def value_at(text: str, start: int) -> tuple[Json, int]:
+    """The value that starts there, and its end. Raises ValueError with the reason."""
     try:
-        value = DECODER.decode(mended)
+        value, end = DECODER.raw_decode(text, start)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
     for _ in range(DEEPEST):
         inner = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
         if not (level := list(itertools.chain.from_iterable(inner))):
-            return value, mended != text
+            return value, end
     raise ValueError(_TOO_DEEP)
 
 

@@ -62,4 +62,6 @@ def rows_of(file: InputFile, layout: Layout, columns: Collection[str] = ()) -> I
     """The rows as they stand in the file: a JSON document that wraps its records is one row."""
     if layout == "csv":
         return csv_rows(file, columns)
-    return {"parquet": parquet_rows, "jsonl": json_lines, "json": json_values}[layout](file)
+    if layout == "json":
+        return json_values(file.text())
+    return parquet_rows(file) if layout == "parquet" else json_lines(file)

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thoughtdag.graph import Json
@@ -13,6 +12,9 @@ BARE = "value"
 """The one field of a record that is not an object, such as a string in a list."""
 EACH = "*"
 """In a path: every item of a list."""
+
+NO_VALUE = re.compile(r"|NaN|nan|<NA>|(?i:#?n/a)|#N/D|#NV|#[^\W\d]{3}[\w/]*[!?]|Err:\d{3}")
+"""What people, pandas and spreadsheets write where a cell has no value."""
 
 _INDEX = re.compile(r"-?\d{1,9}")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
@@ -45,8 +47,10 @@ class Fields(dict[str, Json]):
         return None, None
 
     def find_answer(self, *names: str) -> Json:
-        """`find`, with a spreadsheet's 1.002,5 as 1002.5."""
+        """`find`, with a spreadsheet's 1.002,5 as 1002.5, and its #N/A as None."""
         value = self.find(*names)
+        if isinstance(value, str) and NO_VALUE.fullmatch(value.strip()):
+            return None
         if self.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value.strip()):
             return value.replace(".", "").replace(",", ".")
         return value
@@ -62,7 +66,6 @@ class Row:
     text: str = ""
     """Its JSON as written."""
     error: str | None = None
-    latex_recovered: bool = False
 
 
 def identifier(value: Json) -> str | None:
@@ -71,15 +74,6 @@ def identifier(value: Json) -> str | None:
         return None
     text = as_text(value).strip()
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
-
-
-def text_paths(value: Json, path: str = "", depth: int = 6) -> Iterator[tuple[str, str]]:
-    """Each path to a text inside a value, as `Fields.find` takes it, with that text."""
-    if isinstance(value, str) and value.strip():
-        yield path, value
-    elif depth and isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value[:1]):
-            yield from text_paths(inner, f"{path}.{key}".lstrip("."), depth - 1)
 
 
 @functools.lru_cache(maxsize=1024)  # a file's records mostly have the same keys

@@ -17,8 +17,10 @@ HEADER_WITHIN = 20
 """The header is looked for in this many lines, since a title may stand above it."""
 _SEPARATORS = ",;\t|"
 # Numbers that can be read only one way. 1,250 and 1.250 are neither.
-_SURELY_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:\.\d{3})+|\d+),\d+\s?[%€]?")
-_SURELY_POINT = re.compile(r"-?(?![1-9]\d{0,2}\.\d{3}(?!\d))(?:\d{1,3}(?:,\d{3})+|\d+)\.\d+|-?\d{1,3}(?:,\d{3}){2,}")
+_SURELY = {
+    ",": re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:\.\d{3})+|\d+),\d+\s?[%€]?"),
+    ".": re.compile(r"-?(?![1-9]\d{0,2}\.\d{3}(?!\d))(?:\d{1,3}(?:,\d{3})+|\d+)\.\d+|-?\d{1,3}(?:,\d{3}){2,}"),
+}
 _EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -42,16 +44,22 @@ def find_header(head: str, columns: Collection[str]) -> tuple[str, int, int]:
 
 def csv_rows(file: InputFile, columns: Collection[str]) -> Iterator[Row]:
     separator, above, _ = find_header(file.head, columns)
-    decimal_comma = separator == ";" and _has_decimal_comma(file)
+    marks = _decimal_marks(file) if separator == ";" else {"."}
     records = _records(file.name, file.text(), separator, above)
     header = [name.strip() for name in next(records, (0, []))[1]]
+    in_doubt = [name for name in header if len(marks) != 1 and plain_name(name) in map(plain_name, columns)]
     for line, cells in records:
         if any(map(str.strip, cells[len(header) :])):
             error = f"This row has {len(cells)} cells, and the header {len(header)}. Put quotes around a {separator!r}."
             yield Row(Fields(), line, separator.join(cells), error)
         elif any(map(str.strip, cells)) and cells not in (header, ["```"]):
             fields = Fields(zip(header, cells, strict=False))
-            fields.decimal_comma = decimal_comma
+            fields.decimal_comma = "," in marks
+            for number in filter(_EITHER.fullmatch, (fields.get(name, "").strip() for name in in_doubt)):
+                raise InputError(
+                    f"{file.name}, line {line}: the table does not show whether {number} has a decimal mark or a mark "
+                    "for thousands. Save its numbers without marks for thousands, and with commas between the cells."
+                )
             yield Row(fields, line)
 
 
@@ -61,7 +69,8 @@ def parquet_rows(file: InputFile) -> Iterator[Row]:
         from pyarrow import parquet
     try:
         table = parquet.ParquetFile(file.binary)
-        check_growth(file, sum(table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups)))
+        unpacked = sum(table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups))
+        check_growth(file.name, file.size, unpacked)
         records = (record for batch in table.iter_batches(64) for record in batch.to_pylist())
         for number, record in enumerate(records, 1):
             # pandas writes NaN for a blank.
@@ -116,19 +125,7 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     return all(len(between.findall(line)) == width - 1 for line in lines)
 
 
-def _has_decimal_comma(file: InputFile) -> bool:
-    """Whether a semicolon table has decimal commas, going by its numbers that can be read only one way."""
-    commas = points = 0
-    doubtful = None
-    for cells in csv.reader(file.text(), delimiter=";"):
-        for cell in map(str.strip, cells):
-            commas += bool(_SURELY_COMMA.fullmatch(cell))
-            points += bool(_SURELY_POINT.fullmatch(cell))
-            doubtful = doubtful or (cell if _EITHER.fullmatch(cell) else None)
-    if doubtful and bool(commas) == bool(points):
-        mark = "comma" if commas else "point"
-        file.warnings.append(
-            f"Its numbers do not show whether the decimal mark is a point or a comma. {doubtful} is read as with a "
-            f"decimal {mark}. If that is wrong, save the numbers without marks for thousands, and with a point."
-        )
-    return commas > 0
+def _decimal_marks(file: InputFile) -> set[str]:
+    """The decimal marks of a semicolon table's numbers that can be read only one way."""
+    cells = (cell.strip() for cells in csv.reader(file.text(), delimiter=";") for cell in cells)
+    return {mark for cell in cells for mark, number in _SURELY.items() if number.fullmatch(cell)}

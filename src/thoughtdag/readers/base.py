@@ -1,15 +1,14 @@
 """The interface of a log reader: the `Log` that it takes, and the `Generation`s that it yields."""
 
 import itertools
-import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from thoughtdag.errors import InputError
-from thoughtdag.graph import Finding, Json
+from thoughtdag.graph import Effect, Finding, Json
 from thoughtdag.inputs.rows import Fields, Row
 
 _HEAD = 20
@@ -29,7 +28,9 @@ class Generation:
         sample: Tells it from the other outputs for its problem. It is appended to the id.
         thinking: The thinking, where the log keeps it apart from the text.
         opened: The prompt opened the thinking, so a text that never closes it is unfinished.
-        earlier: In a transcript, what the model wrote before its last turn.
+        earlier: In a transcript, what came before the last turn: the model's text, or a list of its texts and its
+            tool calls. A call is an `Effect`, whose value has `arguments`, and `result` or `error`.
+        calls: The tool calls of the last turn.
         answer: The model's answer, where the log has it from the model, and not from a grader's extraction.
         stop: The stop reason, as the log spells it.
         error: Why the request failed, if it did.
@@ -62,7 +63,7 @@ class Generation:
     sample: Json = None
     thinking: str = ""
     opened: bool = False
-    earlier: str = ""
+    earlier: str | Sequence[str | Effect] = ""
     answer: Json = None
     stop: str | None = None
     error: str | None = None
@@ -78,6 +79,7 @@ class Generation:
     plain_match: bool = False
     reduced: float | None = None
     cap: int | None = None
+    calls: Sequence[Effect] = ()
 
 
 @dataclass
@@ -129,9 +131,9 @@ class Log:
         self.name, self.path, self.others = report.name, path, others
         self._report, self._rest = report, iter(rows)
         self.head = list(itertools.islice(self._rest, _HEAD))
-        self.first = next((_exact(row).fields for row in self.head if not row.error), Fields())
+        self.first = next((row.fields for row in self.head if not row.error), Fields())
         self.broken: deque[Row] = deque()
-        """The records that `rows` has skipped. Each becomes a malformed trace."""
+        """The records that `rows` has skipped. Each becomes a malformed trace, which is not scored."""
 
     def has(self, *names: str) -> bool:
         """Tell whether the first record has some fields, which is how a reader recognises its format.
@@ -150,7 +152,7 @@ class Log:
             if row.error:
                 self.broken.append(row)
             else:
-                yield _exact(row)
+                yield row
 
     def as_written(self) -> Iterator[Row]:
         return itertools.chain(self.head, self._rest)
@@ -177,13 +179,3 @@ class Log:
 
 Reader: TypeAlias = Callable[[Log], Iterable[Generation]]
 """A log reader. It yields nothing for a file that is not in its format, which it tells by `log.first`."""
-
-
-def _exact(row: Row) -> Row:
-    """Undo LaTeX recovery. A tool writes valid JSON, so its escapes are meant as they stand."""
-    if row.latex_recovered:
-        try:
-            return replace(row, fields=Fields(json.loads(row.text)), latex_recovered=False)
-        except (ValueError, TypeError):
-            pass
-    return row

@@ -1,13 +1,14 @@
 """Parsing what a reader yields into a `Trace`. This is the slow part of reading, so a worker process may do it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from thoughtdag.errors import GraphError
 from thoughtdag.formats import dag_math, graph_of_thoughts, own_json, plain, replies
 from thoughtdag.formats.diagram_of_thought import reader as diagram
 from thoughtdag.formats.trace_answers import stated_answer, with_gold
-from thoughtdag.graph import Graph, Json, Output, Trace
+from thoughtdag.graph import Effect, Graph, Json, Output, Trace
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.graph.traces import Ending
@@ -23,7 +24,8 @@ UNKNOWN = "unknown"
 _ENDINGS: dict[str, Ending | None] = {
     **dict.fromkeys(("stop", "endturn", "stopsequence", "eos", "eostoken", "endoftext", "completed"), "finished"),
     **dict.fromkeys(("length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded"), "cut-off"),
-    **dict.fromkeys(("toolcalls", "tooluse", "functioncall", "pauseturn", "incomplete"), "cut-off"),
+    **dict.fromkeys(("toolcalls", "tooluse", "functioncall"), "finished"),
+    **dict.fromkeys(("pauseturn", "incomplete"), "cut-off"),
     "unknown": None,
     "none": None,
 }
@@ -59,6 +61,8 @@ class TraceEntry:
         trace = _of_row(content, reading) if isinstance(content, Row) else _of_generation(content, reading)
         if self.document and trace.source:  # its lines are those of the file that it first came from
             return trace
+        if self.document and not trace.id and (numbers := re.fullmatch(r"\d{9}/\d{3}/(\d{6})", self.name)):
+            trace = replace(trace, id=f"{trace.problem_id}/{trace.labels.get('strategy')}/{int(numbers[1]) + 1}")
         sample = identifier(content.sample) if isinstance(content, Generation) else None
         id = (trace.id or self.name) + (f"/{sample}" if sample else "")
         return replace(trace, id=id, source=self.source, line=content.line or None)
@@ -100,11 +104,14 @@ def _of_generation(written: Generation, reading: ReadOptions) -> Trace:
 def _of_text(text: str, written: Generation, format: str | None) -> Trace:
     at = written.line or (1 if written.row else None)  # without a record, lines are those of the text
     trace = replies.read_output(text, format, at, opened=written.opened and not written.thinking)
-    if written.earlier and trace.output and trace.format == plain.FORMAT:
-        turns = (plain.read_text(turn).steps().values() for turn in (written.earlier, trace.output.reply))
-        whole = plain.read_steps([step.text for steps in turns for step in steps], at=written.line)
-        return replace(whole, output=trace.output)
+    if trace.output and trace.format == plain.FORMAT and (written.earlier or written.calls):
+        turns = [*_earlier(written), trace.output.reply, *written.calls]
+        return replace(plain.read_turns(turns, written.line), output=trace.output)
     return trace
+
+
+def _earlier(written: Generation) -> Sequence[str | Effect]:
+    return [written.earlier] if isinstance(written.earlier, str) else written.earlier
 
 
 def _of_steps(steps: list[Json], written: Generation, format: str | None) -> Trace:
@@ -129,6 +136,8 @@ def _with_ending(trace: Trace, written: Generation) -> Trace:
     stop, error = written.stop, written.error
     # Some servers give the stop string itself. Any other word than the known ones is not a normal end.
     logged = _ENDINGS.get(plain_name(stop), "failed") if isinstance(stop, str) and stop.isidentifier() else None
+    if logged is None and written.cap and (written.tokens or 0) >= written.cap:
+        logged = "cut-off"
     if logged == "cut-off" and written.choices and 0 < len(output.reply.strip()) <= _LONGEST_LETTER:
         logged = "finished"  # the cap was meant to leave room for a letter only
     if logged == "failed":
@@ -141,10 +150,12 @@ def _with_ending(trace: Trace, written: Generation) -> Trace:
         findings = ()  # the record is sound, and the model wrote nothing
     if error:
         findings = (finding("failed-request", shorten(as_text(error), 300), None, written.line),)
+    before = [*_earlier(written), *written.calls]
+    size = sum(len(each if isinstance(each, str) else as_text(each.value.get("arguments"))) for each in before)
     output = replace(
         output,
         thinking="\n\n".join(filter(None, [written.thinking, output.thinking])),
-        characters=output.characters + len(written.thinking) + len(written.earlier),
+        characters=output.characters + len(written.thinking) + size,
         tokens=written.tokens,
         ending=ending or output.ending,
         recorded=written.recorded,

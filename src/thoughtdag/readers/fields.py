@@ -20,7 +20,7 @@ USUAL_NAMES = {
     "solution": (
         *("response", "responses", "completion", "completions", "generation", "generations", "generated_text"),
         *("model_response", "model_output", "model_solution", "output", "outputs", "prediction", "predictions"),
-        *("reply", "replies", "messages", "conversations", "conversation", "trajectory", "transcript"),
+        *("reply", "replies", "messages", "conversations", "conversation", "trajectory", "traj", "transcript"),
         *("solution", "solutions", "trace", "text", BARE),
     ),
     "thinking": ("reasoning_content", "reasoning", "thinking"),
@@ -32,18 +32,21 @@ USUAL_NAMES = {
     ),
     "answer": ("final_answer",),
     "id": ("id", "trace_id"),
-    "problem_id": ("problem_id", "question_id", "custom_id"),
+    "problem_id": ("problem_id", "question_id", "custom_id", "task_id"),
     "sample_id": ("sample_id",),
     "stop": ("finish_reason", "stop_reason"),
     "tokens": ("completion_tokens", "output_tokens", "usage.completion_tokens", "usage.output_tokens"),
-    "recorded": ("is_correct", "correct"),
+    "cap": ("max_tokens", "max_new_tokens", "max_output_tokens", "max_completion_tokens"),
+    "recorded": ("is_correct", "correct", "passed"),
     "score": ("pred_score", "rm_score", "reward_score", "reward", "score", "pred_scores", "rewards", "scores"),
     "model": ("model", "generator", "model_name"),
     "difficulty": ("difficulty", "level"),
-    "domain": ("domain", "subject"),
+    "task": ("task", "task_name", "dataset", "dataset_name", "benchmark", "data_source"),
+    "step": ("global_step", "training_step", "checkpoint", "step"),
+    "domain": ("domain", "subject", "subset", "category"),
     "strategy": ("strategy",),
 }
-LABELS = ("sample_id", "model", "difficulty", "domain", "strategy")
+LABELS = ("sample_id", "model", "task", "step", "difficulty", "domain", "strategy")
 _OTHER_WORDS = {"reply": "solution", "response": "solution"}
 
 

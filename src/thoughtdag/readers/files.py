@@ -52,9 +52,9 @@ class FileReader:
             yield from self._of_text(file, report)
             return
         if layout == "zip":
-            from thoughtdag.inputs.archives import archive_rows
+            from thoughtdag.readers.logs.inspect_archives import archive_rows
 
-            rows = archive_rows(file, ("header.json", "_journal/start.json"), "samples")
+            rows = archive_rows(file)
         else:
             rows = rows_of(file, layout, columns)
         path = Path(file.name) if Path(file.name).is_file() else None
@@ -106,8 +106,8 @@ class FileReader:
             raise (NoTraces if self._in_folder else InputError)(f"{log.name} is not in the format {name}.")
         log = Log(report, log.path, grouped(log.as_written()))
         reader = generic.GenericReader(log, self._reading)
-        if self._in_folder and log.head and not reader.finds_replies():
-            raise NoTraces(f"{log.name} has no field that is known to hold a reply. See --field solution=NAME.")
+        if why := reader.refusal():
+            raise (NoTraces if self._in_folder and not reader.is_in_doubt else InputError)(f"{log.name} {why}")
         report.format = generic.NAME
         for row in log.as_written():
             yield from reader.generations(row)

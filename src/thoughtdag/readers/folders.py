@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from thoughtdag.errors import InputError
+from thoughtdag.inputs.files import uncompressed_name
 from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.output_files import check_output
 
-_SUFFIXES = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|txt|md|eval|parquet)(?:\.gz)?$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|txt|md|eval|parquet)$", re.IGNORECASE)
 _REPORTS = (
     ("well_formed", "closeness", "refuted"),
     ("traces", "summary"),
@@ -26,17 +27,26 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if _SUFFIXES.search(path.name)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.name.lower().startswith(("readme", "license"))
         and path.is_file()
         and not _is_our_output(path)
     )
 
 
+def may_hold_traces(path: Path) -> bool:
+    return bool(_SUFFIXES.search(uncompressed_name(path).name))
+
+
 def is_report(first: Fields) -> bool:
     """Whether this is the first record of a table of traces, or of what `--json` prints."""
-    is_output = first.keys() <= {"traces", "summary", "files", "run", "usage", "systems", "pairs", "success", "error"}
+    is_output = first.keys() <= {
+        "run",
+        "usage",
+        "tasks",
+        "steps_checked",
+        *(name for each in _REPORTS for name in each),
+    }
     return first.keys() == {"summary"} or any(
         first.keys() >= set(names) and (is_output or len(names) > 2) for names in _REPORTS
     )
@@ -55,7 +65,7 @@ def check_not_an_input(output: str | os.PathLike[str], sources: Iterable[object]
         with contextlib.suppress(InputError), contextlib.closing(read_records(output)) as rows:
             if any(is_report(row.fields) for row, _ in zip(rows, range(1), strict=False)):
                 return
-        check_output(output, [path for folder in folders for path in files_in(folder)])
+        check_output(output, [path for folder in folders for path in filter(may_hold_traces, files_in(folder))])
 
 
 def _is_our_output(path: Path) -> bool:

@@ -7,43 +7,62 @@ from thoughtdag.formats import dag_math, own_json
 from thoughtdag.graph import Json
 from thoughtdag.graph.findings import finding
 from thoughtdag.graph.node_text import as_text
-from thoughtdag.inputs.rows import BARE, EACH, Fields, Row, text_paths
+from thoughtdag.inputs.rows import BARE, EACH, Fields, Row
 from thoughtdag.inputs.think_tags import marks_an_answer
 from thoughtdag.readers.base import Generation, Log
 from thoughtdag.readers.cells import as_list, count_in, grade_in, number_in, options_in, sample_of, unpacked
+from thoughtdag.readers.columns import Columns
 from thoughtdag.readers.fields import LABELS, ReadOptions
 from thoughtdag.readers.messages import chat_in, error_in, is_open, of_chat, of_response, problem_in
-from thoughtdag.strings import plain_name, shorten
+from thoughtdag.strings import plain_name
 
 NAME = "records"
-_LONG_TEXT = 200
-_SHOWN_AS = {"problem_id": "id", "sample_id": None, "difficulty": None, "domain": None, "strategy": None}
+_LONGEST_NAME = 60
+"""A column `task` may also hold the whole question."""
+_SHOWN_AS = {"problem_id": "id", "sample_id": None, "difficulty": None, "domain": None, "strategy": None, "cap": None}
 
 
 class GenericReader:
     def __init__(self, log: Log, reading: ReadOptions) -> None:
         self._log, self._reading = log, reading
         head = [row.fields for row in log.head if not row.error]
-        self._names = {meaning: reading.names(meaning) for meaning in ("steps", "solution", "recorded", "score")}
+        self._columns = Columns(head, reading)
+        self._names = {meaning: reading.names(meaning) for meaning in ("steps", "recorded", "score")}
+        self._names["solution"] = self._columns.replies
         self._lists_are_samples = _are_samples([each.named(*self._names["solution"]) for each in head])
-        scores = [each for fields in head for each in as_list(fields.find("score")) if each is not None]
-        if scores and not reading.fields.keys() & {"score", "recorded"} and {*map(number_in, scores)} <= {0, 1}:
-            self._names["recorded"] += ("score",)
-            self._names["score"] = tuple(name for name in self._names["score"] if name != "score")
+        has_gold = any(fields.name_of(*reading.names("gold")) for fields in head)
+        for name in ("score", "reward") if not reading.fields.keys() & {"score", "recorded"} else ():
+            values = {number_in(each) for fields in head for each in as_list(fields.find(name)) if each is not None}
+            # Beside a gold answer, a fraction may be a reward model's, which only ranks the samples.
+            if values and all(v in (-1, 0, 1) or (v is not None and 0 < v < 1 and not has_gold) for v in values):
+                self._names["recorded"] += (name,)
+                self._names["score"] = tuple(other for other in self._names["score"] if other != name)
 
-    def finds_replies(self) -> bool:
-        """Whether any of the first records has a field that is taken for one."""
-        found = (each for row in self._log.head for each in self.generations(row))
-        return any(not (isinstance(each, Generation) and _has_error(each)) for each in found)
+    @property
+    def is_in_doubt(self) -> bool:
+        return bool(self._columns.rivals)
+
+    def refusal(self) -> str | None:
+        """Why the file cannot be read, if its first records show that."""
+        how = "Name the right one with --field solution=NAME."
+        if rivals := self._columns.rivals:
+            return f"has several fields that could hold the model's reply: {', '.join(rivals)}. {how}"
+        found = [each for row in self._log.head if not row.error for each in self.generations(row)]
+        if found and all(isinstance(each, Generation) and _has_error(each) for each in found):
+            wanted = self._reading.fields.get("steps") or self._reading.fields.get("solution")
+            lacks = f"has no text under {wanted}" if wanted else "has no field that is known to hold a reply"
+            return f"{lacks}. The fields that hold text are: {self._columns.with_text()}. {how}"
+        if unread := self._columns.unread():
+            self._log.note(f"Long text that was not read: {', '.join(unread)}. See --field.")
+        return None
 
     def generations(self, row: Row) -> Iterator[Generation | Row]:
         """A record's outputs. A broken record, or a document of our own, is passed on as it is."""
         if row.error or own_json.is_ours(row.fields) or self._reading.format == own_json.FORMAT:
             yield row
             return
-        recovered = (dag_math.latex_recovered(row.line),) if row.latex_recovered else ()
         for written, fields in self._outputs(row):
-            written = replace(written, line=row.line, findings=recovered + written.findings)
+            written = replace(written, line=row.line)
             described = self.described(written, fields)
             yield replace(described, gold=None) if _has_error(written) else described
 
@@ -72,13 +91,18 @@ class GenericReader:
             "thinking": thinking if isinstance(thinking, str) else None,
             "stop": stop if isinstance(stop, str) else None,
             "tokens": count_in(field("tokens")) if written.sample is None or "usage" not in fields else None,
-            "recorded": grade_in(field("recorded")),
+            "cap": count_in(field("cap")),
+            "recorded": (recorded := grade_in(field("recorded"))),
+            "metric": None if recorded is None else fields.named(*self._names["recorded"])[0],
+            "plain_match": None if recorded is None else False,
             "score": number_in(field("score")),
             "opened": is_open(fields.find("prompt", "input")) or None,
             "error": None if written.text else error_in(fields.find("error")),
         }
         labels = {name: value for name in LABELS if (value := field(name)) is not None}
-        if wanted is None and found["gold"] is None:
+        if "task" not in self._reading.fields and len(as_text(labels.get("task", ""))) > _LONGEST_NAME:
+            del labels["task"]
+        if wanted is None and found["gold"] is None and recorded is None:
             self._suggest_gold(fields)
         known = {name: value for name, value in found.items() if value is not None}
         return replace(written, **known, labels={**written.labels, **labels}, row=fields)
@@ -95,7 +119,6 @@ class GenericReader:
             yield from ((each, Fields(_without(fields, "choices", "content", "output"))) for each in responses)
         elif name := fields.named(*names)[0] or fields.name_of(*names):
             self._log.took(reply=name)
-            self._note_if_reference(name, fields)
             yield from self._of_value(name, fields.find(name), row, fields, self._lists_are_samples)
         elif models := {k: Fields(v) for k, v in fields.items() if isinstance(v, dict) and Fields(v).find(*names)}:
             if len(models) == 1 and self._reading.fields:
@@ -109,7 +132,7 @@ class GenericReader:
                     yield replace(each, sample=sample, labels={"model": model}), its
         elif not self._reading.fields and isinstance(worked := fields.find("answer"), str) and "\n" in worked:
             self._log.took(reply=fields.name_of("answer"))
-            self._note_if_reference("answer", fields)
+            self._log.note("In many files answer is the reference. For the model's reply, give --field solution=NAME.")
             yield Generation(worked), fields
         elif fields.find("error"):
             yield Generation(""), fields
@@ -129,6 +152,8 @@ class GenericReader:
             yield from self._of_value(name, steps, row, Fields(value | fields), samples=False)
         elif isinstance(value, dict):
             yield self._missing(row, f"The field {name} holds an object, not text")
+        elif value is None and fields.get(name, "") is None:
+            yield Generation("", error=f"Its {name} is null."), fields
         elif not isinstance(value, list):
             yield Generation("" if value is None else as_text(value)), fields
         elif value and (samples or EACH in name.split(".")) and not _are_steps(value):
@@ -145,20 +170,9 @@ class GenericReader:
     def _missing(self, row: Row, problem: str | None = None) -> tuple[Generation, Fields]:
         wanted = self._reading.fields.get("steps") or self._reading.fields.get("solution")
         problem = problem or f"The record has no field {wanted or 'steps, solution or response'}"
-        texts = sorted(text_paths(row.fields), key=lambda found: -len(found[1]))
-        listed = shorten(", ".join(path for path, _ in texts), 300) or "none"
+        listed = Columns([row.fields], self._reading).with_text()
         message = f"{problem}. The fields that hold text are: {listed}. Name the right one with --field solution=NAME."
         return Generation("", findings=(finding("no-steps", message, None, row.line),)), row.fields
-
-    def _note_if_reference(self, name: str, fields: Fields) -> None:
-        """Note that a field taken for the reply has a name that many data sets use for the reference solution."""
-        if plain_name(name) not in ("solution", "solutions", "answer") or "solution" in self._reading.fields:
-            return
-        known = {name, *map(str, (fields.name_of(*self._reading.names(each)) for each in ("problem", "gold")))}
-        others = [path for path, text in text_paths(_without(fields, *known)) if len(text) > _LONG_TEXT]
-        hint = f"--field solution={others[0]}" if others else "--field solution=NAME"
-        if others or name == "answer":
-            self._log.note(f"In many files {name} is the reference. If the model's reply is elsewhere, give {hint}.")
 
     def _suggest_gold(self, fields: Fields) -> None:
         name = fields.name_of("answer", "reference", "expected", "label")

@@ -74,11 +74,11 @@ class GoldAnswers:
         if answer is None:
             return trace
         described = replace(trace, problem=trace.problem or answer["problem"])
-        return (
-            described
-            if answer["gold"] is None
-            else with_gold(replace(described, row=answer | trace.row), answer["gold"])
-        )
+        if answer["gold"] is None:
+            return described
+        if trace.output:  # Whoever gives answers wants the replies matched with them.
+            described = replace(described, output=replace(trace.output, plain_match=True))
+        return with_gold(replace(described, row=answer | trace.row), answer["gold"])
 
 
 def problem_key(problem: str) -> str:

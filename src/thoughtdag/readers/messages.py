@@ -1,18 +1,22 @@
 """Converting chat messages and the responses of model APIs to `Generation`s."""
 
+import contextlib
+import json
 import re
 from dataclasses import replace
 
-from thoughtdag.graph import Json
+from thoughtdag.graph import Effect, Json
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.inputs.think_tags import opens_thinking, split_thinking
 from thoughtdag.readers.base import Generation
-from thoughtdag.readers.cells import count_in, unpacked
+from thoughtdag.readers.cells import as_list, count_in, unpacked
 
-_ROLES = {"gpt": "assistant", "ai": "assistant", "model": "assistant", "human": "user"}
+_ROLES = {"gpt": "assistant", "ai": "assistant", "model": "assistant", "bot": "assistant", "human": "user"}
 _THINKING = ("reasoning_content", "reasoning", "thinking")
 _TOOL_CALLS = ("tool_use", "function_call", "tool_call")
+_SUBMITTING = ("submit", "submit_answer", "final_answer")
+"""The tools by which agents' frameworks have a model hand in its answer."""
 _TOKENS = ("completion_tokens", "output_tokens")
 # The last user turn of a prompt to which a chat template was applied, with its special tokens or without.
 _USER_TURN = re.compile(r"(?:\A|\n|\|>)user(?:<\|end_header_id\|>)?\n+|<｜User｜>")
@@ -48,21 +52,48 @@ def is_open(prompt: Json) -> bool:
 
 def of_chat(chat: list[Json]) -> Generation:
     """A chat as one generation. The last assistant turn gives the answer, and the others are kept as `earlier`."""
-    turns = [_parts(message) for message in chat if _role(message) == "assistant"]
-    asked = [_parts(message)[0] for message in chat if _role(message) == "user"]
-    problem = next(filter(None, asked), "")
-    if not turns:
-        return Generation("", problem)
-    earlier = [split_thinking(text) for text, _, _ in turns[:-1]]
-    thinking = [each.thinking or given for each, (_, given, _) in zip(earlier, turns, strict=False)]
-    text, last_thinking, calls_a_tool = turns[-1]
-    return Generation(
-        text,
-        problem,
-        thinking="\n\n".join(filter(None, [*thinking, last_thinking])),
-        earlier="\n\n".join(each.reply for each in earlier if each.reply.strip()),
-        stop="tool_calls" if calls_a_tool and not text.strip() else None,
-    )
+    problem = next(filter(None, (_parts(message)[0] for message in chat if _role(message) == "user")), "")
+    said, thinking = list[str | Effect](), list[str]()
+    starts = [at for at, message in enumerate(chat) if _role(message) == "assistant"]
+    for start, end in zip(starts, [*starts[1:], None], strict=False):
+        text, thought, calls = _parts(chat[start])
+        made = _with_results(calls, chat[start + 1 : end])
+        if end is None:
+            thought = "\n\n".join(filter(None, [*thinking, thought]))
+            return Generation(_with_submitted(text, made), problem, thinking=thought, earlier=said, calls=made)
+        parts = split_thinking(text)
+        thinking.append(parts.thinking or thought)
+        said += [parts.reply, *made]
+    return Generation("", problem)
+
+
+def _with_results(calls: list[Fields], following: list[Json]) -> list[Effect]:
+    """Each call with its result: the one that names its id, or else the one in the same position."""
+    blocks = [part for each in following if isinstance(each.get("content"), list) for part in each["content"]]
+    results = [Fields(each) for each in following if _role(each) in ("tool", "function")]
+    results += [Fields(each) for each in blocks if isinstance(each, dict) and each.get("type") == "tool_result"]
+    by_id = {str(id): each for each in results if (id := each.find("tool_call_id", "tool_use_id", "call_id"))}
+    made = []
+    for position, call in enumerate(calls):
+        value = {"arguments": call.find("function.arguments", "arguments", "input", "args")}
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
+            value["arguments"] = json.loads(value["arguments"], parse_constant=str)
+        result = by_id.get(str(call.find("id", "call_id")))
+        if result is None and not by_id and position < len(results):
+            result = results[position]
+        if result is not None:
+            error = error_in(result.get("error"))
+            value["error" if error or result.get("is_error") else "result"] = error or _parts(result)[0]
+        made.append(Effect(as_text(call.find("function.name", "name", "function") or "tool"), value))
+    return made
+
+
+def _with_submitted(text: str, calls: list[Effect]) -> str:
+    for call in calls:
+        arguments = call.value["arguments"]
+        if call.function in _SUBMITTING and isinstance(arguments, dict) and len(arguments) == 1:
+            return "\n\n".join(filter(None, [text, as_text(*arguments.values())]))
+    return text
 
 
 def of_response(response: Json) -> list[Generation] | None:
@@ -90,10 +121,12 @@ def of_response(response: Json) -> list[Generation] | None:
 
 def of_choice(choice: dict[str, Json]) -> Generation:
     message = choice.get("message") or {"content": choice.get("text")}
-    text, thinking, _ = _parts(message)
+    text, thinking, calls = _parts(message)
+    made = _with_results(calls, [])
     refusal = message.get("refusal") and f"It refused: {as_text(message['refusal'])}"
     stop = choice.get("finish_reason") or (None if "finish_reason" in choice else choice.get("stop_reason"))
-    return Generation(text, thinking=thinking, stop=stop, error=error_in(choice.get("error")) or refusal or None)
+    error = error_in(choice.get("error")) or refusal or None
+    return Generation(_with_submitted(text, made), thinking=thinking, stop=stop, error=error, calls=made)
 
 
 def error_in(error: Json) -> str | None:
@@ -114,11 +147,12 @@ def _role(message: Json) -> str:
     return _ROLES.get(role.lower(), role.lower()) if isinstance(role, str) else ""
 
 
-def _parts(message: dict[str, Json]) -> tuple[str, str, bool]:
-    """A message's text, its thinking, and whether it calls a tool."""
+def _parts(message: dict[str, Json]) -> tuple[str, str, list[Fields]]:
+    """A message's text, its thinking, and its tool calls."""
     content = message.get("content", message.get("value"))
     texts, thinking = [], [text for name in _THINKING if isinstance(text := message.get(name), str)][:1]
-    calls = bool(message.get("tool_calls"))
+    listed = as_list(message.get("tool_calls") or message.get("function_call"))
+    calls = [Fields(call) for each in listed if isinstance(call := _call_in(each), dict)]
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(part, dict):
             texts += [] if part is None else [as_text(part)]
@@ -129,6 +163,11 @@ def _parts(message: dict[str, Json]) -> tuple[str, str, bool]:
             texts.append(_parts(part)[0])
         elif isinstance(part.get("text"), str):
             texts.append(part["text"])
-        else:
-            calls |= part.get("type") in _TOOL_CALLS
+        elif part.get("type") in _TOOL_CALLS:
+            calls.append(Fields(part))
     return "\n".join(texts), "\n\n".join(filter(None, thinking)), calls
+
+
+def _call_in(call: Json) -> Json:
+    """Some tools save each call as a text of JSON, so that a table's column has one type."""
+    return as_list(unpacked(f"[{call}]"))[0] if isinstance(call, str) and call.startswith("{") else call

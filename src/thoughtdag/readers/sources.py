@@ -18,7 +18,7 @@ from thoughtdag.readers.base import FileReport, Generation, NoTraces
 from thoughtdag.readers.entries import TraceEntry, unreadable
 from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.files import FileReader, readers_for
-from thoughtdag.readers.folders import files_in
+from thoughtdag.readers.folders import files_in, may_hold_traces
 from thoughtdag.runtime import run_records
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
@@ -72,7 +72,7 @@ class Entries:
             elif not isinstance(source, str | os.PathLike):
                 raise InputError(f"A source is a path, a run's id or a trace, not a {type(source).__name__}.")
             elif source != "-" and os.path.isdir(source):  # noqa: PTH112
-                self._parts += [self._of_member(self._counted(path)) for path in _members(Path(source), skip)]
+                self._parts += [self._of_member(self._counted(path)) for path in self._members(Path(source), skip)]
             elif source == "-" or os.path.exists(source):  # noqa: PTH110
                 self._parts.append(self._of_file(self._counted(source)))
             else:
@@ -89,6 +89,17 @@ class Entries:
             yield entry
         if not found:
             raise InputError(" ".join(map(str, self._passed_over[:3])))
+
+    def _members(self, folder: Path, skip: FilePath | None) -> list[Path]:
+        skipped = None if skip is None else Path(skip).resolve()
+        paths = [path for path in files_in(folder) if path.resolve() != skipped]
+        if not any(map(may_hold_traces, paths)):
+            raise InputError(
+                f"The folder {folder} has no .json, .jsonl, .eval, .parquet, .csv, .tsv, .txt or .md file."
+            )
+        why = "does not end as a log's name does. To read it all the same, name it."
+        self.files += [FileReport(str(path), notes=[why]) for path in paths if not may_hold_traces(path)]
+        return list(filter(may_hold_traces, paths))
 
     def _counted(self, path: FilePath) -> FilePath:
         if os.path.isfile(path):  # noqa: PTH113
@@ -119,7 +130,7 @@ class Entries:
                 raise InputError(f"{file.name} holds no traces: it {'has no records' if file.size else 'is empty'}.")
             is_one_reply = len(first) == 1 and report.format not in self._readers  # a tool's log is a whole run
             name, system = Path(file.name).name, str(Path(file.name).parent) if is_one_reply else file.name
-            share = min(1.0, self.size / max(1, file.size))  # less than 1 where the file was gzipped
+            share = min(1.0, self.size / max(1, file.size))  # less than 1 where the file was compressed
             record, line, samples = 0, None, set[object]()
             for content in itertools.chain(first, contents):
                 sample = identifier(content.sample) if isinstance(content, Generation) else None
@@ -143,16 +154,8 @@ class Entries:
     def _of_run(self, run: str) -> Iterator[TraceEntry]:
         self.files.append(report := FileReport(run, "run"))
         with contextlib.closing(open_store(self._store, create=False)) as store:
-            for name, result in store.results(run):
-                if isinstance(result, dict) and result.get("format") == run_records.FORMAT:
-                    report.traces += 1
-                    yield TraceEntry(Row(Fields(result), 0), run, run if name == run_records.MAIN else name, run)
+            for name, result in run_records.records_of(store, run, report.notes.append):
+                report.traces += 1
+                yield TraceEntry(Row(Fields(result), 0), run, run if name == run_records.MAIN else name, run)
         if not report.traces:
             raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")
-
-
-def _members(folder: Path, skip: FilePath | None) -> list[Path]:
-    skipped = None if skip is None else Path(skip).resolve()
-    if not (paths := [path for path in files_in(folder) if path.resolve() != skipped]):
-        raise InputError(f"The folder {folder} has no .json, .jsonl, .eval, .parquet, .csv, .tsv, .txt or .md file.")
-    return paths

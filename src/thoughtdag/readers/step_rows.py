@@ -34,4 +34,4 @@ def _as_one(rows: list[Row]) -> Row:
     error = next((row.error for row in rows if row.error), None)
     text = "[" + "".join(pieces) + ("" if error else "]")
     fields = Fields({} if error else {BARE: [row.fields for row in rows]})
-    return Row(fields, rows[0].line, text, error, any(row.latex_recovered for row in rows))
+    return Row(fields, rows[0].line, text, error)

@@ -1,9 +1,12 @@
 """`Record`: a flow's stored result, with its graph, samples and trace, which `audit`, `export` and `view` read."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from thoughtdag.graph import Graph, Json, Trace, codec
 from thoughtdag.runtime.samples import Sample, cost_of
+from thoughtdag.runtime.storage.store import Store
 from thoughtdag.runtime.usage import Cost
 
 FORMAT = "thoughtdag.record"
@@ -46,3 +49,24 @@ class Record:
             codec.decode(dict[str, Sample], data.get("samples")),
             None if data.get("trace") is None else Trace.from_json(data["trace"]),
         )
+
+
+def records_of(store: Store, run: str, note: Callable[[str], object] = str) -> Iterator[tuple[str, Json]]:
+    """A run's records as JSON, by name. Of an eval that has not ended, only those of the problems that it finished.
+
+    One strategy may be through with a problem before another, and would seem ahead if that problem counted.
+    """
+    records = ((name, each) for name, each in store.results(run) if isinstance(each, dict))
+    records = ((name, each) for name, each in records if each.get("format") == FORMAT)
+    if (info := store.run(run)) is None or info.kind != "eval" or info.status == "completed":
+        yield from records
+        return
+    # An attempt's name starts with the number of its problem.
+    attempts, whole = Counter[str](), 0
+    for name, record in records:
+        attempts[name.partition("/")[0]] += 1
+        whole = max(whole, record["attempt"].get("attempts", 0))
+    whole = whole or max(attempts.values(), default=0)
+    if unfinished := sum(count < whole for count in attempts.values()):
+        note(f"The eval has not ended. The {unfinished:,} problems that it has only begun are left out.")
+    yield from ((name, each) for name, each in store.results(run) if attempts[name.partition("/")[0]] >= max(1, whole))

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,19 +12,17 @@ from thoughtdag.auditing import TraceAudit, audit_trace
 from thoughtdag.auditing.audit import AuditReport
 from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.parallel import Auditor, audits_of
-from thoughtdag.auditing.stats.facts import Facts
+from thoughtdag.auditing.parallel import Audited, Auditor, audits_of
+from thoughtdag.auditing.stats.rows import row_of
 from thoughtdag.auditing.stats.summary import Summary
-from thoughtdag.auditing.suspects import with_suspects
 from thoughtdag.errors import InputError
-from thoughtdag.evals.attempts import Attempt
 from thoughtdag.evals.reports import EvalReport
 from thoughtdag.flows.evaluation import Result
 from thoughtdag.formats import own_json
-from thoughtdag.graph import Graph, Trace, codec
+from thoughtdag.graph import Graph, Trace
 from thoughtdag.inputs.files import FilePath
 from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.entries import UNKNOWN, TraceEntry
+from thoughtdag.readers.entries import UNKNOWN
 from thoughtdag.readers.fields import ReadOptions
 from thoughtdag.readers.gold import GoldAnswers
 from thoughtdag.readers.sources import Entries
@@ -35,7 +32,7 @@ from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.strategies.solve import Solution
 from thoughtdag.strategies.tasks.solve import TaskSolution
-from thoughtdag.views.figures import Overview, overview_of_eval
+from thoughtdag.views.overviews import Overview, overview_of_eval
 from thoughtdag.views.scenes.calls import has_lost, is_judgement
 from thoughtdag.views.subjects import Item, Subject, has_steps, subject_of_tasks
 from thoughtdag.views.task_graphs import task_graph
@@ -103,9 +100,8 @@ class Gatherer:
 
     def _read(self, entries: Entries) -> Iterator[Item]:
         answers = GoldAnswers.read(self.answers, self.reading)
-        regrades = self.answers is not None or self.method.grader != "auto"
-        items = audits_of(entries, _Reader(self.reading, answers, self.method, audited, self.id, regrades), self.jobs)
-        return (replace(item, audit=audit) for audit, item in with_suspects((item.audit, item) for item in items))
+        auditor = Auditor(self.reading, answers, self.method, entries.several, id=self.id, keeps_documents=True)
+        return map(_item_read, audits_of(entries, auditor, self.jobs))
 
     def _heading(self, sources: Sequence[object]) -> tuple[str, dict[str, str]]:
         names = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
@@ -121,53 +117,40 @@ class Gatherer:
         return (f"{shown[0]} and {len(shown) - 1:,} more" if len(shown) > 4 else ", ".join(shown) or "Traces"), {}
 
 
-@dataclass(frozen=True)
-class _Reader(Auditor[Item]):
-    """An auditor that also keeps a run's record, and passes over the traces that were not asked for."""
-
-    regrades: bool = False
-    """Otherwise an eval's own grades stand, whichever grader gave them."""
-
-    def of(self, entries: list[TraceEntry]) -> list[Item]:
-        items = (self._item(entry, entry.trace(self.reading)) for entry in entries)
-        return [item for item in items if item]
-
-    def _item(self, entry: TraceEntry, trace: Trace) -> Item | None:
-        document = (entry.document if trace.format != UNKNOWN else None) or {}
-        attempt = codec.decode(Attempt, document["attempt"]) if "attempt" in document else None
-        name = _name_of(attempt, trace.id) if attempt else trace.id
-        if self.id not in (None, name, trace.id):
-            return None
-        record = Record.from_json(document) if document.get("format") == run_records.FORMAT else None
-        item = _item_of(replace(self.answers.joined(trace), id=name), record, self.method, entry.system)
-        return _with_attempt(item, attempt, entry.system, self.regrades) if attempt else item
+def _item_read(read: Audited) -> Item:
+    assert read.audit is not None
+    document = read.document or {}
+    record = Record.from_json(document) if document.get("format") == run_records.FORMAT else None
+    has_reasoning = _has_reasoning(read.audit.trace, record)
+    if attempt := document.get("attempt"):
+        return Item(read.audit, read.row, record, True, attempt.get("failure"), has_reasoning)
+    return (
+        Item(read.audit, read.row, record)
+        if has_reasoning
+        else _item_of(read.audit.trace, record, read.row.labels.get("file", ""))
+    )
 
 
-def audited(audit: TraceAudit, system: str) -> Item:
-    return Item(audit, Facts.of(audit, system))
+def audited(audit: TraceAudit, file: str, *, across_files: bool = False) -> Item:
+    return Item(audit, row_of(audit, file, across_files=across_files))
 
 
-def _item_of(trace: Trace, record: Record | None = None, method: Method | None = None, system: str = "") -> Item:
+def _has_reasoning(trace: Trace, record: Record | None) -> bool:
+    is_a_transcript = trace.output is not None and trace.format != own_json.CALLS
+    return has_steps(trace.graph) or is_a_transcript or not (trace.graph or (record and not record.trace))
+
+
+def _item_of(trace: Trace, record: Record | None = None, system: str = "") -> Item:
     """Only reasoning is audited. A graph of calls or of tasks is shown as it is."""
-    if has_steps(trace.graph) or not (trace.graph or (record and not record.trace)):
-        return replace(audited(audit_trace(trace, method), system), record=record)
+    if _has_reasoning(trace, record):
+        return replace(audited(audit_trace(trace), system), record=record)
     record = record or Record(trace.graph, (trace.final,) if trace.final else (), {})
     empty = own_json.with_samples(Trace(Graph(), own_json.CALLS, False, id=trace.id), record.samples)
     audit = TraceAudit(empty, None, (), (), frozenset(), frozenset(), ())
-    return replace(audited(audit, system), record=record, has_reasoning=False)
-
-
-def _with_attempt(item: Item, attempt: Attempt, system: str, regrades: bool) -> Item:
-    """The attempt and the audit get one verdict, so that no two parts of a page can differ."""
-    audit = item.audit
-    if regrades and item.has_reasoning:
-        return replace(item, attempt=replace(attempt, correct=item.facts.correct, outcome=audit.outcome))
-    outcome = attempt.outcome or audit.outcome
-    if outcome is None and attempt.correct is not None:  # a task in a store of 0.1
-        outcome = "correct" if attempt.correct else "wrong"
-    trace = replace(audit.trace, problem_id=attempt.problem, labels={"strategy": attempt.strategy} | audit.trace.labels)
-    audit = replace(audit, trace=trace, correct=None if outcome == "undecided" else attempt.correct, outcome=outcome)
-    return replace(item, audit=audit, facts=Facts.of(audit, system), attempt=attempt)
+    item, cost = audited(audit, system), record.cost
+    if record.samples:
+        item.row.paid_tokens, item.row.dollars = cost.input_tokens + cost.output_tokens, cost.dollars
+    return replace(item, record=record, has_reasoning=False)
 
 
 def _items_of(result: object) -> list[Item]:
@@ -175,7 +158,8 @@ def _items_of(result: object) -> list[Item]:
         case AuditReport():
             files = result.summary.groups["file"]
             sources = ((audit, audit.trace.source) for audit in result.traces)
-            return [audited(audit, file if file in files else str(Path(file).parent)) for audit, file in sources]
+            named = ((audit, file if file in files else str(Path(file).parent)) for audit, file in sources)
+            return [audited(audit, file, across_files=bool(files)) for audit, file in named]
         case TraceAudit():
             return [audited(result, "")]
         case Solution():
@@ -192,12 +176,6 @@ def _items_of(result: object) -> list[Item]:
             final = [node.id for node in result][-1] if has_steps(result) else None
             return [_item_of(Trace(result, own_json.CALLS, True, final, id="Graph"))]
     raise InputError(f"Cannot view a {type(result).__name__}. Give a path, a run's id, or a result of ours.")
-
-
-def _name_of(attempt: Attempt, stored: str) -> str:
-    """An attempt at a task has no trace to name it, only the numbers under which it is stored."""
-    numbers = re.fullmatch(r"\d{9}/\d{3}/(\d{6})", stored)
-    return f"{attempt.problem}/{attempt.strategy}/{int(numbers[1]) + 1}" if numbers else stored
 
 
 def _ends(graph: Graph) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.stats.facts import Facts
-from thoughtdag.evals.attempts import Attempt
+from thoughtdag.auditing.analyses import ANALYSES
+from thoughtdag.auditing.stats.rows import RowResult
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.strings import counted, shorten
@@ -53,12 +53,15 @@ class Item:
     """One trace or run, as it was read."""
 
     audit: TraceAudit
-    facts: Facts
+    row: RowResult
     record: Record | None = None
-    attempt: Attempt | None = None
-    """The eval's record of it, if it is an attempt of an eval."""
+    is_an_attempt: bool = False
+    """Whether an eval made it."""
+    failure: str | None = None
     has_reasoning: bool = True
     """False for a graph of calls or of tasks, whose audit is of an empty trace."""
+    system: str = ""
+    """Its system's name, in a comparison."""
 
     @property
     def name(self) -> str:
@@ -66,7 +69,7 @@ class Item:
 
     def subject(self, *, every_node: bool = False) -> Subject:
         """`every_node` adds a run's graph as it is stored, where the calls leave any of it out."""
-        audit, record, attempt = self.audit, self.record, self.attempt
+        audit, record = self.audit, self.record
         if record and has_tasks(record.graph):
             return subject_of_tasks(self.name, record.graph)
         subject = Subject(self.name, ())
@@ -82,8 +85,10 @@ class Item:
             story, timeline = tuple(story_of(record)), timeline_of(record)
             subject = replace(subject, scenes=(*subject.scenes, calls, *whole), timeline=timeline, story=story)
         return subject.with_facts(
-            (_about_audit(audit) if self.has_reasoning else {})
-            | (_about_attempt(attempt) if attempt else {})
+            {"System": self.system}
+            | (_about_audit(audit) if self.has_reasoning else {})
+            | _about_row(self.row)
+            | {"Failure": self.failure}
             | (_about_cost(record) if record else {})
         )
 
@@ -106,23 +111,25 @@ def subject_of_tasks(title: str, graph: Graph, goal: str = "", facts: dict[str, 
 def _about_audit(audit: TraceAudit) -> dict[str, str | None]:
     trace, outcome = audit.trace, audit.outcome or ""
     standing = ", ".join(id for id in audit.refuted if id in audit.derivation)
-    differs = audit.recorded is not None and outcome and audit.recorded != (outcome == "correct")
+    differs = audit.recorded is not None and audit.matches is not None and audit.recorded != audit.matches
+    ours = "and we match it with the gold answer" if audit.matches else "and we do not"
     return {
         "Answer": as_formula(trace.answer or "none") + _VERDICTS.get(outcome, ""),
         "Gold": as_formula(trace.gold or ""),
         "Outcome": _ENDINGS.get(outcome),
-        "Harness": f"calls it {'right' if audit.recorded else 'wrong'}" if differs else None,
+        "Harness": f"calls it {'right' if audit.recorded else 'wrong'}, {ours}" if differs else None,
         "Rests on" if trace.declares_parents else "Follows": f"✗ refuted step {standing}" * bool(standing),
         "Closeness": None if audit.closeness is None else f"{audit.closeness:.2f}",
         **{name.capitalize(): str(trace.labels.get(name) or "") for name in ("strategy", "model")},
     }
 
 
-def _about_attempt(attempt: Attempt) -> dict[str, str | None]:
+def _about_row(row: RowResult) -> dict[str, str | None]:
+    analyses = {name: f"{value:.3g}" if isinstance(value, float) else value for name, value in row.analyses.items()}
     return {
-        "Errors": None if attempt.errors is None else f"{attempt.errors:,}",
-        "Score": None if attempt.score is None else f"{attempt.score:.3g}",
-        "Failure": attempt.failure,
+        "Errors": None if row.errors is None else f"{row.errors:,}",
+        "Score": None if row.score is None else f"{row.score:.3g}",
+        **{name: str(value) for name, value in analyses.items() if value is not None and name not in ANALYSES},
     }
 
 

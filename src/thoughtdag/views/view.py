@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from thoughtdag.auditing.analyses import AnalysisChoice
 from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
@@ -16,7 +17,7 @@ from thoughtdag.inputs.files import FilePath
 from thoughtdag.output_files import check_output, replacing
 from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.runtime.storage.store import StoreChoice
-from thoughtdag.views.figures import FigureTally, overview_of_comparison
+from thoughtdag.views.overviews import ItemTally, overview_of_comparison
 from thoughtdag.views.pages.comparisons import comparison_page
 from thoughtdag.views.pages.data import subject_data
 from thoughtdag.views.pages.html_file import document
@@ -37,6 +38,7 @@ def view(
     format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
     grader: GraderChoice = "auto",
+    analyses: Sequence[AnalysisChoice] = (),
     jobs: int | None = 1,
     store: StoreChoice = None,
     listener: Listener | None = None,
@@ -55,6 +57,7 @@ def view(
         format: The format of the sources' replies, or a reader or its name. Default: detected from the content.
         fields: The sources' own names for fields, such as `{"gold": "label"}`.
         grader: A grader's name, or a function of the output and the row.
+        analyses: As for `audit`. Each is a column and a filter of the report.
         jobs: The most processes to audit with, or None for all cores.
         store: The path or URL of the store in which to look up runs' ids.
         listener: Gets progress and notices.
@@ -71,7 +74,9 @@ def view(
     """
     listener = listener or Listener()
     kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
-    found = Gatherer(ReadOptions.of(format, fields), store, answers, id, jobs, Method(grader)).gather(sources)
+    if (method := Method(grader, analyses=analyses)).asks_a_model:
+        raise InputError("view asks no model. In Python, give it the result of audit; or use `compare -o PAGE.html`.")
+    found = Gatherer(ReadOptions.of(format, fields), store, answers, id, jobs, method).gather(sources)
     if calls:
         found = _calls_only(found)
     content = _page(found, listener).encode() if kind == "html" else _picture(found, kind, listener)
@@ -108,7 +113,7 @@ def _picture(found: Found, kind: str, listener: Listener) -> bytes:
     if isinstance(found, Subject):
         return subject_picture(found, kind, listener)
     if isinstance(found, ItemList):
-        tally = FigureTally(across_files=found.across_files)
+        tally = ItemTally(across_files=found.across_files)
         for item in found.items:
             tally.add(item)
         found = tally.overview(found.title, found.facts, found.summary)

@@ -7,11 +7,17 @@ from hypothesis import given, strategies as st
 from support.logs import graded, write
 
 from thoughtdag import audit
-from thoughtdag.auditing.stats.votes import Ballot, best_of_k, majority_at_k
+from thoughtdag.auditing.stats import votes
+from thoughtdag.auditing.stats.rows import RowResult
 
 
 def summary_of(*replies):
     return audit(write("a.jsonl", {"question": "Q", "gold": 1, "responses": list(replies)})).summary
+
+
+def majority_at_k(classes, k):
+    rows = [RowResult(answer=None if each is None else str(each), correct=each == -1) for each in classes]
+    return votes.majority_at_k(votes.samples_of(rows), k)
 
 
 def won(classes):
@@ -36,13 +42,21 @@ def test_best_of_k_is_the_mean_over_all_subsets(samples):
     def best(subset):
         return fmean(right for right, score in subset if score == max(score for _, score in subset))
 
-    ballots = [Ballot("x", right, score, 1) for right, score in samples]
-    assert best_of_k(ballots, 3) == pytest.approx(fmean(map(best, itertools.combinations(samples, 3))))
+    rows = [RowResult(answer="x", correct=right, rank=score) for right, score in samples]
+    assert votes.best_of_k(votes.samples_of(rows), 3) == pytest.approx(
+        fmean(map(best, itertools.combinations(samples, 3)))
+    )
 
 
 def test_one_wrong_answer_in_two_spellings_is_one_rival():
     assert summary_of("0.5", r"\boxed{\frac{1}{2}}", "1").majority_at_k[3].value == 0
     assert summary_of("2", "3", "1", "1.0", "No idea.").majority_at_k[5].value == 1
+
+
+def test_right_answers_that_differ_do_not_vote_together():
+    answers = [("2", 1), ("3", 1), ("7", 0), ("7", 0)]
+    rows = [{"question": "A prime?", "gold": 5, "response": text, "is_correct": right} for text, right in answers]
+    assert audit(write("a.jsonl", *rows)).summary.majority_at_k[4].value == 0
 
 
 def test_what_an_early_stop_saves():

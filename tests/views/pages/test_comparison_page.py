@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from support.pages import column, ids, labels, save_log, thinker
 
 from thoughtdag import compare
+from thoughtdag.views.figures import verdict
 from thoughtdag.views.pages.report_rows import ReportRows
-from thoughtdag.views.terminal.comparisons import verdict
 
 
 def log(name, right):

@@ -11,8 +11,8 @@ from support.scripted import always_right
 
 from thoughtdag import audit, view
 from thoughtdag.evals.evaluate import evaluate
+from thoughtdag.views.figures import percent
 from thoughtdag.views.pages import archive
-from thoughtdag.views.percentages import percent
 
 
 def captions(page):
@@ -91,9 +91,9 @@ def test_the_score_is_explained_and_each_part_can_be_listed(show):
     told = f"all traces, if cut off at 1K: {summary.thinking.caps[0].finished:.1%}"
     assert told in page.locator(".chart title").all_text_contents()
     for name, listed in {
-        "Correct": ["right", "long"],
+        "Correct": ["right"],
         "The harness graded otherwise": ["long"],
-        "Declared the right answer and left it": ["left"],
+        "right_answer_left: found": ["left"],
     }.items():
         page.get_by_label("Show").select_option(name)
         assert column(page) == listed
@@ -232,7 +232,8 @@ def test_without_gold_answers_no_score_is_drawn_or_explained(show):
         "System",
         "Traces",
         "Problems",
-        "Replies with a refuted step",
+        "With a refuted step",
+        "Mean output",
     ]
     expect(page.locator(".report")).not_to_contain_text("pass@1")
 
@@ -251,7 +252,7 @@ def test_an_eval_compares_its_strategies(show):
     page = show(report.run)
     assert "Accuracy against tokens" in captions(page)
     scores = page.locator(".scores tbody tr").all_inner_texts()[:2]
-    assert page.locator(".scores td:nth-child(4)").all_inner_texts()[:2] == ["0.0% (0.0–84.2)", "50.0% (0.0–100.0)"]
+    assert page.locator(".scores td:nth-child(4)").all_inner_texts()[:2] == ["0.0% (0.0–84.2)", "50.0% (1.3–98.7)"]
     page.get_by_label("Show").select_option("Wrong, where another is right")
     assert column(page) == ["1/cot/1"]
     page.get_by_label("Show").select_option("All traces")

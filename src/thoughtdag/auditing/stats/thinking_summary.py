@@ -2,12 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
 
+from thoughtdag.auditing.stats.rows import RowResult
 from thoughtdag.graph import Json, codec
-
-if TYPE_CHECKING:
-    from thoughtdag.auditing.thinking import ThinkingAudit
 
 CAPS = tuple(size * 2**power for power in range(12) for size in (1000, 1500))
 """The lengths of thinking, in characters, at which the right traces are counted."""
@@ -58,47 +55,24 @@ class ThinkingSummary:
         return vars(self) | {"caps": [codec.encode(cap) for cap in self.caps]}
 
 
-class ThinkingFacts(NamedTuple):
-    characters: int
-    first_answer_at: float | None
-    loop_at: float | None
-    counts: dict[str, int]
-
-    @classmethod
-    def of(cls, thinking: "ThinkingAudit") -> "ThinkingFacts":
-        counts = Counter(step.fate for step in thinking.refuted if step.fate)
-        kinds = Counter(episode.kind for episode in thinking.episodes)
-        counts.update(
-            steps=len(thinking.steps),
-            checked=sum(step.status != "unchecked" for step in thinking.steps),
-            refuted=len(thinking.refuted),
-            approaches=1 + kinds["change"],
-            checks=kinds["check"],
-            right_answers_left=thinking.history.is_left,
-            loops=thinking.loop_at is not None,
-        )
-        return cls(thinking.characters, thinking.first_answer_at, thinking.loop_at, dict(counts))
-
-
 class ThinkingTally:
     def __init__(self) -> None:
-        self._counts = Counter(dict.fromkeys(("corrected", "carried"), 0))
+        self._counts: Counter[str] = Counter()
         self._sums: Counter[str] = Counter()
         self._firsts: Counter[int] = Counter()
         self._at_caps = {cap: Counter[str]() for cap in CAPS}
 
-    def add(self, facts: ThinkingFacts, correct: bool | None) -> None:
-        size, first = facts.characters, facts.first_answer_at
-        self._counts.update(facts.counts)
-        self._sums.update(
-            traces=1, characters=size, loops=round(size * (0 if facts.loop_at is None else 1 - facts.loop_at))
-        )
-        if first is not None:
+    def add(self, row: RowResult) -> None:
+        size, loop = row.thinking["characters"], row.analyses.get("loop_at")
+        self._counts.update({name: count for name, count in row.thinking.items() if name != "characters"})
+        self._sums.update(traces=1, characters=size, loops=0 if loop is None else round(size * (1 - loop)))
+        if (first := row.analyses.get("first_answer_at")) is not None:
             self._firsts[round(1000 * first)] += 1
-        if correct is not None:
+        if row.correct is not None:
             self._sums.update(graded=1, graded_characters=size)
             for cap, sums in self._at_caps.items():
-                sums.update(finished=correct and size <= cap, saved=max(0, size - cap))
+                sums["finished"] += row.correct and size <= cap
+                sums["saved"] += max(0, size - cap)
 
     def summary(self) -> ThinkingSummary | None:
         sums = self._sums

@@ -11,8 +11,10 @@ import thoughtdag
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import show, spending
 from thoughtdag.cli.trace_options import (
+    Analyses,
     Answers,
     Checks,
+    ClusterColumn,
     FieldNames,
     Format,
     GraderName,
@@ -44,6 +46,8 @@ def audit(
     ] = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="The table as CSV. - prints only that.")] = None,
     grader: GraderName = "auto",
+    analyses: Analyses = None,
+    cluster: ClusterColumn = None,
     checks: Checks = None,
     steps: Annotated[bool, typer.Option("--steps", help="Give every step, with its kind, parents and fate.")] = False,
     id: TraceId = None,
@@ -51,7 +55,7 @@ def audit(
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
     jobs: Jobs = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model of --grader model.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="For --grader model, or a prompt.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
@@ -70,7 +74,8 @@ def audit(
         raise InputError("The table and --json both need standard output. Give the table a file.")
     if target and target != "-":
         check_not_an_input(
-            target, [*sources, answers, *(each.rpartition(":")[0] for each in (grader, *(checks or ())))]
+            target,
+            [*sources, answers, *(each.rpartition(":")[0] for each in (grader, *(checks or ()), *(analyses or ())))],
         )
         check_output(target, endings=(".csv", ".parquet") if table else ())
     if not format:
@@ -94,6 +99,8 @@ def audit(
                 fields=field_names(fields),
                 summary=True,
                 grader=grader,
+                analyses=analyses or (),
+                cluster=cluster,
                 checks=checks or (),
                 id=id,
                 each=each if rows or not summary else None,
@@ -107,7 +114,7 @@ def audit(
         if target != "-":
             output.finish(report)
     if report.usage and not as_json and target != "-":
-        show("", f"The {'critic' if critic else 'grader'} spent {spending(report.usage, time.monotonic() - started)}.")
+        show("", f"The {'critic' if critic else 'model'} spent {spending(report.usage, time.monotonic() - started)}.")
     raise typer.Exit(1 if report.summary.errors else 0)
 
 

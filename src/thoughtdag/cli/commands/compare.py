@@ -6,7 +6,16 @@ import typer
 
 from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.trace_options import Answers, FieldNames, Format, GraderName, Jobs, field_names
+from thoughtdag.cli.trace_options import (
+    Analyses,
+    Answers,
+    ClusterColumn,
+    FieldNames,
+    Format,
+    GraderName,
+    Jobs,
+    field_names,
+)
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
@@ -24,9 +33,12 @@ def compare(
         typer.Argument(metavar="FILE|FOLDER|RUN...", help="One for each system, or one that holds several models."),
     ],
     grader: GraderName = "auto",
+    analyses: Analyses = None,
+    cluster: ClusterColumn = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="PAGE.html", help="Also write a page, with checked steps.")
     ] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="Compare each system with this one.")] = None,
     answers: Answers = None,
     format: Format = None,
     fields: FieldNames = None,
@@ -45,6 +57,9 @@ def compare(
         compared = comparison.compare(
             *sources,
             grader=grader,
+            analyses=analyses or (),
+            cluster=cluster,
+            baseline=baseline,
             answers=answers,
             format=format,
             fields=field_names(fields),

@@ -9,7 +9,7 @@ import typer
 import thoughtdag
 from thoughtdag.cli.options import AsJson, Queue, TaskName, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending, store_flag
-from thoughtdag.cli.trace_options import Checks, GraderName, field_lists
+from thoughtdag.cli.trace_options import Analyses, Checks, ClusterColumn, GraderName, field_lists
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def evaluate(
         typer.Option(metavar="A,B", help="The strategies to compare. Default: cot,checked; for a task, direct,graph."),
     ] = None,
     grader: GraderName = "auto",
+    analyses: Analyses = None,
+    cluster: ClusterColumn = None,
     checks: Checks = None,
     samples: Annotated[int, typer.Option(min=1, metavar="K", help="Separate attempts at each problem.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N problems.")] = None,
@@ -55,9 +57,9 @@ def evaluate(
 
     evaluate: Callable[..., EvalReport] = thoughtdag.evaluate
     if temporal:
-        from thoughtdag import cluster
+        from thoughtdag.cluster import Temporal, evaluate as on_workers
 
-        evaluate = functools.partial(cluster.evaluate, temporal=cluster.Temporal(temporal, queue))
+        evaluate = functools.partial(on_workers, temporal=Temporal(temporal, queue))
     try:
         with watched(options) as watching:
             report = evaluate(
@@ -65,6 +67,8 @@ def evaluate(
                 ",".join(strategy or ()),
                 task=task,
                 grader=grader,
+                analyses=analyses or (),
+                cluster=cluster,
                 checks=checks or (),
                 samples=samples,
                 limit=limit,

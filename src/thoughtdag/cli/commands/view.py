@@ -7,7 +7,17 @@ import typer
 import thoughtdag
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json, show
-from thoughtdag.cli.trace_options import Answers, Calls, FieldNames, Format, GraderName, Jobs, TraceId, field_names
+from thoughtdag.cli.trace_options import (
+    Analyses,
+    Answers,
+    Calls,
+    FieldNames,
+    Format,
+    GraderName,
+    Jobs,
+    TraceId,
+    field_names,
+)
 from thoughtdag.cli.typer_app import App
 
 app = App()
@@ -29,6 +39,7 @@ def view(
     format: Format = None,
     fields: FieldNames = None,
     grader: GraderName = "auto",
+    analyses: Analyses = None,
     jobs: Jobs = None,
     store: Store = None,
     as_json: AsJson = False,
@@ -46,6 +57,7 @@ def view(
             format=format,
             fields=field_names(fields),
             grader=grader,
+            analyses=analyses or (),
             jobs=jobs,
             store=store,
             listener=watching["listener"],

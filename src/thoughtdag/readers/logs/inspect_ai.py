@@ -10,6 +10,7 @@ from thoughtdag.readers.cells import count_in, grade_in, options_in
 from thoughtdag.readers.messages import error_in, of_chat, of_choice, problem_in
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_PLAIN_MATCHES = ("match", "exact", "answer", "choice", "pattern")
 _ATTACHMENT = "attachment://"
 
 
@@ -23,8 +24,10 @@ def read(log: Log) -> Iterator[Generation]:
     labels = {"model": header.find("eval.model"), "task": header.find("eval.task")}
     if (status := header.get("status", "started")) != "success":
         log.note(f"The run's status is {status}, so samples may be missing.")
-    if (reducers := header.find("eval.config.epochs_reducer")) and reducers[0] != "mean":
-        log.note(f"Inspect reduced the epochs by {reducers[0]}. The recorded figure here is their mean.")
+    reducer = header.find("results.scores.0.reducer", "eval.config.epochs_reducer.0") or "mean"
+    if reducer != "mean":
+        log.note(f"Inspect reduced the epochs by {reducer}, and so does the log's own figure here.")
+    reduced = {} if reducer == "mean" else _reductions(log, scorer, reducer)
     several = (count_in(header.find("eval.config.epochs")) or 1) > 1
     members = (row.fields for row in log.rows() if "epoch" in row.fields)
     for sample in map(Fields, header.get("samples") or members):
@@ -33,13 +36,16 @@ def read(log: Log) -> Iterator[Generation]:
         log.took(reply="output", gold="target", id="id", recorded=name)
         target, metadata = sample.get("target"), Fields(sample.get("metadata") or {})
         yield replace(
-            _written(sample),
+            written_in(sample),
             problem=problem_in(_resolved(sample.get("input"), sample)),
             problem_id=sample.get("id"),
             gold=target or None,
             choices=options_in(sample.get("choices")),
             sample=sample.get("epoch") if several or sample.get("epoch") != 1 else None,
             recorded=recorded,
+            metric=name or "",
+            plain_match=(name or "").rpartition("/")[2] in _PLAIN_MATCHES,
+            reduced=reduced.get(str(sample.get("id"))),
             labels=labels | {"difficulty": metadata.find("level", "difficulty")},
             row=metadata | {name: sample.get(name) for name in ("id", "epoch", "target")},
         )
@@ -47,17 +53,18 @@ def read(log: Log) -> Iterator[Generation]:
         raise NoTraces(f"{log.name} is an Inspect log with no samples. Its status is {status}; see --log-samples.")
 
 
-def _written(sample: Fields) -> Generation:
+def written_in(sample: Fields) -> Generation:
+    """What the model wrote in a sample, which has `messages` and `output`."""
     # Assistant turns that came with the input are examples, not the model's.
     messages = [each for each in sample.get("messages") or () if each.get("source") != "input"]
     chat = of_chat(_resolved(messages, sample))
     choice = _resolved(sample.find("output.choices.0"), sample)
     last = of_choice(choice) if choice else Generation("")
-    if last.text != chat.text:  # a solver, or a submit tool, gave the output that was scored
-        earlier = "\n\n".join(filter(None, [chat.earlier, str(chat.text)]))
-        chat = replace(chat, text=last.text, earlier=earlier, thinking=chat.thinking or last.thinking)
-    if isinstance(submitted := _resolved(sample.find("output.completion"), sample), str) and submitted != last.text:
-        chat, last = replace(chat, text=submitted), replace(last, stop=None if last.stop == "tool_calls" else last.stop)
+    # A solver or an agent's submit tool may have given another output than the last message, and that was scored.
+    scored = _resolved(sample.find("output.completion"), sample) or last.text
+    if str(scored).strip() != str(chat.text).strip():
+        earlier = [*chat.earlier, *([] if str(chat.text).strip() in scored else [str(chat.text)]), *chat.calls]
+        chat = replace(chat, text=scored, earlier=earlier, calls=(), thinking=chat.thinking or last.thinking)
     tokens = [count_in(usage.get("output_tokens")) for usage in (sample.get("model_usage") or {}).values()]
     turns = sum(message.get("role") == "assistant" for message in messages)
     # The sample's usage also counts a model that graded it.
@@ -74,6 +81,15 @@ def _grade(scores: dict[str, Json], scorer: str | None) -> tuple[str | None, flo
         key = next((key for key in value if key in ("accuracy", "correct", "score")), next(iter(value)))
         name, value = f"{name}.{key}", value[key]
     return name, _GRADES[value] if isinstance(value, str) and value in _GRADES else grade_in(value)
+
+
+def _reductions(log: Log, scorer: str | None, reducer: str) -> dict[str, float | None]:
+    """Each sample's grade over its epochs, as Inspect reduced it."""
+    found = (each for row in log.head[:2] for each in row.fields.find("reductions", "results.sample_reductions") or ())
+    ours: Json = next(
+        (each for each in found if each["scorer"] == scorer and each.get("reducer") in (reducer, None)), {}
+    )
+    return {str(each["sample_id"]): _grade({"": each}, "")[1] for each in ours.get("samples", ())}
 
 
 def _resolved(value: Json, sample: Fields) -> Json:

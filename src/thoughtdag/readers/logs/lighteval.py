@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.readers.base import Generation, Log, NoTraces
-from thoughtdag.readers.cells import as_list, grade_in, unpacked
+from thoughtdag.readers.cells import as_list, count_in, grade_in, unpacked
 from thoughtdag.readers.messages import is_open, problem_in
 
 _PATH = re.compile(r"(?:/details/(?P<model>.+)/[^/]+)?/details_(?P<task>[^/]+)_\d{4}-\d\d-\d\dT[^/]+$")
 _ONE_SAMPLE = re.compile(r"^(?!.*(?:maj|pass|g-pass))|pass@(?:1\b|k:k=1\b)", re.IGNORECASE)
+_PLAIN_MATCH = re.compile(r"extractive_match|exact_match|[pq]*em\b|(?:math_|gpqa_)pass@|pass@k:")
 
 
 def read(log: Log) -> Iterator[Generation]:
@@ -44,6 +45,9 @@ def read(log: Log) -> Iterator[Generation]:
                 opened=is_open(response.get("input")),
                 tokens=len(response.find(f"output_tokens.{at}") or ()) or None,
                 recorded=grade_in(metrics.get(metric)) if at == 0 else None,
+                metric=metric or "",
+                plain_match=bool(_PLAIN_MATCH.match(metric or "")),
+                cap=count_in(doc.get("generation_size")),
                 labels=place.groupdict() if place else {},
                 row=(doc.get("specific") or {}) | metrics,
                 line=row.line,

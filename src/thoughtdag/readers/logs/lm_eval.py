@@ -15,8 +15,12 @@ from thoughtdag.readers.messages import is_open, problem_in
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+\d)\.jsonl")
 _OWN = ("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics")
+_KEPT = ("doc_id", "target")
 _PROBLEM = ("problem", "question", "input", "query", "prompt")
-_ACCURACIES = ("exact_match", "acc", "accuracy", "math_verify")
+_ACCURACIES = ("exact_match", "acc", "accuracy", "math_verify", "prompt_level_strict_acc")
+_PLAIN_MATCHES = ("exact_match", "math_verify")
+_WITHOUT_GOLD = ("prompt_level", "inst_level", "pass@", "pass_at")
+"""Under these metrics the target is a placeholder or a program of tests."""
 
 
 def read(log: Log) -> Iterator[Generation]:
@@ -44,18 +48,21 @@ def read(log: Log) -> Iterator[Generation]:
         unfiltered |= {str(fields.get("doc_id"))} if filter is None else set()
         doc, prompt = Fields(fields["doc"]), fields.find("arguments.gen_args_0.arg_0", "arguments.0.0")
         replies, target = fields.find("resps.*.*") or [""], unpacked(fields.get("target"))
+        gold = target if _are_accepted_answers(target) else fields.get("target")
         for number, reply in enumerate(replies, 1):
             yield Generation(
                 reply or "",
                 problem_in(doc.find(*_PROBLEM) or (prompt[0] if isinstance(prompt, list) else prompt)),
                 fields.get("doc_id"),
-                target if _are_accepted_answers(target) else fields.get("target"),
+                None if metric.startswith(_WITHOUT_GOLD) else gold,
                 options_in(doc.find("choices", "options")),
                 sample=number if len(replies) > 1 else None,
                 opened=is_open(prompt),
                 recorded=recorded if number == 1 else None,
+                metric=metric,
+                plain_match=metric in _PLAIN_MATCHES,
                 labels=labels | {"difficulty": doc.find("level", "difficulty")},
-                row=doc | {name: value for name, value in fields.items() if name not in _OWN[1:]},
+                row=doc | {name: value for name, value in fields.items() if name not in _OWN or name in _KEPT},
                 line=row.line,
             )
         if len(replies) > 1:

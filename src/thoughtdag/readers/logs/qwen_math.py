@@ -28,6 +28,8 @@ def read(log: Log) -> Iterator[Generation]:
                 sample=at + 1 if samples > 1 else None,
                 stop=fields.find("finish_reason"),
                 recorded=grade_in(fields.find("score")),
+                metric="score",
+                plain_match=True,
                 score=number_in(score),
                 labels={"difficulty": fields.find("level"), "model": fields.find("model")},
                 row=fields,

@@ -1,5 +1,6 @@
 """The reader of reasoning-gym's results: those of a whole run, by category and data set, or of one data set."""
 
+import re
 from collections.abc import Iterator
 
 from thoughtdag.inputs.rows import Fields
@@ -30,6 +31,13 @@ def read(log: Log) -> Iterator[Generation]:
                     sample=sample if len(completions) > 1 else None,
                     error=completion.get("error"),
                     recorded=grade_in(completion.get("score")),
-                    labels={"model": run.find("metadata.model", "model"), "task": task},
+                    metric="score",
+                    labels={"model": run.find("metadata.model", "model") or _model_of_folder(log), "task": task},
                     row={name: value for name, value in (result | completion).items() if name != "completions"},
                 )
+
+
+def _model_of_folder(log: Log) -> str | None:
+    """The tool writes a data set's results to MODEL_DATE_TIME/CATEGORY/DATASET.json."""
+    run = re.fullmatch(r"(.+)_\d{8}_\d{6}", log.path.resolve().parent.parent.name) if log.path else None
+    return run[1] if run else None

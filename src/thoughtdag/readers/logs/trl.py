@@ -30,6 +30,7 @@ def read(log: Log) -> Iterator[Generation]:
             gold=gold,
             opened=is_open(fields.get("prompt")),
             recorded=grade_in(fields.get(grade or "")),
+            metric=grade or "",
             labels={"model": f"step {identifier(fields.get('step'))}"},
             row=fields,
             line=row.line,

@@ -23,6 +23,7 @@ def read(log: Log) -> Iterator[Generation]:
             gold=Fields(gold).find("ground_truth", "target", "answer") if isinstance(gold, dict) else gold,
             opened=is_open(fields.get("input")),
             recorded=grade_in(recorded),
+            metric=grade or "",
             labels={"model": f"step {identifier(fields.get('step'))}", "task": fields.find("data_source")},
             row=fields,
             line=row.line,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.flat_rows import COLUMNS
+from thoughtdag.auditing.trace_audit import COLUMNS
 from thoughtdag.errors import needing_extra
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text

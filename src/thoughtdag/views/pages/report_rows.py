@@ -10,7 +10,6 @@ from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.graph.values import digest
 from thoughtdag.maths import calculations
 from thoughtdag.strings import money, printable, shorten
-from thoughtdag.views.figures import amounts_of
 from thoughtdag.views.pages.rich_text import rich_cell
 from thoughtdag.views.subjects import Item
 from thoughtdag.views.typesetting.spans import as_formula
@@ -27,9 +26,8 @@ class ReportRows:
     MOST = 10_000
     """Past this a trace counts in the figures, and is not listed."""
 
-    def __init__(self, *, across_files: bool) -> None:
+    def __init__(self) -> None:
         self.rows: list[dict[str, Json]] = []
-        self._across_files = across_files
         self._problems: dict[str, int] = {}
         self._answers: dict[str, int] = {}
         self._keys: dict[str, int] = {}
@@ -40,9 +38,8 @@ class ReportRows:
         return len(self.rows) >= self.MOST
 
     def add(self, item: Item, stored: tuple[int, int] | None, groups: dict[str, str]) -> None:
-        audit, facts, amounts = item.audit, item.facts, amounts_of(item)
-        trace, thinking, reasons = audit.trace, audit.thinking, item.has_reasoning
-        key = facts.problem(across_files=self._across_files)
+        audit, result = item.audit, item.row
+        trace, reasons = audit.trace, item.has_reasoning
         row = {
             "id": printable(trace.id),
             "text": self._fingerprint(item),
@@ -53,23 +50,25 @@ class ReportRows:
                 " ".join(shorten(as_text(each), 200) for each in trace.labels.values() if isinstance(each, str))
             ),
             "problem": _number_of(trace.problem, self._problems),
-            "problemKey": _number_of(key, self._keys),
+            "problemKey": _number_of(result.key, self._keys),
             "outcome": audit.outcome,
-            "correct": facts.correct,
-            "recorded": audit.recorded,
+            "correct": result.correct,
+            "recorded": audit.recorded if result.recorded is not None else None,
+            "matches": result.matches,
+            "score": result.score,
             "answer": _number_of(trace.answer, self._answers),
             "gold": _number_of(trace.gold, self._answers),
             "nodes": len(trace.graph) if reasons else len(item.record.graph if item.record else ()),
             "closeness": audit.closeness,
-            "refuted": len(audit.refuted) if reasons else None,
+            "refuted": len(audit.refuted) + result.thinking.get("refuted", 0) if reasons else None,
             "unused": None if audit.closeness is None else len(audit.unused),
             "suspect": audit.suspect,
             "characters": None if item.record else audit.characters,
-            "firstAnswer": thinking and thinking.first_answer_at,
-            "falseThoughts": thinking and len(thinking.refuted),
-            "left": thinking and thinking.history.is_left,
-            **amounts,
-            "money": None if amounts["dollars"] is None else money(amounts["dollars"]),
+            "analyses": {printable(name): _plain(value) for name, value in result.analyses.items()} or None,
+            "errors": result.errors,
+            "tokens": result.paid_tokens,
+            "dollars": result.dollars,
+            "money": None if result.dollars is None else money(result.dollars),
         }
         self.rows.append({name: value for name, value in row.items() if value is not None})
 
@@ -98,10 +97,14 @@ class ReportRows:
         """Tells a trace from others of its id, and finds it where its id is only its place in a file."""
         trace = item.audit.trace
         written = [trace.output.thinking, trace.output.reply] if trace.output else []
-        whose = [item.facts.groups.get(name) for name in ("model", "strategy")]
+        whose = [item.row.labels.get(name) for name in ("model", "strategy")]
         mark = digest(trace.problem, written or [text_of(node.content) for node in trace.graph], whose, length=8)
         self._copies[mark] += 1
         return mark if self._copies[mark] == 1 else f"{mark}-{self._copies[mark]}"
+
+
+def _plain(value: Json) -> Json:
+    return printable(value) if isinstance(value, str) else value
 
 
 def _number_of(text: str | None, numbers: dict[str, int]) -> int | None:

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from thoughtdag.auditing.stats.metrics import Estimate
-from thoughtdag.auditing.stats.summary import OTHERS
+from thoughtdag.auditing.stats.intervals import Estimate
+from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.tally import OTHERS
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.readers.base import FileReport
-from thoughtdag.strings import money, printable
-from thoughtdag.views.figures import Figures, FigureTally, Overview
+from thoughtdag.strings import printable
+from thoughtdag.views import figures
+from thoughtdag.views.curves import curves_of
+from thoughtdag.views.overviews import Group, ItemTally, Overview
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.html_file import document
 from thoughtdag.views.pages.report_rows import ReportRows
-from thoughtdag.views.percentages import percent
 from thoughtdag.views.sources import ItemList
 from thoughtdag.views.terminal.thinking import thinking_facts
 
@@ -32,16 +34,12 @@ _SHAPE = {
 
 
 def report_page(found: ItemList, listener: Listener) -> str:
-    tally, rows, archive = (
-        FigureTally(across_files=found.across_files),
-        ReportRows(across_files=found.across_files),
-        Archive(),
-    )
+    tally, rows, archive = ItemTally(across_files=found.across_files), ReportRows(), Archive()
     count = 0
     for count, item in enumerate(found.items, 1):
         tally.add(item)
         if not rows.is_full:
-            rows.add(item, archive.add(item), item.facts.groups)
+            rows.add(item, archive.add(item), item.row.labels)
         if count % 100 == 0:
             listener.progress(f"Drawing: {count:,} traces", count, 0)
     overview = with_reading(tally.overview(found.title, found.facts, found.summary), found.files)
@@ -76,19 +74,29 @@ def _fields_taken(file: FileReport) -> list[str]:
 def overview_page(
     overview: Overview, listed: dict[str, Json] | None = None, notices: Sequence[str] = (), batches: Sequence[str] = ()
 ) -> str:
-    if not any(group.scores.pass_at_1 or group.errors is not None for group in overview.groups):
+    if not any(group.scores.pass_at_1 or group.scores.mean_score or group.scores.lost for group in overview.groups):
         notices = [*notices, "There are no gold answers, so nothing is graded. Give them with `--answers FILE`."]
+    compared, classes = overview.comparison, overview.whole.scores.groups["class"] if overview.whole else {}
+    every = [*filter(None, [overview.whole]), *(g for groups in overview.groupings.values() for g in groups.values())]
+    shown = figures.figures_for([group.scores for group in every])
     report = {
         "title": printable(overview.title),
         "facts": [[label, printable(fact)] for label, fact in overview.facts.items()],
         "notices": [printable(notice) for notice in (*overview.warnings, *notices)],
         "notes": list(map(printable, overview.notes)),
-        "whole": overview.whole and _figures(overview.whole),
-        "groupings": [[by, list(map(_figures, groups.values()))] for by, groups in overview.groupings.items()],
+        "whole": overview.whole and _group(overview.whole, shown),
+        "groupings": [[by, [_group(g, shown) for g in groups.values()]] for by, groups in overview.groupings.items()],
+        "meanings": {printable(each.label): each.meaning for each in shown if each.meaning},
+        "pairs": list(map(pair_data, compared.pairs)) if compared and compared.pairs else None,
+        "correction": figures.correction(compared.pairs) if compared else "",
+        "tasks": [_printable(row) for row in figures.task_table(compared)] if compared else [],
+        "series": [each._replace(name=printable(each.name))._asdict() for each in curves_of(compared)]
+        if compared
+        else [],
         "shapes": [
             {"Class": name, "Traces": f"{group.traces:,}"}
             | {_SHAPE[k]: f"{v.value:,.2f}" for k, v in group.shape.items()}
-            for name, group in overview.classes.items()
+            for name, group in classes.items()
             if group.shape
         ],
         "rows": [],
@@ -96,46 +104,49 @@ def overview_page(
     return document(overview.title, {"report": report | (listed or {})}, batches)
 
 
-def _figures(figures: Figures) -> Json:
-    scores, group = figures.scores, figures.group
-    thinking = group.thinking if group else None
+def pair_data(pair: Pair) -> dict[str, Json]:
+    facts = figures.pairing_facts(pair)
     return {
-        "name": printable(figures.name),
-        "traces": scores.traces,
-        "problems": scores.problems,
-        "cells": {label: cell for label, cell in _cells(figures).items() if cell},
-        "accuracy": _estimate(scores.pass_at_1),
-        "outcomes": figures.outcomes,
-        "output": {"unit": group.output_unit, "total": group.output, "shares": group.output_shares} if group else None,
-        "pass": _by_k(scores.pass_at_k),
-        "majority": _by_k(group.majority_at_k if group else {}),
-        "best": _by_k(group.best_of_k if group else {}),
-        "curve": scores.curve,
+        "a": printable(pair.a),
+        "b": printable(pair.b),
+        "verdict": printable(figures.verdict(pair)),
+        "gap": printable(facts.pop("Gap", "")),
+        "facts": list(_printable(facts).items()),
+        "difference": None if pair.difference is None else [pair.difference, pair.low, pair.high],
+        "p": None if pair.p is None else figures.p_value(pair.p).lstrip("p ="),
+        "cause": figures.main_cause(pair),
+        "shared": pair.problems,
+        "onlyA": [printable(id) for id in pair.only_a],
+        "onlyB": [printable(id) for id in pair.only_b],
+        "wins": [len(pair.only_a), len(pair.only_b)],
+        "problems": [],
+    }
+
+
+def _group(group: Group, shown: Sequence[figures.Figure]) -> Json:
+    summary, thinking = group.scores, group.scores.thinking
+    return {
+        "name": printable(group.name),
+        "traces": summary.traces,
+        "problems": summary.problems,
+        "cells": _printable({figure.label: cell for figure in shown if (cell := figure.cell(summary))}),
+        "accuracy": _estimate(summary.pass_at_1),
+        "outcomes": summary.outcomes,
+        "output": {"unit": summary.output_unit, "total": summary.output, "shares": summary.output_shares},
+        "pass": _by_k(summary.pass_at_k),
+        "majority": _by_k(summary.majority_at_k),
+        "best": _by_k(summary.best_of_k),
+        "curve": summary.curve,
         "caps": [[each.characters, each.finished] for each in thinking.caps] if thinking else [],
         "thinkers": thinking.traces if thinking else 0,
         "thinking": list(thinking_facts(thinking).items()) if thinking else [],
-        "tokens": figures.tokens,
-        "errors": figures.errors,
+        "tokens": summary.mean_tokens,
+        "errors": summary.mean_errors and summary.mean_errors.value,
     }
 
 
-def _cells(figures: Figures) -> dict[str, str | None]:
-    scores, group = figures.scores, figures.group
-    recorded = group.recorded_pass_at_1 if group and figures.tokens is None else None  # an eval is its own harness
-    cost = "unknown" if figures.dollars is None else money(figures.dollars)
-    return {
-        "Traces": f"{scores.traces:,}",
-        "Problems": f"{scores.problems:,}",
-        "pass@1": percent(scores.pass_at_1),
-        "PRR": percent(scores.prr),
-        "AUC": percent(scores.auc),
-        "Harness": None if recorded is None else f"{recorded:.1%}",
-        "Graded otherwise": f"{group.disagreements:,}" if group and recorded is not None else None,
-        "Replies with a refuted step": None if figures.with_refuted is None else f"{figures.with_refuted:,}",
-        "Mean errors": None if figures.errors is None else f"{figures.errors:,.2f}",
-        "Mean tokens": None if figures.tokens is None else f"{figures.tokens:,.0f}",
-        "Mean cost": None if figures.tokens is None else cost,
-    }
+def _printable(cells: dict[str, str]) -> dict[str, str]:
+    return {printable(label): printable(cell) for label, cell in cells.items()}
 
 
 def _estimate(estimate: Estimate | None) -> Json:

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from thoughtdag.auditing.stats.metrics import Estimate
+from thoughtdag.auditing.stats.intervals import Estimate
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.strings import printable, shorten
-from thoughtdag.views.figures import Figures, Overview
+from thoughtdag.views.overviews import Group, Overview
 from thoughtdag.views.pictures.canvas import INK, LINE, RULE, SOFT, TONES, paper, saved
 
-Chart: TypeAlias = Callable[[Axes, list[Figures]], None]
+Chart: TypeAlias = Callable[[Axes, list[Group]], None]
 
 MOST_GROUPS = 8
 _SIZE = (4.4, 3.3)
@@ -44,9 +44,9 @@ def _charts(overview: Overview) -> dict[str, Chart]:
         charts["pass@1 beside PRR" if any(group.scores.prr for group in groups) else "pass@1"] = _bars
     if any(group.scores.curve for group in groups):
         charts["Closeness curve"] = _curves
-    if any(group.tokens and group.scores.pass_at_1 for group in groups):
+    if any(group.scores.mean_tokens and group.scores.pass_at_1 for group in groups):
         charts["Accuracy against tokens"] = _accuracy
-    if any(group.tokens and group.errors is not None for group in groups):
+    if any(group.scores.mean_tokens and group.scores.mean_errors for group in groups):
         charts["Errors against tokens"] = _errors
     first = f" (first {MOST_GROUPS})" * (len(overview.groups) > MOST_GROUPS)
     return {title + first: chart for title, chart in charts.items()}
@@ -68,7 +68,7 @@ def _draw(axes: Axes, chart: Chart, overview: Overview) -> None:
         )
 
 
-def _bars(axes: Axes, groups: list[Figures]) -> None:
+def _bars(axes: Axes, groups: list[Group]) -> None:
     series = {"pass@1": [g.scores.pass_at_1 for g in groups], "PRR": [g.scores.prr for g in groups]}
     series = {label: estimates for label, estimates in series.items() if any(estimates)}
     fills: list[dict[str, Any]] = [
@@ -89,7 +89,7 @@ def _bars(axes: Axes, groups: list[Figures]) -> None:
     axes.grid(axis="x", color=RULE)
 
 
-def _curves(axes: Axes, groups: list[Figures]) -> None:
+def _curves(axes: Axes, groups: list[Group]) -> None:
     for group, colour, dashes, _ in _styled(groups):
         if group.scores.curve:
             closeness, share = zip(*group.scores.curve, strict=True)
@@ -98,25 +98,37 @@ def _curves(axes: Axes, groups: list[Figures]) -> None:
     _shares_upwards(axes)
 
 
-def _accuracy(axes: Axes, groups: list[Figures]) -> None:
+def _accuracy(axes: Axes, groups: list[Group]) -> None:
     _against_tokens(axes, groups, lambda group: group.scores.pass_at_1)
     axes.set_ylabel("pass@1")
     _shares_upwards(axes)
 
 
-def _errors(axes: Axes, groups: list[Figures]) -> None:
-    _against_tokens(axes, groups, lambda group: None if group.errors is None else Estimate(*[group.errors] * 3))
-    axes.set(ylabel="mean errors", ylim=(0, 1.15 * max(group.errors or 1 for group in groups)))
+def _errors(axes: Axes, groups: list[Group]) -> None:
+    _against_tokens(axes, groups, lambda group: group.scores.mean_errors)
+    axes.set(
+        ylabel="mean errors",
+        ylim=(0, 1.15 * max((each.high for group in groups if (each := group.scores.mean_errors)), default=0) or 1),
+    )
     axes.grid(axis="y", color=RULE)
 
 
-def _against_tokens(axes: Axes, groups: list[Figures], measure: Callable[[Figures], Estimate | None]) -> None:
+def _against_tokens(axes: Axes, groups: list[Group], measure: Callable[[Group], Estimate | None]) -> None:
     for group, colour, _, marker in _styled(groups):
-        if group.tokens and (each := measure(group)):
-            axes.plot([group.tokens] * 2, [each.low, each.high], color=colour, linewidth=1)
-            axes.plot(group.tokens, each.value, marker, color=colour, markersize=7, label=_name(group), clip_on=False)
+        if group.scores.mean_tokens and (each := measure(group)):
+            axes.plot([group.scores.mean_tokens] * 2, [each.low, each.high], color=colour, linewidth=1)
+            axes.plot(
+                group.scores.mean_tokens,
+                each.value,
+                marker,
+                color=colour,
+                markersize=7,
+                label=_name(group),
+                clip_on=False,
+            )
     axes.set(
-        xlim=(0, 1.1 * max(group.tokens or 0 for group in groups)), xlabel="mean tokens for one problem, in and out"
+        xlim=(0, 1.1 * max(group.scores.mean_tokens or 0 for group in groups)),
+        xlabel="mean tokens for one problem, in and out",
     )
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.locator_params(axis="x", nbins=5)
@@ -128,10 +140,10 @@ def _shares_upwards(axes: Axes) -> None:
     axes.grid(axis="y", color=RULE)
 
 
-def _styled(groups: list[Figures]) -> Iterator[tuple[Figures, str, str, str]]:
+def _styled(groups: list[Group]) -> Iterator[tuple[Group, str, str, str]]:
     return zip(groups, _COLOURS, itertools.cycle(_DASHES), _MARKERS, strict=False)
 
 
-def _name(group: Figures) -> str:
+def _name(group: Group) -> str:
     """A legend leaves out a name that starts with an underscore."""
     return printable(shorten(group.name, 26)).lstrip("_")

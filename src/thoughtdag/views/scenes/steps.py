@@ -6,8 +6,8 @@ from collections import defaultdict
 from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.closeness import review_of
 from thoughtdag.formats.plain import FOLLOWS
-from thoughtdag.graph import Edge, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
-from thoughtdag.graph.node_text import as_text, text_of, title_of
+from thoughtdag.graph import Edge, Effect, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
+from thoughtdag.graph.node_text import as_text, call_text, text_of, title_of
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.authors import Authors
 from thoughtdag.views.scenes import styles
@@ -45,6 +45,12 @@ def _without_number(text: str, id: str) -> str:
     return text[numbered.end() :] if numbered and numbered[1] == id else text
 
 
+def _call_card(id: str, call: Effect) -> Card:
+    """A tool call in a transcript."""
+    passages = tuple(Passage(name.capitalize(), as_text(value), raw=True) for name, value in call.value.items())
+    return Card(id, f"Tool: {call.function}", call_text(call), raw=True, passages=passages)
+
+
 class _Cards:
     def __init__(self, audit: TraceAudit, record: Record | None) -> None:
         self._audit, self._graph, self._record = audit, audit.trace.graph, record
@@ -56,6 +62,8 @@ class _Cards:
 
     def card(self, node: Node) -> Card:
         id, content = node.id, node.content
+        if isinstance(content, Effect) and isinstance(content.value, dict):
+            return _call_card(id, content)
         witnesses = [mark.witness for mark in self._graph.marks(id, Verdict) if mark.status == "refuted"]
         facts, passages = about_marks(self._graph, id), self._passages(node, witnesses)
         if id in self._audit.fates and not self._graph.marks(id, Replaced):

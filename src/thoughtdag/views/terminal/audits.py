@@ -1,17 +1,18 @@
 """Terminal output of an audit: its findings and its summary."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.auditing.stats.summary import MOST_LISTED, Group, Summary
+from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.stats.tally import MOST_LISTED, mean_over_tasks
 from thoughtdag.graph import Finding, Trace
 from thoughtdag.graph.findings import SEVERITIES
 from thoughtdag.strings import counted, shorten, without_shared_folders
-from thoughtdag.views.percentages import percent
-from thoughtdag.views.terminal.scores import disagreements_table, harness_sentence, outcomes_table, table, vote_facts
+from thoughtdag.views.figures import amount, describe_analysis, graded_by, left_out, percent, second_opinion
+from thoughtdag.views.terminal.scores import disagreements_table, outcomes_table, scores_table, table, vote_facts
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 MOST_ERRORS_SHOWN = 5
@@ -46,11 +47,14 @@ def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableT
         from thoughtdag.views.terminal.thinking import caps_parts, thinking_facts
 
         yield from ("", labelled(thinking_facts(summary.thinking)), *caps_parts(summary.thinking))
+    if analyses := {name: describe_analysis(each, summary.traces) for name, each in summary.analyses.items()}:
+        yield from ("", labelled(analyses))
     if summary.disagreeing:
         yield from ("", disagreements_table({"": summary.disagreeing}, MOST_LISTED if all_listed else _MOST_SHOWN))
     for by, groups in summary.groups.items():
         if by != "class" and len(groups) > 1:
-            yield from ("", _scores_table(by, groups))
+            names = without_shared_folders(list(groups)) if by == "file" else list(groups)
+            yield from ("", scores_table(f"by {by}", dict(zip(names, groups.values(), strict=True))))
         if (by == "class" or len(groups) > 1) and any(group.shape for group in groups.values()):
             yield from ("", _shape_table(by, groups))
 
@@ -71,18 +75,27 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
     if summary.mean_closeness is not None:
         facts["Closeness"] = f"{summary.mean_closeness:.3f} on average; {counts['closed']:,} closed"
     if summary.pass_at_1 is None:
-        facts["pass@1"] = "unknown without gold answers: see --answers and --field gold=NAME"
+        is_all_lost = summary.lost == summary.traces
+        facts["pass@1"] = (
+            "unknown" if is_all_lost else "unknown without gold answers: see --answers and --field gold=NAME"
+        )
     else:
         if summary.prr:
             classes = summary.groups["class"].items()
             facts["Classes"] = ", ".join(f"{group.traces:,} {name}" for name, group in classes)
         if summary.graders:
-            facts["Graders"] = ", ".join(f"{name} for {count:,}" for name, count in summary.graders.items())
-        if counts["graded"] < summary.traces:
-            facts["Graded"] = f"only {counted(counts['graded'], 'trace')}; the others have no gold answer"
+            facts["Graded by"] = graded_by([summary])
+        if ungraded := summary.traces - summary.scored - summary.lost:
+            facts["Graded"] = f"only {counted(summary.scored, 'trace')}; {ungraded:,} have no grade and no gold answer"
         facts["pass@1"] = f"{percent(summary.pass_at_1)}  correct"
         if lucky := summary.findings.get("right-despite-error"):
             facts["pass@1"] += f"; {lucky:,} right despite a false step"
+        if summary.mean_score:
+            facts["Mean score"] = f"{amount(summary.mean_score)}  with partial credit"
+        if summary.mean_errors:
+            facts["Mean errors"] = amount(summary.mean_errors)
+        if (mean := mean_over_tasks(summary)) is not None:
+            facts["Tasks"] = f"{mean:.1%} is the mean of the {len(summary.groups['task']):,} tasks' pass@1"
         if summary.prr and summary.auc:
             gap = 100 * (summary.pass_at_1.value - summary.prr.value)
             facts["PRR"] = f"{percent(summary.prr)}  correct and closed" + (
@@ -91,46 +104,33 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
             shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
             facts["Curve"] = ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
-        facts["Intervals"] = "95%, from resampling the problems"
-    if summary.recorded_pass_at_1 is not None:
-        facts["Harness"] = harness_sentence(summary)
+        facts["Intervals"] = "95%, over problems"
+    more = {"Not scored": left_out(summary), "Harness": second_opinion(summary)}
+    facts |= {label: fact for label, fact in more.items() if fact}
     for severity in _STYLES:
-        if found := [f"{n:,} {code}" for code, n in summary.findings.items() if SEVERITIES.get(code) == severity]:
+        if found := [
+            f"{n:,} {code}" for code, n in summary.findings.items() if SEVERITIES.get(code, "note") == severity
+        ]:
             is_whole = severity == "error" and summary.errors <= MOST_ERRORS_SHOWN
             hint = "" if all_listed or is_whole else " (--all lists them)"
             facts[f"{severity.title()}s"] = ", ".join(found) + hint
     return facts
 
 
-def _samples_table(group: Group) -> Table:
-    columns = {"pass@k": group.pass_at_k, "majority@k": group.majority_at_k, "best of k": group.best_of_k}
+def _samples_table(group: Summary) -> Table:
+    columns = {
+        "pass@k": group.pass_at_k,
+        "pass^k": group.pass_hat_k,
+        "majority@k": group.majority_at_k,
+        "best of k": group.best_of_k,
+    }
     rows = table("k", *(name for name, by_k in columns.items() if by_k))
     for k in group.pass_at_k:
         rows.add_row(str(k), *(percent(by_k.get(k)) for by_k in columns.values() if by_k))
     return rows
 
 
-def _scores_table(by: str, groups: dict[str, Group]) -> Table:
-    def harness(group: Group) -> str:
-        return "" if group.recorded_pass_at_1 is None else f"{group.recorded_pass_at_1:.1%}"
-
-    cells: dict[str, Callable[[Group], str]] = {
-        "traces": lambda group: f"{group.traces:,}",
-        "malformed": lambda group: f"{group.malformed or ''}",
-        "false step": lambda group: f"{group.with_refuted or ''}",
-        "pass@1": lambda group: percent(group.pass_at_1),
-        "harness": harness,
-        "PRR": lambda group: percent(group.prr),
-        "AUC": lambda group: percent(group.auc),
-    }
-    cells = {heading: cell for heading, cell in cells.items() if any(map(cell, groups.values()))}
-    rows, labels = table(by, *cells), without_shared_folders(list(groups)) if by == "file" else list(groups)
-    for label, group in zip(labels, groups.values(), strict=True):
-        rows.add_row(inert(shorten(label, 40)), *(cell(group) or "–" for cell in cells.values()))
-    return rows
-
-
-def _shape_table(by: str, groups: dict[str, Group]) -> Table:
+def _shape_table(by: str, groups: dict[str, Summary]) -> Table:
     names = next(list(group.shape) for group in groups.values() if group.shape)
     rows = table(f"shape by {by}", *(_SHAPE_HEADINGS.get(name, name) for name in names))
     for label, group in groups.items():

@@ -1,23 +1,21 @@
-"""Terminal output of an eval's report."""
+"""Terminal output of an eval's report: the figures that `compare` prints, and what each strategy has cost."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.table import Table
 
 from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.auditing.stats.summary import score_warnings
 from thoughtdag.strings import counted
-from thoughtdag.views.percentages import percent
+from thoughtdag.views.figures import OUTCOME_NAMES, figures_for, warnings_of
+from thoughtdag.views.terminal.comparisons import pair_parts
+from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import inert
 
 if TYPE_CHECKING:
-    from thoughtdag.auditing.stats.metrics import Estimate
-    from thoughtdag.evals.reports import Difference, EvalReport, StrategyResult
+    from thoughtdag.evals.reports import EvalReport, StrategyResult
 
-_METRICS = {"pass_at_1": ("pass@1", 100, " points"), "mean_errors": ("errors", 1, ""), "mean_score": ("mark", 1, "")}
+_IN_OTHER_ROWS = ("traces", "problems", "mean output", "mean tokens", "mean cost")
 
 
 class EvalView:
@@ -29,72 +27,35 @@ class EvalView:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         report, results = self._report, self._report.results
         size = f"{counted(results[0].scores.problems, 'problem')}, {counted(results[0].samples, 'sample')} each"
-        yield inert(f"{size}, on {report.model}", "bold")
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        table.add_column(overflow="fold")
-        for result in results:
-            table.add_column(inert(result.strategy), justify="right", overflow="fold")
-        for label, cell in _rows(results[0], report.task):
+        yield from (inert(f"{size}, on {report.model}", "bold"), "")
+        rows, summaries = table("", *(result.strategy for result in results)), [result.scores for result in results]
+        for figure in figures_for(summaries):
+            if figure.label not in _IN_OTHER_ROWS:
+                rows.add_row(inert(figure.label), *(inert(figure.cell(each) or "–") for each in summaries))
+        for label, cell in _rows(report.task):
             if any(cells := [cell(result) for result in results]):
-                table.add_row(label, *(each or "–" for each in cells))
-        yield table
-        for difference in report.differences:
-            if (difference.metric == "pass_at_1") == (report.task == "math"):
-                yield inert(_sentence(difference))
-        yield inert("Intervals are 95%, from a bootstrap over problems; differences are paired.", "dim")
-        if graders := ", ".join(dict.fromkeys(name for result in results for name in result.graders)):
-            yield inert(f"Graded by {graders}.", "dim")
-        for result in results:
-            doubts = score_warnings(result.outcomes, sum(result.outcomes.values()))
-            yield from (inert(f"{result.strategy}: {doubt}", "yellow") for doubt in doubts)
+                rows.add_row(label, *(each or "–" for each in cells))
+        yield from (rows, "", *pair_parts(report.comparison))
+        yield from (inert(each, "yellow") for each in warnings_of({r.strategy: r.scores for r in results}))
         if report.skipped:
             yield inert(f"Left out {counted(report.skipped, 'row')} that could not be read.", "yellow")
         for failure in report.failures:
             yield inert(f"Failed: {failure}", "red")
 
 
-def _rows(first: "StrategyResult", task: str) -> Iterator[tuple[str, Callable[["StrategyResult"], str]]]:
-    def each(result: "StrategyResult", total: float) -> float:
-        return total / result.scores.traces
-
+def _rows(task: str) -> Iterator[tuple[str, Callable[["StrategyResult"], str]]]:
     def tokens(result: "StrategyResult", total: int) -> str:
-        return f"{'~' * result.estimated}{each(result, total):,.0f}"
-
-    def at_k(k: int) -> Callable[["StrategyResult"], str]:
-        return lambda r: percent(r.scores.pass_at_k.get(k), 0)
+        return f"{'~' if result.estimated else ''}{total / result.scores.traces:,.0f}"
 
     def count(outcome: str) -> Callable[["StrategyResult"], str]:
         return lambda r: f"{r.outcomes[outcome]:,}" if r.outcomes[outcome] else ""
 
-    yield "errors", lambda r: _number(r.errors)
-    yield (
-        ("mean score", lambda r: percent(r.score, 0))
-        if task == "math"
-        else ("mark out of 10", lambda r: _number(r.score))
-    )
-    yield "pass@1", lambda r: percent(r.scores.pass_at_1, 0)
-    yield from ((f"pass@{k}", at_k(k)) for k in first.scores.pass_at_k)
-    yield "PRR", lambda r: percent(r.scores.prr, 0)
-    yield "AUC", lambda r: percent(r.scores.auc, 0)
-    yield "with a false step", lambda r: f"{r.with_refuted:,}" if r.with_refuted else ""
     yield "verified, yet wrong", lambda r: f"{r.verified_but_wrong:,} of {r.verified:,}" if r.verified else ""
-    yield from ((outcome.replace("-", " "), count(outcome)) for outcome in OUTCOMES[1:6] if task == "math")
+    yield from ((OUTCOME_NAMES.get(outcome, outcome), count(outcome)) for outcome in OUTCOMES[1:6] if task == "math")
     yield "malformed answers", lambda r: f"{r.malformed:,}"
     yield "unparsable samples", lambda r: f"{r.unparsable:,}" if r.unparsable else ""
-    yield "failed", lambda r: f"{r.failed:,}" if r.failed else ""
-    yield "samples an answer", lambda r: f"{each(r, r.cost.samples):,.1f}"
+    yield "samples an answer", lambda r: f"{r.cost.samples / r.scores.traces:,.1f}"
     yield "tokens in", lambda r: tokens(r, r.cost.input_tokens)
     yield "tokens out", lambda r: tokens(r, r.cost.output_tokens)
     yield "seconds", lambda r: f"{r.seconds:,.1f}"
     yield "dollars in all", lambda r: "" if r.dollars is None else f"{r.dollars:,.4f}"
-
-
-def _number(estimate: "Estimate | None") -> str:
-    return f"{estimate.value:.1f} ({estimate.low:.1f}–{estimate.high:.1f})" if estimate else ""
-
-
-def _sentence(gap: "Difference") -> str:
-    name, scale, unit = _METRICS[gap.metric]
-    verdict = ", which may be chance" if gap.low <= 0 <= gap.high else ""
-    interval = f"{scale * gap.low:+.1f} to {scale * gap.high:+.1f}"
-    return f"{gap.strategy} against {gap.baseline}: {name} {scale * gap.value:+.1f}{unit} ({interval}){verdict}"

@@ -1,18 +1,21 @@
 """Terminal tables that explain a score: how the files were read, the outcomes, and the harness's own grades."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.table import Table
 from rich.text import Text
 
+from thoughtdag.auditing.analyses import ANALYSES
 from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.auditing.stats.summary import Disagreement, Group, Summary
+from thoughtdag.auditing.stats.summary import Disagreement, Summary
 from thoughtdag.readers.base import FileReport
 from thoughtdag.strings import counted, shorten, without_shared_folders
+from thoughtdag.views.figures import OUTCOME_NAMES, Figure, figures_for
 from thoughtdag.views.terminal.widgets import Grid, inert
 
 _MOST_FILES = 6
-_OUTCOME_NAMES = {"no-answer": "no answer", "failed": "failed request"}
+_SIDE_BY_SIDE = 4
 
 
 def table(first: str, *others: str) -> Table:
@@ -30,7 +33,8 @@ def files_read(files: Sequence[FileReport]) -> Grid:
         taken = ", ".join(f"{meaning} from {' or '.join(names)}" for meaning, names in file.fields.items())
         alike.setdefault((file.format or "", taken, *file.notes), {})[name] = file.traces
     rows = []
-    for (format, taken, *notes), group in sorted(alike.items(), key=lambda item: not item[0][0])[:_MOST_FILES]:
+    read, left = ([each for each in alike.items() if bool(each[0][0]) is was_read] for was_read in (True, False))
+    for (format, taken, *notes), group in read[:_MOST_FILES] + left[:_MOST_FILES]:
         names = list(group)
         shown = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1:,} more"
         if format:
@@ -39,12 +43,12 @@ def files_read(files: Sequence[FileReport]) -> Grid:
             rows += [(Text(), inert(note, "yellow")) for note in notes]
         else:
             rows.append((inert("Left", "bold"), inert(f"{shown}: {' '.join(notes) or 'unreadable.'}", "dim")))
-    if len(alike) > _MOST_FILES:
+    if max(len(read), len(left)) > _MOST_FILES:
         rows.append((Text(), inert("--json says how each of the other files was read.", "dim")))
     return Grid(rows)
 
 
-def outcomes_table(groups: Mapping[str, Group]) -> Table:
+def outcomes_table(groups: Mapping[str, Summary]) -> Table:
     """For each system: how many traces had each outcome, and the share of its output that they took."""
     headings = [each for name, g in groups.items() for each in (shorten(name, 40), f"of {g.output_unit}")]
     columns = table("outcome", *headings)
@@ -58,17 +62,26 @@ def outcomes_table(groups: Mapping[str, Group]) -> Table:
                     f"{g.output_shares[outcome]:.1%}",
                 )
             ]
-            columns.add_row(_OUTCOME_NAMES.get(outcome, outcome), *cells)
+            columns.add_row(OUTCOME_NAMES.get(outcome, outcome), *cells)
     return columns
 
 
-def harness_sentence(summary: Summary) -> str:
-    said = f"{summary.recorded_pass_at_1:.1%} by its own grades"
-    if not summary.disagreements:
-        return said + (", which agree with ours" if summary.counts["graded"] else "")
-    ours = summary.disagreements - summary.only_recorded
-    rows = counted(summary.disagreements, "row")
-    return f"{said}; differs on {rows}: {ours:,} right only for us, {summary.only_recorded:,} only for it"
+def scores_table(by: str, summaries: Mapping[str, Summary], more: Sequence[Figure] = ()) -> Table:
+    """A few systems stand side by side, with every figure. Many get a row each, with the main ones."""
+    figures = [*figures_for(list(summaries.values())), *more]
+    if len(summaries) <= _SIDE_BY_SIDE and by in ("system", "strategy"):
+        rows = table("", *(shorten(name, 40) for name in summaries))
+        for figure in figures:
+            rows.add_row(inert(figure.label), *(inert(figure.cell(each) or "–") for each in summaries.values()))
+        return rows
+    minor = ("problems", "AUC", "graded otherwise", "mean output", "mean tokens", "mean cost", *ANALYSES)
+    figures = [
+        each for each in figures if each.label not in minor and not re.match(r"(pass.|majority@)(?!1$)", each.label)
+    ]
+    rows = table(by, *(figure.label for figure in figures))
+    for name, summary in summaries.items():
+        rows.add_row(inert(shorten(name, 40)), *(inert(figure.cell(summary) or "–") for figure in figures))
+    return rows
 
 
 def disagreements_table(rows: Mapping[str, Sequence[Disagreement]], most: int) -> Table:
@@ -79,12 +92,14 @@ def disagreements_table(rows: Mapping[str, Sequence[Disagreement]], most: int) -
     for name, listed in rows.items():
         for row in _of_both_kinds(listed, most):
             cells = (f"{name} {row.id}".strip(), row.answer or "none", row.gold or "")
-            ours = _OUTCOME_NAMES.get(row.outcome or "", row.outcome)
+            ours = OUTCOME_NAMES.get(row.outcome or "", row.outcome)
+            if (row.outcome == "correct") == row.recorded:  # The log's grade counts, so the outcome is not ours.
+                ours = "no match" if row.recorded else "correct"
             columns.add_row(*(inert(shorten(cell, 26)) for cell in cells), ours, "correct" if row.recorded else "wrong")
     return columns
 
 
-def vote_facts(group: Group) -> Iterator[tuple[str, str]]:
+def vote_facts(group: Summary) -> Iterator[tuple[str, str]]:
     for name, stop in group.early_stop.items():
         when = "once it is decided" if name == "decided" else "at a lead of two"
         saved = f"saves {stop.samples_saved:.0%} of the samples and {stop.output_saved:.0%} of the output"

@@ -88,8 +88,6 @@ def thinking_facts(summary: ThinkingSummary) -> dict[str, str]:
     facts["Thoughts"] = f"{counts['checked']:,} of {counted(counts['steps'], 'step')} could be checked"
     if counts["refuted"]:
         facts["Thoughts"] += f"; {counts['refuted']:,} false" + (f" ({', '.join(false)})" if false else "")
-    if counts["right_answers_left"]:
-        facts["Left"] = f"{counted(counts['right_answers_left'], 'trace')} declared the right answer and left it"
     if counts["loops"]:
         facts["Loops"] = f"in {counted(counts['loops'], 'trace')}, taking {summary.in_loops:.0%} of all the thinking"
     return facts

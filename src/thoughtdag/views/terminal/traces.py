@@ -10,8 +10,8 @@ from thoughtdag.auditing import Status, TraceAudit
 from thoughtdag.auditing.checks import MATH
 from thoughtdag.auditing.closeness import is_summary
 from thoughtdag.formats.graph_of_thoughts import TOTALS
-from thoughtdag.graph import Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
-from thoughtdag.graph.node_text import text_of, title_of
+from thoughtdag.graph import Effect, Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
+from thoughtdag.graph.node_text import call_text, text_of, title_of
 from thoughtdag.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
@@ -38,6 +38,8 @@ class TraceView:
         for id, (at_node, below) in rails.items():
             content = trace.graph[id].content
             text = text_of(content) if isinstance(content, Step | Turn) else shorten(text_of(content), 200)
+            if isinstance(content, Effect) and trace.output:
+                text = shorten(call_text(content), 300)
             style = "dim" if trace.graph.marks(id, Replaced) else ""
             lines = [*inert(text, style).wrap(console, room), *self._notes(id).wrap(console, room)]
             for position, line in enumerate(lines):

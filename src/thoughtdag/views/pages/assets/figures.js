@@ -11,12 +11,6 @@ const OUTCOMES = {
   malformed: { name: "malformed", symbol: "⊘", tone: "bad" },
   ungraded: { name: "not graded", symbol: "–", tone: "muted" },
 };
-const MEANINGS = {
-  "pass@1": "pass@1 is the share of right answers; in brackets is its 95% interval, from resampling the problems.",
-  PRR: "PRR is the share that are right and leave no step unused.",
-  AUC: "AUC is the area under the closeness curve.",
-  Harness: "Harness is the score by the log's own grades.",
-};
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const figure = (title, ...content) => html("figure", {}, html("figcaption", {}, title), content);
@@ -24,8 +18,9 @@ const figure = (title, ...content) => html("figure", {}, html("figcaption", {}, 
 function figureTable(rows) {
   const columns = [...new Set(rows.toSorted((a, b) => Object.keys(b).length - Object.keys(a).length).flatMap(Object.keys))];
   const cells = (tag, values) => values.map((value, at) => html(tag, { class: at > 0 && "number" }, value ?? "–"));
+  const heading = (column) => (/^(pass|majority)[@^]|^p$|_/.test(column) ? column : capital(column));
   const body = rows.map((row) => html("tr", {}, cells("td", columns.map((column) => row[column]))));
-  const table = html("table", {}, html("thead", {}, html("tr", {}, cells("th", columns))), html("tbody", {}, body));
+  const table = html("table", {}, html("thead", {}, html("tr", {}, cells("th", columns.map(heading)))), html("tbody", {}, body));
   return html("div", { class: "scroll", tabindex: 0 }, table);
 }
 
@@ -145,9 +140,36 @@ function pooled(whole, systems) {
   return { ...whole, cells: Object.fromEntries(cells) };
 }
 
-function scoreFigure(by, systems) {
-  const rows = systems.map((system) => ({ [capital(by)]: system.name, ...system.cells }));
-  const meanings = Object.entries(MEANINGS).filter(([column]) => rows.some((row) => column in row));
+function seriesFigures(series) {
+  if (series.length === 0) return null;
+  const steps = series.flatMap((run) => run.steps);
+  const across = { ticks: roundTicks(Math.max(...steps)), format: compact, label: "training step" };
+  const line = (run, values, name, colour) => ({ name, colour: colour % MOST_SERIES, points: values.map((value, at) => [run.steps[at], value].flat()) });
+  const chart = (title, lines, up) => {
+    const points = lines.flatMap((each) => each.points);
+    const key = lines.length > 1 && html("ul", { class: "key" }, lines.map((each) => lineKey(each.name, each.colour, 0)));
+    return points.length > 0 && figure(title, lineChart(lines, across, up(points)), key);
+  };
+  const fromZero = (points) => ({ ticks: roundTicks(Math.max(1, ...points.map((point) => point[1]))), format: compact });
+  return html(
+    "section",
+    { class: "charts" },
+    chart("pass@1 by step", series.map((run, at) => line(run, run.scores, run.name || "pass@1", at)), sharesAround),
+    chart(`Mean ${series[0].unit} by step`, series.map((run, at) => line(run, run.lengths, run.name || run.unit, at)), fromZero),
+    series.map((run) => {
+      const lines = Object.entries(run.outcomes).map(([name, shares], at) => line(run, shares, name, at + 1));
+      return chart(`${Object.keys(run.outcomes).length === 1 ? capital(lines[0].name) : "Outcomes"} by step ${run.name}`, lines, sharesAround);
+    }),
+  );
+}
+
+function taskFigure(tasks) {
+  return tasks.length > 0 && html("section", { class: "tasks" }, html("h2", {}, "pass@1 by task"), figureTable(tasks));
+}
+
+function scoreFigure(by, systems, allMeanings) {
+  const rows = systems.map((system) => ({ [by]: system.name, ...system.cells }));
+  const meanings = Object.entries(allMeanings).filter(([column]) => rows.some((row) => column in row));
   return html("div", { class: `scores ${Object.keys(rows[0]).length > 7 ? "wide" : ""}` }, html("h2", {}, meanings.length > 0 ? "Scores" : "Counts"), figureTable(rows), meanings.length > 0 && hint(meanings.map(([, meaning]) => meaning).join(" ")));
 }
 

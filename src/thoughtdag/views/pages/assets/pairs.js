@@ -34,22 +34,23 @@ function winFigure(pair, pick) {
   return figure("Problems won and lost", stackedBar(bar), html("ul", { class: "key" }, key), factList(ids, "table"));
 }
 
-function pairFigures(pairs, pair, choose, pick) {
+function pairFigures({ pairs, correction }, pair, choose, pick) {
   const row = (each) => ({
     Pair: button(pairName(each), () => choose(each), { class: "choice", "aria-current": String(each === pair) }),
     Points: each.difference && points(each.difference[0]),
     "95% interval": each.difference && `${points(each.difference[1])} to ${points(each.difference[2])}`,
-    p: each.p == null ? null : each.p < 0.001 ? "< 0.001" : each.p.toFixed(3),
+    p: each.p,
     Wins: each.wins[1],
     Losses: each.wins[0],
     Problems: each.shared,
+    Mostly: each.cause || null,
   });
   return [
-    pairs.length > 1 && html("section", { class: "pairs" }, figureTable(pairs.map(row)), hint(`No p-value is corrected for there being ${pairs.length} pairs.`)),
+    pairs.length > 1 && html("section", { class: "pairs" }, figureTable(pairs.map(row)), hint(correction)),
     html(
       "section",
       { class: "pair" },
-      html("div", { class: "verdict" }, html("h2", {}, pair.verdict), pair.shared > 0 && hint(pair.facts.map(([label, fact]) => `${label}: ${fact}.`).join(" "))),
+      html("div", { class: "verdict" }, html("h2", {}, pair.verdict), Boolean(pair.gap) && html("p", { class: "gap" }, pair.gap), pair.shared > 0 && hint(pair.facts.map(([label, fact]) => `${label}: ${fact}.`).join(" "))),
       pair.difference && [differenceFigure(pair), winFigure(pair, pair.problems.length > 0 && pick)],
     ),
   ];

@@ -14,8 +14,8 @@ class ReportPage {
     const by = report.groupings.map(([name]) => name).join(" or ");
     this.chooser = by && html("select", { "aria-label": capital(by), change: () => this.changed({ system: this.chooser.value }) }, html("option", { value: "" }, `Every ${by}`), options);
     [this.facts, this.pairs, this.figures, this.table] = ["", "part", "part", "table-part"].map((name) => html("div", { class: name }));
-    const heading = html("div", { class: "title" }, html("h1", {}, report.title), !report.pairs && this.chooser, themeButton());
-    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts, report.notes.map((note) => hint(note))), report.notices.map(notice), this.pairs, this.figures, this.table);
+    const heading = html("div", { class: "title" }, html("h1", {}, report.title), !this.#listsProblems() && this.chooser, themeButton());
+    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts, report.notes.map((note) => hint(note))), report.notices.map(notice), seriesFigures(report.series), taskFigure(report.tasks), this.pairs, this.figures, this.table);
   }
 
   read(wanted) {
@@ -59,6 +59,10 @@ class ReportPage {
     if (this.chooser) this.chooser.value = this.system?.key ?? "";
   }
 
+  #listsProblems() {
+    return Boolean(this.report.pairs?.some((pair) => pair.problems.length > 0));
+  }
+
   #jump(changes) {
     this.changed({ q: null, sort: null, ...changes });
     this.table.scrollIntoView();
@@ -69,25 +73,25 @@ class ReportPage {
     const hadFocus = this.pairs.contains(document.activeElement);
     const top = this.pairs.querySelector(".scroll")?.scrollTop;
     const choose = (pair) => this.changed({ pair: pairName(pair), show: null });
-    refill(this.pairs, pairFigures(this.report.pairs, this.pair, choose, (show) => this.#jump({ list: null, system: null, show })));
+    refill(this.pairs, pairFigures(this.report, this.pair, choose, (show) => this.#jump({ list: null, system: null, show })));
     this.pairs.querySelector(".scroll")?.scrollTo(0, top);
     if (hadFocus) this.pairs.querySelector('[aria-current="true"]')?.focus({ preventScroll: true });
   }
 
   #drawFigures() {
-    const { whole, groupings, shapes, facts, rows, pairs } = this.report;
+    const { whole, groupings, shapes, facts, rows, meanings } = this.report;
     const [by, all] = groupings[0] ?? ["", [whole]];
     const systems = this.system ? [this.system] : all;
     const counts = this.system ?? whole;
     const sizes = counts ? [["Traces", counts.traces.toLocaleString("en")], ["Problems", counts.problems.toLocaleString("en")]] : [];
     const score = systems.length === 1 && systems[0].cells["pass@1"] ? [["pass@1", systems[0].cells["pass@1"]]] : [];
     refill(this.facts, factList([...score, ...sizes, ...facts], "facts"));
-    const pick = (system, outcome) => this.#jump({ list: pairs && "traces", system: system.key, show: outcomeFilter(outcome) });
+    const pick = (system, outcome) => this.#jump({ list: this.#listsProblems() ? "traces" : null, system: system.key, show: outcomeFilter(outcome) });
     const scored = this.system || !whole || all.includes(whole) ? systems : [...systems, pooled(whole, systems)];
     refill(
       this.figures,
       outcomeFigures(systems, rows.length > 0 && pick),
-      html("section", { class: "charts" }, chartFigures(systems), scoreFigure(this.system?.by ?? (by || "system"), scored)),
+      html("section", { class: "charts" }, chartFigures(systems), scoreFigure(this.system?.by ?? (by || "system"), scored, meanings)),
       !this.system && shapeFigure(shapes),
     );
   }
@@ -98,7 +102,7 @@ class ReportPage {
     const hadFocus = this.table.contains(document.activeElement);
     const tab = (label, list, own) => button(label, () => this.changed({ list, system: null, show: null, q: null, sort: null }), { "aria-pressed": String(listing === own) });
     const title = problems ? html("div", { class: "group" }, tab("Problems", null, problems), tab("Traces", "traces", this.traces)) : html("h2", {}, "Traces");
-    const chooser = this.report.pairs && listing === this.traces && this.chooser;
+    const chooser = this.#listsProblems() && listing === this.traces && this.chooser;
     refill(this.table, html("div", { class: "toolbar" }, title, chooser, listing.toolbar), listing.frame);
     if (hadFocus) this.table.querySelector('[aria-pressed="true"]')?.focus({ preventScroll: true });
   }

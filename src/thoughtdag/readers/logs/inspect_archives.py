@@ -21,22 +21,24 @@ _PIECE = 1 << 12
 """Bytes to read at a time. zipfile unpacks all that it reads at once, also where a member's stated size is a lie."""
 
 
-def archive_rows(file: InputFile, headers: tuple[str, ...], folder: str) -> Iterator[Row]:
-    """The first of `headers` that the archive has, and then each member of `folder`, in the order of their numbers."""
+def archive_rows(file: InputFile) -> Iterator[Row]:
+    """The log's header, its reductions if it has any, and then each sample, in the order of their numbers."""
     try:
         archive = zipfile.ZipFile(file.binary)
     except zipfile.BadZipFile as error:
         raise InputError(f"{file.name} is not a whole archive. It may still be being written.") from error
     members = {info.filename: info for info in archive.infolist()}  # of two with one name, the later stands
-    if (header := next((name for name in headers if name in members), None)) is None:
+    if (header := next((name for name in ("header.json", "_journal/start.json") if name in members), None)) is None:
         raise InputError(f"{file.name} is not text. Save it as JSON, JSON Lines, CSV, Parquet or plain text.")
-    names = [header, *sorted((name for name in members if re.match(f"{folder}/.*json$", name)), key=_by_number)]
+    samples = sorted((name for name in members if re.match("samples/.*json$", name)), key=_by_number)
+    names = [header, *({"reductions.json"} & members.keys()), *samples]
     sizes = [members[name].file_size for name in names]
-    check_growth(file, sum(sizes), max(sizes))
+    check_growth(file.name, file.size, sum(sizes), max(sizes))
     for name in names:
         try:
             with archive.open(members[name]) as member:
-                yield Row(Fields(json.loads(b"".join(iter(lambda: member.read(_PIECE), b"")))), 0)
+                value = json.loads(b"".join(iter(lambda: member.read(_PIECE), b"")))
+            yield Row(Fields({"reductions": value} if name == "reductions.json" else value), 0)
         except (zipfile.BadZipFile, zlib.error, ZstdError, ValueError, TypeError, RuntimeError, EOFError) as error:
             yield Row(Fields(), 0, name, f"The member {name} cannot be read: {error}.")
 
