@@ -12,6 +12,7 @@ from support.places import ROOT
 from thoughtdag import InputError, export, read_reply, read_traces
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.stats.rows import RowTable, row_of
+from thoughtdag.auditing.stats.tally import summarise
 from thoughtdag.readers.fields import TRACE_FORMATS, USUAL_NAMES
 from thoughtdag.views.exports.export import TARGETS
 

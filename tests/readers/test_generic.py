@@ -101,3 +101,9 @@ def test_a_file_of_something_else_in_a_folder_is_passed_over_aloud(cli):
 def test_a_cell_without_a_value_is_no_gold_answer(gold):
     (trace,) = audit(write("a.jsonl", {"question": "How many?", "response": "The answer is 2.", "gold": gold})).traces
     assert (trace.outcome, trace.trace.gold) == (None, None)
+
+
+def test_a_row_of_totals_is_not_a_wrong_answer():
+    Path("a.csv").write_text("id;question;gold;response\n1;Q;1 250,5;1250.5\nTotal;;1 250,5;\n")
+    summary = audit("a.csv").summary
+    assert (summary.scored, summary.lost, summary.pass_at_1.value) == (1, 1, 1)

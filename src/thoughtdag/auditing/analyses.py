@@ -36,8 +36,8 @@ def loop_at(audit: "TraceAudit") -> float | None:
 
 
 def false_thoughts(audit: "TraceAudit") -> int | None:
-    is_checked = audit.thinking and any(step.status != "unchecked" for step in audit.thinking.steps)
-    return len(audit.thinking.refuted) if audit.thinking and is_checked else None
+    is_checked = audit.thinking and any(step.status != "unchecked" for step in audit.thinking.unlinked)
+    return len(audit.thinking.false_steps) if audit.thinking and is_checked else None
 
 
 def right_answer_left(audit: "TraceAudit") -> Finding | None:
@@ -45,7 +45,7 @@ def right_answer_left(audit: "TraceAudit") -> Finding | None:
     if not (thinking and thinking.history.is_left and thinking.history.right_step is not None):
         return None
     step, message = (
-        thinking.steps[thinking.history.right_step],
+        thinking.unlinked[thinking.history.right_step],
         "The thinking declared the right answer here, and left it.",
     )
     return finding("right-answer-left", message, step.id, audit.trace.line, step.text)

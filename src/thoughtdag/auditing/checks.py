@@ -44,6 +44,8 @@ class StepVerdicts:
     @property
     def gravest(self) -> tuple[str, StepCheck]:
         """The deciding check's name and verdict. One refutation outweighs any number of verifications."""
+        if len(self.verdicts) == 1:
+            return next(iter(self.verdicts.items()))
         order = ("refuted", "verified", "unchecked")
         return min(self.verdicts.items(), key=lambda each: order.index(each[1].status), default=("", _UNCHECKED))
 
@@ -87,7 +89,9 @@ def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row)
     """Run the checks on steps given by id. Each check's row also has their `ids`, and their `statuses` so far."""
     found, texts = {id: StepVerdicts() for id in steps}, list(steps.values())
     for name, check in checks.items() if steps else ():
-        whole = {**row, "steps": texts, "ids": list(steps), "statuses": [each.status for each in found.values()]}
+        whole = {**row, "steps": texts, "ids": list(steps)}
+        if check is not math:
+            whole["statuses"] = [each.status for each in found.values()]
         for checked, result in zip(found.values(), results_of_check(name, check, texts, whole), strict=True):
             if isinstance(result, Opinion):
                 checked.opinions.append(result)

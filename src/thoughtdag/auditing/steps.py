@@ -1,7 +1,7 @@
 """The audit of each step of the thinking or the reply: its kind, its parents, its verdict, and its fate if false."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from thoughtdag.auditing.checks import MATH, StepVerdicts, statements_of
@@ -68,16 +68,14 @@ def step_audits(
 ) -> tuple[StepAudit, ...]:
     ids, found = list(steps), []
     for id, kind, own in zip(ids, kinds, parents, strict=True):
-        (name, verdict), (fate, at) = checked.get(id, StepVerdicts()).gravest, fates.get(id, (None, None))
-        about = (
-            fate.kind if fate else None,
-            at,
-            verdict.witness or None,
-            None if verdict.status == "unchecked" else name,
-        )
-        found.append(
-            StepAudit(id, part, steps[id], kind, tuple(ids[each] for each in own), inferred, verdict.status, *about)
-        )
+        name, verdict = checked[id].gravest if id in checked else StepVerdicts().gravest
+        step = StepAudit(id, part, steps[id], kind, tuple(map(ids.__getitem__, own)), inferred, verdict.status)
+        if verdict.status != "unchecked":
+            fate, at = fates.get(id, (None, None))
+            step = replace(
+                step, fate=fate.kind if fate else None, corrected_at=at, witness=verdict.witness or None, check=name
+            )
+        found.append(step)
     return tuple(found)
 
 

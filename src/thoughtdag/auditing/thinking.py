@@ -1,9 +1,11 @@
 """The audit of one trace's thinking: its steps, its episodes, how its answer changed, and its false steps."""
 
 import bisect
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import cast
 
 from thoughtdag.auditing.checks import Check, StepVerdicts, check_texts
 from thoughtdag.auditing.steps import Fates, StepAudit, reply_fates, step_audits
@@ -13,7 +15,7 @@ from thoughtdag.graph.findings import finding
 from thoughtdag.thinking.answer_history import History, history_of
 from thoughtdag.thinking.candidates import CandidateAnswer, candidates_of
 from thoughtdag.thinking.episodes import Episode, episodes_of
-from thoughtdag.thinking.kinds import kinds_of
+from thoughtdag.thinking.kinds import Kind, kinds_of
 from thoughtdag.thinking.loops import loop_start
 from thoughtdag.thinking.parents import infer_parents
 from thoughtdag.thinking.steps import split_steps
@@ -29,7 +31,6 @@ class ThinkingAudit:
     Steps are referred to by their positions in `steps`.
 
     Attributes:
-        steps: With the ids t1, t2 and so on. Joined, their texts give back the thinking.
         episodes: Runs of steps with one purpose, each with `kind`, `title`, `first` and `last`.
         candidates: The answers that the thinking declares, each with its `step` and `answer`.
         history: Where the final answer was first written (`first_step`), and where a right one was declared
@@ -42,7 +43,8 @@ class ThinkingAudit:
         [('t1', 'corrected')]
     """
 
-    steps: tuple[StepAudit, ...]
+    unlinked: tuple[StepAudit, ...] = field(repr=False)
+    """The steps without their parents, which take long to infer and are seldom asked for."""
     episodes: tuple[Episode, ...]
     candidates: tuple[CandidateAnswer, ...]
     history: History
@@ -58,18 +60,31 @@ class ThinkingAudit:
         """The share of the characters up to where the final answer is first written."""
         return self.history.first_at
 
+    @functools.cached_property
+    def steps(self) -> tuple[StepAudit, ...]:
+        """The steps, with the ids t1, t2 and so on. Joined, their texts give back the thinking."""
+        steps = self.unlinked
+        parents = infer_parents([step.text for step in steps], [cast(Kind, step.kind) for step in steps])
+        return tuple(
+            replace(step, parents=tuple(steps[at].id for at in own)) for step, own in zip(steps, parents, strict=True)
+        )
+
     @property
     def refuted(self) -> tuple[StepAudit, ...]:
         """The steps that a check found false."""
-        return tuple(step for step in self.steps if step.status == "refuted")
+        return tuple(step for step in self.steps if step.status == "refuted") if self.false_steps else ()
+
+    @functools.cached_property
+    def false_steps(self) -> tuple[StepAudit, ...]:
+        return tuple(step for step in self.unlinked if step.status == "refuted")
 
     def counts(self) -> dict[str, int]:
         """What a summary adds up."""
-        fates, kinds = [step.fate for step in self.refuted], [episode.kind for episode in self.episodes]
+        fates, kinds = [step.fate for step in self.false_steps], [episode.kind for episode in self.episodes]
         return {
             "characters": self.characters,
-            "steps": len(self.steps),
-            "checked": sum(step.status != "unchecked" for step in self.steps),
+            "steps": len(self.unlinked),
+            "checked": sum(step.status != "unchecked" for step in self.unlinked),
             "refuted": len(fates),
             "corrected": fates.count("corrected"),
             "carried": fates.count("carried"),
@@ -81,12 +96,12 @@ class ThinkingAudit:
 
     def places(self) -> list[float]:
         """Where each step starts, as a share of the characters; and last, 1."""
-        ends = itertools.accumulate((len(step.text) for step in self.steps), initial=0)
+        ends = itertools.accumulate((len(step.text) for step in self.unlinked), initial=0)
         return [end / max(1, self.characters) for end in ends]
 
     def findings(self, trace: Trace) -> Iterator[Finding]:
         """Thinking may be wrong on the way, so a false step is an error only if it reaches the answer."""
-        for step in self.refuted:
+        for step in self.false_steps:
             if step.fate == "carried":
                 message = f"{step.witness}, and the answer rests on it"
                 yield finding("false-statement", message, step.id, trace.line, step.text)
@@ -103,10 +118,10 @@ class ThinkingAudit:
         places, history = self.places(), self.history
 
         def named(position: int | None) -> str | None:
-            return None if position is None else self.steps[position].id
+            return None if position is None else self.unlinked[position].id
 
         return {
-            "steps": len(self.steps),
+            "steps": len(self.unlinked),
             "characters": self.characters,
             "inferred": True,
             "first_answer_at": self.first_answer_at,
@@ -123,30 +138,27 @@ class ThinkingAudit:
                 {"step": named(each.step), "at": places[each.step + 1], "answer": each.answer, "stated": each.stated}
                 for each in self.candidates
             ],
-            "checked": sum(step.status != "unchecked" for step in self.steps),
+            "checked": sum(step.status != "unchecked" for step in self.unlinked),
             "refuted": [
                 {name: step.to_json()[name] for name in ("id", "witness", "check", "fate", "corrected_at")}
-                for step in self.refuted
+                for step in self.false_steps
             ],
         }
 
 
 def audit_thinking(
-    trace: Trace, text: str, reply: Mapping[str, StepVerdicts], checks: Mapping[str, Check], row: Row, *, loops: bool
+    trace: Trace, text: str, reply: Mapping[str, StepVerdicts], checks: Mapping[str, Check], row: Row
 ) -> tuple[ThinkingAudit, Fates]:
-    """The thinking's audit, and the fates of the false steps of both parts, since a false value may reach the reply.
-
-    `loops` says that the trace never finished, and ends in a loop.
-    """
+    """The thinking's audit, and the fates of the false steps of both parts, since a false value may reach the reply."""
     texts = split_steps(text[:LONGEST])
     steps = {f"t{number}": step for number, step in enumerate(texts, 1)}
     kinds, candidates = kinds_of(texts), candidates_of(texts, row, trace.answer)
-    start = loop_start(text) if loops else None
+    start = loop_start(text)
     episodes = episodes_of(texts, kinds, candidates, None if start is None else _step_at(texts, start))
     checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
     fates = reply_fates(trace, reply, before=(steps, checked))
     found = ThinkingAudit(
-        step_audits("thinking", steps, kinds, infer_parents(texts, kinds), checked, fates),
+        step_audits("thinking", steps, kinds, [()] * len(texts), checked, fates),
         tuple(episodes),
         tuple(candidates),
         history_of(texts, candidates, row, trace.answer),

@@ -31,9 +31,7 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
     if text.strip():
         from thoughtdag.auditing.thinking import audit_thinking
 
-        thinking, fates = audit_thinking(
-            trace, text, checked, checks, row, loops=outcome == "looping" and not trace.graph
-        )
+        thinking, fates = audit_thinking(trace, text, checked, checks, row)
     else:
         fates = reply_fates(trace, checked)
     reference = reference_of(trace) if outcome in LOSSES and MATH in checks else None

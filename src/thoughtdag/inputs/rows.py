@@ -18,7 +18,7 @@ NO_VALUE = re.compile(r"|NaN|nan|<NA>|(?i:#?n/a)|#N/D|#NV|#[^\W\d]{3}[\w/]*[!?]|
 
 _INDEX = re.compile(r"-?\d{1,9}")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
-_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+|\d+)(?:,\d+)?\s?[%€]?")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:[.\s]\d{3})+|\d+)(?:,\d+)?\s?[%€]?")
 
 
 class Fields(dict[str, Json]):
@@ -52,7 +52,7 @@ class Fields(dict[str, Json]):
         if isinstance(value, str) and NO_VALUE.fullmatch(value.strip()):
             return None
         if self.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value.strip()):
-            return value.replace(".", "").replace(",", ".")
+            return re.sub(r"(?<=\d)[.\s](?=\d)", "", value).replace(",", ".")
         return value
 
 

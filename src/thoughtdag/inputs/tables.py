@@ -18,7 +18,7 @@ HEADER_WITHIN = 20
 _SEPARATORS = ",;\t|"
 # Numbers that can be read only one way. 1,250 and 1.250 are neither.
 _SURELY = {
-    ",": re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:\.\d{3})+|\d+),\d+\s?[%€]?"),
+    ",": re.compile(r"-?(?![1-9]\d{0,2},\d{3}(?!\d))(?:\d{1,3}(?:[.\s]\d{3})+|\d+),\d+\s?[%€]?"),
     ".": re.compile(r"-?(?![1-9]\d{0,2}\.\d{3}(?!\d))(?:\d{1,3}(?:,\d{3})+|\d+)\.\d+|-?\d{1,3}(?:,\d{3}){2,}"),
 }
 _EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")

@@ -3,19 +3,23 @@
 Refuting a correct step is worse than missing an error, so a step that is in doubt stays unchecked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from thoughtdag.errors import InputError
-from thoughtdag.maths.checks.conventions import conventions
+from thoughtdag.maths.checks.accusations import explained
+from thoughtdag.maths.checks.calculations import quick_look
+from thoughtdag.maths.checks.conventions import Conventions, conventions, named_moduli
 from thoughtdag.maths.checks.hedges import is_rejected, is_rejected_at_once, is_tried
 from thoughtdag.maths.checks.knowledge import Knowledge, merged
-from thoughtdag.maths.checks.step_reader import StepReader
-from thoughtdag.maths.checks.verdicts import Fails, FalseValue, Holds, Loose
+from thoughtdag.maths.checks.step_reader import MOST_CHARACTERS, StepReader
+from thoughtdag.maths.checks.verdicts import FalseValue, Holds, Loose, StatementVerdict
 from thoughtdag.maths.grammar.statements import Statement
 
-_STEPS_IN_SIGHT, _CHARACTERS_IN_SIGHT = 40, 500
+LONGEST_CHAIN = 30
+"""Steps with an equation. A longer solution with no declared parents reuses its variables, as thinking does."""
+_STEPS_AHEAD = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,9 @@ class StepCheck:
     witness: str = ""
     warnings: tuple[str, ...] = ()
     false_values: tuple[FalseValue, ...] = field(default=(), repr=False, compare=False)
+
+
+_VERIFIED, _UNCHECKED = StepCheck("verified"), StepCheck("unchecked")
 
 
 def check_step(text: str) -> StepCheck:
@@ -69,9 +76,9 @@ def check_steps(
         steps: The text of each step.
         parents: For each step, the indices (from 0) of the earlier steps that it depends on. Default: the one before.
         problem: The problem's text. It is not checked, but gives values, and conventions such as a base or a modulus.
-        alone: For free-form thinking, which reuses its variables: no step inherits a value or an equation, and
-            `parents` is ignored. Nearby steps can only prevent a refutation, by naming a modulus or by calling the
-            statement a contradiction.
+        alone: For free-form thinking, which reuses its variables and tries things out. Only calculations that are
+            all numbers are checked, and `parents` is ignored. So it is, too, where `parents` is None and more
+            than 30 steps have an equation.
 
     Returns:
         One verdict for each step, in order.
@@ -83,9 +90,22 @@ def check_steps(
         >>> [check.status for check in check_steps(["x = 3", "So 2x = 7."])]
         ['unchecked', 'refuted']
     """
-    if alone:
-        partial = Knowledge(conventions(problem, is_problem=True), is_partial=True)
-        return [_check_alone(steps, position, partial) for position in range(len(steps))]
+    if alone or (parents is None and sum("=" in step for step in steps) > LONGEST_CHAIN):
+        given = conventions(problem, is_problem=True)
+        checks = [_check_alone(steps, position, given) for position in range(len(steps))]
+    else:
+        checks = _check_in_order(steps, parents, problem)
+    if not (values := [value for check in checks for value in check.false_values]):
+        return checks
+    # A convention holds for the whole trace, however far from a calculation it is named.
+    excused = explained(values, {*named_moduli(problem), *named_moduli(" ".join(steps))})
+    return [
+        StepCheck("unchecked", "", check.warnings) if check.false_values and excused >= {*check.false_values} else check
+        for check in checks
+    ]
+
+
+def _check_in_order(steps: Sequence[str], parents: Sequence[Sequence[int]] | None, problem: str) -> list[StepCheck]:
     if parents is None:
         parents = [range(max(0, position - 1), position) for position in range(len(steps))]
     first_child, last_child = _children(parents, len(steps))
@@ -99,7 +119,8 @@ def check_steps(
         if (child := first_child.get(position)) is not None:
             sequel = read_ahead[child] = read_ahead.get(child) or StepReader(steps[child])
         inherited = merged([handed_on[parent] for parent in parents[position]] or [given])
-        checks.append(_summary(reading, inherited, sequel))
+        following = _following(steps, position) if child == position + 1 else sequel.text if sequel else ""
+        checks.append(_summary(reading, reading.verdicts(inherited, sequel), following, is_rejected))
         if position in last_child:
             handed_on[position] = reading.knowledge
         for parent in parents[position]:
@@ -108,21 +129,15 @@ def check_steps(
     return checks
 
 
-def _check_alone(steps: Sequence[str], position: int, given: Knowledge) -> StepCheck:
-    sequel = StepReader(steps[position + 1]) if position + 1 < len(steps) else None
-    check = _summary(StepReader(steps[position]), given, sequel)
-    if check.false_values:
-        earlier = (step[-_CHARACTERS_IN_SIGHT:] for step in steps[max(0, position - _STEPS_IN_SIGHT) : position])
-        moduli = conventions(" ".join(earlier)).moduli
-        if all(any(_is_reduced(value, modulus) for modulus in moduli) for value in check.false_values):
-            return StepCheck("unchecked", warnings=check.warnings)
-    return check
+def _check_alone(steps: Sequence[str], position: int, given: Conventions) -> StepCheck:
+    if (look := quick_look(steps[position][:MOST_CHARACTERS])) != "doubt":
+        return _VERIFIED if look == "holds" and len(steps[position]) <= MOST_CHARACTERS else _UNCHECKED
+    reading = StepReader(steps[position])
+    return _summary(reading, reading.calculations(given), _following(steps, position), is_rejected_at_once)
 
 
-def _is_reduced(value: FalseValue, modulus: int) -> bool:
-    """`3^4 = 4`, some steps after "modulo 7"."""
-    is_smaller = abs(value.stated) < modulus or (modulus > 10 and 2 * abs(value.stated) < abs(value.true))
-    return is_smaller and (value.true - value.stated) % modulus == 0
+def _following(steps: Sequence[str], position: int) -> str:
+    return "\n".join(step[:300] for step in steps[position + 1 : position + 1 + _STEPS_AHEAD])
 
 
 def _children(parents: Sequence[Sequence[int]], count: int) -> tuple[dict[int, int], dict[int, int]]:
@@ -139,14 +154,19 @@ def _children(parents: Sequence[Sequence[int]], count: int) -> tuple[dict[int, i
     return first, last
 
 
-def _summary(reading: StepReader, inherited: Knowledge, sequel: StepReader | None) -> StepCheck:
+def _summary(
+    reading: StepReader,
+    verdicts: Iterable[tuple[Statement, StatementVerdict]],
+    following: str,
+    rejects: Callable[[Statement, str], bool],
+) -> StepCheck:
     failures, warnings, holds, doubted = [], [], False, not reading.is_whole
-    for statement, verdict in reading.verdicts(inherited, sequel):
+    for statement, verdict in verdicts:
         if isinstance(verdict, Holds):
             holds = True
         elif isinstance(verdict, Loose):
             warnings.append(verdict.warning)
-        elif verdict and _is_asserted(statement, verdict, sequel.text if sequel else "", inherited):
+        elif verdict and not is_tried(statement) and (verdict.firm or not rejects(statement, following)):
             failures.append(verdict)
         else:
             doubted = True
@@ -154,8 +174,3 @@ def _summary(reading: StepReader, inherited: Knowledge, sequel: StepReader | Non
         values = tuple(failure.value for failure in failures if failure.value)
         return StepCheck("refuted", failures[0].witness, tuple(warnings), values)
     return StepCheck("verified" if holds and not doubted else "unchecked", "", tuple(warnings))
-
-
-def _is_asserted(statement: Statement, failure: Fails, sequel: str, inherited: Knowledge) -> bool:
-    rejects = is_rejected_at_once if inherited.is_partial and failure.is_calculation else is_rejected
-    return not is_tried(statement) and (failure.firm or not rejects(statement, sequel))

@@ -171,6 +171,7 @@ def _described(trace: Trace, written: Generation) -> Trace:
     id, problem_id = identifier(written.id), identifier(written.problem_id)
     if id is None and problem_id is not None:
         id = "/".join(filter(None, [problem_id, identifier(written.labels.get("sample_id"))]))
+    labels = {name: v.strip() if isinstance(v, str) else v for name, v in written.labels.items() if v is not None}
     described = replace(
         trace,
         answer=stated_answer(written.answer) or trace.answer,
@@ -178,7 +179,7 @@ def _described(trace: Trace, written: Generation) -> Trace:
         id=id or "",
         problem_id=problem_id or trace.problem_id,
         findings=(*written.findings, *trace.findings),
-        labels={name: value for name, value in written.labels.items() if value is not None} | trace.labels,
+        labels=labels | trace.labels,
         row={**written.row, **({"choices": list(written.choices)} if written.choices else {})},
     )
     return with_gold(described, written.gold)

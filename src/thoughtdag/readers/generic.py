@@ -64,7 +64,14 @@ class GenericReader:
         for written, fields in self._outputs(row):
             written = replace(written, line=row.line)
             described = self.described(written, fields)
+            if self._is_no_record(described, fields):
+                message = "This row has no problem and no reply, like a row of totals."
+                written = described = replace(described, findings=(finding("no-steps", message, None, row.line),))
             yield replace(described, gold=None) if _has_error(written) else described
+
+    def _is_no_record(self, written: Generation, fields: Fields) -> bool:
+        is_blank = written.text == "" and not (written.problem or written.error or written.findings or written.calls)
+        return is_blank and fields.name_of(*self._reading.names("problem")) is not None
 
     def described(self, written: Generation, fields: Fields, *, only: Iterable[str] | None = None) -> Generation:
         """The generation with its problem, gold answer and so on from the record. `only` limits which."""

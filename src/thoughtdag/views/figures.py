@@ -7,6 +7,7 @@ from thoughtdag.auditing.comparison import Comparison, System
 from thoughtdag.auditing.stats.intervals import LEVEL, Estimate, Tested
 from thoughtdag.auditing.stats.pairs import Pair
 from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
+from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.strings import counted, money, shorten
 
 OUTCOME_NAMES = {"no-answer": "no answer", "failed": "failed request"}
@@ -26,6 +27,7 @@ _LEVEL_IN = {
     "errors an answer": " in errors",
 }
 _MOST_LABELS = 4
+_LAST_WORDS = 60
 
 
 def percent(estimate: Estimate | None) -> str:
@@ -250,3 +252,16 @@ def _surely_best(systems: Sequence[System], pairs: Sequence[Pair]) -> str:
 def warnings_of(summaries: Mapping[str, Summary]) -> list[str]:
     lost = [f"{name}: not scored: {left_out(each)}." for name, each in summaries.items() if each.lost]
     return lost + [f"{name}: {warning}" for name, each in summaries.items() for warning in each.warnings]
+
+
+def what_was_found(audit: TraceAudit) -> dict[str, str]:
+    """For a trace that was lost: where it stops, or that nothing in it is known to be false."""
+    output = audit.trace.output
+    if output and audit.outcome in ("unfinished", "looping"):
+        part, text = ("reply", output.reply) if output.reply.strip() else ("thinking", output.thinking)
+        ending = " ".join(text[-_LAST_WORDS:].split())
+        return {"Stops": f"in its {part}, after {counted(len(text), 'character')}, at “…{ending}”"}
+    is_refuted = audit.refuted or (audit.thinking and audit.thinking.false_steps)
+    if audit.outcome == "wrong" and not is_refuted and audit.suspect is None:
+        return {"Found": "nothing. No step was refuted, and none is suspected."}
+    return {}

@@ -9,6 +9,7 @@ from thoughtdag.auditing.stats.rows import RowResult
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.strings import counted, shorten
+from thoughtdag.views.figures import what_was_found
 from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.story import StoryLine, story_of
 from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes
@@ -117,6 +118,7 @@ def _about_audit(audit: TraceAudit) -> dict[str, str | None]:
         "Answer": as_formula(trace.answer or "none") + _VERDICTS.get(outcome, ""),
         "Gold": as_formula(trace.gold or ""),
         "Outcome": _ENDINGS.get(outcome),
+        **what_was_found(audit),
         "Harness": f"calls it {'right' if audit.recorded else 'wrong'}, {ours}" if differs else None,
         "Rests on" if trace.declares_parents else "Follows": f"✗ refuted step {standing}" * bool(standing),
         "Closeness": None if audit.closeness is None else f"{audit.closeness:.2f}",

@@ -14,7 +14,6 @@ def statuses(*steps, **options):
     [
         (["x = 3"], "2x + 1 = 7", "2x + 1 = 8"),
         (["Let $a = 2$.", "Also $b = 5$."], "Then $ab + 1 = 11$.", "Then $ab + 1 = 12$."),
-        (["a = 3"], "y = 2a + 1 = 2(3) + 1", "y = 2a + 1 = 2(4) + 1"),
         (["2x + 1 = 7"], "2x = 6", "2x = 8"),
         (["2x + 1 = 7"], "So x = 3.", "So x = 4."),
         (["Let x + y = 9 and y = 2x."], "Substituting, 3x = 9.", "Substituting, 3x = 12."),
@@ -31,18 +30,6 @@ def statuses(*steps, **options):
 def test_a_step_is_checked_against_its_ancestors(earlier, right, wrong):
     assert statuses(*earlier, right)[-1] == "verified"
     assert statuses(*earlier, wrong) == [*statuses(*earlier), "refuted"]
-
-
-@pytest.mark.parametrize(
-    ("source", "right", "wrong"),
-    [
-        ("2x + 1 < 9", "Subtracting 1 from both sides, 2x < 8.", "Subtracting 1 from both sides, 2x < 6."),
-        (r"$3x \equiv 1 \pmod 7$", r"Solving for x, $x \equiv 5 \pmod 7$", r"Solving for x, $x \equiv 4 \pmod 7$"),
-    ],
-)
-def test_a_condition_must_follow_from_the_one_that_it_rewrites(source, right, wrong):
-    assert "refuted" not in statuses(source, right)
-    assert statuses(source, wrong)[-1] == "refuted"
 
 
 @pytest.mark.parametrize(

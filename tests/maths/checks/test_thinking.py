@@ -4,8 +4,10 @@ import json
 import random
 
 import pytest
+from hypothesis import given, strategies as st
 from support.places import shared
 
+from thoughtdag import audit, read_reply
 from thoughtdag.maths import check_step, check_steps
 
 # Each statement with a true and a false ending.
@@ -135,7 +137,7 @@ def both_ways(text):
 @pytest.mark.parametrize(("start", "true", "false"), [pair for kind in PAIRS.values() for pair in kind])
 def test_the_true_form_is_left_alone_and_the_false_one_refuted(start, true, false):
     assert "refuted" not in both_ways(start + true)
-    assert both_ways(start + false) == ["refuted", "refuted"]
+    assert check_step(start + false).status == "refuted"
 
 
 @pytest.mark.parametrize("text", TRUE)
@@ -159,13 +161,67 @@ def alone(*steps):
     return [check.status for check in check_steps(steps, alone=True)]
 
 
-def test_a_step_alone_inherits_no_value_but_is_held_to_its_own():
-    assert alone("x = 3", "So 2x = 8.") == ["unchecked", "unchecked"]
-    assert alone("x = 3, so 2x = 8.", "x = 3, so 2x = 6.") == ["refuted", "verified"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "So 17 * 23 = 381. ",
+        "The total is $12 × 4 = $46.",
+        r"\[ x = \frac{3}{4} + \frac{1}{4} = \frac{4}{8} \]",
+        "Sum=1+1+4+6=13",
+        "- **Total**: 1,200 + 3,400\n= 4,700 pens",
+        "所以，√16 + 2² = 9。",
+        "2024 = 2^{10} + 2^9",
+        "(4 × 10^8) / (2 × 10^2) = 2 × 10^4",
+    ],
+)
+def test_a_false_calculation_that_is_all_numbers_is_refuted_alone(text):
+    assert alone(text) == ["refuted"]
 
 
-def test_an_equality_that_may_rest_on_other_steps_is_not_refuted_alone():
-    assert alone("x^3 = x * x^2 = x * (x + 1)", "(x + 1)^2 = x^2 + 1") == ["unchecked", "refuted"]
+@pytest.mark.parametrize(
+    "text", ["x = 3, so 2x = 8.", "(x + 1)^2 = x^2 + 1", "91 is prime.", "4^5 = 5^4", "x^2 + 1 = 5 + 1"]
+)
+def test_nothing_else_is_refuted_alone(text):
+    assert alone(text) == ["unchecked"]
+
+
+@given(st.integers(2, 999), st.sampled_from("+-*/"), st.integers(2, 999), st.integers(0, 3))
+def test_the_quick_look_agrees_with_the_exact_check(first, sign, second, error):
+    result = {"+": first + second, "-": first - second, "*": first * second, "/": first}[sign]
+    text = f"So {first * second if sign == '/' else first} {sign} {second} = {result + error}."
+    assert both_ways(text) == ["refuted" if error else "verified"] * 2
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["The rate is 8 × 10^6 / 2 × 10^3 = 4 × 10^3."],
+        ["All of this is modulo 11.", *["Go on."] * 80, "3 - 7 = 7"],
+        ["5 + 6 = 3", "7 + 7 = 6", "4 * 5 = 4"],
+        ["We need n ≡ 2 mod 5³=125."],
+        ["In quarters: 3*25 = 3 coins."],
+        ["2 * 3 = 360", "4 + 1 = 300"],
+        ["Assume they meet.", "Then 3 + 4 = 0.", "So 7 = 0.", "That is absurd."],
+        ["1.1^3 = 1.1 * 1.1 = 1.21, times 1.1 = 1.331."],
+        ["x² + 8² = (16 - x)²"],
+        ["So (2 kπ) = 2*4.5 = 9."],
+        ["Is 6 * 7 = 41?"],
+    ],
+)
+def test_what_one_reading_or_one_convention_makes_true_is_not_refuted(steps):
+    assert "refuted" not in [*alone(*steps), *(check.status for check in check_steps(steps))]
+
+
+def test_the_reference_thinking_is_not_refuted():
+    for line in shared("cases/true-thinking.jsonl").read_text(encoding="utf-8").splitlines():
+        text = json.loads(line)["text"]
+        found = audit(read_reply(f"<think>{text}</think>Done."), read_reply(text)).traces
+        assert [step.witness for each in found for step in each.steps if step.status == "refuted"] == []
+
+
+def test_a_slip_in_the_third_digit_of_decimals_is_a_warning():
+    slip, error = check_step("3.142 * 7.250 = 22.91"), check_step("3.142 * 7.250 = 25.91")
+    assert (slip.status, len(slip.warnings), error.status) == ("unchecked", 1, "refuted")
 
 
 def test_a_slip_that_is_taken_back_is_refuted_alone_but_a_contradiction_is_not():

@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from support.logs import graded
 from support.pages import column, ids, labels, save_log, thinker
 
 from thoughtdag import compare
@@ -97,3 +98,12 @@ def test_a_comparison_without_its_traces_says_so(show, logs):
     page = show(compare(*logs))
     expect(page.locator(".notice")).to_contain_text("keep_traces=True")
     expect(page.locator(".pair")).to_contain_text("p8, p9")
+
+
+def test_a_trace_that_is_opened_from_a_problem_names_its_system_and_leads_back(show):
+    page = show(compare(graded("old.jsonl", [1, 0]), graded("new.jsonl", [1, 1]), keep_traces=True))
+    page.locator(".open").first.click()
+    page.get_by_label("Open the trace of new.jsonl").click()
+    expect(page.locator(".facts")).to_contain_text("new.jsonl")
+    page.get_by_text("Back to the problem").click()
+    expect(page.locator("h1")).to_have_text("Problem 1")

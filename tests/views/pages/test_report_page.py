@@ -127,7 +127,7 @@ def test_search_covers_the_whole_problem_and_the_model(show):
 
 def test_search_finds_every_real_problem(show):
     page = show(shared("data/dag-math/parc.jsonl"))
-    page.get_by_role("searchbox").fill("How many")
+    page.get_by_role("searchbox").fill('"How many"')
     expect(page.locator(".matches")).to_have_text("76 traces")
 
 
@@ -283,3 +283,22 @@ def test_an_eval_of_a_task_shows_errors_and_calls(show):
     assert labels(page, "figure:first-child .segment") == ["correct: 4 traces, 100.0%"] * 2
     page.locator(".open").first.click()
     expect(page.locator(".world")).to_contain_text("1, 2, 3")
+
+
+def test_search_takes_several_words_and_the_theme_survives_a_reload(show):
+    problems = ["Red apples in a box?", "Red pears?", "Apples?"]
+    page = show(save_log([{"id": f"q{n}", "problem": text, "response": "4"} for n, text in enumerate(problems)]))
+    page.get_by_role("searchbox").fill("apples red")
+    assert column(page) == ["q0"]
+    page.get_by_label("Light or dark").click()
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def test_a_lost_trace_says_where_it_stops_or_that_nothing_was_found(show):
+    rows = [{"id": "cut", "response": "<think>Let me add"}, {"id": "bare", "response": "The answer is 5."}]
+    page = show(save_log([row | {"gold": 4} for row in rows]))
+    page.locator(".open").first.click()
+    expect(page.locator(".facts")).to_contain_text("in its thinking, after 10 characters")
+    page.get_by_label("Next trace").click()
+    expect(page.locator(".facts")).to_contain_text("No step was refuted, and none is suspected.")

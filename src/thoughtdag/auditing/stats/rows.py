@@ -139,7 +139,7 @@ def row_of(audit: TraceAudit, file: str = "", *, across_files: bool = False, clu
         # Replies that are all broken beyond reading have a PRR of 0, not an unknown one.
         closeness=0.0 if trace.declares_parents and not audit.well_formed else audit.closeness,
         verified=audit.well_formed and "verified" in statuses and "refuted" not in statuses,
-        refuted=bool(audit.refuted or (audit.thinking and audit.thinking.refuted)),
+        refuted=bool(audit.refuted or (audit.thinking and audit.thinking.false_steps)),
         characters=audit.characters,
         tokens=audit.tokens,
         shape=dataclasses.astuple(audit.shape) if audit.shape else (),

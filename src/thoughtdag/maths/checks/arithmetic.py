@@ -16,6 +16,7 @@ from thoughtdag.maths.algebra.arithmetic import (
     subtract,
 )
 from thoughtdag.maths.algebra.rounding import could_be_rounded, within
+from thoughtdag.maths.checks.accusations import is_a_calculation, is_a_slip
 from thoughtdag.maths.checks.exemptions import is_exempt
 from thoughtdag.maths.checks.numeric_labels import is_label
 from thoughtdag.maths.checks.side_pairs import SidePair
@@ -23,7 +24,7 @@ from thoughtdag.maths.checks.tallies import is_tally, is_worked_in_parts
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, Loose, StatementVerdict, false_value
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.statements import Side, split
-from thoughtdag.maths.grammar.trees import Apply, both_signs, lone_numeral, operator_of
+from thoughtdag.maths.grammar.trees import lone_numeral, operator_of
 
 
 def check_values(link: SidePair) -> StatementVerdict:
@@ -36,10 +37,8 @@ def check_values(link: SidePair) -> StatementVerdict:
             return _divisibility(link)
         if link.relation not in "=≈":
             return None
-        if operator_of(link.left.trees[0]) == "()":
-            return _coordinates(link)
-        if any(token.text == "±" for token in link.left.tokens):
-            return _either_sign(link)
+        if operator_of(link.left.trees[0]) == "()" or any(token.text == "±" for token in link.left.tokens):
+            return None
         return _measures(link) or _equality(link)
     except Undecidable:
         return None
@@ -57,12 +56,15 @@ def _equality(link: SidePair) -> StatementVerdict:
         return None
     if is_worked_in_parts(link, left, right):
         return Loose(f"{link.text} works out only a part: the two sides are not equal")
+    if is_a_slip(link, left, right):
+        return Loose(f"{_witness(link, left, right)}, which may come from rounding")
+    if not (link.is_bare or is_a_calculation(link, left)):
+        return None
     is_working = not (link.is_first or link.is_last or lone_numeral(link.right.trees[0]))
     if any(token.text == "°" for token in link.right.tokens):  # shown in degrees, like the other side
         left = min(map(link.value, link.left.trees), key=lambda value: inexact(abs(subtract(value, right))))
-    is_calculation = bool(lone_numeral(link.right.trees[0])) and not link.is_bare
     value = false_value(right, left, link.right)
-    return Fails(_witness(link, left, right), is_working, value, is_calculation)
+    return Fails(_witness(link, left, right), is_working, value)
 
 
 def _witness(link: SidePair, left: Value, right: Value) -> str:
@@ -123,16 +125,6 @@ def _are_fixed(link: SidePair) -> bool:
     )
 
 
-def _either_sign(link: SidePair) -> StatementVerdict:
-    left, right = ([link.value(tree) for tree in both_signs(side.trees[0])] for side in (link.left, link.right))
-    if any(equal(mine, theirs) for mine in left for theirs in right):
-        return HOLDS
-    if len(link.left.trees + link.right.trees) > 2 or "." in link.text or link.relation == "≈":
-        return None
-    left_is, right_is = (" or ".join(map(shown, values)) for values in (left, right))
-    return Fails(f"{link.left.text} is {left_is}, but {link.right.text} is {right_is}")
-
-
 def _order(link: SidePair) -> StatementVerdict:
     values = [(link.value(left), link.value(right)) for left, right in link.readings()]
     if link.left.units != link.right.units:
@@ -180,18 +172,3 @@ def _divisibility(link: SidePair) -> StatementVerdict:
     if (number % divisor == 0) == (link.relation == "∣"):
         return HOLDS
     return Fails(f"{link.text} is false: the remainder is {shown(Fraction(number % abs(divisor)))}")
-
-
-def _coordinates(link: SidePair) -> StatementVerdict:
-    left, right = link.left.trees[0], link.right.trees[0]
-    if not (isinstance(left, Apply) and isinstance(right, Apply) and right.operator == "()"):
-        return None
-    if len(left.operands) != len(right.operands) or len(link.left.trees + link.right.trees) > 2:
-        return None
-    for position, pair in enumerate(zip(left.operands, right.operands, strict=True), 1):
-        first, second = map(link.value, pair)
-        if not equal(first, second) and not could_be_rounded(*pair, link.evaluator, link.known):
-            if lone_numeral(pair[0]) or link.relation == "≈":  # (12, 18) = (12, 6) may be about common divisors
-                return None
-            return Fails(f"{link.text} is false: entry {position} is {shown(first)}, not {shown(second)}")
-    return HOLDS

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 
 from thoughtdag.maths.algebra.arithmetic import Undecidable, Value, add, equal, shown
-from thoughtdag.maths.algebra.equations import Equation, equation_of
+from thoughtdag.maths.algebra.equations import Equation
 from thoughtdag.maths.algebra.evaluator import Evaluator
 from thoughtdag.maths.algebra.linear import Form, is_constant, linear_form, value_of, with_equation
 from thoughtdag.maths.algebra.rounding import could_be_rounded, has_rounded, within
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
-from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point, false_value
 from thoughtdag.maths.grammar.trees import Symbol, lone_numeral
 
@@ -92,19 +90,6 @@ def _is_linear(equation: Equation, evaluator: Evaluator) -> bool:
     except Undecidable:
         return False
     return True
-
-
-def check_values_put_in(link: SidePair, knowledge: Knowledge) -> StatementVerdict:
-    """Check a substitution of known values: `a = 3`, then `y = 2a + 1 = 2(4) + 1`."""
-    values = knowledge.values
-    if not link.left.symbols <= values.keys() or isinstance(link.left.trees[0], Symbol) or knowledge.conventions.moduli:
-        return None
-    equation = equation_of(replace(link.statement, sides=[link.left, link.right], relations=["="]))
-    if equation is None or equation.is_ambiguous:
-        return None
-    if equal(link.evaluator.value(equation.left, values), link.evaluator.value(equation.right, values)):
-        return HOLDS
-    return _mismatch(equation, knowledge, values, link.evaluator)
 
 
 def _check_as_solution(equation: Equation, cue: Cue, knowledge: Knowledge, evaluator: Evaluator) -> StatementVerdict:

@@ -7,7 +7,7 @@ _OTHER_BASE = re.compile(
     r"\bbase[- $\\(]*(?:[2-9b]\b|1[1-6]\b|two|three|four|five|six|seven|eight|nine|twelve|sixteen)"
     r"|\b(?:binary|ternary|octal|hexadecimal)\b|\d_\{?\d"
 )
-_MODULUS = re.compile(r"mod(?:ulo|ulus)?[ ${}\\(]*(\d{1,9})|\\mathbb\{[zf]\}_\{?(\d{1,9})")
+_MODULUS = re.compile(r"(?:mod(?:ulo|ulus)?(?: is| of)?|模)[ ${}\\(]*(\d{1,9})|\\mathbb\{[zf]\}_\{?(\d{1,9})")
 _LAST_DIGIT = re.compile(r"\b(?:units?|last|ones) digit")
 _CLOCK = re.compile(r"\d ?[ap]\.?m\b|clock")
 _OWN_OPERATOR = re.compile(r"\b[a-z] ?(?:\*|\\ast) ?[a-z] ?=|operat(?:ion|or) [$\\( ]*\*")
@@ -41,9 +41,7 @@ def conventions(text: str, *, is_problem: bool = False) -> Conventions:
     text = text.lower()
     if not is_problem and not _ANY.search(text):
         return _NONE
-    moduli = (
-        {int(first or second) for first, second in _MODULUS.findall(text)} if "mod" in text or "bb{" in text else set()
-    )
+    moduli = named_moduli(text)
     if " digit" in text and _LAST_DIGIT.search(text):
         moduli.add(10)
     if _CLOCK.search(text):
@@ -52,3 +50,9 @@ def conventions(text: str, *, is_problem: bool = False) -> Conventions:
     return Conventions(
         bool(_OTHER_BASE.search(text)), own_operator, bool(_INDEX.search(text)), frozenset(moduli - {0, 1})
     )
+
+
+def named_moduli(text: str) -> set[int]:
+    text = text.lower()
+    found = _MODULUS.findall(text) if "mod" in text or "bb{" in text or "模" in text else ()
+    return {int(first or second) for first, second in found} - {0, 1}

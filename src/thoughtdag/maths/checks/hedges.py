@@ -41,7 +41,7 @@ def is_rejected_at_once(statement: Statement, sequel: str) -> bool:
     following = plain(statement.source[statement.end : statement.end + _REACH])
     return bool(
         _REJECTED.search(_SENTENCE_END.split(following, maxsplit=1)[0])
-        or _ABSURD.search(f"{following}\n{sequel[:_REACH].lower()}"[: _REACH // 2])
+        or _ABSURD.search(f"{following}\n{sequel[:_REACH].lower()}"[:_REACH])
     )
 
 

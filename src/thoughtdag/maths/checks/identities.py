@@ -16,7 +16,7 @@ from thoughtdag.maths.checks.knowledge import Knowledge
 from thoughtdag.maths.checks.side_pairs import SidePair
 from thoughtdag.maths.checks.unit_prefixes import has_units_as_letters
 from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict, at_point
-from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, quotient, symbols
+from thoughtdag.maths.grammar.trees import Apply, Symbol, Tree, difference, operator_of, parts, symbols
 
 
 def check_identity(
@@ -37,8 +37,6 @@ def check_identity(
         return None
     equation = Equation(left, right, unknowns, link.text)
     if not _never_meet(link, unknowns):
-        if knowledge.is_partial and not (_is_expansion(link, unknowns) or _differs_by_a_factor(link, unknowns)):
-            return None
         may_be_posed = later is not None and link.is_first
         if may_be_posed and (cue.poses or not (cue.expands or _is_expansion(link, unknowns))):
             return None
@@ -68,13 +66,6 @@ def _never_meet(link: SidePair, unknowns: frozenset[str]) -> bool:
     return False
 
 
-def _differs_by_a_factor(link: SidePair, unknowns: frozenset[str]) -> bool:
-    """`2x + 3x = 6x` could be an equation only for x = 0."""
-    ratio = quotient(link.left.trees[0], link.right.trees[0])
-    first, *others = (link.evaluator.value(ratio, {**link.known, **sample(unknowns, attempt)}) for attempt in range(4))
-    return all(equal(first, other) for other in others)
-
-
 def _is_conditional(tree: Tree) -> bool:
     """`|x| = -x` and `⌊n + ε⌋ = n` hold in some range, which the words may give."""
     return any(operator_of(part) in ("abs", "floor", "ceil", "min", "max", "mod", "gcd", "lcm") for part in parts(tree))
@@ -85,7 +76,9 @@ def _is_expansion(link: SidePair, unknowns: frozenset[str]) -> bool:
     for factored, expanded in ((link.left, link.right), (link.right, link.left)):
         product, total = factored.trees[0], expanded.trees[0]
         if operator_of(product) in ("*", "^") and _sums(product) and operator_of(total) == "+" and _sums(total) == 1:
-            return _are_alike(link, unknowns)
+            # An expansion has its numbers worked out, and `y^2 + 12^2` is one side of an equation.
+            has_powers = any(operator_of(part) == "^" and not symbols(part) for part in parts(total))
+            return not has_powers and _are_alike(link, unknowns)
     return False
 
 

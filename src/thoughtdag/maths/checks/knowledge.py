@@ -34,8 +34,6 @@ class Knowledge(NamedTuple):
     words: str = ""
     """The prose since that statement."""
     earlier_words: str = ""
-    is_partial: bool = False
-    """The text may have said more about the unknowns than is known here."""
 
     @property
     def values(self) -> dict[str, Value]:

@@ -1,6 +1,5 @@
 """The pass over one step that picks the check for each statement, and collects what later steps inherit."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -9,31 +8,25 @@ from typing import ParamSpec
 from thoughtdag.maths.algebra.arithmetic import Undecidable
 from thoughtdag.maths.algebra.equations import Equation, equation_of
 from thoughtdag.maths.algebra.evaluator import Evaluator
+from thoughtdag.maths.checks.accusations import is_worked_out
 from thoughtdag.maths.checks.arithmetic import check_values
-from thoughtdag.maths.checks.claims import check_claims, check_remainder, may_hold_claims
-from thoughtdag.maths.checks.consequences import check_against_solved, check_values_put_in, learned
+from thoughtdag.maths.checks.claims import check_claims, check_remainder
+from thoughtdag.maths.checks.consequences import check_against_solved, learned
 from thoughtdag.maths.checks.continuations import resumed, said_equal
-from thoughtdag.maths.checks.conventions import conventions
+from thoughtdag.maths.checks.conventions import Conventions, conventions
 from thoughtdag.maths.checks.cues import Cue
 from thoughtdag.maths.checks.identities import check_identity
 from thoughtdag.maths.checks.knowledge import MOST_EQUATIONS, Knowledge
-from thoughtdag.maths.checks.rewrites import check_condition, check_rewriting
+from thoughtdag.maths.checks.rewrites import check_rewriting
 from thoughtdag.maths.checks.side_pairs import SidePair, constants
-from thoughtdag.maths.checks.verdicts import HOLDS, StatementVerdict
-from thoughtdag.maths.grammar.statements import Side, Statement, plain, statements
+from thoughtdag.maths.checks.verdicts import HOLDS, Fails, StatementVerdict
+from thoughtdag.maths.grammar.statements import Statement, plain, statements
 
 MOST_CHARACTERS = 20_000
 """Of one step. The rest is not read, so a longer step is never verified."""
 
 _MOST_WORDS = 600
 _EQUATIONS_AHEAD, _STATEMENTS_AHEAD = 4, 30
-
-_RELATION = re.compile(r"[=＝≈≠<>≤≥⩽⩾≡∣∤]|\\(?:approx|simeq|n?mid|equiv|[lg]t|[lgn]eq?|[lg]eqslant)(?![a-z])")
-_DEFINITION = re.compile(r"(?:\A|[,.:$]|\\[(\[]|[a-z]{2} ) *[A-Za-z](?:_\w)? ?=")
-_DIGIT = re.compile(r"\d")
-_EQUAL_IN_WORDS = re.compile(
-    r"equal|[Ss]implif|reduces|[Ee]xpand|evaluates|factor|written|(?:plus|minus|times|by|of|modulo) \S+ is "
-)
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -65,11 +58,8 @@ class StepReader:
         self, inherited: Knowledge, sequel: "StepReader | None"
     ) -> Iterator[tuple[Statement, StatementVerdict]]:
         """Each statement's verdict, or None if it looks checkable but is in doubt. This also updates `knowledge`."""
-        if inherited.is_partial and not _may_be_checkable(self.text):
-            return
         self.knowledge = inherited._replace(conventions=inherited.conventions | conventions(self.text))
         position = 0
-        is_connected = not inherited.is_partial or _are_connected(self.statements)
         for index, statement in enumerate(self.statements):
             if not statement.relations:
                 if index and (joined := said_equal(self.statements[index - 1], statement)):
@@ -79,16 +69,26 @@ class StepReader:
             ahead = partial(self._ahead, index, sequel)
             if verdict := _attempt(check_remainder, statement, self.evaluator):
                 yield statement, verdict
-            if is_connected:
-                verdicts = self._of_statement(statement, self._cue(words), ahead)
-            else:
-                verdicts = self._of_links(statement, Cue(plain(words)), ahead)
+            verdicts = self._of_statement(statement, self._cue(words), ahead)
             yield from ((statement, verdict) for verdict in verdicts)
-        if not inherited.is_partial:
-            words = self._cue(f"{self.text[position:]}\n").words
-            self.knowledge = self.knowledge._replace(words=words)
+        self.knowledge = self.knowledge._replace(words=self._cue(f"{self.text[position:]}\n").words)
         if not self.knowledge.conventions.other_base:
             yield from check_claims(self.text, self.statements, self.evaluator)
+
+    def calculations(self, given: Conventions) -> Iterator[tuple[Statement, StatementVerdict]]:
+        """The verdicts on the equalities that are all numbers, with nothing inherited but conventions."""
+        known = given | conventions(self.text)
+        for statement in self.statements:
+            if verdict := statement.relations and _attempt(check_remainder, statement, self.evaluator):
+                yield statement, verdict
+            for at, (left, relation, right) in enumerate(statement.links()):
+                if relation == "=" and left.is_numeric and right.is_numeric and not (left.letters or right.letters):
+                    link = SidePair(left, relation, right, statement, self.evaluator, {}, known, at)
+                    if not (left.trees and right.trees):
+                        yield statement, None
+                    elif not link.is_bare or statement.modulus:
+                        verdict = check_values(link)
+                        yield statement, None if isinstance(verdict, Fails) and not is_worked_out(link) else verdict
 
     def _cue(self, text: str) -> Cue:
         """The words since the last statement. If they begin a new case, the old one's values are dropped."""
@@ -122,8 +122,6 @@ class StepReader:
         if equation:
             verdict = self._against_earlier(equation, cue)
             self.knowledge = learned(equation, self.knowledge, self.evaluator)
-        elif not (is_alternative or self.knowledge.is_partial):
-            verdict = _attempt(check_condition, statement, cue, self.knowledge, self.evaluator)
         if verdict:
             yield verdict
         self.knowledge = self.knowledge._replace(
@@ -141,8 +139,6 @@ class StepReader:
         """Without `ahead`, the words have said that the sides are the same, so they are no equation to solve."""
         known = constants(statement.sides, self.knowledge.conventions)
         for at, (left, relation, right) in enumerate(statement.links()):
-            if self.knowledge.is_partial and not (known or self.knowledge.solved) and _is_a_definition(left, right):
-                continue
             link = SidePair(left, relation, right, statement, self.evaluator, known, self.knowledge.conventions, at)
             if not (left.trees and right.trees):
                 if left.is_numeric and right.is_numeric:
@@ -151,48 +147,15 @@ class StepReader:
                 yield check_values(link)
             elif relation == "=" and not statement.modulus:
                 verdict = _attempt(check_identity, link, cue, self.knowledge, ahead() if ahead else None)
-                if not verdict and len(statement.sides) > 2 and not right.symbols:
-                    verdict = _attempt(check_values_put_in, link, self.knowledge)
                 if verdict or (left.symbols == right.symbols and len(statement.sides) > 2):
                     yield verdict
 
     def _against_earlier(self, equation: Equation, cue: Cue) -> StatementVerdict:
         doubtful = self.knowledge.conventions.moduli or "i" in equation.symbols
-        checks = (check_against_solved,) if self.knowledge.is_partial else (check_rewriting, check_against_solved)
-        for check in checks:
+        for check in (check_rewriting, check_against_solved):
             if verdict := _attempt(check, equation, cue, self.knowledge, self.evaluator):
                 return None if doubtful and verdict != HOLDS else verdict
         return None
-
-
-def _is_a_definition(left: Side, right: Side) -> bool:
-    """One side has letters that the other lacks, so it is neither arithmetic nor an identity. This needs no parsing."""
-    if left.letters == right.letters:
-        return False
-    return not any(token.text in ("sum", "prod", "C") for token in left.tokens + right.tokens) and (
-        len(left.tokens) == 1 or not right.letters <= left.letters
-    )
-
-
-def _are_connected(found: list[Statement]) -> bool:
-    """Whether an equation may follow from, or go on with, one before it."""
-    earlier: set[str] = set()
-    for statement in found:
-        if "=" in statement.relations:
-            letters = {letter for side in statement.sides for letter in side.letters}
-            letters |= set() if statement.sides[0].tokens else {""}  # its left side is words
-            if letters and letters <= earlier:
-                return True
-            earlier |= letters
-    return False
-
-
-def _may_be_checkable(text: str) -> bool:
-    """A quick test for a step that stands alone, since most of thinking is words and lone definitions."""
-    relations = len(_RELATION.findall(text))
-    if relations == 1 and _DEFINITION.search(text):
-        relations = 0
-    return bool(relations or (_DIGIT.search(text) and (_EQUAL_IN_WORDS.search(text) or may_hold_claims(text))))
 
 
 def _attempt(

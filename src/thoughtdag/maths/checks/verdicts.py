@@ -31,8 +31,6 @@ class Fails:
     firm: bool = False
     """It is in the middle of the working, or is itself a denial, so no later "this is false" refers to it."""
     value: FalseValue | None = None
-    is_calculation: bool = False
-    """It says that some arithmetic equals a single number."""
 
 
 @dataclass(frozen=True, slots=True)

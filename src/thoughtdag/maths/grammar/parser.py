@@ -160,9 +160,15 @@ class _Parser:
         if self.next.text == "/" and (loose or self.touches()) and self.choose("tight"):  # 6 ÷ 2/3
             self.take()
             return quotient(factors[0], self.signed())
+        if self.at_a_power_of_ten() and self.choose("tight"):  # 6 / 3 × 10^2
+            self.take()
+            factors.append(self.power())
         while self.at_factor() and self.choose("tight"):  # 1/2x
             factors.append(self.power())
         return _joined("*", factors)
+
+    def at_a_power_of_ten(self) -> bool:
+        return [token.text for token in self.tokens[self.position : self.position + 3]] == ["*", "10", "^"]
 
     def signed(self) -> Tree:
         if sign := self.accept("+", "-", "±", "$"):

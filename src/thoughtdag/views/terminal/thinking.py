@@ -29,8 +29,8 @@ def story(audit: TraceAudit, thinking: ThinkingAudit) -> str:
         parts.append(f"{declared} and left it {left}" if history.is_left else declared)
     if (approaches := 1 + sum(each.kind == "change" for each in thinking.episodes)) > 1:
         parts.append(f"{approaches} approaches")
-    parts += map(_fate, sorted(thinking.refuted, key=lambda step: step.fate != "carried")[:_MOST_FALSE_STEPS])
-    if (more := len(thinking.refuted) - _MOST_FALSE_STEPS) > 0:
+    parts += map(_fate, sorted(thinking.false_steps, key=lambda step: step.fate != "carried")[:_MOST_FALSE_STEPS])
+    if (more := len(thinking.false_steps) - _MOST_FALSE_STEPS) > 0:
         parts.append(f"{more:,} more false")
     if thinking.loop_at is not None:
         parts.append(f"loops from {thinking.loop_at:.0%} on")
@@ -52,7 +52,7 @@ def story_row(audit: TraceAudit, thinking: ThinkingAudit) -> tuple[Text, ...]:
 
 def outline(thinking: ThinkingAudit) -> Grid:
     """A line for each episode, and beneath it each change of answer and each false step."""
-    places, steps = thinking.places(), thinking.steps
+    places, steps = thinking.places(), thinking.unlinked
     events: list[tuple[int, Text]] = []
     for at, step in enumerate(steps):
         if step.status == "refuted":

@@ -13,6 +13,7 @@ from thoughtdag.formats.graph_of_thoughts import TOTALS
 from thoughtdag.graph import Effect, Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
 from thoughtdag.graph.node_text import call_text, text_of, title_of
 from thoughtdag.strings import shorten
+from thoughtdag.views.figures import what_was_found
 from thoughtdag.views.terminal.widgets import inert
 
 _VERDICTS: dict[Status, tuple[str, str]] = {
@@ -99,6 +100,7 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         facts["Class"] = audit.grade + ("" if trace.gold is None else f"; the gold answer is {trace.gold}")
     if audit.outcome in ("unfinished", "looping", "failed", "undecided"):
         facts["Outcome"] = audit.outcome
+    facts |= what_was_found(audit)
     if audit.recorded is not None:
         facts["Harness"] = "calls it correct" if audit.recorded else "calls it wrong"
     if counts["refuted"]:

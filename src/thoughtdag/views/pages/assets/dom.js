@@ -39,9 +39,19 @@ function factList(facts, name) {
   return items.length > 0 && html("dl", { class: name }, items);
 }
 
+// Gives the theme that was chosen last, and keeps this one if there is one.
+function keptTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("thoughtdag-theme", theme);
+    return localStorage.getItem("thoughtdag-theme");
+  } catch {
+    return null; // A notebook's frame has no storage.
+  }
+}
+
 function themeButton() {
   const root = document.documentElement;
-  const turn = () => (root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark");
+  const turn = () => keptTheme((root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark"));
   return button("◐", turn, { class: "theme", "aria-label": "Light or dark", title: "Light or dark" });
 }
 

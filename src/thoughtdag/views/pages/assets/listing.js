@@ -32,7 +32,7 @@ class Listing {
     this.filters = Object.entries(filters).filter(([, holds], at) => at === 0 || entries.some(holds));
     const set = (changes) => ((this.limit = ROWS_AT_ONCE), (this.frame.scrollTop = 0), changed(changes));
     this.filter = html("select", { "aria-label": "Show", change: () => set({ show: this.filter.selectedIndex > 0 ? this.filter.value : null }) });
-    this.query = html("input", { type: "search", placeholder: "Search", "aria-label": `Search the ${noun}s`, input: () => set({ q: this.query.value }) });
+    this.query = html("input", { type: "search", placeholder: "Search ids, problems and answers", title: "Every word must occur in the id, the labels, the problem or an answer. Put a phrase in quotes. Replies are not searched.", "aria-label": `Search the ${noun}s`, input: () => set({ q: this.query.value }) });
     this.count = html("output", { class: "matches" });
     this.columns = columns
       .map((column) => ({ value: (entry) => entry[column.key], ...column }))
@@ -50,8 +50,10 @@ class Listing {
   }
 
   read({ show, q = "", sort = "" }, isAmong = () => true) {
-    const wanted = searchable(q);
-    const pool = this.entries.filter((entry) => isAmong(entry) && (!wanted || (entry.words ??= searchable(this.words(entry).join("|"))).includes(wanted)));
+    // Words in quotes must stand together.
+    const wanted = [...q.matchAll(/"([^"]*)"|\S+/g)].map(([word, phrase]) => phrase ?? word).map(searchable).filter(Boolean);
+    const isFound = (entry) => wanted.every((word) => (entry.words ??= searchable(this.words(entry).join("|"))).includes(word));
+    const pool = this.entries.filter((entry) => isAmong(entry) && isFound(entry));
     const [name, holds] = this.filters.find(([name]) => name === show) ?? this.filters[0];
     refill(this.filter, this.filters.map(([own, test]) => html("option", { value: own, selected: own === name }, `${own} (${pool.filter(test).length.toLocaleString("en")})`)));
     if (this.query.value !== q) this.query.value = q;

@@ -79,7 +79,7 @@ const report = data.report && new ReportPage(data.report);
 let resting;
 
 history.scrollRestoration = "manual";
-document.documentElement.dataset.theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+document.documentElement.dataset.theme = keptTheme() ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.altKey || current?.press?.(event));
 addEventListener("scroll", () => (clearTimeout(resting), (resting = setTimeout(keepPlace, 120))), { capture: true });
 for (const name of ["leaving", "beforeunload"]) addEventListener(name, keepPlace);

@@ -22,14 +22,14 @@ class SidesPage {
 
   #side(problem, at, row, subject) {
     const [name, rows] = [problem.names[at], problem.sides[at]];
-    const open = { ...listAddress(), ...row.address };
+    const open = { ...listAddress(), ...row.address, back: fragment(address()).slice(1) };
     const options = rows.map((each) => html("option", { value: each.text, selected: each === row }, `${each.id}: ${OUTCOMES[outcomeOf(each)].name}`));
     const change = (event) => go({ ...address(), [SIDES[at]]: event.target.value });
     const samples = rows.length > 1 && html("select", { "aria-label": `Sample of ${name}`, change }, options);
     const head = html("div", { class: `head side-${SIDES[at]}` }, html("h2", {}, name), tag(OUTCOMES[outcomeOf(row)]), samples, link("Open", open, { "aria-label": `Open the trace of ${name}` }));
     if (!subject) return html("section", { class: "side" }, head, leftOut(row));
     const { thinking, scenes, facts } = subject;
-    const told = facts.filter(([label]) => ["Answer", "Harness"].includes(label)).map(([label, fact]) => [label, rich(fact)]);
+    const told = facts.filter(([label]) => ["Answer", "Harness", "Stops"].includes(label)).map(([label, fact]) => [label, rich(fact)]);
     const side = html("section", { class: "side" }, head, factList(told, "facts"));
     const reply = () => (scenes[0].cards.length > 0 ? replySteps(scenes[0]) : hint("There is no reply."));
     return filled(side, {}, [this.#faults(side, row, scenes[0], thinking), thinking ? this.#thinking(thinking, scenes[0]) : reply()]);
