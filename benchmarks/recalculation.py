@@ -13,7 +13,7 @@ from dataclasses import replace
 from thoughtdag import TraceAudit, audit, read_reply
 from thoughtdag.auditing import audit_trace
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.stats.metrics import bootstrap
+from thoughtdag.auditing.stats.intervals import Mean
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.strategies.faults import first_fault, with_repair
 from thoughtdag.strategies.step_parents import linked
@@ -71,9 +71,12 @@ def main(logs: list[str]) -> None:
         plain = [vote(samples, 1) for samples in groups]
         print(f"\n{log[-32:]}: a plain vote is right on {sum(plain) / len(plain):.1%} of {len(plain)} problems")
         for weight in (0.5, 0.01):
-            gap = bootstrap([vote(samples, weight) - base for samples, base in zip(groups, plain, strict=True)])
+            gains = Mean()
+            for samples, base in zip(groups, plain, strict=True):
+                gains.add([vote(samples, weight) - base])
+            gap = gains.tested(widest=1)
             assert gap is not None
-            print(f"  a refuted sample counts {weight}: {gap.value:+.1%} ({gap.low:+.1%} to {gap.high:+.1%})")
+            print(f"  a refuted sample counts {weight}: {gap.difference:+.1%} ({gap.low:+.1%} to {gap.high:+.1%})")
 
 
 if __name__ == "__main__":

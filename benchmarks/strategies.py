@@ -16,8 +16,7 @@ from dataclasses import dataclass, replace
 import recordings
 
 from thoughtdag import Paused, evaluate
-from thoughtdag.auditing.stats.metrics import bootstrap
-from thoughtdag.auditing.stats.paired_tests import p_value
+from thoughtdag.auditing.stats.intervals import SHARE, Mean
 from thoughtdag.models import DEFAULT_MODEL
 
 CHECKED, NO_CHECKS, ONE_CHECKED = "checked", "checked@checks=none", "checked@n=1"
@@ -54,10 +53,17 @@ def measure(strategy: str, flags: argparse.Namespace) -> Measured:
     return Measured(grades, *means, result.verified, result.verified_but_wrong)
 
 
-def percent(values: list[float], sign: str = "") -> str:
-    mean = bootstrap(values)
-    assert mean is not None
-    return f"{100 * mean.value:{sign}.0f} ({100 * mean.low:{sign}.0f} to {100 * mean.high:{sign}.0f})"
+def mean_of(values: list[float]) -> Mean:
+    mean = Mean()
+    for value in values:
+        mean.add([value])
+    return mean
+
+
+def percent(grades: list[bool]) -> str:
+    share = mean_of(list(map(float, grades))).estimate(SHARE)
+    assert share is not None
+    return f"{100 * share.value:.0f} ({100 * share.low:.0f} to {100 * share.high:.0f})"
 
 
 def main(flags: argparse.Namespace) -> None:
@@ -82,7 +88,7 @@ def main(flags: argparse.Namespace) -> None:
             print(f"{name:26} {'not recorded':>16}")
             continue
         print(
-            f"{name:26} {percent(list(map(float, each.grades))):>16}  {each.read:9.0f} {each.written:6.0f}"
+            f"{name:26} {percent(each.grades):>16}  {each.read:9.0f} {each.written:6.0f}"
             f" {each.samples:8.1f}  {each.verified_but_wrong} of {each.verified}"
         )
     print(f"\n{'points, paired':50}{'':18} won  lost      p")
@@ -97,7 +103,10 @@ def main(flags: argparse.Namespace) -> None:
         if not found.keys() >= {better, baseline}:
             continue
         gaps = [float(b - a) for a, b in zip(found[baseline].grades, found[better].grades, strict=True)]
-        print(f"{what:50}{percent(gaps, '+'):>18} {gaps.count(1):3} {gaps.count(-1):5} {p_value(gaps):6.3f}")
+        gap = mean_of(gaps).tested(widest=1)
+        assert gap is not None
+        points = f"{100 * gap.difference:+.0f} ({100 * gap.low:+.0f} to {100 * gap.high:+.0f})"
+        print(f"{what:50}{points:>18} {gaps.count(1):3} {gaps.count(-1):5} {gap.p:6.3f}")
 
 
 if __name__ == "__main__":

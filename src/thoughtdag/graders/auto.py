@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from thoughtdag.graders.answers.declarations import declarations
+from thoughtdag.graders.answers.dates import is_date_or_span
+from thoughtdag.graders.answers.declarations import DeclaredAnswer, declarations
 from thoughtdag.graders.answers.equality import is_value, plain_number
 from thoughtdag.graders.answers.extraction import find_value
 from thoughtdag.graders.answers.notation import trimmed
@@ -26,6 +27,7 @@ _CODE_NAME = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d+(?:\.\d+){2,}|\d{3}-(?:\d{3}-)?\d{4}|[A-Z]+-?\d+[A-Z\d]*"
     r"|N/A|[A-Z](?:\+\+|#)"
 )
+_SEQUENCE = re.compile(r"[A-Za-z]{3,}(?: ?(?:,|->|→) ?[A-Za-z]{2,})+")
 _PRODUCT = re.compile(r"[b-df-hj-np-tv-z]{2,3}|ab|abc|ac|ax|pi")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|exp)[^\W\d_]{3,}|\A[^\W\d_]{2}\Z|[぀-鿿]")
 _SENTENCE = re.compile(r"\b(?:is|are|was|were|has|have|equals|be)\b|^[A-Z][a-z]+,? [A-Za-z]{2,} \S+ \S|=")
@@ -52,7 +54,26 @@ def auto(output: Any, row: Row) -> Grade:
     if kind == "code":
         return Grade(output.strip(), None, "text")
     verdict = _KINDS[kind](output, row)
-    return replace(verdict, correct=None) if kind != "python" and is_opaque(output) else verdict
+    if kind != "python" and is_opaque(output):
+        return replace(verdict, correct=None)
+    gold = gold_of(row)
+    if verdict.correct or not isinstance(gold, str) or not isinstance(output, str):
+        return verdict
+    if kind == "python":
+        # A table's cell turns a list of one answer into text, such as "['81']".
+        listed = re.fullmatch(r"\[['\"]([^'\"]*\d[^'\"]*)['\"]\]", gold)
+        return math(output, {**row, "gold": listed[1]}) if listed and not is_code(row["problem"]) else verdict
+    found = declarations(output)
+    if gold.strip() == output.strip() or (kind != "choice" and _is_all_that_is_declared(gold.strip(), output, found)):
+        return replace(verdict, answer=gold.strip(), correct=True)
+    return verdict
+
+
+def _is_all_that_is_declared(gold: str, reply: str, found: list[DeclaredAnswer]) -> bool:
+    """The same text is right, whether or not it can be read."""
+    if not found or found[0].form == "box" or re.search(r"\w", reply[found[0].end :].replace("</answer>", "")):
+        return False
+    return gold in (found[0].text.strip(), trimmed(found[0].text))
 
 
 def kind_of(row: Row) -> str | None:
@@ -89,6 +110,8 @@ def _kind_of_gold(gold: str) -> str:
         return "math"
     if _LETTERS.fullmatch(bare):
         return "choice"
+    if is_date_or_span(bare) or _SEQUENCE.fullmatch(bare):
+        return "text"
     if _CODE_NAME.fullmatch(bare) or _CODE.search(bare) or re.match(r"(?i)(?:yes|no|true|false)[.,]", bare):
         return "text"
     if _PRODUCT.fullmatch(bare) or is_value(bare) or re.search(r"\\[a-z]|\^", bare):

@@ -4,8 +4,10 @@ import re
 from functools import lru_cache, partial
 from typing import Any
 
-from thoughtdag.graders.answers.equality import same_value
+from thoughtdag.graders.answers.equality import keeps_form, same_value
 from thoughtdag.graders.answers.extraction import find_answer, find_value, locate_value
+from thoughtdag.graders.answers.languages import verdict_in_language
+from thoughtdag.graders.answers.numerals import plain_characters
 from thoughtdag.graders.base import Grade, Row, Stated
 from thoughtdag.graders.gold import gold_texts, verdict_on
 from thoughtdag.graders.typed_values import reply_text
@@ -17,7 +19,14 @@ def math(output: Any, row: Row) -> Grade:
     answer, declared = locate_value(reply, factorials=any("!" in gold for gold in golds))
     if answer is None and isinstance(reply, Stated):
         answer = reply.strip() or None
-    correct = verdict_on(answer, golds, row, partial(same_value, problem=row["problem"]))
+
+    def same(gold: str, answer: str) -> bool | None:
+        verdict = verdict_in_language(
+            plain_characters(reply), answer, gold, partial(same_value, problem=row["problem"])
+        )
+        return verdict and keeps_form(gold, answer)
+
+    correct = verdict_on(answer, golds, row, same)
     return Grade(answer, correct, "math", declared=declared)
 
 

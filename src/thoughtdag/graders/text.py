@@ -1,10 +1,11 @@
 """The grader for class labels, yes and no, and other short answers in words."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from thoughtdag.graders.answers.boxes import CORRECTION
+from thoughtdag.graders.answers.dates import is_date_or_span, same_date_or_span
 from thoughtdag.graders.answers.declarations import MOST_CHARACTERS, declarations
 from thoughtdag.graders.answers.notation import trimmed
 from thoughtdag.graders.base import Grade, Row, Stated
@@ -25,7 +26,10 @@ _FIELD = re.compile(
     r"[*\"]*:[* ]*(\S.*)",
     re.IGNORECASE | re.MULTILINE,
 )
-_END_OF_SENTENCE = re.compile(r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Jr|Mt|vs))(?<!Mrs)[.!。][*\"']*(?:\s+|\Z)|\n+")
+_END_OF_SENTENCE = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Jr|Mt|vs))(?<!Mrs)"
+    r"(?!(?<=Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|ept|Oct|Nov|Dec)\. \d)[.!。][*\"']*(?:\s+|\Z)|\n+"
+)
 _EXPLANATION = re.compile(
     r",? (?:because|since)\b|, (?:as|which|so|it|not|given|the (?:\w+ )+?(?:is|was|has))\b| [-–—] |—"
     r"|[;:] | \((?!or\b)|\"[,}]"
@@ -43,6 +47,10 @@ def text(output: Any, row: Row) -> Grade:
     if not golds:
         return Grade(declared or reply.strip() or None, None, "text", declared=bool(declared))
     whole = trimmed(plain_text(reply))
+    if all(map(is_date_or_span, golds)):
+        answer = declared or trimmed(re.split(r"(?<=[a-z\d]{2}[.!])\s+(?=[A-Z])|\n", whole)[-1]) or None
+        correct = verdict_on(answer, golds, row, partial(same_date_or_span, problem=row["problem"]))
+        return Grade(answer, correct, "text", declared=bool(declared))
     if any(words_of(whole) == words_of(gold) for gold in golds if len(whole) < 4 * len(gold) + 20):
         answer = whole or None
     elif all(_truth(gold) is not None for gold in golds):
@@ -77,7 +85,7 @@ def same_words(gold: str, answer: str) -> bool | None:
     """Whether two answers have the same words. None if one contains the other, or the gold is a rewordable sentence."""
     if len(answer) > 4 * len(gold) + MOST_CHARACTERS:
         return None if gold.casefold() in answer.casefold() else False
-    wanted, given = words_of(gold), words_of(answer)
+    wanted, given = (words_of(re.sub(r"-+>|=>|\\(?:to|rightarrow)\b", ",", each)) for each in (gold, answer))
     if not wanted or not given:
         return gold.strip() == answer.strip()
     if wanted == given or (_truth(gold) is not None and _truth(gold) is _truth(answer)):

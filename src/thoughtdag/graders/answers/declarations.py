@@ -4,16 +4,12 @@ import re
 from typing import Literal, NamedTuple
 
 from thoughtdag.graders.answers.boxes import boxes
+from thoughtdag.graders.answers.languages import ANSWER_WORDS, FOREIGN_VERBS
 
 MOST_CHARACTERS = 2000
 _MOST_MARKERS = 60
 
-_FOREIGN = (
-    "antwort|respuesta|réponse|reponse|resposta|risposta|antwoord|odpowiedź|cevap"
-    "|yanıt|jawaban|jawapan|đáp án|jibu|svar"
-    "|ответ|відповідь|απάντηση|उत्तर|উত্তর|الإجابة|الجواب|תשובה|jawabannya"
-)
-_FOREIGN_VERB = "ist|lautet|es|est|é|è|is|adalah|là|är|это|равен|هي|هو"
+_FOREIGN = "|".join(ANSWER_WORDS)
 _EMPHASIS = r"[*_\"'} ]{0,5}"
 _MARKER = re.compile(
     rf"""(?P<tag><(?:final_)?answer>|\[ANSWER\]|<\|begin_of_box\|>)
@@ -29,15 +25,16 @@ _MARKER = re.compile(
             |(?:would|should|must|will|might|may|could|(?:seems|appears|has)\ to)\ be)\b
             |(?=isn['’]t|can(?:not|['’]t)\ be)))
     |(?P<foreign>\b(?:{_FOREIGN})(?:\ (?:final\w*|correc?te?a?|corret+a|akhir|benar|đúng))?
-      {_EMPHASIS}(?:[:：]|\ (?:{_FOREIGN_VERB})\b|[-–—]\ )
-      |(?:答案|答え|正解|정답|답){_EMPHASIS}(?:应该?|應該?)?(?:[是为為はが은:：]|(?=不是))|答[:：]|คำตอบคือ|[故应][选選])""",
+      {_EMPHASIS}(?:[:：]|\ (?:{FOREIGN_VERBS})\b|[-–—]\ )
+      |(?:答案|答え|正解|정답|답){_EMPHASIS}(?:应该?|應該?)?(?:[是为為はが은:：】]|(?=不是))|答[:：]|คำตอบคือ
+      |(?:[故应]|本题|所以|因此|答案),?[选選]择?(?![项項]|择)|正确的?选项[是为有:])""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # Finding these first, and trying the pattern only there, is several times as quick.
 _MARKER_STARTS = (
     *("<", "[answer", "####", "a:", "ans", "choice", "option", "result", "letter"),
-    *("答", "正解", "정답", "답", "故", "应", "คำตอบ"),
-    *_FOREIGN.split("|"),
+    *("答", "正解", "정답", "답", "故", "应", "本题", "所以", "因此", "正确", "คำตอบ"),
+    *ANSWER_WORDS,
 )
 _HEADING = re.compile(r"\W*(?:\d\W+)?(?:(?:the|my|short|correct|best) )*|.*final ", re.IGNORECASE)
 _NOT_MINE = re.compile(
@@ -55,6 +52,8 @@ _NUMERIC = re.compile(r" *(?!\d+[.)]\d* +\W*[A-Za-z])[-$\d\\]")
 _LEAD = re.compile(r"(?:\n[ \t]*(?:[>•]|[-*] |#+ )|[\s:：]|[*_]{1,3}(?=[\s:：])|(?<=\S)\}|</\w{1,6}>)*")
 _BLOCK = re.compile(r"\\\[(.*?)\\\]|\$\$(.*?)\$\$|```\w*\n(.*?)```", re.DOTALL)
 _NEXT_BULLET = re.compile(r"\n[ \t]*[-*•] +(.*)")
+_NUMBERED = re.compile(r"1[.)] +(.*)((?:\n[ \t]*\d+[.)] +.*)+)")
+_LETTERED = re.compile(r"\(?[A-J][.)] .{1,60}(?:\n[ \t]*\(?[A-J][.)] .{1,60})+(?!.)")
 _END_TAG = re.compile(r"</(?:final_)?answer>|\[/ANSWER\]|<\|end_of_box\|>", re.IGNORECASE)
 _BETWEEN_TAGS = re.compile(r"\s*</answer>\s*<answer>\s*")
 _AMENDMENT = re.compile(
@@ -132,6 +131,10 @@ def _after(marker: re.Match[str]) -> DeclaredAnswer | None:
         stated, length = block[3] or " ".join((block[1] or block[2] or "").split()), block.end()
     elif closing and marker["tag"]:
         stated, length = rest, len(rest)
+    elif (numbered := _NUMBERED.match(rest)) and not re.search(r"[.:=]|\w(?: \S+){4}", numbered[1]):
+        stated, length = numbered[1] + re.sub(r"\n\s*\d+[.)]", ",", numbered[2]), numbered.end()
+    elif lettered := _LETTERED.match(rest):
+        stated, length = re.sub(r"\s*\n\s*", ", ", lettered[0]), lettered.end()
     else:
         stated = rest.partition("\n")[0]
         length = len(stated)
@@ -143,7 +146,7 @@ def _after(marker: re.Match[str]) -> DeclaredAnswer | None:
             more = block[0] if (block := _BLOCK.match(below)) else below.partition("\n")[0]
             stated, length = f"{stated} {' '.join(more.split())}", len(rest) - len(below) + len(more)
     is_label = any(marker[name] is not None for name in ("tag", "hashes", "turn", "label", "heading"))
-    is_label |= marker[0].endswith((":", "："))
+    is_label |= marker[0].endswith((":", "：", "】"))
     stated = stated.strip()
     if quoted := marker[0].lower().startswith('answer"') and _JSON_VALUE.match(stated):
         stated = quoted[1] or quoted[2]

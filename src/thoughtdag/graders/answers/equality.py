@@ -5,9 +5,10 @@ from fractions import Fraction
 from functools import lru_cache
 
 from thoughtdag.graders.answers.declarations import MOST_CHARACTERS
-from thoughtdag.graders.answers.equivalence import any_of, same_shape
+from thoughtdag.graders.answers.equivalence import all_of, any_of, number_of, same_shape
 from thoughtdag.graders.answers.notation import normalised
-from thoughtdag.graders.answers.shapes import Quantity, RelationShape, Shape, shape_of
+from thoughtdag.graders.answers.quantities import Measured, is_unit, measured, same_amount, with_variables
+from thoughtdag.graders.answers.shapes import Quantity, RelationShape, Several, Shape, shape_of
 from thoughtdag.maths.grammar.parser import numeral
 from thoughtdag.maths.grammar.tokens import MOST_DIGITS, NUMERAL
 from thoughtdag.maths.grammar.trees import Symbol, operator_of, parts, symbols, whole
@@ -24,7 +25,16 @@ _PROSE = re.compile(
 )
 _SYLLABLE = re.compile(r"\b(?!sin|cos|tan|log|exp|and)(?=[a-z]*[aeiou])[A-Za-z][a-z]{2}")
 _NO_NUMBER = re.compile(r"\A[^\d\\]*[^\W\d]{3}[^\d\\]*\Z|\A[^=]*(?:[<>≤≥≠]|\\[lg]eq?\b)|\A\d\d?:\d\d|\d or \d")
-_APPROXIMATELY = re.compile(r"≈|\\approx\b")
+_LAKHS = re.compile(r"(?<![\d,])\d\d?(?:,\d\d){1,4},\d{3}(?![\d,])")
+_TIMES = r"[*×x·]|\\times|\\cdot"
+_SUM_OR_PRODUCT = re.compile(
+    rf"(?=.*[\d)}}] ?(?:[-+]|{_TIMES}))(?!.*10\^)(?:\d{{1,4}}(?!\d)(?:\^\{{?\d\}}?|[²³⁴])?|[-+/÷() ]|{_TIMES})+"
+)
+_ASKS_FOR_ORDER = re.compile(
+    r"(?i)\b(?:sort|arrange|rank|reverse|(?:ascending|descending|increasing|decreasing|in) order"
+    r"|(?:first|next) \w+ terms|(?:least|smallest|largest|greatest) to)\b(?!(?s:.*)\ball\b)"
+)
+_APPROXIMATELY = re.compile(r"≈|\\approx(?![a-z])")
 
 
 def same_value(gold: str, answer: str, problem: str = "") -> bool | None:
@@ -39,6 +49,51 @@ def same_value(gold: str, answer: str, problem: str = "") -> bool | None:
         return True
     if first is not None and (thousands := re.fullmatch(r"\$?(\d{1,9}(?:\.\d{1,3})?)[kK]", answer)):
         return first == Fraction(thousands[1]) * 1000
+    if first is not None:  # Against one number, `1,25,000` is no list.
+        answer = _LAKHS.sub(lambda number: number[0].replace(",", ""), answer)
+    gold, answer = with_variables(gold, problem), with_variables(answer, problem)
+    amounts = measured(gold), measured(answer)
+    if amounts[0] and amounts[1] and (verdict := _same_quantity(amounts[0], amounts[1])) is not None:
+        return verdict
+    verdict = _same_forms(gold, answer, problem)
+    if not verdict and (amount := amounts[0] or amounts[1]) and not all(amounts) and amount.is_apart:
+        numbers = (amount.number, answer) if amounts[0] else (gold, amount.number)
+        return (_same_forms(*numbers, problem) and is_unit(amount.unit)) or verdict
+    return verdict
+
+
+def keeps_form(gold: str, answer: str) -> bool:
+    """A gold answer that is left as a small sum or product, as `2 × 3 × 3` is, asks for the same numbers."""
+    if not _SUM_OR_PRODUCT.fullmatch(gold) or abs(_number(gold) or 0) > 10**6:
+        return True
+    return any(_numbers_in(side) == _numbers_in(gold) for side in answer.split("="))
+
+
+def _numbers_in(text: str) -> list[int]:
+    """In order of size, with a power written out."""
+    text = re.sub("[²³⁴]", lambda power: f"^{'²³⁴'.index(power[0]) + 2}", text)
+    found = re.findall(r"(\d{1,9})(?:\^\{?(\d))?", text)
+    return sorted(int(number) for number, power in found for _ in range(int(power or 1)))
+
+
+def _same_quantity(gold: Measured, answer: Measured) -> bool | None:
+    """None unless both are numbers in one unit, or in units that pint knows."""
+    if not (gold.is_apart or answer.is_apart or min(len(gold.unit), len(answer.unit)) > 1):
+        return None
+    if gold.unit == answer.unit:
+        return _same_forms(gold.number, answer.number, "") or None
+    left, right = _number(gold.number), _number(answer.number)
+    if left is None or right is None or not (is_unit(gold.unit) and is_unit(answer.unit)):
+        return None
+    return same_amount(left, gold.unit, right, answer.unit)
+
+
+def _number(text: str) -> float | None:
+    shape = _shape(normalised(text))
+    return number_of(shape) if isinstance(shape, Quantity) else None
+
+
+def _same_forms(gold: str, answer: str, problem: str) -> bool | None:
     return any_of(_same_form(left, right, problem) for left in _forms(gold) for right in _forms(answer))
 
 
@@ -92,6 +147,13 @@ def _same_form(left: str, right: str, problem: str) -> bool | None:
         if isinstance(equation, RelationShape) and _gives(equation, value):
             return _is_asked_for(text, equation, problem)
     verdict = same_shape(shapes[0], shapes[1])
+    if (
+        verdict
+        and isinstance(shapes[0], Several)
+        and isinstance(shapes[1], Several)
+        and _ASKS_FOR_ORDER.search(problem)
+    ):
+        return all_of(map(same_shape, shapes[0].items, shapes[1].items))
     return _same_but_for_case(left, right, problem) if verdict is False else verdict
 
 

@@ -22,6 +22,15 @@ def same_shape(left: Shape, right: Shape) -> bool | None:
         return None
 
 
+def number_of(quantity: Quantity) -> float | None:
+    """The value of a real number that has no variable in it."""
+    if symbols(quantity.trees[0]):
+        return None
+    with suppress(Undecidable, OverflowError, TypeError):
+        return float(Evaluator().value(quantity.trees[0], {}))
+    return None
+
+
 def all_of(verdicts: Iterable[bool | None]) -> bool | None:
     """`all`, where None is undecided."""
     found = set(verdicts)

@@ -15,13 +15,13 @@ _FILLER = re.compile(
     r"|definitely|certainly|obviously|still|also|either|equal to|then|of course|I think|around)\b,?)+ *",
     re.IGNORECASE,
 )
-_END_OF_SENTENCE = re.compile(r"(?<![.\d][.])(?<!\.)(?<!\bRs)(?<![ap]\.m)(?<!\bsq)\.[*\"]*(?:\s|$)|[。！？]|\?|\n")
+_END_OF_SENTENCE = re.compile(r"(?<![.\d][.])(?<!\.)(?<!\bRs)(?<![ap]\.m)(?<!\bsq)\.[*\"]*(?:\s|$)|[。！？।]|\?|\n")
 _EXCLAMATION = re.compile(r"(?<=[\w*$%])!+(?=[*\s]*\Z|\**\s+[A-Z\U0001f300-\U0001faff])")
 _EXPLANATION = re.compile(
     r"(?:[:;,]| [-–]|(?<=[\d*$a-z]) ?\(|\s*—)\s*(?!(?:and|or|sqrt|sin|cos|tan|log|ln|pi)\b)(?=[^\W\d_]{2}"
     r"|[Ia] [a-z]|\Z)"
     r"|\s*—| (?:because|since|which|as|so|i\.e|when|where|if|after|given|not|and (?:that|this|it|I|we))\b"
-    r"|(?:(?<=\d)|(?<=[a-z]{3})|(?<=\*))(?: \(|[:;] (?=[^=]*=|\d+ [a-z]{3}))|\",|\"\s*\}"
+    r"|(?:(?<=\d)|(?<=[a-z]{3})|(?<=\S\*))(?: \(|[:;] (?=[^=]*=|\d+ [a-z]{3}))|\",|\"\s*\}"
     r"| ?[\U0001f300-\U0001faff✅✓✔]|</"
 )
 _OTHER_GUESS = re.compile(
@@ -36,7 +36,7 @@ _DISOWNED = re.compile(r"[\s$*\\)]*(?:is|was|would be) (?:wrong|incorrect|not (?
 _NEGATION = re.compile(rf"(?:{NEGATION})(?![a-z]) ?", re.IGNORECASE)
 _APPROXIMATE = re.compile(r"≈|\\approx|about|approx|roughly", re.IGNORECASE)
 _EXCLAIMED = re.compile(r"\*\*!|!\*\*|\A\s*(?:[2-9]\d|\d{3,})!\s*\Z")  # a bare 5! is 120
-_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|! |['’]s )|\n|[Ѐ-ӿ぀-鿿가-힣]")
+_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?:[ ,]|! |['’]s )|\n|[Ѐ-ӿ֐-๿぀-鿿가-힣]")
 
 
 def find_answer(text: str) -> str | None:

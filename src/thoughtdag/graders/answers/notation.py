@@ -27,6 +27,11 @@ _UNIT = re.compile(
     rf"|{_POWER})+\}}{_POWER}?(?:[ /]|\\cdot)*+)++"
     r"|\\Omega|Ω)\Z"
 )
+_ANY_CONSTANT = (
+    r"(?<=[A-Za-z])[ ,]*(?:\\q?quad ?)?(?:\\text\{)?[ ,(]*"
+    r"(?:for (?:any|some|an arbitrary) (?:real )?(?:constant|number)|where)"
+    r"[ }]*[A-Za-z](?: ?(?:\\text\{)? ?is (?:an?|any) (?:arbitrary |real )*(?:constant|number))?[)}]*\Z"
+)
 _GLUED = re.compile(r"\\(leq|geq|le|ge|pi|omega|theta|alpha|beta|lambda|sigma|tau|cdot|times|sin|cos|ln)([a-gi-z])\b")
 _COMMAS = re.compile(r"(?<![\d,.])\d+(?:\.\d+)?(?:,\d+(?:\.\d+)?)+")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
@@ -41,6 +46,7 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         ),
         (r"(?<=\d)\\,(?=\d{3})|,\\! ?(?=\d{3})|\\!", ""),
         (r"(?<!\\)\\[,;: ]|~(?!=)", " "),
+        (_ANY_CONSTANT, ""),
         (r"\A +|[ ,;.]+\Z(?<!\.\.\.)", ""),
         (rf"{_TEXT}\{{([^{{}}^]*\d[^{{}}]*| ?(?:or|and|to|not|[a-z]+ than|at least|at most|or [a-z]+) ?)\}}", r" \1 "),
         (rf"\A{_TEXT}\{{([^{{}}]*)\}}\Z", r"\1"),
@@ -74,12 +80,17 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         (r"\A(?:\\text\{ ?)?(?:Rs\.?|USD|US\$|EUR|INR|R\$) ?\}? ?(?=\d)", ""),
         (r"(?<=\d) ?[€£¥₹]\Z", ""),
         (r"(?<=\d)\\?\$\Z", ""),
-        (r"(?<=\d) ?万", r"\\times 10^4"),
+        (r"(?<=\d) ?[万萬만]", r"\\times 10^4"),
         (r"(?<=\d) ?[亿億]", r"\\times 10^8"),
-        (r"(?<=[\d%}]) ?(?:[Ѐ-ӿ؀-ॿ぀-鿿가-힣][^\d或不以]*|[^\W\d_]*[à-öø-ÿ][^\W\d_]{2,})\Z", ""),
+        (r"(?<=[\d%}]) ?(?:[Ѐ-ӿ֐-๿぀-鿿가-힣][^\d或不以]*|[^\W\d_]*[à-öø-ÿ][^\W\d_]{2,})\Z", ""),
         (r"(?i)\bmph\b", "miles per hour"),
         (r"(?i)\bk(?:m?ph)\b", "km per hour"),
         (r"(?i)\A(?:\\(?:emptyset|varnothing)|∅|\{\}|(?:the )?empty set|no (?:real )?solutions?)\Z", r"\\{\\}"),
+        (
+            r"(?i)\A(?:\\mathbb\{R\}|ℝ|R|all real numbers) ?(?:\\setminus|\\backslash|∖|-|\\|,? except(?: for)?)"
+            r" ?(?:\\?\{|x ?= ?)?(-?[\d./]+)(?:\\?\})?\Z",
+            r"x ≠ \1",
+        ),
         (r"(?i)(?:\\mathbb\{R\}|ℝ|\Aall real numbers)\Z", r"(-\\infty, \\infty)"),
         (r"(?i)\binf(?:inity)?\b", r"\\infty"),
         (r"\A\{((?:[^{}]|\{[^{}]*\})*[,|](?:[^{}]|\{[^{}]*\})*)\}\Z", r"\\{\1\\}"),

@@ -27,10 +27,16 @@ _CHARACTERS = (
     FULL_WIDTH
     | _WIDE_LETTERS
     | str.maketrans(
-        "\u00a0\u2009\u202f\u2007\u3000‑‒，（）：；٠١٢٣٤٥٦٧٨٩०१२३४५६७८९",
-        "     --,():;01234567890123456789",
+        "\u00a0\u2009\u202f\u2007\u3000‑‒，（）：；",
+        "     --,():;",
         "\ufeff\u200b",
     )
+)
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_EAST_ASIAN = {"千": 1000, "천": 1000, "万": 10**4, "萬": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8}
+_MYRIADS = re.compile(
+    r"(?<![\d.,])(?:\d{1,4}(?:[千천](?![克米瓦焦帕卡])[万萬만]?|[万萬만亿億억])"
+    r"(?:(?<=[만억]) (?=\d))?){1,4}\d{0,4}(?![\d.])"
 )
 _GROUPED = re.compile(r"(?<![\d.,/^_])(?<!\d )[1-9]\d{0,2}(?:(?: |\\[ ;:]|['’~_])\d{3}){1,9}(?!\d| \d|/)")
 _LAKHS = re.compile(r"(?<![\d,])\d{1,2}(?:,\d0|,0\d){1,3},\d00(?![\d,])")
@@ -39,7 +45,22 @@ _SIGN = re.compile(r"(?<![\d)%] )\b(?:negative|minus) (?=\$?\d|\\frac)|[负負](
 
 def plain_characters(text: str) -> str:
     """With ASCII digits, spaces and hyphens in the place of typographic and East Asian ones."""
-    return text if text.isascii() else text.translate(_CHARACTERS)
+    if text.isascii():
+        return text
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_CHARACTERS))
+    return _MYRIADS.sub(_myriads, text) if any(sign in text for sign in _EAST_ASIAN) else text
+
+
+def _myriads(number: re.Match[str]) -> str:
+    """`5万7500` as `57500`."""
+    total = group = 0
+    for digits, sign in re.findall(r"(\d*)(\D?)", number[0].replace(" ", "")):
+        size = _EAST_ASIAN.get(sign, 1)
+        if size < 10**4:
+            group += int(digits or 0) * size
+        else:
+            total, group = total + (group + int(digits or 0)) * size, 0
+    return str(total + group)
 
 
 def plain_numbers(text: str) -> str:

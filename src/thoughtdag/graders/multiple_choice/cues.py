@@ -27,6 +27,7 @@ _PRAISED = re.compile(
     r"|false)(?= one)) ?)*(?<=[ t])(?:(?P<noun>answer|choice|option|one)s?\b|(?<=correct)"
     r"|(?<=right)|(?<=best)|(?<=correct )|(?<=right ))(?! ?(?:only )?(?:if|when|in that|about|but))"
 )
+_RIGHT_IN_CHINESE = re.compile(r"(?<![A-Za-z])([A-J](?:[、和]?[A-J])*) ?(?:选?项)?[都均]?是?(?:正确|对的|符合题意)")
 _TICK = re.compile(r"[✅✔✓]|(?:[-–—:(→.]|\bis) ?[*]*[Cc]orrect\b(?! (?:only|if|but|in|that))")
 _LONE = re.compile(r"\s*\*\*\(?[A-Z]\)?\.?\*\*\.?\s*")
 _CLOSING_LETTER = re.compile(
@@ -53,7 +54,11 @@ class Pick(NamedTuple):
 
 
 def cued_picks(text: str, options: Options) -> list[Pick]:
-    return [pick for find in (_chosen, _praised, _in_lines, _in_passing) for pick in find(text, options)]
+    return [
+        pick
+        for find in (_chosen, _praised, _praised_in_chinese, _in_lines, _in_passing)
+        for pick in find(text, options)
+    ]
 
 
 def is_finished(text: str) -> bool:
@@ -89,6 +94,14 @@ def _praised(text: str, options: Options) -> Iterator[Pick]:
             correct.append(Pick(start, Weight.VALUE, labels.names))
     if len({pick.names for pick in correct}) == 1:
         yield correct[-1]
+
+
+def _praised_in_chinese(text: str, options: Options) -> Iterator[Pick]:
+    """A Chinese reply judges each option in turn, as in "A错误，C正确". It picks all that it calls right."""
+    found = list(_RIGHT_IN_CHINESE.finditer(text))
+    names = {name for each in found for name in re.findall("[A-J]", each[1]) if not options or name in options}
+    if names:
+        yield Pick(found[-1].start(), Weight.CHOSEN, tuple(sorted(names)))
 
 
 def _in_lines(text: str, options: Options) -> Iterator[Pick]:
@@ -132,7 +145,7 @@ def _line_label(line: str, options: Options) -> Labels | None:
     if not re.match(r"[^\w|]{0,12}_*(?:Option )?(?:[A-Za-z]|\d\d?\W*\Z|[A-J]+\W*\Z)", line):
         return None
     labels = opening_labels(line, options)
-    if not labels or re.match(r" (?:is|would|does|fails|cannot)\b", rest := line[labels.end :]):
+    if not labels or re.match(r" (?:is|would|does|fails|cannot)\b|[一-鿿]", rest := line[labels.end :]):
         return None
     return labels if line[labels.end - 1] in ")*" or not re.match(r" (?!because|since)[a-z]", rest) else None
 

@@ -10,7 +10,7 @@ _FILLER = (
     r"|I (?:think|believe)(?: it is| it's)?|perhaps|letter|options?|choices?|answer|statements?"
     r"|alternative|sequence|structure|letra|number|la|opci[oó]n|die|l'option|вариант|选项)"
 )
-_OPENING = re.compile(rf"(?:[\s*_`\"'“‘$>#✅✔→:,{{•]|- |\[(?=\")|\\\[|\\boxed|{_FILLER}(?![a-z]))*+", re.IGNORECASE)
+_OPENING = re.compile(rf"(?:[\s*_`\"'“‘$>#【✅✔→:,{{•]|- |\[(?=\")|\\\[|\\boxed|{_FILLER}(?![a-z]))*+", re.IGNORECASE)
 _LABEL = re.compile(
     r"(?P<open>[(\[<])?[*_ \"']*(?P<name>[A-Za-z]|\d\d?)(?![A-Za-z\d])[*_`\"'”’$}]*(?P<close> ?[)\]>])?[*_]*"
 )
@@ -21,7 +21,7 @@ _JOIN = re.compile(
     re.IGNORECASE,
 )
 _AFTER_A_LABEL = re.compile(
-    r"\s*\Z|[.:,;!?](?![\w])|[.:](?=[A-Z\d])|\s*[–—→⇒。\n✅✔(]\s?(?<![\w][(])| -+ |\s*\\\]|</|[぀-鿿가-힣]"
+    r"\s*\Z|[.:,;!?](?![\w])|[.:](?=[A-Z\d])|\s*[–—→⇒。\n✅✔(]\s?(?<![\w][(])| -+ |\s*\\\]|\s*<[/e]|,?[぀-鿿가-힣]"
     r"| (?:because|since|as|which|is (?:the )?(?:correct|right|best|answer|true)|with|based|given|here"
     r"|for|due|only|and|but|so)\b"
 )
@@ -29,7 +29,7 @@ _OPTION_TEXT = (
     r" [*]*(?:[A-Z\d\\]|(?!(?:[a-z]*s|are|or|can|cannot|will|would|could|must|should|may|might|to|in)\b)[a-z])"
 )
 _HEDGE = re.compile(r"\bor\b|\boder\b|/|或|could|might|maybe|perhaps", re.IGNORECASE)
-_OWN_TEXT = re.compile(r"\.?[^\n.;]{1,60}?(?=,? (?:or|and) \(?[A-Z][).] |, \(?[A-Z]\) )")
+_OWN_TEXT = re.compile(r"\.?[^\n.;]{1,60}?(?=,? (?:or|and) \(?[A-Z][).] |, \(?[A-Z][).] )")
 
 
 class Labels(NamedTuple):
@@ -48,7 +48,7 @@ def opening_labels(text: str, options: Options, *, start: int = 0) -> Labels | N
     """
     opening = _OPENING.match(text, start, start + 100)
     position = opening.end() if opening else start
-    if run := re.match(r"[A-J](?: ?[A-J]){1,5}(?=[*}.\s]*\Z)", text[position : position + 20]):
+    if run := re.match(r"[A-J](?: ?[A-J]){1,5}(?=[*}.\s]*(?:\Z|[。<(]|,?[一-鿿]))", text[position : position + 20]):
         letters = list(run[0].replace(" ", ""))
         is_labels = letters == sorted(set(letters)) and all(_is_known(each, options) for each in letters)
         return Labels(tuple(letters), position + run.end()) if is_labels else None
@@ -61,6 +61,10 @@ def opening_labels(text: str, options: Options, *, start: int = 0) -> Labels | N
         if not join or (own and not _JOIN.match(text, label.end()) and not _is_own_text(own[0], label, options)):
             break
         position = join.end()
+        # In "A. 4, B. 7 is odd" the second option is only spoken of.
+        listed = own and re.match(r"([A-Z])[.)] ([^,\n]+)", text[position : position + 100])
+        if listed and re.search(r" (?:is|are|was) ", listed[2].replace(options.get(listed[1], ""), "")):
+            break
     # In "B, A is too small" and "C, I think" the second letter begins a sentence.
     while found and not _is_label(found[-1], options, is_announced and len(found) == 1, alone=len(found) == 1):
         found.pop()

@@ -21,10 +21,12 @@ _LINK = re.compile(
 REJECTION = re.compile(
     r"\b(?:not|incorrect|wrong|false|cannot|neither|nor|unlike|rule[sd]? out|eliminat\w+|reject\w*|trap"
     r"|distractor|tempting"
-    r"|fails?|too|rather than|instead of|except|if|would|other)\b|n['’]t|[❌✗✘]",
+    r"|fails?|too|rather than|instead of|except|if|would|other)\b|n['’]t|[❌✗✘]|错|不(?:正确|对|符合|是|选)|排除",
     re.IGNORECASE,
 )
-DENIED = re.compile(r"(?:\bnot|n['’]t|rather than|instead of)(?: be)?[ *(]*(?:option|choice)?[ *(]*\Z", re.IGNORECASE)
+DENIED = re.compile(
+    r"(?:\bnot|n['’]t|rather than|instead of|不|排除)(?: be)?[ *(]*(?:option|choice)?[ *(]*\Z", re.IGNORECASE
+)
 _SUPPOSED = re.compile(r"\b(?:if|unless|whether|suppose|might think|tempting)\b[^.,]*\Z", re.IGNORECASE)
 SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])[.!?。][*]*(?:\s|\Z)|(?<=[ (*][A-Z])\.\s(?=[A-Z][a-z]* [a-z]|Option)|\n")
 _DISMISSED = re.compile(
