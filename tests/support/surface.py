@@ -60,7 +60,8 @@ INTERNAL |= {
     f"TraceAudit.{name}"
     for name in ("checked", "fates", "has_reference", "grader_named", "is_lost", "raise_if_grader_failed")
 }
-INTERNAL |= {"Comparison.matches", "Comparison.kept", "ThinkingAudit.counts", "ThinkingAudit.unlinked"}
+INTERNAL |= {"Comparison.matches", "Comparison.kept", "ThinkingAudit.counts", "ThinkingAudit.texts"}
+INTERNAL |= {"ThinkingAudit.kinds", "ThinkingAudit.checked"}
 INTERNAL |= {"ThinkingAudit.false_steps"}
 INTERNAL |= {"Generation.step_lines", "Generation.findings", "ThinkingAudit.findings"}
 SET_IN_INIT = {"ThoughtdagError": ["details"], "DiagramValidator": ["findings"], "PlanFile": ["path"]}

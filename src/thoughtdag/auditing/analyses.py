@@ -8,6 +8,7 @@ from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from thoughtdag.auditing.steps import step_id
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.graph import Finding
 from thoughtdag.graph.findings import finding
@@ -36,7 +37,7 @@ def loop_at(audit: "TraceAudit") -> float | None:
 
 
 def false_thoughts(audit: "TraceAudit") -> int | None:
-    is_checked = audit.thinking and any(step.status != "unchecked" for step in audit.thinking.unlinked)
+    is_checked = audit.thinking and audit.thinking.checked
     return len(audit.thinking.false_steps) if audit.thinking and is_checked else None
 
 
@@ -44,11 +45,8 @@ def right_answer_left(audit: "TraceAudit") -> Finding | None:
     thinking = audit.thinking
     if not (thinking and thinking.history.is_left and thinking.history.right_step is not None):
         return None
-    step, message = (
-        thinking.unlinked[thinking.history.right_step],
-        "The thinking declared the right answer here, and left it.",
-    )
-    return finding("right-answer-left", message, step.id, audit.trace.line, step.text)
+    at, message = thinking.history.right_step, "The thinking declared the right answer here, and left it."
+    return finding("right-answer-left", message, step_id(at), audit.trace.line, thinking.texts[at])
 
 
 ANALYSES: dict[str, Analysis] = {

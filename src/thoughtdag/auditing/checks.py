@@ -33,7 +33,7 @@ def math(steps: Sequence[str], row: Row) -> list[StepCheck]:
 CHECKS: dict[str, Check] = {MATH: math}
 
 
-@dataclass
+@dataclass(slots=True)
 class StepVerdicts:
     """The checks' verdicts and the critic's opinions on one step."""
 

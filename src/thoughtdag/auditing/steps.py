@@ -56,6 +56,11 @@ class StepAudit:
         return codec.encode(self)
 
 
+def step_id(position: int) -> str:
+    """The id of a step of thinking."""
+    return f"t{position + 1}"
+
+
 def step_audits(
     part: Part,
     steps: Mapping[str, str],

@@ -5,10 +5,9 @@ import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import cast
 
 from thoughtdag.auditing.checks import Check, StepVerdicts, check_texts
-from thoughtdag.auditing.steps import Fates, StepAudit, reply_fates, step_audits
+from thoughtdag.auditing.steps import Fates, StepAudit, reply_fates, step_audits, step_id
 from thoughtdag.graders import Row
 from thoughtdag.graph import Finding, Json, Trace
 from thoughtdag.graph.findings import finding
@@ -43,8 +42,10 @@ class ThinkingAudit:
         [('t1', 'corrected')]
     """
 
-    unlinked: tuple[StepAudit, ...] = field(repr=False)
-    """The steps without their parents, which take long to infer and are seldom asked for."""
+    texts: tuple[str, ...] = field(repr=False)
+    kinds: tuple[Kind, ...] = field(repr=False)
+    checked: tuple[StepAudit, ...] = field(repr=False)
+    """The steps that have a verdict, without their parents, which take long to infer and are seldom asked for."""
     episodes: tuple[Episode, ...]
     candidates: tuple[CandidateAnswer, ...]
     history: History
@@ -63,11 +64,13 @@ class ThinkingAudit:
     @functools.cached_property
     def steps(self) -> tuple[StepAudit, ...]:
         """The steps, with the ids t1, t2 and so on. Joined, their texts give back the thinking."""
-        steps = self.unlinked
-        parents = infer_parents([step.text for step in steps], [cast(Kind, step.kind) for step in steps])
-        return tuple(
-            replace(step, parents=tuple(steps[at].id for at in own)) for step, own in zip(steps, parents, strict=True)
-        )
+        checked = {step.id: step for step in self.checked}
+        ids = [step_id(position) for position in range(len(self.texts))]
+        steps = []
+        for id, text, kind, own in zip(ids, self.texts, self.kinds, infer_parents(self.texts, self.kinds), strict=True):
+            step = checked.get(id) or StepAudit(id, "thinking", text, kind, (), inferred=True, status="unchecked")
+            steps.append(replace(step, parents=tuple(ids[at] for at in own)))
+        return tuple(steps)
 
     @property
     def refuted(self) -> tuple[StepAudit, ...]:
@@ -76,15 +79,15 @@ class ThinkingAudit:
 
     @functools.cached_property
     def false_steps(self) -> tuple[StepAudit, ...]:
-        return tuple(step for step in self.unlinked if step.status == "refuted")
+        return tuple(step for step in self.checked if step.status == "refuted")
 
     def counts(self) -> dict[str, int]:
         """What a summary adds up."""
         fates, kinds = [step.fate for step in self.false_steps], [episode.kind for episode in self.episodes]
         return {
             "characters": self.characters,
-            "steps": len(self.unlinked),
-            "checked": sum(step.status != "unchecked" for step in self.unlinked),
+            "steps": len(self.texts),
+            "checked": len(self.checked),
             "refuted": len(fates),
             "corrected": fates.count("corrected"),
             "carried": fates.count("carried"),
@@ -96,7 +99,7 @@ class ThinkingAudit:
 
     def places(self) -> list[float]:
         """Where each step starts, as a share of the characters; and last, 1."""
-        ends = itertools.accumulate((len(step.text) for step in self.unlinked), initial=0)
+        ends = itertools.accumulate(map(len, self.texts), initial=0)
         return [end / max(1, self.characters) for end in ends]
 
     def findings(self, trace: Trace) -> Iterator[Finding]:
@@ -118,10 +121,10 @@ class ThinkingAudit:
         places, history = self.places(), self.history
 
         def named(position: int | None) -> str | None:
-            return None if position is None else self.unlinked[position].id
+            return None if position is None else step_id(position)
 
         return {
-            "steps": len(self.unlinked),
+            "steps": len(self.texts),
             "characters": self.characters,
             "inferred": True,
             "first_answer_at": self.first_answer_at,
@@ -138,7 +141,7 @@ class ThinkingAudit:
                 {"step": named(each.step), "at": places[each.step + 1], "answer": each.answer, "stated": each.stated}
                 for each in self.candidates
             ],
-            "checked": sum(step.status != "unchecked" for step in self.unlinked),
+            "checked": len(self.checked),
             "refuted": [
                 {name: step.to_json()[name] for name in ("id", "witness", "check", "fate", "corrected_at")}
                 for step in self.false_steps
@@ -151,14 +154,19 @@ def audit_thinking(
 ) -> tuple[ThinkingAudit, Fates]:
     """The thinking's audit, and the fates of the false steps of both parts, since a false value may reach the reply."""
     texts = split_steps(text[:LONGEST])
-    steps = {f"t{number}": step for number, step in enumerate(texts, 1)}
+    steps = {step_id(position): step for position, step in enumerate(texts)}
     kinds, candidates = kinds_of(texts), candidates_of(texts, row, trace.answer)
     start = loop_start(text)
     episodes = episodes_of(texts, kinds, candidates, None if start is None else _step_at(texts, start))
     checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
     fates = reply_fates(trace, reply, before=(steps, checked))
+    judged = {id: kind for id, kind in zip(steps, kinds, strict=True) if checked and checked[id].status != "unchecked"}
     found = ThinkingAudit(
-        step_audits("thinking", steps, kinds, [()] * len(texts), checked, fates),
+        tuple(texts),
+        tuple(kinds),
+        step_audits(
+            "thinking", {id: steps[id] for id in judged}, [*judged.values()], [()] * len(judged), checked, fates
+        ),
         tuple(episodes),
         tuple(candidates),
         history_of(texts, candidates, row, trace.answer),

@@ -36,8 +36,12 @@ class Graph(Displayed):
         self._children: dict[str, list[str]] = {}
         self._depths: dict[str, int] = {}
         self._marks: dict[str, list[Mark]] = {}
-        for node in nodes:
-            self.add(node)
+        if type(nodes) is Graph:  # Its nodes are known to fit together.
+            self._nodes, self._depths = dict(nodes._nodes), dict(nodes._depths)
+            self._children = {id: list(children) for id, children in nodes._children.items()}
+        else:
+            for node in nodes:
+                self.add(node)
         for mark in marks:
             self.mark(mark)
 

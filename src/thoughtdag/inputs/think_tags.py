@@ -1,5 +1,6 @@
 """Splitting a model's output into its thinking and its reply, at tags such as `<think>`."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ _NEXT_QUESTION = re.compile(
     r"(?:\[Question\]|(?:Question|Problem|Exercise|Q|Human|User|问题)(?P<number> \d{1,3})?(?:\*\*)?[:：]"
     r"|(?<=# )(?:Question|Problem|Exercise)(?=\n))|<\|im_start\|>"
 )
+_MOST_QUESTIONS = 50
 _ANSWERED = re.compile(r"\\boxed\s*\{[^}]|#### ?[-$\d]|\banswers? (?:is|are)\b|\banswer\W{0,4}:|<answer>|答案", re.I)
 _RESULT = re.compile(r"= ?\$?-?\d[\d.,/]*[^\n=?]{0,30}\n\Z")
 
@@ -87,12 +89,11 @@ def opens_thinking(prompt: str) -> bool:
 
 def _invented_question(reply: str) -> int | None:
     """Where a question that the model invents starts: after an answer or a result. One before is only restated."""
-    answered = _ANSWERED.search(reply)
-    for question in _NEXT_QUESTION.finditer(reply):
+    for question in itertools.islice(_NEXT_QUESTION.finditer(reply), _MOST_QUESTIONS):
         start = question.start()
         if question["number"] and re.search(r"(?:Question|Problem|Exercise|Q) \d", reply[:start]):
             return None  # the parts of the one problem
-        if (answered and answered.end() <= start) or _RESULT.search(reply[max(0, start - 60) : start]):
+        if _ANSWERED.search(reply, 0, start) or _RESULT.search(reply[max(0, start - 60) : start]):
             return start
     return None
 

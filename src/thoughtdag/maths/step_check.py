@@ -3,6 +3,7 @@
 Refuting a correct step is worse than missing an error, so a step that is in doubt stays unchecked.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -132,8 +133,14 @@ def _check_in_order(steps: Sequence[str], parents: Sequence[Sequence[int]] | Non
 def _check_alone(steps: Sequence[str], position: int, given: Conventions) -> StepCheck:
     if (look := quick_look(steps[position][:MOST_CHARACTERS])) != "doubt":
         return _VERIFIED if look == "holds" and len(steps[position]) <= MOST_CHARACTERS else _UNCHECKED
-    reading = StepReader(steps[position])
-    return _summary(reading, reading.calculations(given), _following(steps, position), is_rejected_at_once)
+    reading, verdicts = _calculations(steps[position], given)
+    return _summary(reading, verdicts, _following(steps, position), is_rejected_at_once)
+
+
+@functools.lru_cache(maxsize=256)  # Long thinking repeats many of its steps.
+def _calculations(text: str, given: Conventions) -> tuple[StepReader, list[tuple[Statement, StatementVerdict]]]:
+    reading = StepReader(text)
+    return reading, list(reading.calculations(given))
 
 
 def _following(steps: Sequence[str], position: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from thoughtdag.maths.grammar.spellings import FULL_WIDTH
@@ -14,13 +15,15 @@ _WORDS = {
     **{"quarter": 4, "fourth": 4, "fifth": 5, "dozen": 12, "hundred": 100, "thousand": 1000},
 }
 _PIECE = re.compile(
+    # Most characters can start no piece, and the first line passes over them at once.
+    r"(?:(?<![^\n])|(?=[\d.=≈≡\\?!,;:，；：。？\n⇒]|[A-Za-z][\d_]|(?<!\w)[defhnoqstzDEFHNOQSTZ]))(?:"
     r"(?P<heading>(?:\A|(?<=\n))[ #*]{0,8}(?:[Ss]tep \d+\b|\d\d?[.)](?= +[A-Z*])))"
     r"|(?P<number>(?:[1-9]\d{0,2}(?:(?:,|\{,\}|\\,)\d{3}(?!\d))+|\d+)(?:\.\d+)?|(?<![\w.)])\.\d+)"
     r"|(?P<equals>=(?!>)|≈|≡|\\approx|\\equiv)"
     r"|(?P<end>[.?!](?=\s)|[,;:，；：。？]|\n(?![\s&]*=)|\\\](?!\s*\\\[[\s&]*=)|=>|⇒|\\implies|\\Rightarrow|\\quad)"
     r"|(?P<name>(?:[A-Za-z]_\{?|(?<!\d)(?<!\d )[A-Za-z])\d+\}?)"
     r"|\\[,;:!]"
-    rf"|\b(?P<word>(?i:{'|'.join(_WORDS)}))s?\b"
+    rf"|\b(?P<word>(?i:{'|'.join(_WORDS)}))s?\b)"
 )
 _MOST_DIGITS = 40
 
@@ -67,7 +70,7 @@ def clauses(text: str, step: int = 0) -> Iterator[Clause]:
     start = side = 0
     for match in _PIECE.finditer(text):
         if match.lastgroup == "number" and len(match[0]) <= _MOST_DIGITS:
-            found.append(NumberMention(rounded(float(re.sub(r"[\\{},]", "", match[0]))), match[0], match.start(), side))
+            found.append(NumberMention(_value(match[0]), match[0], match.start(), side))
         elif match.lastgroup == "word" and (word := match["word"].lower()) in _WORDS:
             found.append(NumberMention(_WORDS[word], match[0], match.start(), side))
         elif match.lastgroup == "equals":
@@ -78,6 +81,11 @@ def clauses(text: str, step: int = 0) -> Iterator[Clause]:
             found, start, side = [], match.end(), 0
     if found:
         yield Clause(step, start, text[start:], found)
+
+
+@lru_cache(maxsize=4096)
+def _value(numeral: str) -> float:
+    return rounded(float(re.sub(r"[\\{},]", "", numeral)))
 
 
 def values(text: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from thoughtdag.maths.formulas import formula_spans
 from thoughtdag.thinking.kinds import Kind
@@ -39,16 +40,28 @@ def title_of(steps: Sequence[str], kinds: Sequence[Kind]) -> str:
         >>> title_of(["Hmm, let me try another way. ", "Maybe use polar coordinates."], ["planning", "planning"])
         'Use polar coordinates'
     """
-    texts = [_without_filler(step) for step in steps[:_OPENING]]
-    telling = [(kind, text) for kind, text in zip(kinds, texts, strict=False) if len(_EMPTY.sub("", text)) >= 5]
-    plans = [text for kind, text in telling[:2] if kind == "planning"]
-    choices = [
-        *plans,
-        *(text for _, text in telling),
-        *texts,
-        *(" ".join(step[:_READ].split()) for step in steps[:_OPENING]),
-    ]
+    texts: list[str] = []
+    telling: list[str] = []
+    for step, kind in zip(steps[:_OPENING], kinds, strict=False):
+        texts.append(text := _without_filler(step))
+        if _is_telling(text):
+            if kind == "planning":
+                return _shortened(text)
+            telling.append(text)
+        if len(telling) == 2:
+            break
+    choices = chain(telling, texts, (" ".join(step[:_READ].split()) for step in steps[:_OPENING]))
     return _shortened(next(filter(None, choices), ""))
+
+
+def _is_telling(text: str) -> bool:
+    """Whether five characters are left without the words that any step might have."""
+    left = end = 0
+    for empty in _EMPTY.finditer(text):
+        left, end = left + empty.start() - end, empty.end()
+        if left >= 5:
+            return True
+    return left + len(text) - end >= 5
 
 
 def _without_filler(step: str) -> str:

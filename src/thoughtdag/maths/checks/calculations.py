@@ -32,7 +32,11 @@ def quick_look(text: str) -> Look:
         sides = chain[1].split("=")
         # A side that touches a letter is only a part of an expression, as in `x^2 + 1 = 5` or `1 + 2 = 3x`.
         before, after = text[: chain.start()][-1:], text[chain.end() :][:1]
-        if (before.isalpha() or before == "_") and before.isascii() and not re.match(r" +[^-+−*/×÷·^ ]", sides[0]):
+        if (
+            (before.isalpha() or before == "_")
+            and before.isascii()
+            and not re.match(r" +(?!\\cdot|\\times)[^-+−*/×÷·^ ]", sides[0])
+        ):
             del sides[0]
         if after.isascii() and after.isalpha() and not sides[-1].endswith(" "):
             del sides[-1]
@@ -63,8 +67,10 @@ def _agree(left: list[str], right: list[str]) -> bool | None:
         return None
     except (ArithmeticError, TypeError):
         return False
+    if right[-1] == "%" and left[-2:] == ["*", "100"]:
+        other, right = other * 100, right[:-1]
     places = len(right[-1].partition(".")[2]) if len(right) <= 2 else 0
-    if places and abs(one - other) <= 0.5000001 * 0.1**places:  # The result is rounded.
+    if places and abs(one - other) < 0.999 * 0.1**places:  # The result is rounded, up or down.
         return True
     if any("." in token for token in left + right) and math.isclose(one, other, rel_tol=1e-4):
         return math.isclose(one, other, rel_tol=1e-12) or None

@@ -1,5 +1,6 @@
 """The pass over one step that picks the check for each statement, and collects what later steps inherit."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -28,6 +29,8 @@ MOST_CHARACTERS = 20_000
 _MOST_WORDS = 600
 _EQUATIONS_AHEAD, _STATEMENTS_AHEAD = 4, 30
 
+_MAY_STATE = re.compile(r"[\d=<>\\|]|[^\x00-\x7f’“”—一-鿿，。]")
+"""Most steps of prose have no number and no relation, and need not be parsed."""
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -42,7 +45,7 @@ class StepReader:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return statements(self.text)
+        return statements(self.text) if _MAY_STATE.search(self.text) else []
 
     def as_problem(self) -> Knowledge:
         """Read the text as the problem: its equations are remembered, not checked. Only plain values are kept."""

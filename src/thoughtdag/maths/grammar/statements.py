@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from thoughtdag.maths.grammar.parser import readings
 from thoughtdag.maths.grammar.prose import interpreted
@@ -121,6 +121,7 @@ class Statement:
         return zip(self.sides, self.relations, self.sides[1:], strict=False)
 
 
+@lru_cache(maxsize=1024)
 def plain(text: str) -> str:
     """Words in lower case, without the marks around formulas."""
     return _SPACES.sub(" ", _MARKUP.sub(" ", text)).lower()

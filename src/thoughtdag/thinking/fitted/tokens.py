@@ -52,8 +52,8 @@ _CUE_OF = {word: number for number, words in enumerate(CUES, 1) for word in word
 ANSWER_CUE = _CUE_OF["answer"]
 
 _TOKEN = re.compile(
-    r" *+([A-Za-z]{1,30}(?:['’][a-z]{1,2})?|[0-9]{1,30}(?:\.[0-9]{1,30})?|\\[A-Za-z]{1,30}|\\."
-    r"|[\u4e00-\u9fff]{1,2}|[^ ])"
+    r"[A-Za-z]{1,30}(?:['’][a-z]{1,2})?|[0-9]{1,30}(?:\.[0-9]{1,30})?|\\[A-Za-z]{1,30}|\\."
+    r"|[\u4e00-\u9fff]{1,2}|[^ ]"
 )
 # Any other one or two letters are variables.
 _SHORT_WORD = "I|(?i:i[sfnt]|[stndg]o|[wmbh]e|o[frnh]|a[stn]|[bm]y)"
@@ -82,13 +82,21 @@ class Tokens(NamedTuple):
 
 
 def tokens_of(steps: Sequence[str]) -> Tokens:
-    found = [_TOKEN.findall(glossed(shortened(step)).rstrip()) for step in steps]
+    # No token has a space in it, and most words come again and again, so each distinct word is split once.
+    found = [glossed(shortened(step)).rstrip().split(" ") for step in steps]
+    words: defaultdict[str, int] = defaultdict(count().__next__)
+    used = np.fromiter(map(words.__getitem__, chain.from_iterable(found)), np.int64)
+    pieces = [*map(_TOKEN.findall, words)]
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    order = np.fromiter(map(numbers.__getitem__, chain.from_iterable(found)), np.int64)
+    spelt = np.fromiter(map(numbers.__getitem__, chain.from_iterable(pieces)), np.int64)
+    sizes = np.array([*map(len, pieces)], np.int64)
+    shifts = np.cumsum(sizes)[used] - np.cumsum(sizes[used])
+    order = spelt[np.repeat(shifts, sizes[used]) + np.arange(sizes[used].sum())]
+    holders = np.repeat(np.repeat(np.arange(len(steps)), [*map(len, found)]), sizes[used])
     table = np.array([*map(_described, numbers)], np.int64).reshape(-1, 4)
     classes = table[order, 0]
     kept = classes != MARKUP
-    return Tokens(np.repeat(np.arange(len(steps)), [*map(len, found)])[kept], *table.T[:, order[kept]])
+    return Tokens(holders[kept], *table.T[:, order[kept]])
 
 
 def shortened(step: str) -> str:

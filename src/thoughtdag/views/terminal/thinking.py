@@ -52,7 +52,7 @@ def story_row(audit: TraceAudit, thinking: ThinkingAudit) -> tuple[Text, ...]:
 
 def outline(thinking: ThinkingAudit) -> Grid:
     """A line for each episode, and beneath it each change of answer and each false step."""
-    places, steps = thinking.places(), thinking.unlinked
+    places, steps = thinking.places(), thinking.steps
     events: list[tuple[int, Text]] = []
     for at, step in enumerate(steps):
         if step.status == "refuted":
