@@ -1,6 +1,7 @@
 """Step checks: their type, the built-in check of mathematics, and applying them to a trace."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -80,24 +81,30 @@ def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: 
     is_a_chain = not trace.declares_parents and support is trace.graph and not is_revised
     about = {"part": "reply", "parents": None if is_a_chain else parents}
     found = check_texts({node.id: statements_of(node) for node in nodes}, checks, {**row, **about})
+    found = {node.id: found.get(node.id) or StepVerdicts() for node in nodes}
     for id, checked in found.items() if MATH in checks else ():
-        checked.verdicts[MATH] = with_propositions(checked.verdicts[MATH], trace.graph.marks(id, Proposition))
+        own = checked.verdicts.get(MATH, _UNCHECKED)
+        checked.verdicts[MATH] = with_propositions(own, trace.graph.marks(id, Proposition))
     return found
 
 
 def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Row) -> dict[str, StepVerdicts]:
-    """Run the checks on steps given by id. Each check's row also has their `ids`, and their `statuses` so far."""
-    found, texts = {id: StepVerdicts() for id in steps}, list(steps.values())
+    """Run the checks on steps given by id. Each check's row also has their `ids`, and their `statuses` so far.
+
+    A step of which no check says anything is left out.
+    """
+    found: defaultdict[str, StepVerdicts] = defaultdict(StepVerdicts)
+    texts = list(steps.values())
     for name, check in checks.items() if steps else ():
         whole = {**row, "steps": texts, "ids": list(steps)}
         if check is not math:
-            whole["statuses"] = [each.status for each in found.values()]
-        for checked, result in zip(found.values(), results_of_check(name, check, texts, whole), strict=True):
+            whole["statuses"] = [found[id].status if id in found else "unchecked" for id in steps]
+        for id, result in zip(steps, results_of_check(name, check, texts, whole), strict=True):
             if isinstance(result, Opinion):
-                checked.opinions.append(result)
-            else:
-                checked.verdicts[name] = _verdict(name, result)
-    return found
+                found[id].opinions.append(result)
+            elif (verdict := _verdict(name, result)).status != "unchecked" or verdict.warnings:
+                found[id].verdicts[name] = verdict
+    return dict(found)
 
 
 def statements_of(node: Node) -> str:
@@ -123,9 +130,9 @@ def results_of_check(name: str, check: Check, texts: list[str], row: Row) -> lis
 
 
 def _verdict(name: str, result: object) -> StepCheck:
-    result = result.item() if hasattr(result, "item") else result
     if isinstance(result, StepCheck):
         return result
+    result = result.item() if hasattr(result, "item") else result
     if result is None or result is True:
         return replace(_UNCHECKED, status="verified") if result else _UNCHECKED
     if result is False or (isinstance(result, str) and result):

@@ -94,8 +94,9 @@ def reply_fates(
     every = {**thoughts_checked, **checked}
     if all(each.status != "refuted" for each in every.values()):
         return {}
-    ids, texts = list(every), [*thoughts.values(), *(statements_of(trace.graph[id]) for id in checked)]
-    followed = fates(texts, [each.gravest[1] for each in every.values()], trace.answer)
+    ids, texts = [*thoughts, *checked], [*thoughts.values(), *(statements_of(trace.graph[id]) for id in checked)]
+    unchecked = StepVerdicts().gravest[1]
+    followed = fates(texts, [every[id].gravest[1] if id in every else unchecked for id in ids], trace.answer)
     found: Fates = {ids[at]: (fate, None if fate.at is None else ids[fate.at]) for at, fate in followed.items()}
     support = support_of(trace.graph)
     derivation = set() if trace.final is None else {trace.final, *support.ancestors(trace.final)}

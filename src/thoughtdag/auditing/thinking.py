@@ -160,7 +160,9 @@ def audit_thinking(
     episodes = episodes_of(texts, kinds, candidates, None if start is None else _step_at(texts, start))
     checked = check_texts(steps, checks, {**row, "part": "thinking", "parents": None})
     fates = reply_fates(trace, reply, before=(steps, checked))
-    judged = {id: kind for id, kind in zip(steps, kinds, strict=True) if checked and checked[id].status != "unchecked"}
+    judged = {
+        id: kind for id, kind in zip(steps, kinds, strict=True) if id in checked and checked[id].status != "unchecked"
+    }
     found = ThinkingAudit(
         tuple(texts),
         tuple(kinds),

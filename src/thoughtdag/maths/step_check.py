@@ -93,7 +93,7 @@ def check_steps(
     """
     if alone or (parents is None and sum("=" in step for step in steps) > LONGEST_CHAIN):
         given = conventions(problem, is_problem=True)
-        checks = [_check_alone(steps, position, given) for position in range(len(steps))]
+        checks = [_check_alone(steps, at, given) if "=" in step else _UNCHECKED for at, step in enumerate(steps)]
     else:
         checks = _check_in_order(steps, parents, problem)
     if not (values := [value for check in checks for value in check.false_values]):

@@ -25,6 +25,7 @@ _PROSE = re.compile(
 )
 _SYLLABLE = re.compile(r"\b(?!sin|cos|tan|log|exp|and)(?=[a-z]*[aeiou])[A-Za-z][a-z]{2}")
 _NO_NUMBER = re.compile(r"\A[^\d\\]*[^\W\d]{3}[^\d\\]*\Z|\A[^=]*(?:[<>≤≥≠]|\\[lg]eq?\b)|\A\d\d?:\d\d|\d or \d")
+_LONGEST_PHRASE = 120
 _LAKHS = re.compile(r"(?<![\d,])\d\d?(?:,\d\d){1,4},\d{3}(?![\d,])")
 _TIMES = r"[*×x·]|\\times|\\cdot"
 _SUM_OR_PRODUCT = re.compile(
@@ -102,6 +103,8 @@ def is_value(text: str) -> bool:
     if plain_number(text) is not None:
         return True
     if not text or len(text) > MOST_CHARACTERS or re.fullmatch(r"(?!pi|ten|one|two|six)[A-Za-z]{2,3}", text):
+        return False
+    if len(text) > _LONGEST_PHRASE and _has_words(text):
         return False
     return all(_clock(form) or (not _has_words(form) and _shape(form)) for form in _forms(text))
 
