@@ -240,7 +240,7 @@ def test_responses_alone_and_in_a_field():
 def test_every_turn_of_a_transcript_counts():
     turns = [
         ("user", "Q"),
-        ("assistant", r"3 * 3 = 10, so \boxed{10}?"),
+        ("assistant", r"3 * 3 = 10, so \boxed{10}."),
         ("tool", "9 + 9 = 1"),
         ("assistant", "It is 4."),
     ]
