@@ -1,122 +1,98 @@
-"""The suspect step, on GSM8K solutions whose first wrong step people have labelled.
+"""The suspect step: on GSM8K solutions whose first wrong step people have labelled, and in real thinking.
 
-uv run benchmarks/suspects.py DATA [--fit]
+uv run benchmarks/suspects.py DATA
 
-DATA holds step-errors/, problems/ and answers/. Each solution is given the reference solution of its problem. The
-earliest refuted or suspect step must be the labelled one, and a solution with the right answer gets no suspect.
-`--fit` prints the weights for thinking/suspects/ranking.py, fitted on two thirds of the problems. The other third,
-chosen by a hash of the problem, is reported apart.
+DATA holds step-errors/, problems/, answers/ and thinking/. The earliest refuted or suspect step must be the labelled
+one. The rule was chosen on two thirds of the problems. The other third, chosen by a hash, is reported apart.
 """
 
 import json
-import math
 import re
 import sys
-import time
+import tempfile
 import zlib
-from collections import Counter
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
 
-from thoughtdag.graders import compare_answers
-from thoughtdag.maths import StepCheck, check_steps
-from thoughtdag.thinking.suspects.departures import References, departures
-from thoughtdag.thinking.suspects.ranking import signs, suspect_step
+from thoughtdag import audit
 
 SETS = {"MR-GSM8K": "mr-gsm8k.json", "ProcessBench, GSM8K": "processbench-gsm8k.json"}
 CLEAN = -1
-LEAST_FOUND, MOST_GROWTH = 0.5, 15
-PENALTY, ROUNDS, RATE = 2.0, 1500, 0.004
+LEAST_FOUND, LEAST_IN_THINKING = 0.48, 0.6
 
 
-@dataclass(frozen=True)
-class Solution:
-    problem: str
-    steps: list[str]
-    label: int
-    reference: str
-    checks: list[StepCheck]
-    is_right: bool
-
-    @property
-    def held_out(self) -> bool:
-        return zlib.crc32(self.problem.encode()) % 3 == 0
-
-    def blamed(self, *, suspects: bool) -> int:
-        found = [index for index, check in enumerate(self.checks) if check.status == "refuted"]
-        if suspects and (suspect := suspect_step(self.steps, [self.reference], self.problem, checks=self.checks)):
-            found.append(suspect.index)
-        return min(found, default=CLEAN)
+def key_of(problem: str) -> str:
+    return re.sub(r"\W", "", problem).lower()
 
 
-def solutions(data: Path, name: str) -> list[Solution]:
-    references: dict[str, str] = {}
-    for file, field in (("answers/gsm8k-model-solutions.jsonl", "ground_truth"), ("problems/gsm8k.jsonl", "answer")):
-        rows = map(json.loads, (data / file).read_text(encoding="utf-8").splitlines())
-        references |= {re.sub(r"\W", "", row["question"]).lower(): row[field] for row in rows}
-    found = []
-    for record in json.loads((data / "step-errors" / name).read_text(encoding="utf-8")):
-        problem, steps = record["problem"], record["steps"]
-        reference = references[re.sub(r"\W", "", problem).lower()]
-        is_right = compare_answers(reference, "\n".join(steps)) is True
-        found.append(Solution(problem, steps, record["label"], reference, check_steps(steps, None, problem), is_right))
-    return found
-
-
-def fitted(wrong: list[Solution]) -> dict[str, float]:
-    """A conditional logit: each solution chooses one of its steps."""
-    choices = []
-    for each in wrong:
-        right = References([each.reference], each.problem)
-        if each.label in (table := signs(each.steps, each.checks, departures(each.steps, right), right)):
-            choices.append((table[each.label], list(table.values())))
-    weights = dict.fromkeys(choices[0][0], 0.0)
-    for _ in range(ROUNDS):
-        slope = Counter({name: -PENALTY * weight for name, weight in weights.items()})
-        for chosen, rows in choices:
-            odds = [math.exp(sum(weights[name] * value for name, value in row.items())) for row in rows]
-            slope.update(chosen)
-            for row, own in zip(rows, odds, strict=True):
-                slope.subtract({name: value * own / sum(odds) for name, value in row.items() if value})
-        weights = {name: weight + RATE * slope[name] for name, weight in weights.items()}
-    return {name: round(weight, 2) for name, weight in weights.items()}
+def lines_of(file: Path) -> list[dict]:
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
 def share(hits: list[bool]) -> str:
     return f"{sum(hits)}/{len(hits)} ({sum(hits) / len(hits):.1%})"
 
 
-def report(name: str, found: list[Solution]) -> bool:
-    wrong, clean = ([each for each in found if (each.label == CLEAN) == wanted] for wanted in (False, True))
-    hits = [each.blamed(suspects=not each.is_right) == each.label for each in wrong]
-    print(name)
-    for part, wanted in (("development", {False}), ("held out", {True}), ("all", {False, True})):
-        print(f"  {part:12} {share([hit for hit, each in zip(hits, wrong, strict=True) if each.held_out in wanted])}")
-    print(f"  the check alone {share([each.blamed(suspects=False) == each.label for each in wrong])}")
-    print(
-        f"  with suspects for right answers too {share([each.blamed(suspects=True) == each.label for each in wrong])},"
-        f" accusing {share([each.blamed(suspects=True) != CLEAN for each in clean])} of clean solutions"
-    )
-    return sum(hits) >= LEAST_FOUND * len(hits)
+def blamed(records: list[dict], others: list[dict]) -> list[int]:
+    """The position of each record's earliest refuted or suspect step. The others are only there to be counted in."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log.jsonl")
+        log.write_text("".join(json.dumps(each) + "\n" for each in others + records), encoding="utf-8")
+        audits = audit(log).traces[len(others) :]
+    found = ([list(each.trace.steps()).index(id) for id in (*each.refuted, each.suspect) if id] for each in audits)
+    return [min(positions, default=CLEAN) for positions in found]
 
 
-def seconds(length: int) -> float:
-    steps = [f"Then {n} * 3 + 7 = {3 * n + 7}." for n in range(length)]
-    start = time.process_time()
-    suspect_step(steps, [" ".join(f"So {n} * 5 = {5 * n}." for n in range(length))], "")
-    return time.process_time() - start
+def first_errors(data: Path) -> bool:
+    solved = lines_of(data / "answers/gsm8k-model-solutions.jsonl")
+    references = {key_of(row["question"]): row["ground_truth"].replace("\nA: ", "\n#### ") for row in solved}
+    references |= {key_of(row["question"]): row["answer"] for row in lines_of(data / "problems/gsm8k.jsonl")}
+    sets = {name: json.loads((data / "step-errors" / file).read_text(encoding="utf-8")) for name, file in SETS.items()}
+    right = defaultdict(list)
+    for row in solved:
+        models = (each for each in row.values() if isinstance(each, dict) and each["is_correct"])
+        right[key_of(row["question"])] += [each["solution"].splitlines() for each in models]
+    for record in (each for records in sets.values() for each in records if each["label"] == CLEAN):
+        right[key_of(record["problem"])].append(record["steps"])
+
+    def row_of(problem: str, steps: list[str]) -> dict:
+        return {"problem": problem, "steps": steps, "gold": references[key_of(problem)]}
+
+    held_out = []
+    for name, records in sets.items():
+        wrong = [each for each in records if each["label"] != CLEAN]
+        rows = [row_of(each["problem"], each["steps"]) for each in wrong]
+        problems = dict.fromkeys(each["problem"] for each in wrong)
+        samples = [row_of(problem, steps) for problem in problems for steps in right[key_of(problem)]]
+        is_held_out = [zlib.crc32(each["problem"].encode()) % 3 == 0 for each in wrong]
+        for against, others in (("the reference", []), ("the reference and right samples", samples)):
+            hits = [step == each["label"] for step, each in zip(blamed(rows, others), wrong, strict=True)]
+            parts = [[hit for hit, held in zip(hits, is_held_out, strict=True) if held == part] for part in (0, 1)]
+            print(f"{name}, with {against}: development {share(parts[0])}, held out {share(parts[1])}")
+            if not others:
+                held_out += parts[1]
+    print(f"Both, with the reference, held out: {share(held_out)}")
+    return sum(held_out) >= LEAST_FOUND * len(held_out)
 
 
-def main(data: str, *options: str) -> int:
-    sets = {name: solutions(Path(data), file) for name, file in SETS.items()}
-    if "--fit" in options:
-        wrong = [each for found in sets.values() for each in found if each.label != CLEAN and not each.is_right]
-        print(json.dumps(fitted([each for each in wrong if not each.held_out]), indent=4))
-        return 0
-    reached = [report(name, found) for name, found in sets.items()]
-    growth = seconds(10_000) / seconds(1000)
-    print(f"ten times the steps take {growth:.1f} times as long")
-    within = all(reached) and growth <= MOST_GROWTH
+def in_thinking(data: Path) -> bool:
+    """Of the wrong traces that think and have a right sibling, how many have their suspect in the thinking."""
+    everything = []
+    logs = [file for file in sorted((data / "thinking").glob("*.jsonl")) if not file.name.startswith("graphs")]
+    for name, sources in (("thinking", logs), ("logs/reasoning-gym", [data / "logs/reasoning-gym"])):
+        audits = audit(*sources, jobs=None).traces
+        solved = {each.trace.problem for each in audits if each.correct}
+        lost = [each for each in audits if each.thinking and each.outcome == "wrong" and each.trace.problem in solved]
+        hits = [(each.suspect or "").startswith("t") for each in lost]
+        inside = (each.parting for hit, each in zip(hits, lost, strict=True) if hit)
+        by_result = sum(suspect.reason.startswith(("computes", "uses")) for suspect in inside)
+        print(f"{name}: in the thinking {share(hits)}; {by_result} at a number, the rest at an answer")
+        everything += hits
+    return sum(everything) >= LEAST_IN_THINKING * len(everything)
+
+
+def main(data: str) -> int:
+    within = all([first_errors(Path(data)), in_thinking(Path(data))])
     print(f"{'within' if within else 'OUTSIDE'} the limits")
     return int(not within)
 

@@ -25,6 +25,7 @@ from .errors import (
 )
 from .evals.annotate import Annotation as Annotation, annotate as annotate
 from .evals.evaluate import aevaluate as aevaluate, evaluate as evaluate
+from .evals.probe import Probing as Probing, probe as probe
 from .evals.reports import EvalReport as EvalReport
 from .events import Event as Event, Listener as Listener
 from .flows.evaluation import Result as Result
@@ -45,7 +46,14 @@ from .flows.tools import Tool as Tool
 from .formats import read_reply as read_reply
 from .formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
 from .graders import Grade as Grade, compare_answers as compare_answers, find_answer as find_answer, grade as grade
-from .graph import Finding as Finding, Graph as Graph, ToolCall as ToolCall, Trace as Trace
+from .graph import (
+    Finding as Finding,
+    Graph as Graph,
+    Message as Message,
+    Thinking as Thinking,
+    ToolCall as ToolCall,
+    Trace as Trace,
+)
 from .maths import (
     StepCheck as StepCheck,
     check_step as check_step,

@@ -112,9 +112,8 @@ def test_the_suspect_step_by_a_later_right_sample():
 def test_exports_mark_inferred_parents(cli):
     write("a.jsonl", {"steps": MISREAD})
     assert '-.->|"inferred"|' in export("a.jsonl", "mermaid")
-    assert cli("annotate", "a.jsonl", "-o", "b.jsonl", "--no-model").status == 0
+    assert cli("export", "a.jsonl", "--to", "dag-math", "-o", "b.jsonl").status == 0
     steps = json.loads(Path("b.jsonl").read_text())["steps"]
-    assert steps == json.loads(export("a.jsonl", "dag-math"))["steps"]
     assert (2 in steps[2]["inferred_parents"], audit("b.jsonl").traces[0].closeness) == (True, None)
     write("t.jsonl", thought(CHECKING))
     assert export("t.jsonl", "graphml", thinking=True).count("<node ") == 10

@@ -239,3 +239,13 @@ def test_a_strategys_check_is_shown_no_solution(column):
     check = lambda text, row: seen.append(set(row))  # noqa: E731
     evaluate(rows, ["checked"], checks=[check], fields={"gold": column}, model=replying("Sales."))
     assert seen[0] & {column, "Solution", "level"} == {"level"}
+
+
+def test_a_number_with_two_sources_goes_back_to_the_model():
+    draft = "3 * 4 = 13\n6 + 7 = 13\n13 + 13 = 26\nThe answer is 26."
+    solution = solve(
+        "Add 3 times 4 to the sum of 6 and 7.",
+        "checked",
+        model=lambda text: "12 + 13 = 25" if "Next step: 13 + 13" in text else draft,
+    )
+    assert solution.answer == "25"

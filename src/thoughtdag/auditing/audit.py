@@ -11,6 +11,7 @@ from thoughtdag.auditing.checks import CRITIC, CheckChoice
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import LOG
 from thoughtdag.auditing.parallel import Auditor, audits_of
+from thoughtdag.auditing.problem_graph import ProblemGraph, problem_graph
 from thoughtdag.auditing.stats.rows import RowTable
 from thoughtdag.auditing.stats.summary import Summary
 from thoughtdag.auditing.stats.tally import summarise
@@ -41,6 +42,7 @@ class AuditReport(Displayed):
         run: The id of the run that recorded the critic's or the model grader's calls. None if no model was used.
         usage: The requests and tokens of those calls.
         files: How each file was read.
+        graph: With `problem`, the graph of all that problem's samples.
 
     Example:
         >>> report = audit("examples/traces.jsonl")
@@ -53,6 +55,7 @@ class AuditReport(Displayed):
     run: str | None = None
     usage: Usage | None = None
     files: list[FileReport] = field(default_factory=list)
+    graph: ProblemGraph | None = None
 
     def rows(self) -> list[dict[str, Json]]:
         """One flat row a trace, with its record's own columns, as for `pandas.DataFrame(report.rows())`."""
@@ -65,11 +68,15 @@ class AuditReport(Displayed):
             steps: Also list every step of each trace.
 
         Returns:
-            `summary` and `files`; `traces` if they were kept; `run` and `usage` if a model was used.
+            `summary` and `files`; `traces` if they were kept; `graph` for one problem; `run` and `usage` if a
+            model was used.
         """
         traces = {"traces": [audit.to_json(steps=steps) for audit in self.traces]} if self.traces else {}
         spent = {"run": self.run, "usage": asdict(self.usage)} if self.usage else {}
-        return traces | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
+        graph = {"graph": self.graph.to_json()} if self.graph else {}
+        return (
+            traces | graph | {"summary": self.summary.to_json(), "files": [asdict(file) for file in self.files]} | spent
+        )
 
 
 def audit(
@@ -82,6 +89,7 @@ def audit(
     analyses: Sequence[AnalysisChoice] = (),
     cluster: str | None = None,
     id: str | None = None,
+    problem: str | None = None,
     summary: bool = False,
     each: Callable[[TraceAudit], object] | None = None,
     critic: "ModelChoice" = None,
@@ -101,6 +109,7 @@ def audit(
         analyses: Functions of each `Trace`, or prompts, or their names. Each gives a number, a label or a finding.
         cluster: A column whose value is shared by problems that are not independent, such as a passage's id.
         id: Audit only the trace with this id.
+        problem: Audit only the samples of the problem with this id, and join them in one graph.
         summary: Keep only the summary, so that memory does not grow with the input.
         each: Is called with every `TraceAudit` in order, also with `summary`.
         critic: A model that gives its opinion of the steps that no check could decide.
@@ -111,7 +120,7 @@ def audit(
         The audits and their summary. A broken record is a malformed trace in it, not an exception.
 
     Raises:
-        InputError: A source is missing or unreadable, a name is unknown, or no trace has the `id`.
+        InputError: A source is missing or unreadable, a name is unknown, or nothing has the `id` or `problem`.
         ThoughtdagError: A check raised an exception.
 
     Example:
@@ -135,16 +144,21 @@ def audit(
         raise InputError("Standard input can be read only once.")
     entries = Entries(sources, reading, settings.store, skip=answers)
     golds = GoldAnswers.read(answers, reading, settings.listener.notice)
+    if problem is not None:
+        entries.keep_only(problem)
     kept: list[TraceAudit] = []
+    systems: list[str] = []
     table = RowTable()
     names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
     with method.opened(settings, " ".join(names), [names, format, dict(reading.fields)], critic) as opened:
-        auditor = Auditor(reading, golds, opened, entries.several, cluster, id, keeps_audits=bool(each) or not summary)
+        keeps = not summary or problem is not None
+        auditor = Auditor(reading, golds, opened, entries.several, cluster, id, keeps_audits=keeps or bool(each))
         with contextlib.closing(audits_of(entries, auditor, jobs, settings.listener)) as results:
             for row, audited, _ in results:
                 table.add(row)
-                if audited and not summary:
+                if audited and keeps:
                     kept.append(audited)
+                    systems.append(row.system)
                 if audited and each:
                     each(audited)
     if not table.size:
@@ -153,7 +167,10 @@ def audit(
     usage = sum((run.usage for run in runs), Usage()) if runs else None
     figures = summarise(table.clusters(), table.repeated_ids(), by_file=entries.several)
     check_options(table, [figures], grader, cluster)
-    report = AuditReport(kept, figures, runs[0].id if runs else None, usage, entries.files)
+    if figures.systems == 1:
+        figures = replace(figures, sharing=table.sharing())
+    graph = None if problem is None else problem_graph(problem, kept, systems)
+    report = AuditReport([] if summary else kept, figures, runs[0].id if runs else None, usage, entries.files, graph)
     if answers is not None and (missing := figures.traces - figures.scored - figures.lost):
         settings.listener.notice(f"{answers} has no answer for {missing:,} of {report.summary.traces:,} traces.")
     return report

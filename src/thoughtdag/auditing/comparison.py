@@ -220,6 +220,7 @@ def comparison_of(
     for side in sides:
         repeated = sorter.table.repeated_ids(side.parts)
         summary = summarise(sorter.clusters(side), repeated, by_file=len(side.files) > 1)
+        summary = replace(summary, sharing=sorter.table.sharing(side.parts))
         systems.append(System(side.name, side.origin.path, summary, side.origin.step))
         problems[side.name] = problems_of(sorter.clusters(side)) if len(sides) > 1 else []
     wanted, comparisons = _wanted_pairs(systems, baseline)

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
 from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.stats.rows import RowResult, row_of
+from thoughtdag.auditing.stats.rows import RowResult, right_sample_of, row_of
 from thoughtdag.auditing.stored_rows import stored_row
 from thoughtdag.auditing.suspects import with_suspects
 from thoughtdag.auditing.trace_audit import TraceAudit
@@ -82,6 +82,7 @@ class Auditor:
         elif attempt:
             kept = stored_row(attempt, entry.name)
             row = replace(row, key=kept.key, paid_tokens=kept.paid_tokens, dollars=kept.dollars)
+        row.right_sample = right_sample_of(audit)
         return Audited(row, audit if self.keeps_audits else None, document if self.keeps_documents else None)
 
 

@@ -9,7 +9,7 @@ from thoughtdag.graph import Json
 # What the eval's own grader and samples decided. The rest of a row is counted again by whoever audits the run.
 _DECIDED = ("id", "strategy", "sample", "answer", "gold", "correct", "outcome", "score", "errors", "grader", "key")
 _COUNTED = ("is_lost", "malformed", "closeness", "characters", "tokens", "paid_tokens", "dollars")
-_FIELDS = {field.name for field in dataclasses.fields(RowResult)}
+_FIELDS = {field.name for field in dataclasses.fields(RowResult)} - {"right_sample"}
 
 
 def to_stored(row: RowResult) -> dict[str, Json]:

@@ -1,79 +1,120 @@
-"""Finding the step where a wrong trace likely went astray, against a reference solution or right samples."""
+"""Giving each lost trace its suspect step, by the problem's reference solution and its right samples."""
 
+import re
 from collections import OrderedDict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from thoughtdag.auditing.checks import MATH, StepVerdicts, statements_of
 from thoughtdag.auditing.trace_audit import TraceAudit
-from thoughtdag.graph import Finding, Replaced, Trace
+from thoughtdag.auditing.workings import TraceWorking, reply_steps, working_of_reference, working_of_trace
+from thoughtdag.graph import Trace
 from thoughtdag.graph.findings import finding
-from thoughtdag.inputs.rows import Fields
-from thoughtdag.maths import StepCheck
 from thoughtdag.readers.gold import problem_key
-from thoughtdag.thinking.suspects.ranking import suspect_step
+from thoughtdag.strings import shorten
+from thoughtdag.thinking.results import working_of
+from thoughtdag.thinking.steps import LONGEST
+from thoughtdag.thinking.suspects import RightSolutions, Suspect, after_the_last_right_result, suspect_step
 
 T = TypeVar("T")
 
 LOSSES = ("wrong", "no-answer", "undecided")
 """The outcomes for which a suspect step is looked for."""
 LOOK_AHEAD = 256
-_REMEMBERED = 2000
-_MOST_SAMPLES = 4
-_LONGEST_SAMPLE = 8000
-_NAMES = ("gold", "reference_solution", "gt_cot", "reference", "solution", "answer")
+_REMEMBERED = 32_000_000
+"""Characters of right samples."""
 
 
-def reference_of(trace: Trace) -> str | None:
-    """The record's worked solution, if any: the gold answer itself, or a column other than the reply's."""
-    row, reply = Fields(trace.row), trace.output.reply.strip() if trace.output else ""
-    values = (value[0] if isinstance(value, list) and len(value) == 1 else value for value in map(row.find, _NAMES))
-    worked = (each for each in values if isinstance(each, str) and len(each.split()) > 3 and reply not in each)
-    return next(worked, trace.gold if len((trace.gold or "").split()) > 3 else None)
+class RightSamples:
+    """A problem's right samples. Their numbers are read only once a lost trace needs them."""
+
+    def __init__(self) -> None:
+        self._solutions = RightSolutions()
+        self._unread: list[tuple[list[str], str, str | None]] = []
+        self.characters = 0
+
+    def add(self, trace: Trace) -> int:
+        """Keep a sample, and return its length."""
+        texts = [trace.output.thinking[:LONGEST] if trace.output else "", *reply_steps(trace).values()]
+        self._unread.append((texts, trace.problem, trace.answer))
+        length = sum(map(len, texts)) + len(trace.problem)
+        self.characters += length
+        return length
+
+    def solutions_for(self, lost: Trace) -> RightSolutions:
+        for texts, problem, answer in self._unread:
+            self._solutions.add(working_of(texts, problem, answer))
+        self._unread.clear()
+        if not self._solutions.has_reference and (reference := working_of_reference(lost)):
+            self._solutions.add(reference.working, is_reference=True)
+        return self._solutions
 
 
 def with_suspects(audits: Iterable[tuple[TraceAudit, T]]) -> Iterator[tuple[TraceAudit, T]]:
-    """Add suspect steps, using the right samples among the next 256 traces and those of the last 2,000 problems."""
-    right: OrderedDict[str, list[str]] = OrderedDict()
+    """Add suspect steps, by the right samples among the next 256 traces and those that are still remembered."""
+    right: OrderedDict[str, RightSamples] = OrderedDict()
     waiting: deque[tuple[TraceAudit, T]] = deque()
+    remembered = 0
 
     def settled() -> tuple[TraceAudit, T]:
         audit, other = waiting.popleft()
-        samples = right.get(_problem(audit.trace)) if _needs_right_samples(audit) else None
-        if samples and (found := suspect_of(audit.trace, samples, audit.checked)):
-            audit = replace(audit, suspect=found.node, findings=(*audit.findings, found))
-        return audit, other
+        samples = right.get(problem_of(audit.trace)) if audit.may_have_suspect else None
+        return with_suspect(audit, samples) if samples else audit, other
 
     for audit, other in audits:
-        is_right = audit.outcome == "correct" and not audit.refuted
-        if is_right and audit.trace.output and (key := _problem(audit.trace)):
-            samples = right.setdefault(key, [])
-            samples += [audit.trace.output.reply[:_LONGEST_SAMPLE]][: _MOST_SAMPLES - len(samples)]
+        if audit.outcome == "correct" and (key := problem_of(audit.trace)):
+            remembered += right.setdefault(key, RightSamples()).add(audit.trace)
             right.move_to_end(key)
-            if len(right) > _REMEMBERED:
-                right.popitem(last=False)
+            while remembered > _REMEMBERED and len(right) > 1:
+                remembered -= right.popitem(last=False)[1].characters
         waiting.append((audit, other))
-        while waiting and (len(waiting) > LOOK_AHEAD or not _needs_right_samples(waiting[0][0])):
+        while waiting and (len(waiting) > LOOK_AHEAD or not waiting[0][0].may_have_suspect):
             yield settled()
     while waiting:
         yield settled()
 
 
-def _needs_right_samples(audit: TraceAudit) -> bool:
-    return audit.outcome in LOSSES and audit.suspect is None and not audit.has_reference
-
-
-def _problem(trace: Trace) -> str:
+def problem_of(trace: Trace) -> str:
     """A problem's key: its text, or its id and gold answer, since another file may use the id for another problem."""
-    return problem_key(trace.problem) if trace.problem else f"{trace.problem_id} {trace.gold}" * bool(trace.problem_id)
+    if trace.problem:
+        return problem_key(trace.problem)
+    return f"{trace.problem_id} {trace.gold}" if trace.problem_id else ""
 
 
-def suspect_of(trace: Trace, references: Sequence[str], checked: Mapping[str, StepVerdicts]) -> Finding | None:
-    ids = [id for id in checked if not trace.graph.marks(id, Replaced)]
-    texts = [statements_of(trace.graph[id]) for id in ids]
-    checks = [checked[id].verdicts.get(MATH, StepCheck("unchecked")) for id in ids]
-    if not ids or (found := suspect_step(texts, references, trace.problem, checks=checks)) is None:
+def with_suspect(audit: TraceAudit, samples: RightSamples) -> TraceAudit:
+    """The audit with the suspect that these samples and its reference give, in place of any that it had."""
+    trace, right = audit.trace, samples.solutions_for(audit.trace)
+    if not (right.samples or right.results):
+        return audit
+    own = working_of_trace(trace)
+    carried = [step.id for step in audit.thinking.false_steps if step.fate == "carried"] if audit.thinking else []
+    refuted = next((own.ids.index(id) for id in (*carried, *audit.refuted) if id in own.ids), None)
+    if refuted is not None and refuted >= own.thoughts > 0:
+        refuted = None  # The thinking has gone astray before its reply.
+    suspect = suspect_step(own.working, right, len(own.ids), is_thinking=own.thoughts > 0, refuted=refuted)
+    if own.thoughts and refuted is None and (suspect is None or suspect.step >= own.thoughts):
+        others = (after_the_last_right_result(own.working, right), _by_its_answer(audit, own, right), suspect)
+        suspect = min(filter(None, others), key=lambda each: each.step, default=None)
+    findings = tuple(each for each in audit.findings if each.code != "suspect-step")
+    if suspect is None:
+        return replace(audit, suspect=None, parting=None, findings=findings)
+    id = own.ids[suspect.step]
+    line = trace.line if suspect.step < own.thoughts else getattr(trace.graph[id].content, "line", None)
+    found = finding("suspect-step", f"This step {suspect.reason}.", id, line, own.texts[suspect.step])
+    return replace(audit, suspect=id, parting=suspect, findings=(*findings, found))
+
+
+def _by_its_answer(audit: TraceAudit, own: TraceWorking, right: RightSolutions) -> Suspect | None:
+    """For thinking whose calculations show nothing, as when its answer is a letter or a word."""
+    trace = audit.trace
+    if audit.thinking is None or audit.outcome != "wrong":
         return None
-    line = getattr(trace.graph[ids[found.index]].content, "line", None)
-    return finding("suspect-step", f"This step {found.reason}.", ids[found.index], line, texts[found.index])
+    if (step := audit.thinking.history.first_step) is not None:
+        answer = shorten(trace.answer or "", 60)
+        return Suspect(step, f"first writes the wrong answer, {answer}; {right.who_ends()} on another")
+    if trace.gold and re.fullmatch("[A-Z]", letter := trace.gold):
+        names_it = re.compile(rf"(?i:option|choice|answer(?: is)?) \W{{0,3}}{letter}\b|(?<![\w'.]){letter}[).:*](?!\w)")
+        step = next((at for at in reversed(range(own.thoughts)) if names_it.search(own.texts[at])), None)
+        if step is not None:
+            return Suspect(step, f"is the last to name option {letter}; {right.who_ends()} on it")
+    return None

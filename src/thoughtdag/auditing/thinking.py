@@ -17,10 +17,7 @@ from thoughtdag.thinking.episodes import Episode, episodes_of
 from thoughtdag.thinking.kinds import Kind, kinds_of
 from thoughtdag.thinking.loops import loop_start
 from thoughtdag.thinking.parents import infer_parents
-from thoughtdag.thinking.steps import split_steps
-
-LONGEST = 4_000_000
-"""Only this many characters of a trace's thinking are examined."""
+from thoughtdag.thinking.steps import LONGEST, split_steps
 
 
 @dataclass(frozen=True)

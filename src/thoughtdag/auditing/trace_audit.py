@@ -15,6 +15,7 @@ from thoughtdag.errors import GraderError
 from thoughtdag.graph import Finding, Json, Opinion, Step, Trace, Turn, Verdict, codec
 from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.notebooks import Displayed
+from thoughtdag.thinking.suspects import Suspect
 
 if TYPE_CHECKING:
     from thoughtdag.auditing.thinking import ThinkingAudit
@@ -56,8 +57,8 @@ class TraceAudit(Displayed):
         graded_by_model: Whether the grade is a model's opinion.
         score: From 0 to 1, where the grader gave a number or the log gave partial credit.
         thinking: The analysis of its thinking, if it has any.
-        suspect: If it is not correct, the id of the step at which it parts from a reference solution or from right
-            samples. It is only a suspicion.
+        suspect: If it is not correct, the id of the step, in its thinking or its reply, at which it leaves the
+            reference solution and the right samples for good. It is only a suspicion.
 
     Example:
         >>> (audited,) = audit(read_reply("There are 4 * 6 = 26 jars.\nThe answer is 26.")).traces
@@ -84,7 +85,8 @@ class TraceAudit(Displayed):
     analyses: dict[str, Observation] = field(default_factory=dict)
     checked: dict[str, StepVerdicts] = field(default_factory=dict, repr=False)
     fates: Fates = field(default_factory=dict, repr=False)
-    has_reference: bool = field(default=False, repr=False)
+    may_have_suspect: bool = field(default=False, repr=False)
+    parting: Suspect | None = field(default=None, repr=False)
 
     @property
     def grader_named(self) -> str:

@@ -10,7 +10,7 @@ from thoughtdag.auditing.closeness import closeness_of, review_of, shape_of, sup
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.outcomes import Outcome, is_broken, result_of
 from thoughtdag.auditing.steps import reply_fates
-from thoughtdag.auditing.suspects import LOSSES, reference_of, suspect_of
+from thoughtdag.auditing.suspects import LOSSES, RightSamples, with_suspect
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.formats.trace_answers import row_of
 from thoughtdag.graph import Finding, Graph, Mark, Replaced, Trace, Verdict
@@ -34,8 +34,6 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
         thinking, fates = audit_thinking(trace, text, checked, checks, row)
     else:
         fates = reply_fates(trace, checked)
-    reference = reference_of(trace) if outcome in LOSSES and MATH in checks else None
-    suspect = suspect_of(trace, [reference], checked) if reference else None
     findings = (
         *trace.findings,
         *([finding("grader-failed", failure, line=trace.line)] if failure else ()),
@@ -43,7 +41,6 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
         *(each for id, check in checked.items() for each in _step_findings(trace.graph, id, check)),
         *citation_findings(trace),
         *_answer_findings(trace, outcome, [id for id in refuted if id in derivation], bool(checked)),
-        *filter(None, [suspect]),
     )
     closeness, unused = closeness_of(trace)
     audit = TraceAudit(
@@ -61,12 +58,13 @@ def audit_trace(trace: Trace, method: Method | None = None, value: object = None
         graded_by_model=found.by_model,
         score=found.score,
         thinking=thinking,
-        suspect=suspect.node if suspect else None,
         matches=matches,
         checked=checked,
         fates=fates,
-        has_reference=reference is not None or MATH not in checks,
+        may_have_suspect=outcome in LOSSES and MATH in checks,
     )
+    if audit.may_have_suspect:
+        audit = with_suspect(audit, RightSamples())
     return audit if is_broken(trace) else analysed(audit, method.found_analyses)
 
 

@@ -17,7 +17,10 @@ from thoughtdag.cli.typer_app import CommandGroup, example
 from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 
 INTERRUPTED = 130
-_FIRST = ("audit", "compare", "view", "export", "solve", "eval", "annotate", "run", "runs", "plan", "process", "mcp")
+_FIRST = (
+    *("audit", "compare", "view", "export", "probe", "annotate"),
+    *("solve", "eval", "run", "runs", "plan", "process", "mcp"),
+)
 
 
 class _Commands(CommandGroup):

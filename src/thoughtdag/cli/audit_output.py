@@ -12,6 +12,7 @@ from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.audit import AuditReport
 from thoughtdag.cli.output import print_json, show
 from thoughtdag.views.terminal.audits import MOST_ERRORS_SHOWN, finding_text, summary_parts
+from thoughtdag.views.terminal.problems import problem_parts
 from thoughtdag.views.terminal.scores import files_read
 from thoughtdag.views.terminal.traces import TraceView, facts_about, step_lines
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
@@ -64,6 +65,9 @@ class TextOutput:
     def finish(self, report: AuditReport) -> None:
         if any(file.format not in ("text", "run") or file.notes for file in report.files):
             show(files_read(report.files), "")
+        if report.graph:
+            show(*problem_parts(report.graph))
+            return _print_held(self._held) if self._list_all or self._steps else None
         first = self._first
         if first and report.summary.traces == 1 and len(first.trace.graph) <= _MOST_NODES_DRAWN and not self._steps:
             return _draw(first)

@@ -50,6 +50,9 @@ ClusterColumn = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]
+ProblemId = Annotated[
+    str | None, typer.Option("--problem", metavar="ID", help="Join all the samples of this problem in one graph.")
+]
 Calls = Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")]
 
 

@@ -7,7 +7,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Unpack
 
+from thoughtdag.auditing import audit_trace
+from thoughtdag.auditing.checks import NONE
 from thoughtdag.auditing.inferred_graphs import as_dag_math
+from thoughtdag.auditing.method import Method
+from thoughtdag.auditing.outcomes import LOG
+from thoughtdag.auditing.stats.rows import MODEL_LABELLED
 from thoughtdag.errors import ThoughtdagError
 from thoughtdag.evals.attempts import stops_everything
 from thoughtdag.flows.evaluation import Evaluation
@@ -24,7 +29,11 @@ from thoughtdag.runtime.runs import Run, open_run
 from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.strategies.annotation import annotated
+from thoughtdag.strategies.long_annotation import annotated_in_windows
+from thoughtdag.thinking.steps import split_steps
 from thoughtdag.threads import for_each, run_sync
+
+_MOST_STEPS_AT_ONCE = 30
 
 
 @dataclass(frozen=True)
@@ -32,14 +41,16 @@ class Annotation:
     """The result of `annotate`.
 
     Attributes:
-        run: The run's id. Empty with `no_model`.
+        run: The run's id.
         traces: The annotated solutions, in the input's order. Their labels say how the parents were found.
         failures: The solutions that were left out, with the reasons.
         usage: What this invocation spent.
-        seconds: How long it took. Zero with `no_model`.
+        seconds: How long it took.
 
     Example:
-        >>> annotation = annotate("examples/traces.jsonl", limit=2, no_model=True)
+        >>> def model(text):
+        ...     return "[]" if "JSON" in text else "By the problem."
+        >>> annotation = annotate("examples/traces.jsonl", limit=2, keep_steps=True, model=model)
         >>> len(annotation.traces), annotation.failures
         (2, [])
     """
@@ -60,7 +71,6 @@ def annotate(
     output: str | os.PathLike[str] | None = None,
     *,
     keep_steps: bool = False,
-    no_model: bool = False,
     limit: int | None = None,
     format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
@@ -68,13 +78,13 @@ def annotate(
 ) -> Annotation:
     """Turn plain solutions into DAG-MATH traces, with model-labelled parents and justifications for each step.
 
+    Thinking, and any solution of more than 30 steps, keeps its steps and gets only parents, a window at a time.
     The same call again resumes the run.
 
     Args:
         source: A file, a folder or a run's id, as for `read_traces`.
         output: A file to write the traces to, as JSON Lines.
         keep_steps: Keep each solution's own steps, rather than have the model split it anew.
-        no_model: Keep the steps and infer their parents without a model. There is no run then.
         limit: Annotate only the first so many solutions.
         format, fields: As for `read_traces`.
         options: As for `Thought.run`.
@@ -87,32 +97,21 @@ def annotate(
         Paused: A budget is spent or, offline, a sample is not recorded.
 
     Example:
-        >>> from pathlib import Path
-        >>> _ = Path("plain.jsonl").write_text('{"solution": "4 * 6 = 24. The answer is 24."}')
-        >>> annotate("plain.jsonl", "annotated.jsonl", no_model=True).traces[0].labels["annotation"]
-        'parents inferred with no model'
+        >>> def model(text):
+        ...     return "[]" if "JSON" in text else "By the problem."
+        >>> annotate("examples/traces.jsonl", limit=1, keep_steps=True, model=model).traces[0].labels["annotation"]
+        'model-labelled by function:model'
     """
     settings = Settings(**options)
     if output is not None:
         check_not_an_input(output, [source])
     solutions = list(itertools.islice(read_traces(source, format=format, fields=fields, store=settings.store), limit))
-    annotation = (
-        _without_model(solutions)
-        if no_model
-        else run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
-    )
+    annotation = run_sync(_annotate_all(os.fspath(source), solutions, keep_steps, settings))
     if output is not None and annotation.traces:
         with replacing(output) as file:
             for trace in annotation.traces:
                 file.write(latex_json.dumps(as_dag_math(trace)).encode(errors="replace") + b"\n")
     return annotation
-
-
-def _without_model(solutions: list[Trace]) -> Annotation:
-    label = {"annotation": "parents inferred with no model"}
-    traces = [each if each.declares_parents else replace(each, labels=each.labels | label) for each in solutions]
-    failures = [f"{each.id}: It has no steps." for each in solutions if not each.graph]
-    return Annotation("", [each for each in traces if each.graph], failures, Usage(), 0.0)
 
 
 async def _annotate_all(name: str, solutions: list[Trace], keep_steps: bool, settings: Settings) -> Annotation:
@@ -136,7 +135,11 @@ async def _annotate(run: Run, number: int, solution: Trace, keep_steps: bool) ->
         return f"{solution.id}: " + next((each.message for each in solution.findings), "It has no steps.")
     evaluation = Evaluation(run)
     try:
-        goal = annotated(given(solution.problem), given(_texts(solution)), keep_steps=keep_steps)
+        problem, steps = given(solution.problem), _texts(solution)
+        if len(steps) > _MOST_STEPS_AT_ONCE or (solution.output and solution.output.thinking.strip()):
+            goal = annotated_in_windows(problem, given(steps))
+        else:
+            goal = annotated(problem, given(steps), keep_steps=keep_steps)
         made: Trace = await evaluation.value_of(*jobs_of(goal))
     except ThoughtdagError as error:
         if stops_everything(error):
@@ -149,11 +152,26 @@ async def _annotate(run: Run, number: int, solution: Trace, keep_steps: bool) ->
         problem=solution.problem,
         answer=solution.answer,
         gold=solution.gold,
-        labels=solution.labels | {"annotation": f"model-labelled by {run.sampler.model.name}"},
+        labels=solution.labels
+        | _for_grading(solution)
+        | {"annotation": f"{MODEL_LABELLED} by {run.sampler.model.name}"},
     )
     await run.save(f"{number:09}", evaluation.record(trace).to_json())
     return trace
 
 
 def _texts(trace: Trace) -> list[str]:
-    return [step.text for step in trace.steps().values()]
+    """The steps of the thinking, and then of the reply."""
+    thinking = trace.output.thinking.strip() if trace.output else ""
+    return [*split_steps(thinking), *(step.text for step in trace.steps().values())]
+
+
+def _for_grading(solution: Trace) -> dict[str, Json]:
+    """What an audit needs beside the steps to grade the solution as it would in its own log."""
+    audit, output = audit_trace(solution, Method(checks=[NONE], thinking=False)), solution.output
+    columns: dict[str, Json] = {"choices": solution.row.get("choices") or None}
+    if audit.outcome in ("unfinished", "looping"):
+        columns["finish_reason"] = "length"
+    if output and audit.grader.startswith(LOG):
+        columns["is_correct"] = audit.correct
+    return {name: value for name, value in columns.items() if value is not None}

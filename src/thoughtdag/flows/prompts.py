@@ -37,6 +37,7 @@ class PromptOptions(TypedDict, total=False):
     extra_body: Mapping[str, Json] | None
     tools: Sequence[Callable[..., Any] | Tool]
     turns: int
+    accepts_cut_off: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Prompt(Generic[R, *Ts]):
         ('translate', 'Translate cat into French.')
     """
 
-    render: Callable[[*Ts], str]
+    render: Callable[[*Ts], str | Sequence[Message]]
     reply: ReplyType[R]
     system: str = ""
     examples: Sequence[tuple[str, str]] = ()
@@ -68,6 +69,7 @@ class Prompt(Generic[R, *Ts]):
     tools: Sequence[Callable[..., Any] | Tool] = ()
     turns: int = 8
     examples_if_thinking: bool = True
+    accepts_cut_off: bool = False
     toolbox: dict[str, Tool] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -80,7 +82,7 @@ class Prompt(Generic[R, *Ts]):
         object.__setattr__(self, "extra_body", checked_fields(self.extra_body))
         object.__setattr__(self, "toolbox", toolbox(self.tools))
 
-    def __call__(self, *values: *Ts) -> str:
+    def __call__(self, *values: *Ts) -> Any:
         """The prompt's text for these values, as the plain function returns it. No model is asked."""
         return self.render(*values)
 
@@ -91,23 +93,30 @@ class Prompt(Generic[R, *Ts]):
 
     def request(self, *values: *Ts) -> ChatRequest:
         text = self.render(*map(with_ordered_sets, values))
-        if not isinstance(text, str):
+        if isinstance(text, str):
+            return self._asking(Message("user", text))
+        if not (isinstance(text, list | tuple) and all(isinstance(each, Message) for each in text)):
             raise InputError(f"The prompt {self.name} must return its text, not {type(text).__name__}.")
-        return self._asking(text)
+        if not any(message.role == "user" for message in text):
+            raise InputError(f"The messages of the prompt {self.name} have none from the user.")
+        return self._asking(*text)
 
     def settings(self) -> Json:
         """The request's settings and the prompt's own model as JSON, for the run's definition."""
         temperature = None if self.temperature is None else float(self.temperature)
-        sent = vars(self._asking("")) | {"temperature": temperature, "turns": self.turns if self.tools else None}
+        sent = vars(self._asking(Message("user", ""))) | {
+            "temperature": temperature,
+            "turns": self.turns if self.tools else None,
+        }
         del sent["chosen"]
         sent["functions"] = tuple(tool.keyed.identity() for tool in self.toolbox.values())
         sent["examples_if_thinking"] = None if self.examples_if_thinking else False
         sent["model"] = self.model and open_model(self.model, Listener()).identity
         return as_json({name: value for name, value in sent.items() if value not in (None, ())})
 
-    def _asking(self, text: str) -> ChatRequest:
+    def _asking(self, *asked: Message) -> ChatRequest:
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
-        messages = (*self._opening, Message("user", text))
+        messages = (*self._opening, *asked)
         fields, tools = dict(self.extra_body or {}), tuple(t.description for t in self.toolbox.values())
         return ChatRequest(
             messages,
@@ -149,7 +158,7 @@ class Prompt(Generic[R, *Ts]):
 
 
 class _Decorator(Protocol[R]):
-    def __call__(self, render: Callable[[*Ts], str], /) -> Prompt[R, *Ts]: ...
+    def __call__(self, render: Callable[[*Ts], str | Sequence[Message]], /) -> Prompt[R, *Ts]: ...
 
 
 @overload
@@ -169,6 +178,9 @@ def prompt(
     `parse` reads it from plain text. An unusable reply is asked for again: with more tokens if it was cut off, and
     with the reason if it failed validation.
 
+    In place of text, the function may return a list of `Message`. If the last is the assistant's, the model goes on
+    from its content, or from its `Thinking` if it has no content. A server that does not do so is refused.
+
     Args:
         reply: `str`, or any type that pydantic can validate.
         parse: Reads the value from the reply's text, and raises ValueError to reject the reply.
@@ -185,6 +197,7 @@ def prompt(
         effort: How hard a reasoning model thinks, such as `none`, `low` or `high`.
         extra_body: Further fields for each request.
         tools: Typed functions that the model may call. One that needs a key is given as a `Tool`.
+        accepts_cut_off: Read a reply that ends at `max_tokens` like any other.
         turns: The most replies in a conversation with tools, of which the last may call none; 8 by default.
 
     Returns:

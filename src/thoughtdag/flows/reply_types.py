@@ -32,9 +32,9 @@ class ReplyType(Generic[R]):
         if parse is None and kind is not str:
             self._describe(kind)
 
-    def read(self, text: str) -> R:
+    def read(self, text: str, *, may_be_empty: bool = False) -> R:
         """The value in a reply. Raises ValueError, with the reason, if there is none."""
-        if not text.strip():
+        if not (text.strip() or may_be_empty):
             raise ValueError("the reply was empty")
         value: R = with_ordered_sets(self._parse(text))
         return value

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
+from thoughtdag.errors import ModelError
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json, Message, ToolCall
+from thoughtdag.graph import Json, Message, Thinking, ToolCall
 from thoughtdag.graph.messages import Part
 from thoughtdag.models.prices import Price, TokenCounts
 
@@ -32,9 +33,16 @@ class ChatRequest:
     chosen: frozenset[str] = frozenset()
     """Those of `temperature`, `seed`, `stop` and `max_tokens` that the user set. A client never leaves one out."""
 
+    @property
+    def continues(self) -> bool:
+        """Whether the model is to go on with the last message, which is its own."""
+        return self.messages[-1].role == "assistant"
+
     def estimate_tokens(self) -> int:
-        described = estimate_tokens(json.dumps(self.tools)) if self.tools else 0
-        return described + sum(estimate_tokens(message.content) for message in self.messages)
+        texts = [message.content for message in self.messages]
+        if self.continues:
+            texts += [part.text for part in self.messages[-1].parts if isinstance(part, Thinking)]
+        return sum(map(estimate_tokens, texts)) + (estimate_tokens(json.dumps(self.tools)) if self.tools else 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +109,8 @@ class ModelClient(ABC):
 
     concurrency = 16
     timeout: float | None = 300.0
+    prompts_cached: int | None = None
+    """How many long prompts it can keep read at once, if that is known."""
     is_instant = False
     """Whether its calls have proved too quick to be worth sharing with another process."""
 
@@ -133,8 +143,19 @@ class ModelClient(ABC):
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         """Make one attempt. Raises TryAgain, Adapted or ModelError."""
 
+    async def go_on(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
+        """As `complete`, for a request that `continues`. A sample has the whole reply, and only the new thinking."""
+        raise cannot_continue(self.name, "its service does not take thinking that has been cut short")
+
     async def close(self) -> None:  # noqa: B027
         """Close its connections."""
+
+
+def cannot_continue(model: str, why: str) -> ModelError:
+    return ModelError(
+        f"{model} cannot continue its own thinking: {why}. "
+        "Use the embedded model, or serve the model with llama-server, vLLM or SGLang."
+    )
 
 
 def estimate_tokens(text: str) -> int:

@@ -21,6 +21,7 @@ from thoughtdag.models import weights
 from thoughtdag.models.base import ChatRequest, Completion, ModelClient, Reply, StreamSink, tool_call
 from thoughtdag.models.chat_replies import ReplyBuilder
 from thoughtdag.models.chat_requests import chat_body, with_extra_fields
+from thoughtdag.models.continuations import Continuer
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price
 from thoughtdag.models.server_errors import Refusal
@@ -40,6 +41,7 @@ _SAMPLED_BYTES = 1 << 20
 
 class EmbeddedModel(ModelClient):
     concurrency = SLOTS
+    prompts_cached = 1  # The slots share one context, so two long prompts would push each other out.
     timeout = None  # a slow machine is not a fault, and `max_tokens` bounds each call
 
     def __init__(self, source: str, model: Model, listener: Listener) -> None:
@@ -57,6 +59,7 @@ class EmbeddedModel(ModelClient):
             raise InputError(f"local:{source} names neither a hub repository (OWNER/NAME) nor a .gguf file.")
         super().__init__(f"local:{source}", f"local:{identity}", listener)
         self.limits["n"] = SLOTS
+        self._continuer = Continuer(self, self.complete)
 
     def thinks(self, effort: str | None) -> bool:
         if "smollm" in self.name.lower():  # our own template decides it
@@ -82,6 +85,9 @@ class EmbeddedModel(ModelClient):
             if self.identity not in _engines:
                 _engines[self.identity] = _Engine(file, chat_template(self.name))
             return _engines[self.identity]
+
+    async def go_on(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
+        return await self._continuer.complete(request, n, seed, output)
 
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         longest = request.max_tokens or (_MAX_TOKENS_THINKING if self.thinks(request.effort) else _MAX_TOKENS)

@@ -5,14 +5,17 @@ import inspect
 import json
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from thoughtdag.errors import ModelError
 from thoughtdag.events import Listener
-from thoughtdag.graph import Json, ToolCall
+from thoughtdag.graph import Json, Thinking, ToolCall
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.think_tags import split_thinking
 from thoughtdag.models.base import ChatRequest, Completion, ModelClient, Reply, StreamSink, estimate_tokens, tool_call
 from thoughtdag.models.chat_requests import chat_message
+from thoughtdag.models.continuations import continued, thinking_in
 from thoughtdag.models.prices import TokenCounts
 from thoughtdag.threads import call
 
@@ -35,6 +38,16 @@ class FunctionModel(ModelClient):
         self._wants = _EXTRAS.intersection(parameters_of(function)[1:])
         self._needs_tools = "tools" in self._wants and _is_required(function, "tools")
 
+    async def go_on(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
+        if "messages" not in self._wants:
+            raise ModelError(
+                f"{self.name} cannot continue thinking that it does not get. Give it a parameter `messages`."
+            )
+        *earlier, begun = request.messages
+        sent = replace(begun, parts=(Thinking(thinking_in(begun), {"field": "reasoning_content"}),))
+        reply = await self.complete(replace(request, messages=(*earlier, sent)), n, seed, output)
+        return replace(reply, completions=(continued(begun, reply.completions[0]),))
+
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         extras: dict[str, Json] = {"schema": request.schema, "seed": seed}
         if request.tools or self._needs_tools:  # else a default of its own stands
@@ -42,9 +55,8 @@ class FunctionModel(ModelClient):
         if "messages" in self._wants:
             extras["messages"] = [chat_message(message) for message in request.messages]
         started = time.monotonic()
-        result = await call(
-            self.function, request.messages[-1].content, **{k: extras[k] for k in self._wants & extras.keys()}
-        )
+        text = request.messages[-2 if request.continues else -1].content
+        result = await call(self.function, text, **{k: extras[k] for k in self._wants & extras.keys()})
         self.is_instant |= time.monotonic() - started < _INSTANT
         written = result if isinstance(result, str) else json.dumps(as_json(result))
         parts = split_thinking(written)

@@ -1,5 +1,6 @@
 """The client for any server with OpenAI's chat-completions API."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from thoughtdag.models.base import Adapted, ChatRequest, ModelClient, Reply, Str
 from thoughtdag.models.chat_limits import ChatLimits
 from thoughtdag.models.chat_replies import ReplyBuilder
 from thoughtdag.models.chat_requests import chat_body, with_extra_fields
+from thoughtdag.models.continuations import Continuer
 from thoughtdag.models.model import Model
 from thoughtdag.models.prices import Price, makers_price, table_price
 from thoughtdag.models.server_errors import Refusal, parsed, without_secrets
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     import httpx2
 
 _OPENAI = "https://api.openai.com/v1"
+_TIME_TO_CLOSE = 0.1  # seconds
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
@@ -59,6 +62,7 @@ class ServerModel(ModelClient):
         """The seeds of the calls that were refused for no stated reason, and are tried again for one sample."""
         super().__init__(name, f"{name}@{self._address}", listener)
         self._limits = ChatLimits(self)
+        self._continuer = Continuer(self, self.complete)
 
     async def list_price(self) -> Price | None:
         name = self.name.partition(":")[2]
@@ -95,6 +99,9 @@ class ServerModel(ModelClient):
         if self._client is not None:
             await self._client.aclose()
 
+    async def go_on(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
+        return await self._continuer.complete(request, n, seed, output)
+
     async def complete(self, request: ChatRequest, n: int, seed: int, output: StreamSink) -> Reply:
         import aiohttp
         import httpx2
@@ -121,6 +128,10 @@ class ServerModel(ModelClient):
                 await response.aclose()
         except (httpx2.HTTPError, aiohttp.ClientError) as error:
             return builder.broken(self._connection_failure(error))
+        if not self._has_answered and response.headers.get("server") == "llama.cpp":
+            # It offers to keep the connection, and closes it just after a stream. A request sent at once would be lost.
+            self._client.headers["Connection"] = "close"
+            await asyncio.sleep(_TIME_TO_CLOSE)
         self._has_answered = True
         if reply.completions:
             self._learn_from(reply, builder, n)

@@ -19,6 +19,7 @@ from thoughtdag.readers.entries import TraceEntry, unreadable
 from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.files import FileReader, readers_for
 from thoughtdag.readers.folders import files_in, may_hold_traces
+from thoughtdag.readers.problem_ids import samples_of_problem
 from thoughtdag.runtime import run_records
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
@@ -60,6 +61,7 @@ class Entries:
             raise InputError("There is nothing to read. Give a file, a folder, a run's id, or - for standard input.")
         self._reading, self._store, self._readers = reading, store, readers_for(reading)
         self._parts: list[Iterable[TraceEntry]] = []
+        self._only: list[TraceEntry] = []
         self._paths: list[Path] = []
         self._passed_over: list[NoTraces] = []
         self.files: list[FileReport] = []
@@ -82,9 +84,13 @@ class Entries:
     def several(self) -> bool:
         return len(self._parts) > 1
 
+    def keep_only(self, problem: str) -> None:
+        """Keep only the samples of the problem with this id. That reads the sources now."""
+        self._only = samples_of_problem(self, self._reading, problem)
+
     def __iter__(self) -> Iterator[TraceEntry]:
         found = False
-        for entry in itertools.chain.from_iterable(self._parts):
+        for entry in self._only or itertools.chain.from_iterable(self._parts):
             found = True
             yield entry
         if not found:

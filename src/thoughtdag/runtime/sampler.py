@@ -212,14 +212,14 @@ class Sampler:
 
     async def _check_budgets(self) -> None:
         for budget in self._budgets:
-            if budget.counts_dollars and not await self._find_price():
+            if budget.counts_dollars and not await self.price():
                 raise InputError(
                     f"The price of {self.model.name} is unknown, so --max-dollars cannot be kept. "
                     "Give it as --price IN,OUT, in dollars for a million tokens (in Python, prices=)."
                 )
             await budget.wait_for_room(self._price)
 
-    async def _find_price(self) -> Price | None:
+    async def price(self) -> Price | None:
         self._price = self._own_price or await self._endpoint.list_price()
         return self._price
 
@@ -272,7 +272,7 @@ class Sampler:
                 self.model.limits |= entry.value["limits"]
         async with self._resources.opening():
             pass
-        await self._find_price()
+        await self.price()
         await self._endpoint.start(for_session=self._settings.resources is not None)
 
     async def _ask(self, call: _Call, output: RequestProgress) -> Reply:
@@ -281,7 +281,8 @@ class Sampler:
         output.announce("started", [key for key in call.keys if key not in order.asked])
         order.asked.update(call.keys)
         try:
-            asking = self.model.complete(order.sent, len(call.keys), server_seed(call.keys[0]), output)
+            ask = self.model.go_on if order.sent.continues else self.model.complete
+            asking = ask(order.sent, len(call.keys), server_seed(call.keys[0]), output)
             reply = await (output.until_silent(asking, seconds) if seconds else asking)
             output.add_whole(reply.completions)
         except (TryAgain, ModelError, Adapted) as failure:

@@ -4,6 +4,9 @@ import re
 
 from thoughtdag.maths.formulas import formula_spans
 
+LONGEST = 4_000_000
+"""Only this many characters of a trace's thinking are examined."""
+
 # The end of a line or of a sentence, with the white space after it.
 _BREAK = re.compile(r"""[\n.?!。？！](?:(?<=\n)\s*+|(?<=[。？！])[。？！”’」）)*]*+\s*+|["”’)*]{0,3}+\s++)""")
 _NO_SENTENCE_END = re.compile(

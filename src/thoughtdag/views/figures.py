@@ -6,6 +6,7 @@ from typing import NamedTuple
 from thoughtdag.auditing.comparison import Comparison, System
 from thoughtdag.auditing.stats.intervals import LEVEL, Estimate, Tested
 from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.probes import Fall
 from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
 from thoughtdag.auditing.trace_audit import TraceAudit
 from thoughtdag.strings import counted, money, shorten
@@ -77,9 +78,24 @@ FIGURES = (
     Figure("mean errors", lambda s: amount(s.mean_errors)),
     Figure("PRR", lambda s: percent(s.prr), "PRR is the share that are right and leave no step unused."),
     Figure("AUC", lambda s: percent(s.auc), "AUC is the area under the closeness curve."),
+    Figure(
+        "model-labelled",
+        lambda s: _count(s.counts.get("model_labelled")),
+        "Model-labelled: a model named the parents of so many traces, and PRR and AUC rest on them.",
+    ),
     Figure("harness", _own_figure, "Harness is the log's own figure."),
     Figure("graded otherwise", lambda s: _count(s.disagreements), "Graded otherwise: we and the log differ."),
     Figure("with a refuted step", lambda s: _count(s.with_refuted)),
+    Figure(
+        "results shared",
+        lambda s: percent(s.sharing.shared if s.sharing else None),
+        "Results shared: the share of a right trace's results that another right sample computes too.",
+    ),
+    Figure(
+        "dead ends",
+        lambda s: percent(s.sharing.dead_ends if s.sharing else None),
+        "Dead ends: the share of a right trace's results that its answer does not rest on.",
+    ),
     Figure("mean output", lambda s: f"{s.output / s.traces:,.0f} {s.output_unit}" if s.output else ""),
     Figure("mean tokens", lambda s: f"{s.mean_tokens:,.0f}" if s.mean_tokens else "", "Tokens are in and out."),
     Figure("mean cost", lambda s: "" if s.mean_dollars is None else money(s.mean_dollars)),
@@ -265,3 +281,12 @@ def what_was_found(audit: TraceAudit) -> dict[str, str]:
     if audit.outcome == "wrong" and not is_refuted and audit.suspect is None:
         return {"Found": "nothing. No step was refuted, and none is suspected."}
     return {}
+
+
+def describe_fall(fall: Fall) -> str:
+    drop = fall.drop
+    said = (
+        f"{fall.before.value:.0%} of the rollouts end right before it, and {fall.after.value:.0%} after it: "
+        f"a fall of {100 * drop.value:.0f} points ({100 * drop.low:.0f} to {100 * drop.high:.0f})"
+    )
+    return said if drop.low > 0 else f"{said}, which may be chance"

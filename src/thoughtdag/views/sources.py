@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.audit import AuditReport
+from thoughtdag.auditing.audit import AuditReport, audit as audit_sources
 from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.parallel import Audited, Auditor, audits_of
+from thoughtdag.auditing.problem_graph import ProblemGraph
 from thoughtdag.auditing.stats.rows import row_of
 from thoughtdag.auditing.stats.summary import Summary
 from thoughtdag.errors import InputError
@@ -34,7 +35,7 @@ from thoughtdag.strategies.solve import Solution
 from thoughtdag.strategies.tasks.solve import TaskSolution
 from thoughtdag.views.overviews import Overview, overview_of_eval
 from thoughtdag.views.scenes.calls import has_lost, is_judgement
-from thoughtdag.views.subjects import Item, Subject, has_steps, subject_of_tasks
+from thoughtdag.views.subjects import Item, Subject, has_steps, subject_of_problem, subject_of_tasks
 from thoughtdag.views.task_graphs import task_graph
 
 
@@ -68,6 +69,9 @@ class Gatherer:
             return overview_of_eval(sources[0])
         if len(sources) == 1 and isinstance(sources[0], Comparison):
             return sources[0]
+        graph = sources[0].graph if len(sources) == 1 and isinstance(sources[0], AuditReport) else None
+        if len(sources) == 1 and isinstance(shown := graph or sources[0], ProblemGraph):
+            return subject_of_problem(shown)
         tasks = [found for source in sources if not self.reading.format and (found := task_graph(source, self.store))]
         if tasks and len(sources) > 1:
             raise InputError("A plan or a process has a page of its own. View it alone.")
@@ -115,6 +119,16 @@ class Gatherer:
         # A page is made to be shared, so it names no folder.
         shown = list(dict.fromkeys("standard input" if n == "-" else Path(n).resolve().name for n in names))
         return (f"{shown[0]} and {len(shown) - 1:,} more" if len(shown) > 4 else ", ".join(shown) or "Traces"), {}
+
+
+def graph_of_problem(sources: Sequence[object], problem: str, **options: Any) -> ProblemGraph:
+    """`options` are those of `audit`."""
+    readable: list[Any] = []
+    for source in sources:
+        readable += [each.trace for each in source.traces] if isinstance(source, AuditReport) else [source]
+    graph = audit_sources(*readable, problem=problem, summary=True, **options).graph
+    assert graph is not None
+    return graph
 
 
 def _item_read(read: Audited) -> Item:

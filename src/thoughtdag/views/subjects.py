@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from thoughtdag.auditing import TraceAudit
 from thoughtdag.auditing.analyses import ANALYSES
+from thoughtdag.auditing.problem_graph import ProblemGraph
 from thoughtdag.auditing.stats.rows import RowResult
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
 from thoughtdag.runtime.run_records import Record
@@ -13,6 +14,7 @@ from thoughtdag.views.figures import what_was_found
 from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.story import StoryLine, story_of
 from thoughtdag.views.scenes.calls import scene_of_calls, scene_of_nodes
+from thoughtdag.views.scenes.problems import scene_of_problem
 from thoughtdag.views.scenes.scene import Scene
 from thoughtdag.views.scenes.steps import scene_of_steps
 from thoughtdag.views.scenes.tasks import scene_of_tasks
@@ -80,7 +82,7 @@ class Item:
             subject = Subject(
                 self.name, scenes, audit.trace.problem, findings=audit.findings, audit_with_thinking=audit_with_thinking
             )
-        if record:
+        if record and (record.graph or not self.has_reasoning):
             calls = scene_of_calls(record)
             whole = [scene_of_nodes(record)] if every_node and len(calls.cards) < len(record.graph) else []
             story, timeline = tuple(story_of(record)), timeline_of(record)
@@ -107,6 +109,14 @@ def subject_of_tasks(title: str, graph: Graph, goal: str = "", facts: dict[str, 
     states = Counter(task.state for task in tasks if task.type != "group")
     tally = ", ".join(f"{count:,} {state}" for state, count in states.items())
     return Subject(title, (scene_of_tasks(graph),), goal).with_facts({**(facts or {}), "Tasks": tally})
+
+
+def subject_of_problem(graph: ProblemGraph) -> Subject:
+    right = f", {graph.right:,} right" if any(answer.correct is not None for answer in graph.answers) else ""
+    gold = next((path.audit.trace.gold for path in graph.paths if path.audit and path.audit.trace.gold), None)
+    has_reference = any(path.audit is None for path in graph.paths)
+    facts = {"Samples": f"{graph.samples:,}{right}", "Gold": None if has_reference else as_formula(gold or "")}
+    return Subject(f"Problem {graph.id}", (scene_of_problem(graph),), graph.problem).with_facts(facts)
 
 
 def _about_audit(audit: TraceAudit) -> dict[str, str | None]:

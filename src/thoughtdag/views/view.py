@@ -23,7 +23,7 @@ from thoughtdag.views.pages.data import subject_data
 from thoughtdag.views.pages.html_file import document
 from thoughtdag.views.pages.reports import overview_page, report_page
 from thoughtdag.views.scenes.calls import CALLS
-from thoughtdag.views.sources import Found, Gatherer, ItemList
+from thoughtdag.views.sources import Found, Gatherer, ItemList, graph_of_problem
 from thoughtdag.views.subjects import Subject
 
 _KINDS = {".html": "html", ".htm": "html", ".svg": "svg", ".png": "png", ".pdf": "pdf"}
@@ -33,6 +33,7 @@ def view(
     *sources: object,
     output: FilePath | None = None,
     id: str | None = None,
+    problem: str | None = None,
     calls: bool = False,
     answers: FilePath | None = None,
     format: FormatChoice = None,
@@ -52,6 +53,7 @@ def view(
             or the result of a flow, `solve`, `audit`, `compare` or `evaluate`.
         output: The .html, .svg, .png or .pdf file to write. Without it, a temporary page opens in the browser.
         id: Show only the trace with this id.
+        problem: Show the graph of all the samples of the problem with this id.
         calls: Show one run's graph of calls in place of its reasoning steps.
         answers: A file of gold answers.
         format: The format of the sources' replies, or a reader or its name. Default: detected from the content.
@@ -76,6 +78,9 @@ def view(
     kind = "html" if output is None else _kind_of(Path(output), [*sources, answers])
     if (method := Method(grader, analyses=analyses)).asks_a_model:
         raise InputError("view asks no model. In Python, give it the result of audit; or use `compare -o PAGE.html`.")
+    if problem is not None:
+        options = {"answers": answers, "format": format, "fields": fields, "grader": grader, "store": store}
+        sources = (graph_of_problem(sources, problem, id=id, **options),)
     found = Gatherer(ReadOptions.of(format, fields), store, answers, id, jobs, method).gather(sources)
     if calls:
         found = _calls_only(found)

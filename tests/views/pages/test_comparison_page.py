@@ -55,7 +55,8 @@ def test_two_traces_stand_side_by_side_with_the_suspect_marked(compared, logs):
     expect(page.locator("h1")).to_have_text("Problem p8")
     old, new = page.locator(".side").all()
     assert old.bounding_box()["y"] == new.bounding_box()["y"]
-    assert (ids(old, ".flagged"), ids(new, ".flagged")) == (["2"], [])
+    assert (ids(old, ".flagged"), ids(new, ".flagged")) == (["2"], ["2"])
+    expect(new.locator(".flagged")).to_contain_text("counterpart")
     expect(old.locator(".flagged")).to_contain_text("suspect")
     page.get_by_label("Previous problem").click()
     expect(page.locator("h1")).to_have_text("Problem p7")

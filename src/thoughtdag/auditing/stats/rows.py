@@ -14,7 +14,9 @@ from typing import TypeAlias
 from thoughtdag.auditing.analyses import FOUND
 from thoughtdag.auditing.closeness import count_edges, is_summary
 from thoughtdag.auditing.outcomes import Outcome
+from thoughtdag.auditing.stats.sharing import MOST_SAMPLES, RightSample, Sharing, sharing_of
 from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.auditing.workings import reply_steps
 from thoughtdag.graph import Finding, Json, Step
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.rows import Fields, identifier
@@ -22,7 +24,10 @@ from thoughtdag.readers.gold import problem_key
 from thoughtdag.strings import shorten
 
 GROUPINGS = ("class", "model", "file", "task", "split", "difficulty", "strategy")
+MODEL_LABELLED = "model-labelled"
 _LONGEST_ANSWER = 200
+_MOST_KEPT = 32_000_000
+"""Bytes of right samples, for each part of a table."""
 
 
 @dataclass(slots=True)
@@ -95,6 +100,8 @@ class RowResult:
     findings: tuple[tuple[str, str], ...] = ()
     """Each one's code and severity."""
     analyses: dict[str, Json] = field(default_factory=dict)
+    right_sample: RightSample | None = field(default=None, repr=False, compare=False)
+    """The text of a right trace, on its way to the table, which keeps it apart."""
 
 
 def row_of(audit: TraceAudit, file: str = "", *, across_files: bool = False, cluster: str | None = None) -> RowResult:
@@ -113,6 +120,8 @@ def row_of(audit: TraceAudit, file: str = "", *, across_files: bool = False, clu
     statuses = set(map(audit.status, audit.derivation))
     counts = Counter(audit.status(node.id) for node in graph if isinstance(node.content, Step) or is_summary(node))
     totals = {"nodes": len(graph), "edges": count_edges(graph), "doubted": len(audit.doubted)}
+    if str((trace.row | trace.labels).get("annotation")).startswith(MODEL_LABELLED):
+        totals["model_labelled"] = 1
     return RowResult(
         id=trace.problem_id,
         strategy=labels.get("strategy", ""),
@@ -151,6 +160,14 @@ def row_of(audit: TraceAudit, file: str = "", *, across_files: bool = False, clu
     )
 
 
+def right_sample_of(audit: TraceAudit) -> RightSample | None:
+    trace = audit.trace
+    if audit.outcome != "correct":
+        return None
+    thinking = trace.output.thinking if trace.output else ""
+    return RightSample(trace.problem, thinking, tuple(reply_steps(trace).values()), trace.answer)
+
+
 Cluster: TypeAlias = list[list[RowResult]]
 """Problems that are not independent, each as its rows. Without `--cluster`, that is one problem."""
 
@@ -163,8 +180,10 @@ class RowTable:
         weakref.finalize(self, self._database.close)
         self._database.executescript(
             "PRAGMA cache_size = -256; CREATE TABLE rows (part, cluster, problem, name, row);"
-            "CREATE INDEX parts ON rows (part)"
+            "CREATE INDEX parts ON rows (part); CREATE TABLE samples (part, problem, sample);"
+            "CREATE INDEX problems ON samples (problem, part)"
         )
+        self._kept: Counter[int] = Counter()
         self.size = 0
         self.has_clusters = False
 
@@ -172,6 +191,11 @@ class RowTable:
         row.position, self.size = self.size, self.size + 1
         self.has_clusters |= row.cluster is not None
         problem = row.key or row.position
+        if row.right_sample and row.key and self._kept[part] < _MOST_KEPT:
+            sample = pickle.dumps(row.right_sample)
+            self._kept[part] += len(sample)
+            self._database.execute("INSERT INTO samples VALUES (?, ?, ?)", (part, row.key, sample))
+        row.right_sample = None
         cluster = problem if row.cluster is None else digest(row.labels.get("task"), row.cluster)
         name = digest(row.source, row.system, row.labels.get("task"), row.labels.get("domain"), row.trace, length=20)
         self._database.execute(
@@ -186,6 +210,15 @@ class RowTable:
         for _, cluster in itertools.groupby(found, operator.itemgetter(0)):
             problems = itertools.groupby(cluster, operator.itemgetter(1))
             yield [[pickle.loads(row) for _, _, row in rows] for _, rows in problems]
+
+    def sharing(self, parts: Collection[int] = (0,)) -> Sharing | None:
+        """What the right samples of each problem have in common. The parts must hold one system."""
+        several = f"SELECT problem FROM samples WHERE {_among(parts)} GROUP BY problem HAVING count(*) > 1"
+        first = f"SELECT sample FROM samples WHERE problem = ? AND {_among(parts)} ORDER BY rowid LIMIT {MOST_SAMPLES}"
+        return sharing_of(
+            [pickle.loads(sample) for (sample,) in self._database.execute(first, problem)]
+            for problem in self._database.execute(several)
+        )
 
     def repeated_ids(self, parts: Collection[int] = (0,)) -> tuple[int, str]:
         """How many rows have the id of an earlier one in their file, and one such id."""

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from thoughtdag.auditing.stats.intervals import Estimate
+from thoughtdag.auditing.stats.sharing import Sharing
 from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.stats.votes import EarlyStop
 from thoughtdag.graph import Json
@@ -94,6 +95,7 @@ class Summary:
             and then by value.
         systems: How many models, strategies and files of no named model there are. The figures pool them.
         repeated_ids: How many traces have the id of an earlier one in their file.
+        sharing: What the right samples of a problem have in common. None unless it is one system with several.
         warnings: Reasons to distrust the score, such as many undecided answers.
 
     Example:
@@ -144,6 +146,7 @@ class Summary:
     systems: int
     warnings: list[str]
     repeated_ids: int = 0
+    sharing: Sharing | None = None
     groups: "dict[str, dict[str, Summary]]" = dataclasses.field(default_factory=dict)
 
     def to_json(self) -> Json:

@@ -26,7 +26,6 @@ def annotate(
     ],
     output: Annotated[str, typer.Option("-o", "--output", metavar="OUT.jsonl", help="Where to write DAG-MATH.")],
     keep_steps: Annotated[bool, typer.Option("--keep-steps", help="Take the steps as they are written.")] = False,
-    no_model: Annotated[bool, typer.Option("--no-model", help="Infer the parents, with no model.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N solutions.")] = None,
     format: Format = None,
     fields: FieldNames = None,
@@ -40,7 +39,6 @@ def annotate(
             file,
             output,
             keep_steps=keep_steps,
-            no_model=no_model,
             limit=limit,
             format=format,
             fields=field_names(fields),
@@ -49,11 +47,11 @@ def annotate(
     if as_json:
         print_json(made.to_json())
     else:
-        wrote = f"Wrote {counted(len(made.traces), 'trace' if no_model else 'model-labelled trace')} to {output}."
+        wrote = f"Wrote {counted(len(made.traces), 'model-labelled trace')} to {output}."
         left_out = (f"Left out {failure}" for failure in made.failures)
         show(
             *left_out,
             wrote if made.traces else "Wrote nothing.",
-            f"Run {made.run}: {spending(made.usage, made.seconds)}" if made.run else "Their parents are inferred.",
+            f"Run {made.run}: {spending(made.usage, made.seconds)}",
         )
     raise typer.Exit(1 if made.failures else 0)

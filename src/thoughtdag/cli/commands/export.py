@@ -7,8 +7,9 @@ import typer
 
 from thoughtdag.cli.options import AsJson, Store
 from thoughtdag.cli.output import print_json
-from thoughtdag.cli.trace_options import Calls, FieldNames, Format, TraceId, field_names, written_whole
+from thoughtdag.cli.trace_options import Calls, FieldNames, Format, ProblemId, TraceId, field_names, written_whole
 from thoughtdag.cli.typer_app import App
+from thoughtdag.errors import InputError
 
 app = App()
 
@@ -23,8 +24,9 @@ def _show_schema(wanted: bool) -> None:
 
 @app.with_example("export reply.txt --to mermaid")
 def export(
-    source: Annotated[
-        str, typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces, a plan or a process; - reads standard input.")
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces, a plan or a process; - reads standard input."),
     ],
     to: Annotated[
         str, typer.Option(metavar="FORMAT", help="json, dag-math, diagram, mermaid, graphviz or graphml.")
@@ -33,6 +35,7 @@ def export(
         str, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - is standard output.")
     ] = "-",
     id: TraceId = None,
+    problem: ProblemId = None,
     calls: Calls = False,
     thinking: Annotated[bool, typer.Option("--thinking", help="The steps of the thinking, not the reply's.")] = False,
     format: Format = None,
@@ -46,12 +49,18 @@ def export(
     """Write traces, a run, a plan or a process in another format."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.readers.fields import ReadOptions
-    from thoughtdag.views.exports.export import pieces_of
+    from thoughtdag.views.exports.export import pieces_of, problem_as
+    from thoughtdag.views.sources import graph_of_problem
 
-    with written_whole(output, [source]) as file, watched({}) as watching:
-        pieces = pieces_of(
-            source, to, id, calls, ReadOptions(format, field_names(fields)), store, watching["listener"], thinking
-        )
+    if len(sources) > 1 and problem is None:
+        raise InputError("export takes one source. Only --problem joins the samples of several.")
+    with written_whole(output, sources) as file, watched({}) as watching:
+        if problem is None:
+            reading = ReadOptions(format, field_names(fields))
+            pieces = pieces_of(sources[0], to, id, calls, reading, store, watching["listener"], thinking)
+        else:
+            graph = graph_of_problem(sources, problem, id=id, format=format, fields=field_names(fields), store=store)
+            pieces = iter([problem_as(to, graph)])
         if as_json and output == "-" and to.lower() not in ("json", "dag-math"):
             file.write(json.dumps({"format": to.lower(), "text": "".join(pieces)}, indent=2) + "\n")
         else:

@@ -15,6 +15,7 @@ from thoughtdag.cli.trace_options import (
     Format,
     GraderName,
     Jobs,
+    ProblemId,
     TraceId,
     field_names,
 )
@@ -34,6 +35,7 @@ def view(
         typer.Option("--output", "-o", metavar="FILE", help=".html, .svg, .png or .pdf. Default: open the browser."),
     ] = None,
     id: TraceId = None,
+    problem: ProblemId = None,
     calls: Calls = False,
     answers: Answers = None,
     format: Format = None,
@@ -52,6 +54,7 @@ def view(
             *sources,
             output=output,
             id=id,
+            problem=problem,
             calls=calls,
             answers=answers,
             format=format,

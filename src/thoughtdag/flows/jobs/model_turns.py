@@ -134,14 +134,14 @@ class ModelTurn:
         if sample.reasoning and sent.effort == "none":
             run.run.notice(f"{sample.model} thought although its effort is none. Its server may need another --set.")
         try:
-            if sample.cut_off:
+            if sample.cut_off and not prompt.accepts_cut_off:
                 limit = "--max-output" if run.run.settings.max_output else "the limit of tokens"
                 raise ValueError(f"it was cut off at {limit}")
             if sample.parts:
                 raise ValueError(f"it still called tools in the last of its {prompt.turns} turns")
             if self._is_unread_call(sample):
                 raise ValueError("it is a tool call in plain text, which the server did not take as one")
-            value = prompt.reply.read(sample.text)
+            value = prompt.reply.read(sample.text, may_be_empty=sample.cut_off)
         except ValueError as error:
             reason = first_problem(error)
             run.add(Unparsable(prompt.name, messages, key, sample.text, reason), self.edges, key)
@@ -185,7 +185,7 @@ class ModelTurn:
             return replace(sent, max_tokens=self.run.run.settings.max_output or _raised_cap(sent.max_tokens, sample))
         prompt = self._prompt
         gives_feedback = prompt.reply.schema if prompt.feedback is None else prompt.feedback
-        if not sample.text.strip() or not (gives_feedback or self._is_unread_call(sample)):
+        if sent.continues or not sample.text.strip() or not (gives_feedback or self._is_unread_call(sample)):
             return sent
         quoted = sample.text.strip()[-_MOST_QUOTED:]
         complaint = f"It could not be used: {shorten(reason, 400).rstrip('.')}. Reply again, with that corrected."

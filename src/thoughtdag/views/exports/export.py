@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from thoughtdag.auditing.inferred_graphs import as_dag_math, as_document, drawn_graph, thinking_as_trace
+from thoughtdag.auditing.problem_graph import ProblemGraph
 from thoughtdag.errors import InputError
 from thoughtdag.events import Listener
 from thoughtdag.formats import graph_languages, own_json
@@ -20,6 +21,8 @@ from thoughtdag.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.readers.sources import Entries, Source
 from thoughtdag.runtime.storage.store import StoreChoice
 from thoughtdag.strings import counted
+from thoughtdag.views.scenes.problems import drawn_problem
+from thoughtdag.views.sources import graph_of_problem
 from thoughtdag.views.task_graphs import task_graph
 
 _DRAWERS = {
@@ -42,6 +45,7 @@ def export(
     to: str = "json",
     *,
     id: str | None = None,
+    problem: str | None = None,
     calls: bool = False,
     thinking: bool = False,
     format: FormatChoice = None,
@@ -55,6 +59,7 @@ def export(
         source: A file, a folder, `-` for standard input, a run's id, a `Trace`, a `Graph`, a plan or a process.
         to: "json", "dag-math", "diagram" (Diagram of Thought), "mermaid", "graphviz" or "graphml".
         id: Export only the trace with this id.
+        problem: Export the graph of all the samples of the problem with this id. A drawing is folded, as a page is.
         calls: Export a run's graph of calls in place of its reasoning steps.
         thinking: Export the steps of the model's thinking in place of the reply's. Traces with none are left out.
         format: The format of the source's replies, or a reader or its name. Default: detected from the content.
@@ -74,9 +79,20 @@ def export(
         flowchart TD
           n1["...
     """
+    if problem is not None:
+        return problem_as(to, graph_of_problem([source], problem, id=id, format=format, fields=fields, store=store))
     return "".join(
         pieces_of(source, to, id, calls, ReadOptions.of(format, fields), store, listener or Listener(), thinking)
     )
+
+
+def problem_as(to: str, graph: ProblemGraph) -> str:
+    if (to := to.lower()) == "json":
+        document = {"format": "thoughtdag.problem", "version": 1, "problem": graph.problem, "graph": graph.to_json()}
+        return json.dumps(document, indent=2) + "\n"
+    if to not in _DRAWERS:
+        raise InputError(f"A problem's graph is not one trace, so export it to json, {', '.join(_DRAWERS)}.")
+    return "".join(_DRAWERS[to]([graph_languages.Drawn(drawn_problem(graph), graph.id)]))
 
 
 def pieces_of(

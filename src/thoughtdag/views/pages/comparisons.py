@@ -1,9 +1,11 @@
 """The HTML page of a comparison: the difference between each pair of systems, and the problems won and lost."""
 
 import itertools
+from collections.abc import Sequence
 
 from thoughtdag.auditing.comparison import Comparison
 from thoughtdag.auditing.stats.pairs import Match, Pair, name_of
+from thoughtdag.auditing.workings import working_of_trace
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.strings import printable
@@ -29,6 +31,9 @@ def comparison_page(compared: Comparison, listener: Listener) -> str:
     for at in filter(stored.__contains__, items):
         numbers[at] = len(numbers)
         rows.add(items[at], stored[at], {"system": printable(items[at].system)})
+    for match in shared:
+        for ours, theirs in (match, reversed(match)):
+            _mark_counterparts(ours.positions, theirs.positions, items, rows, numbers)
     listed, notices = rows.to_json(), rows.notices(len(items))
     if items:
         listed["pairs"] = [_pair(*both, numbers) for both in zip(compared.pairs, compared.matches, strict=True)]
@@ -36,6 +41,19 @@ def comparison_page(compared: Comparison, listener: Listener) -> str:
         notices.append("This comparison kept no traces. To see them, give `compare` the argument `keep_traces=True`.")
     overview = with_reading(overview_of_comparison(compared), compared.files)
     return overview_page(overview, listed, notices, archive.batches())
+
+
+def _mark_counterparts(
+    ours: Sequence[int], theirs: Sequence[int], items: dict[int, Item], rows: ReportRows, numbers: dict[int, int]
+) -> None:
+    """Give each of our lost traces the step of each of their right ones that computes what it should have."""
+    partings = {at: items[at].audit.parting for at in ours if at in numbers}
+    wanted = {at: each.counterpart for at, each in partings.items() if each and each.counterpart is not None}
+    for other in (at for at in theirs if wanted and at in numbers and items[at].audit.correct):
+        steps = working_of_trace(items[other].audit.trace)
+        for at, size in wanted.items():
+            if step := steps.step_computing(size):
+                rows.rows[numbers[at]].setdefault("counterparts", {})[rows.rows[numbers[other]]["text"]] = step
 
 
 def _pair(pair: Pair, matches: list[Match], numbers: dict[int, int]) -> Json:

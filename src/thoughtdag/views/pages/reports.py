@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from thoughtdag.auditing.stats.intervals import Estimate
 from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.probes import ProbedTrace, curve_of, probes_of
 from thoughtdag.auditing.stats.tally import OTHERS
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
@@ -35,9 +36,10 @@ _SHAPE = {
 
 def report_page(found: ItemList, listener: Listener) -> str:
     tally, rows, archive = ItemTally(across_files=found.across_files), ReportRows(), Archive()
-    count = 0
+    count, probed = 0, list[ProbedTrace]()
     for count, item in enumerate(found.items, 1):
         tally.add(item)
+        probed += filter(None, [probes_of(item.audit.trace)])
         if not rows.is_full:
             rows.add(item, archive.add(item), item.row.labels)
         if count % 100 == 0:
@@ -49,7 +51,8 @@ def report_page(found: ItemList, listener: Listener) -> str:
             for by, groups in overview.groupings.items()
             if (value := row["groups"].get(by)) in groups or (value and OTHERS in groups)
         }
-    return overview_page(overview, rows.to_json(), rows.notices(count), archive.batches())
+    curve = [[at, each.value, each.low, each.high] for at, each in curve_of(probed).items()]
+    return overview_page(overview, rows.to_json() | {"probes": curve}, rows.notices(count), archive.batches())
 
 
 def with_reading(overview: Overview, files: list[FileReport]) -> Overview:

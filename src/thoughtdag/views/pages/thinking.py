@@ -4,10 +4,12 @@ import bisect
 from collections.abc import Iterator
 
 from thoughtdag.auditing import TraceAudit
+from thoughtdag.auditing.stats.probes import probes_of
 from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.graph import Json
 from thoughtdag.strings import printable, shorten
+from thoughtdag.views.figures import describe_fall
 from thoughtdag.views.pages.rich_text import rich_cell, rich_text
 from thoughtdag.views.scenes.steps import describe_fate
 from thoughtdag.views.terminal.thinking import story
@@ -38,7 +40,7 @@ def thinking_data(audit: TraceAudit) -> Json:
             {"kind": each.kind, "first": each.first, "last": each.last, "title": rich_cell(each.title, 120)}
             for each in thinking.episodes
         ],
-        "marks": sorted(_marks(thinking), key=lambda mark: mark["step"]),
+        "marks": sorted(_marks(audit, thinking), key=lambda mark: mark["step"]),
         "notices": notices * (len(steps) > MOST_STEPS),
     }
 
@@ -54,7 +56,7 @@ def _step(step: StepAudit, numbers: dict[str, int]) -> Json:
     ]
 
 
-def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
+def _marks(audit: TraceAudit, thinking: ThinkingAudit) -> Iterator[Json]:
     def mark(step: int, sort: str, symbol: str, tone: str, label: str, sentence: str = "") -> Json:
         words = {"label": rich_cell(label, 60), "told": rich_text(sentence or label)}
         return {"step": step, "sort": sort, "symbol": symbol, "tone": tone} | words
@@ -76,5 +78,18 @@ def _marks(thinking: ThinkingAudit) -> Iterator[Json]:
             yield mark(at, "false", "✗", "bad" if step.fate == "carried" else "warn", f"false, {step.fate}", told)
         elif step.status == "refuted":
             yield mark(at, "false", "✗", "warn", "false", f"false: {step.witness}")
+    if audit.parting and audit.parting.step < len(thinking.texts):
+        yield mark(audit.parting.step, "suspect", "?", "warn", "suspect", f"suspect: it {audit.parting.reason}")
+    if probed := probes_of(audit.trace):
+        earlier = None
+        for probe in probed.probes:
+            tone, sign, verdict = _GRADES[probe.correct]
+            answer = as_formula(shorten(probe.answer or "nothing", 200))
+            told = f"stopped at {probe.at:.0%}, it answers {answer}{verdict}"
+            last_given = min(max(0, probe.steps - 1), len(thinking.texts) - 1)
+            yield mark(last_given, "probe", "▲", tone, answer + sign, told) | {"isNews": answer != earlier}
+            earlier = answer
+        if fall := probed.fall:
+            yield mark(int(fall.step[1:]) - 1, "left", "↓", "bad", "the chance falls", describe_fall(fall))
     if (last := thinking.episodes[-1]).kind == "loop":
         yield mark(last.first, "loop", "↻", "warn", "loops from here", "from here on, it repeats itself")

@@ -17,6 +17,7 @@ _DASHED, _DOTTED = (0, (4, 2.5)), (0, (0.1, 2.2))
 _LINKS: dict[str, tuple[str, float, Any]] = {
     "plain": (LINE, 1.1, "solid"),
     "derivation": (STRONG, 1.8, "solid"),
+    "main": (STRONG, 2.4, "solid"),
     "follows": (LINE, 1.1, _DASHED),
     "choice": (STRONG, 1.1, _DASHED),
     "replaced": (TONES["good"], 1.7, _DOTTED),

@@ -58,7 +58,7 @@ def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str],
         if link.label:
             edges.append(f"{stops[link][0]} -> {len(boxes)} [arrowhead=none];")
             boxes.append(label_size(link.label))
-        pull = {"replaced": "minlen=0", "derivation": "weight=2"}.get(link.kind, "")
+        pull = {"replaced": "minlen=0", "derivation": "weight=2", "main": "weight=4"}.get(link.kind, "")
         edges.append(f"{stops[link][-2]} -> {stops[link][-1]} [{pull}];")
     nodes = [
         f"{n} [width={width / _INCH:.3f}, height={height / _INCH:.3f}];" for n, (width, height) in enumerate(boxes)

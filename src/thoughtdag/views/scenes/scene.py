@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from thoughtdag.views.scenes.styles import LINES, ORDER, Look
 
-LinkKind: TypeAlias = Literal["plain", "derivation", "follows", "replaced", "choice", "untaken"]
+LinkKind: TypeAlias = Literal["plain", "derivation", "main", "follows", "replaced", "choice", "untaken"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
     graph, maker = audit.trace.graph, _Cards(audit, record)
     links = [_link(audit, edge, node.id) for node in graph for edge in node.edges]
     links += [Arrow(m.node, m.by, "replaced") for m in graph.all_marks() if isinstance(m, Replaced) and m.by in graph]
-    start = audit.refuted[0] if audit.refuted else audit.suspect or audit.trace.final
+    start = audit.refuted[0] if audit.refuted else audit.suspect if audit.suspect in graph else audit.trace.final
     return Scene("Reasoning", {node.id: maker.card(node) for node in graph}, links, start)
 
 

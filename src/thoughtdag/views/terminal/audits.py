@@ -6,6 +6,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from thoughtdag.auditing.stats.sharing import Sharing
 from thoughtdag.auditing.stats.summary import Summary
 from thoughtdag.auditing.stats.tally import MOST_LISTED, mean_over_tasks
 from thoughtdag.graph import Finding, Trace
@@ -41,6 +42,8 @@ def summary_parts(summary: Summary, *, all_listed: bool) -> Iterator[RenderableT
     yield from (inert(warning, "yellow") for warning in summary.warnings)
     if summary.pass_at_k:
         yield from ("", _samples_table(summary), Grid((inert(a, "bold"), inert(b)) for a, b in vote_facts(summary)))
+    if sharing := _sharing_facts(summary.sharing):
+        yield from ("", labelled(sharing))
     if any(summary.outcomes.values()):
         yield from ("", outcomes_table({"traces": summary}))
     if summary.thinking:
@@ -74,6 +77,8 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
         facts["Critic"] = f"doubts {counted(counts['doubted'], 'unchecked step')}. That is an opinion, not a proof."
     if summary.mean_closeness is not None:
         facts["Closeness"] = f"{summary.mean_closeness:.3f} on average; {counts['closed']:,} closed"
+    if by_model := counts.get("model_labelled"):
+        facts["Parents"] = f"are model-labelled in {counted(by_model, 'trace')}, so closeness, PRR and AUC are too"
     if summary.pass_at_1 is None:
         is_all_lost = summary.lost == summary.traces
         facts["pass@1"] = (
@@ -114,6 +119,21 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             is_whole = severity == "error" and summary.errors <= MOST_ERRORS_SHOWN
             hint = "" if all_listed or is_whole else " (--all lists them)"
             facts[f"{severity.title()}s"] = ", ".join(found) + hint
+    return facts
+
+
+def _sharing_facts(sharing: Sharing | None) -> dict[str, str]:
+    facts = {}
+    if sharing and sharing.shared:
+        facts["Shared"] = (
+            f"{percent(sharing.shared)} of a right trace's results are computed by another right sample too, on "
+            f"{counted(sharing.problems, 'problem')}. By one of another problem: {sharing.shared_control:.1%}"
+        )
+    if sharing and sharing.dead_ends:
+        facts["Dead ends"] = (
+            f"{percent(sharing.dead_ends)} of a right trace's results do not lead to its answer. "
+            f"With its steps shuffled: {sharing.dead_ends_control:.1%}"
+        )
     return facts
 
 

@@ -74,7 +74,8 @@ def scores_table(by: str, summaries: Mapping[str, Summary], more: Sequence[Figur
         for figure in figures:
             rows.add_row(inert(figure.label), *(inert(figure.cell(each) or "–") for each in summaries.values()))
         return rows
-    minor = ("problems", "AUC", "graded otherwise", "mean output", "mean tokens", "mean cost", *ANALYSES)
+    minor = {"problems", "AUC", "graded otherwise", "mean output", "mean tokens", "mean cost", *ANALYSES}
+    minor |= {"results shared", "dead ends"}
     figures = [
         each for each in figures if each.label not in minor and not re.match(r"(pass.|majority@)(?!1$)", each.label)
     ]

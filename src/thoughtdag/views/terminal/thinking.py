@@ -32,6 +32,8 @@ def story(audit: TraceAudit, thinking: ThinkingAudit) -> str:
     parts += map(_fate, sorted(thinking.false_steps, key=lambda step: step.fate != "carried")[:_MOST_FALSE_STEPS])
     if (more := len(thinking.false_steps) - _MOST_FALSE_STEPS) > 0:
         parts.append(f"{more:,} more false")
+    if audit.parting and audit.parting.step < len(thinking.texts):
+        parts.append(f"suspect step {audit.suspect} at {places[audit.parting.step + 1]:.0%}")
     if thinking.loop_at is not None:
         parts.append(f"loops from {thinking.loop_at:.0%} on")
     return "; ".join(parts) or _last_declared(thinking)

@@ -177,3 +177,10 @@ function shapeFigure(shapes) {
   const caption = hint("Means, with each trace's largest degrees. An imperfect trace is right, but leaves a step unused.");
   return shapes.length > 0 && html("details", {}, html("summary", {}, "Shape by class"), figureTable(shapes), caption);
 }
+
+function probeFigure(points = []) {
+  const series = [{ name: "right", colour: 0, points }];
+  const caption = "How often the model is right when it is stopped there and made to answer, with 95% intervals.";
+  const chart = () => figure("Accuracy against thinking", lineChart(series, { ...SHARES, label: "share of the thinking" }), hint(caption));
+  return points.length > 0 && html("section", { class: "charts" }, chart());
+}

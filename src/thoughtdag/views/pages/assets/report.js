@@ -15,7 +15,7 @@ class ReportPage {
     this.chooser = by && html("select", { "aria-label": capital(by), change: () => this.changed({ system: this.chooser.value }) }, html("option", { value: "" }, `Every ${by}`), options);
     [this.facts, this.pairs, this.figures, this.table] = ["", "part", "part", "table-part"].map((name) => html("div", { class: name }));
     const heading = html("div", { class: "title" }, html("h1", {}, report.title), !this.#listsProblems() && this.chooser, themeButton());
-    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts, report.notes.map((note) => hint(note))), report.notices.map(notice), seriesFigures(report.series), taskFigure(report.tasks), this.pairs, this.figures, this.table);
+    this.element = html("div", { class: "report" }, html("header", {}, heading, this.facts, report.notes.map((note) => hint(note))), report.notices.map(notice), probeFigure(report.probes), seriesFigures(report.series), taskFigure(report.tasks), this.pairs, this.figures, this.table);
   }
 
   read(wanted) {

@@ -1,6 +1,8 @@
 // The page of one problem, with a trace of each of two systems side by side.
 
 const SIDES = ["a", "b"];
+const SUSPECT = { symbol: "?", name: "suspect", tone: "warn" };
+const COUNTERPART = { symbol: "✓", name: "counterpart", tone: "good" };
 
 // Unless the address says otherwise, the better system shows a right sample and the worse a wrong one.
 function chosenSamples({ sides, shares }, wanted) {
@@ -16,11 +18,11 @@ class SidesPage {
     const subjects = sides.map(([, subject]) => subject).filter(Boolean);
     const text = subjects.find((subject) => subject.problem.length > 0)?.problem ?? [];
     const gold = (subjects[0]?.facts ?? []).filter(([label]) => label === "Gold");
-    const columns = sides.map(([row, subject], at) => this.#side(problem, at, row, subject));
+    const columns = sides.map(([row, subject], at) => this.#side(problem, at, row, subject, sides[1 - at][0].counterparts?.[row.text]));
     this.element = html("div", { class: "report" }, subjectHeader(this.title, navigation, null, text, gold), html("div", { class: "sides" }, columns));
   }
 
-  #side(problem, at, row, subject) {
+  #side(problem, at, row, subject, counterpart) {
     const [name, rows] = [problem.names[at], problem.sides[at]];
     const open = { ...listAddress(), ...row.address, back: fragment(address()).slice(1) };
     const options = rows.map((each) => html("option", { value: each.text, selected: each === row }, `${each.id}: ${OUTCOMES[outcomeOf(each)].name}`));
@@ -32,7 +34,12 @@ class SidesPage {
     const told = facts.filter(([label]) => ["Answer", "Harness", "Stops"].includes(label)).map(([label, fact]) => [label, rich(fact)]);
     const side = html("section", { class: "side" }, head, factList(told, "facts"));
     const reply = () => (scenes[0].cards.length > 0 ? replySteps(scenes[0]) : hint("There is no reply."));
-    return filled(side, {}, [this.#faults(side, row, scenes[0], thinking), thinking ? this.#thinking(thinking, scenes[0]) : reply()]);
+    const shown = thinking ? this.#thinking(thinking, scenes[0]) : { content: reply() };
+    filled(side, {}, [this.#faults(side, row, scenes[0], counterpart, shown.choose), shown.content]);
+    const marked = counterpart && side.querySelector(`[data-id="${CSS.escape(counterpart)}"]`);
+    marked?.classList.add("flagged", "tone-good");
+    marked?.append(tag(COUNTERPART));
+    return side;
   }
 
   #thinking(thinking, reply) {
@@ -43,17 +50,20 @@ class SidesPage {
     };
     const strip = new Strip(thinking, choose, (episode) => choose(thinking.episodes[episode].first));
     const prose = new Prose(thinking, marksByStep(thinking), reply, (step) => choose(step, true));
-    return [hint(`Its thinking, as inferred: ${thinking.story}`), strip.element, html("ul", { class: "key" }, kindLegend(thinking)), prose.element];
+    const content = [hint(`Its thinking, as inferred: ${thinking.story}`), strip.element, html("ul", { class: "key" }, kindLegend(thinking)), prose.element];
+    return { content, choose };
   }
 
-  #faults(side, row, scene, thinking) {
-    const jump = (look, card) => {
-      const reveal = () => side.querySelector(`.steps > [data-id="${CSS.escape(card.id)}"]`).scrollIntoView({ block: "center" });
-      return card && button([tag(scene.looks[look]), ` ${card.heading.toLowerCase()}`], reveal);
+  #faults(side, row, scene, counterpart, chooseThought) {
+    const jump = (look, id) => {
+      const isThought = chooseThought && !scene.cards.some((card) => card.id === id);
+      const reveal = () => (isThought ? chooseThought(Number(id.slice(1)) - 1) : side.querySelector(`.steps > [data-id="${CSS.escape(id)}"]`).scrollIntoView({ block: "center" }));
+      return id != null && button([tag(look), ` step ${id}`], reveal);
     };
-    const jumps = ["suspect", "refuted"].map((look) => jump(look, scene.cards.find((card) => card.looks.includes(look)))).filter(Boolean);
-    const doubt = hint("A suspect is inferred: a place to look, not a verdict.", Boolean(thinking) && " It is sought in the reply, and not in the thinking.");
-    if (jumps.length > 0) return html("div", { class: "chips" }, jumps, row.suspect != null && doubt);
+    const refuted = scene.cards.find((card) => card.looks.includes("refuted"));
+    const jumps = [jump(SUSPECT, row.suspect), jump(scene.looks.refuted, refuted?.id), jump(COUNTERPART, counterpart)].filter(Boolean);
+    const why = row.suspect != null && hint("A suspect is where it leaves the right solutions: a place to look, not a verdict.");
+    if (jumps.length > 0) return html("div", { class: "chips" }, jumps, why);
     return row.correct === false && scene.cards.length > 0 && hint("No step of the reply was refuted, and none is suspected.");
   }
 }

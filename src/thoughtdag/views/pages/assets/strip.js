@@ -2,7 +2,7 @@
 
 const KINDS = ["planning", "fact", "reasoning", "restatement", "assumption", "example", "reflection", "conclusion"];
 const EPISODES = { opening: "Opening", attempt: "Attempt", change: "New approach", check: "Check", closing: "Closing", loop: "Loop" };
-const LANES = [["answer"], ["first", "left", "false", "loop"]];
+const LANES = [["probe"], ["answer"], ["first", "left", "false", "suspect", "loop"]];
 
 const stepId = (number) => `t${number + 1}`;
 const marksByStep = ({ marks }) => grouped(marks.map((mark) => [mark.step, mark]));

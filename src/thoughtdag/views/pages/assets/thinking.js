@@ -92,7 +92,7 @@ class ThinkingView {
   }
 
   #markLegend() {
-    const meanings = { answer: "◆ answer declared", false: "✗ false step", loop: "↻ loop" };
+    const meanings = { probe: "▲ answer when stopped here", answer: "◆ answer declared", false: "✗ false step", suspect: "? suspect", loop: "↻ loop" };
     return Object.entries(meanings).map(([sort, meaning]) => this.thinking.marks.some((mark) => mark.sort === sort) && html("li", {}, meaning));
   }
 }

@@ -1,0 +1,68 @@
+"""`thoughtdag probe`: stop a model's thinking at several places and make it answer."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import thoughtdag
+from thoughtdag.cli.options import AsJson, with_run_flags
+from thoughtdag.cli.output import print_json, show, spending, store_flag
+from thoughtdag.cli.trace_options import Answers, FieldNames, Format, GraderName, TraceId, field_names
+from thoughtdag.cli.typer_app import App
+from thoughtdag.strings import counted
+
+if TYPE_CHECKING:
+    from thoughtdag.runtime.settings import RunOptions
+
+app = App()
+
+
+@app.with_example("probe thinking.jsonl --model openai:qwen3")
+@with_run_flags
+def probe(
+    options: "RunOptions",
+    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces that have thinking.")],
+    cuts: Annotated[int, typer.Option(min=1, metavar="N", help="Probe at 0, 1/N and so on to 1 of the thinking.")] = 10,
+    rollouts: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="Finish a lost trace K times from a cut, to find its error.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", metavar="OUT.jsonl", help="Write the right traces, cut where they settle."),
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N traces.")] = None,
+    id: TraceId = None,
+    answers: Answers = None,
+    grader: GraderName = "auto",
+    format: Format = None,
+    fields: FieldNames = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stop a model's thinking at several places and make it answer, to see how much of the thinking it needs."""
+    from thoughtdag.cli.progress import watched
+    from thoughtdag.views.terminal.probes import probing_parts
+
+    with watched(options) as watching:
+        probing = thoughtdag.probe(
+            *sources,
+            cuts=cuts,
+            rollouts=rollouts,
+            output=output,
+            limit=limit,
+            id=id,
+            answers=answers,
+            grader=grader,
+            format=format,
+            fields=field_names(fields),
+            **watching,
+        )
+    if as_json:
+        print_json(probing.to_json())
+    else:
+        show(*probing_parts(probing), "")
+        if output:
+            show(f"Wrote {counted(probing.written, 'chat record')} to {output}.")
+        show(f"Run {probing.run}: {spending(probing.usage, probing.seconds)}")
+        store = options.get("store")
+        show(f"To see the probes along the thinking: thoughtdag view {probing.run}{store_flag(store)}")
+    raise typer.Exit(1 if probing.failures else 0)

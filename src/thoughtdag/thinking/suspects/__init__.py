@@ -1,1 +1,0 @@
-"""Locating the likely first error of a wrong solution, by comparing it with correct solutions."""
