@@ -24,6 +24,8 @@ class Place:
     """Each sample that comes here, with the positions of its results since the last places that are shown."""
     parents: dict[str, int] = field(default_factory=dict)
     """How many samples come from each place."""
+    right_parents: set[str] = field(default_factory=set)
+    """The places from which a right sample comes."""
     turning_off: int = 0
     """How many wrong samples leave the right ones here."""
     is_main: bool = False
@@ -68,8 +70,8 @@ def roads_of(graph: ProblemGraph) -> Roads:
         end = None if path.audit is None else ends[id(path.answer)]
         if end:
             places.setdefault(end.id, end)
-        _follow(path, end, places, edges)
-    right = [values for path, values in zip(graph.paths, behind, strict=True) if path.is_right or not path.audit]
+        _follow(path, end, places, edges, is_right=_shows_the_way(path, graph))
+    right = [values for path, values in zip(graph.paths, behind, strict=True) if _shows_the_way(path, graph)]
     on_right_roads = Counter(value for values in right for value in values)
     ordered = {}
     for name, parents in without_cycles(places, edges).items():
@@ -90,6 +92,11 @@ def _ends(graph: ProblemGraph) -> dict[int, Place]:
         ends[id(answer)] = Place(f"answer {number}") if is_shown else rare[answer.correct]
         ends[id(answer)].answers.append(answer)
     return ends
+
+
+def _shows_the_way(path: SamplePath, graph: ProblemGraph) -> bool:
+    """The right samples make the main road. With none, the reference does."""
+    return path.is_right if graph.right else path.audit is None
 
 
 def _behind_answer(path: SamplePath) -> set[str]:
@@ -114,7 +121,9 @@ def _results_to_show(graph: ProblemGraph, behind: list[set[str]], turns: Counter
     return wanted[:MOST_RESULTS]
 
 
-def _follow(path: SamplePath, end: Place | None, places: dict[str, Place], edges: Counter[tuple[str, str]]) -> None:
+def _follow(
+    path: SamplePath, end: Place | None, places: dict[str, Place], edges: Counter[tuple[str, str]], *, is_right: bool
+) -> None:
     """Add one sample's visits, and its edges between the places that are shown."""
     working = path.steps.working
     nearest: list[set[str]] = []  # For each result, the places that it is, or else rests on directly.
@@ -131,6 +140,8 @@ def _follow(path: SamplePath, end: Place | None, places: dict[str, Place], edges
         place.visits.append((path, sorted(folded)))
         for source in sorted(set().union(*(nearest[position] for position in parents)) - {place.id}):
             edges[source, place.id] += path.audit is not None
+            if is_right:
+                place.right_parents.add(source)
 
     for position, (result, value) in enumerate(zip(working.results, path.values, strict=True)):
         if value in places and value not in visited:

@@ -21,7 +21,7 @@ def scene_of_problem(graph: ProblemGraph) -> Scene:
     for place in places:
         cards[place.id] = _card(place, graph)
         for parent, count in (place.parents or {_GIVEN: place.samples}).items():
-            is_main = place.is_main and cards[parent].in_derivation
+            is_main = place.is_main and cards[parent].in_derivation and parent in {_GIVEN, *place.right_parents}
             links.append(Arrow(parent, place.id, "main" if is_main else "plain", f"{count:,}" if count else ""))
     start = max((place for place in places if place.turning_off), key=lambda place: place.turning_off, default=None)
     notices = (f"{roads.notice} A card's details give the steps that lead to it.",) if roads.notice else ()
