@@ -53,15 +53,8 @@ def measure(strategy: str, flags: argparse.Namespace) -> Measured:
     return Measured(grades, *means, result.verified, result.verified_but_wrong)
 
 
-def mean_of(values: list[float]) -> Mean:
-    mean = Mean()
-    for value in values:
-        mean.add([value])
-    return mean
-
-
 def percent(grades: list[bool]) -> str:
-    share = mean_of(list(map(float, grades))).estimate(SHARE)
+    share = Mean.of(list(map(float, grades))).estimate(SHARE)
     assert share is not None
     return f"{100 * share.value:.0f} ({100 * share.low:.0f} to {100 * share.high:.0f})"
 
@@ -103,7 +96,7 @@ def main(flags: argparse.Namespace) -> None:
         if not found.keys() >= {better, baseline}:
             continue
         gaps = [float(b - a) for a, b in zip(found[baseline].grades, found[better].grades, strict=True)]
-        gap = mean_of(gaps).tested(widest=1)
+        gap = Mean.of(gaps).tested(widest=1)
         assert gap is not None
         points = f"{100 * gap.difference:+.0f} ({100 * gap.low:+.0f} to {100 * gap.high:+.0f})"
         print(f"{what:50}{points:>18} {gaps.count(1):3} {gaps.count(-1):5} {gap.p:6.3f}")

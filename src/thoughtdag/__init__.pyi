@@ -27,8 +27,9 @@ from .evals.annotate import Annotation as Annotation, annotate as annotate
 from .evals.evaluate import aevaluate as aevaluate, evaluate as evaluate
 from .evals.probe import Probing as Probing, probe as probe
 from .evals.reports import EvalReport as EvalReport
+from .evals.tune import Tuning as Tuning, tune as tune
 from .events import Event as Event, Listener as Listener
-from .flows.evaluation import Result as Result
+from .flows.estimate import CostEstimate as CostEstimate, estimate as estimate
 from .flows.flow_files import run_file as run_file
 from .flows.jobs.base import LostPart as LostPart
 from .flows.operators import (
@@ -39,10 +40,14 @@ from .flows.operators import (
     given as given,
     perform as perform,
     refine as refine,
+    split as split,
 )
 from .flows.prompts import Prompt as Prompt, prompt as prompt
+from .flows.revise import Revision as Revision, revise as revise
+from .flows.running import Result as Result
 from .flows.thoughts import Pool as Pool, Scored as Scored, Thought as Thought
 from .flows.tools import Tool as Tool
+from .flows.why import Basis as Basis, why as why
 from .formats import read_reply as read_reply
 from .formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
 from .graders import Grade as Grade, compare_answers as compare_answers, find_answer as find_answer, grade as grade

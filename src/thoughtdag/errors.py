@@ -117,7 +117,7 @@ class PromptTooLong(ModelError):
         ...         raise PromptTooLong("Over 1,000 characters.")
         ...     return "The answer is 42."
         >>> evaluate(["6 * 7?", "Why? " * 300], ["cot"], model=model).failures
-        ['problem 2, cot: Over 1,000 characters.']
+        ['problem 2, cot: The prompt think is too long, at about ... tokens. Over 1,000 characters.']
     """
 
     def __init__(self, message: str) -> None:

@@ -78,3 +78,10 @@ def load(reference: str) -> Any:
         own = [key for key, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__]
         raise InputError(f"{file} has no {name}. It defines: {', '.join(own) or 'nothing'}.")
     return getattr(module, name)
+
+
+def reference_of(function: object) -> str:
+    """The `FILE.py:NAME` of a function that `load` gave. For any other, it is empty."""
+    module, name = sys.modules.get(getattr(function, "__module__", "")), getattr(function, "__name__", "")
+    is_loaded = module and module.__name__.startswith(LOADED_FILE) and getattr(module, name, None) is function
+    return f"{module.__file__}:{name}" if module and is_loaded else ""

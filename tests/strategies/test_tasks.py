@@ -1,16 +1,15 @@
 import json
 import random
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from support.scripted import always_right, by_prompt, lists_in, replying
 from support.server import question
 
-from thoughtdag import EmptyPool, solve_task
+from thoughtdag import solve_task
 from thoughtdag.strategies.tasks import STRATEGIES, TASKS
-from thoughtdag.strategies.tasks.keywords import occurrences, split
+from thoughtdag.strategies.tasks.keywords import occurrences
 from thoughtdag.strategies.tasks.merge import read_marks
 
 
@@ -55,27 +54,32 @@ def test_errors(task, answer, input, errors):
     assert TASKS[task].errors(answer, input, None) == errors
 
 
-def test_keywords_are_whole_names_and_passages_lose_nothing():
+def test_keywords_are_whole_names():
     text = "Nigeria borders Niger. South Sudan is not Sudan! Nigeria again."
     counts = occurrences(["niger", "nigeria", "sudan", "south sudan"], text)
     assert counts == {"nigeria": 2, "niger": 1, "sudan": 1, "south sudan": 1}
-    assert [" ".join(split(text, parts)) for parts in (1, 2, 9)] == [text] * 3
     assert TASKS["keywords"].errors({"the peru": 1, "Chad": 2}, text, {"Peru": 3}) == 4
 
 
-def test_keywords_picks_by_the_text_and_repairs_a_wrong_sum():
-    drawn = Counter()
-
-    async def model(text):
-        drawn[text] += 1
-        if "Combine" in text:
-            left, right = map(json.loads, re.findall(r"\{.*?\}", text)[-2:])
-            return Counter(left) + Counter(right) if "is wrong" in text else left
-        right = Counter(re.findall("Peru|Chad", text))
-        return {"Sarah": 1, "Peru": 9} if drawn[text] == 1 else right
-
+def test_keywords_drops_a_name_that_is_not_in_its_part_and_adds_the_rest():
     text = "Sarah left Peru. Chad was next. Peru, Peru! Then Chad and Peru."
-    assert solve_task("keywords", text, model=model).answer == {"Peru": 4, "Chad": 2}
+    solution = solve_task(
+        "keywords", text, strategy="graph@tokens=5", model=lambda asked: [*re.findall("Peru|Chad", asked), "Mali"]
+    )
+    assert (solution.answer, solution.usage.requests) == ({"Peru": 4, "Chad": 2}, 4)
+
+
+def test_forty_documents_are_merged_a_few_at_a_time():
+    longest = 0
+
+    def model(text):
+        nonlocal longest
+        longest = max(longest, text.count("Clause"))
+        return "Non-redundancy: 10\nRetention: 10" if "Mark the merged" in text else f"Merged {len(text)}."
+
+    documents = [f"Clause {number}. " + "Terms apply. " * 100 for number in range(40)]
+    assert solve_task("merge", *documents, model=model).score == 10
+    assert 2 <= longest <= 6
 
 
 @pytest.mark.parametrize(
@@ -122,14 +126,10 @@ def test_reasoned_replies_end_in_their_result():
     [
         ("sort", "graph@leaf=2@sorts=2@merges=2@last_fixes=1", ["3 1 2 0"]),
         ("intersect", "tree@n=2@rounds=1", ["1 2 3", "2 3 4"]),
-        ("keywords", "graph@counts=2@merges=1@repairs=1", ["Peru is high. Chad is dry."]),
+        ("keywords", "graph@counts=2@tokens=4", ["Peru is high. Chad is dry."]),
         ("merge", "direct", ["Rent is due monthly.", "Pets are welcome."]),
     ],
 )
 def test_every_task_ends_on_a_real_model(task, strategy, parts, small_model):
-    try:
-        solution = solve_task(task, *parts, strategy=strategy, model=small_model)
-    except EmptyPool as failure:
-        assert "no usable" in str(failure)
-    else:
-        assert type(solution.answer) is type(TASKS[task].empty)
+    solution = solve_task(task, *parts, strategy=strategy, model=small_model)
+    assert type(solution.answer) is type(TASKS[task].empty)

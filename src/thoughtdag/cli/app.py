@@ -19,7 +19,7 @@ from thoughtdag.errors import Paused, ThoughtdagError, describe_exception
 INTERRUPTED = 130
 _FIRST = (
     *("audit", "compare", "view", "export", "probe", "annotate"),
-    *("solve", "eval", "run", "runs", "plan", "process", "mcp"),
+    *("solve", "eval", "tune", "run", "runs", "why", "revise", "plan", "process", "mcp"),
 )
 
 

@@ -1,10 +1,11 @@
-"""The Temporal activities: solve one problem of an eval, write its report, or advance a process to its next wait."""
+"""The Temporal activities: do one row of a run, end that run, or advance a process to its next wait."""
 
 import asyncio
 import contextlib
 import functools
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from temporalio import activity
@@ -12,19 +13,25 @@ from temporalio import activity
 from thoughtdag import processes
 from thoughtdag.auditing.method import Method
 from thoughtdag.cluster import workflows
-from thoughtdag.cluster.evals import problem_key
 from thoughtdag.cluster.orders import Order
+from thoughtdag.cluster.rows import outcome_name, row_key
 from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError, describe_exception
 from thoughtdag.evals.attempts import StrategyRunner
 from thoughtdag.evals.evaluate import MOST_FAILURES_IN_A_ROW, FailureStreak
+from thoughtdag.evals.probe import Prober, probed_or_why
 from thoughtdag.evals.problems import Problem
 from thoughtdag.evals.reports import REPORT, EvalTerms, report_of
 from thoughtdag.events import Listener
+from thoughtdag.flows.flow_files import run_flow
+from thoughtdag.graph import Json
+from thoughtdag.plugins import load
 from thoughtdag.runtime.queue_turns import QueueTurn, current_turn
 from thoughtdag.runtime.resources import Resources
 from thoughtdag.runtime.runs import find_run, join_run, status_after
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import open_store
+from thoughtdag.runtime.usage import Usage
+from thoughtdag.sessions.batches import outcome_as_json
 from thoughtdag.threads import in_thread
 
 
@@ -38,6 +45,7 @@ class Activities:
         self._strategy_runner: Callable[[EvalTerms, float], StrategyRunner] = functools.lru_cache(maxsize=16)(
             _strategy_runner
         )
+        self._flow: Callable[[str, float], object] = functools.lru_cache(maxsize=16)(_flow)
         self._streak: Callable[[str, float, int], FailureStreak] = functools.lru_cache(maxsize=16)(_streak)
 
     def all(self) -> list[Callable[..., Any]]:
@@ -48,26 +56,52 @@ class Activities:
 
     @activity.defn(name=workflows.SOLVE)
     async def solve(self, run: str, number: int) -> bool:
-        """Run every strategy on one problem. Returns False if the run has stopped."""
+        """Do one row. Returns False if the run has stopped."""
         with self._turn(), self._stopping(run):
-            order, key = await in_thread(lambda: self._order(run)), problem_key(run, number)
+            order, key = await in_thread(lambda: self._order(run)), row_key(run, number)
             info, stored = await in_thread(lambda: (find_run(self.store, run), self.store.read([key])))
             if info.status != "running":
                 return False
-            assert order.terms is not None
-            runner = self._strategy_runner(order.terms, info.updated)
             settings = Settings(**order.options() | {"listener": self._listener})
+            if order.terms is None:
+                outcome = await self._outcome(run, number, order, stored[key], settings, info.updated)
+                await in_thread(lambda: self.store.save_result(run, outcome_name(number), outcome))
+                return True
+            runner = self._strategy_runner(order.terms, info.updated)
             async with join_run(run, f"problem {number}", settings) as part:
                 attempts = await runner.attempts(part, number, Problem(**stored[key]))
             self._streak(run, info.updated, order.size).add(attempts)
             return True
         return False
 
+    async def _outcome(
+        self, run: str, number: int, order: Order, row: Json, settings: Settings, submitted: float
+    ) -> Json:
+        if "probe" in order.work:
+            async with join_run(run, f"problem {number}", settings) as part:
+                outcome = await probed_or_why(part, number, Prober.from_json(row, **order.work["probe"]))
+            return outcome if isinstance(outcome, str) else outcome.to_json()
+        # Each row is a run of its own, so that its side effects are the same ones as on a single machine.
+        shares = {name: getattr(settings, name) for name in ("max_requests", "max_tokens", "max_dollars")}
+        settings = replace(settings, **{name: type(b)(b / order.size) for name, b in shares.items() if b is not None})
+        reference = order.work["each"]
+        flow = self._flow(reference, submitted)
+        try:
+            result = outcome_as_json(await run_flow(flow, row, settings, reference, reference))
+        except (StoreError, LeaseError):
+            raise
+        except Exception as error:
+            result = outcome_as_json(error)
+        await in_thread(lambda: self.store.write(run, [], Usage(**result.get("usage", {}))))
+        return result
+
     @activity.defn(name=workflows.REPORT)
     async def report(self, run: str) -> None:
         def write() -> None:
             info, order = find_run(self.store, run), self._order(run)
-            assert order.terms is not None
+            if order.terms is None:
+                self.store.set_status(run, "completed")
+                return
             runner, streak = self._strategy_runner(order.terms, info.updated), FailureStreak(order.size)
             # Workers that shared a small eval have each seen too few of its failures to stop it.
             for number in range(min(order.size, MOST_FAILURES_IN_A_ROW)):
@@ -136,6 +170,10 @@ def _strategy_runner(terms: EvalTerms, submitted: float) -> StrategyRunner:
         Method(terms.grader, terms.checks, analyses=terms.analyses),
         terms.cluster,
     )
+
+
+def _flow(reference: str, submitted: float) -> object:
+    return load(reference)
 
 
 def _streak(run: str, submitted: float, problems: int) -> FailureStreak:

@@ -1,19 +1,16 @@
 """Submit an eval to a cluster's workers, and wait for its report."""
 
-import asyncio
 import contextlib
-import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Unpack
 
 from thoughtdag.auditing.method import Method
-from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
-from thoughtdag.cluster.queue_watch import follow
-from thoughtdag.errors import InputError, Paused, ThoughtdagError
+from thoughtdag.cluster.rows import hand_over
+from thoughtdag.errors import InputError
 from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
 from thoughtdag.evals.problems import Data
 from thoughtdag.evals.reports import KIND, EvalReport, Progress, report_of
@@ -21,12 +18,8 @@ from thoughtdag.models import model_name, open_model
 from thoughtdag.runtime.run_versions import find_version, note_version
 from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import shorten
-from thoughtdag.threads import in_thread, run_sync
-
-_PROBLEMS_A_WRITE = 200
+from thoughtdag.runtime.storage.store import RunInfo, Store, open_store
+from thoughtdag.threads import run_sync
 
 
 def evaluate(
@@ -73,14 +66,9 @@ def evaluate(
         return run_sync(_submit(as_temporal(temporal), store, setup, settings))
 
 
-def problem_key(run: str, number: int) -> str:
-    return f"{run}.problem.{number}"
-
-
 async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Settings) -> EvalReport:
     model, runner, size = open_model(settings.model, settings.listener), setup.runner, setup.problems.size
     order = Order.of(model_name(settings.model), settings, setup.terms, size)
-    client = await temporal.connect()
     version = find_version(store, KIND, setup.identity, setup.definition, model, settings)
     note_version(store, version)
     run = version.run
@@ -97,27 +85,14 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
     # A user's own strategy may have changed since, and a failed attempt deserves another.
     is_users = any(":" in name for name in (*runner.strategies, terms.grader, *terms.checks))
     if report is None or report.failures or is_users or terms.analyses or terms.cluster:
-        store.begin(RunInfo(run, KIND, shorten(setup.title, 200), model.name))
-        _store_problems(store, run, setup)
-        order.place(store, run)
-        handle = await temporal.start(client, workflows.EVAL, run, size, 0)
-        settings.listener.notice(f"Run {run} is with the workers. If you leave, the same command attaches again.")
-        await follow(temporal, client, handle, settings.listener, _show_progress(store, run, setup, settings))
-        _raise_unless_completed(find_run(store, run))
+        info, rows = RunInfo(run, KIND, setup.title, model.name), map(vars, setup.problems)
+        await hand_over(temporal, store, info, order, rows, settings.listener, _progress(store, run, setup, settings))
         report = stored_report()
     replayed = sum(result.usage.replayed for result in report.results)
     return replace(report, usage=replace(report.usage, replayed=replayed))
 
 
-def _store_problems(store: Store, run: str, setup: Setup) -> None:
-    if store.read([problem_key(run, setup.problems.size - 1)]):
-        return
-    entries = (Entry(problem_key(run, n), "problem", vars(problem)) for n, problem in enumerate(setup.problems))
-    while batch := list(itertools.islice(entries, _PROBLEMS_A_WRITE)):
-        store.write(run, batch, Usage())
-
-
-async def _show_progress(store: Store, run: str, setup: Setup, settings: Settings) -> None:
+def _progress(store: Store, run: str, setup: Setup, settings: Settings) -> Callable[[], None]:
     """Problems are counted in their order, so the bar may lag behind the workers."""
     tally = Progress()
 
@@ -126,14 +101,4 @@ async def _show_progress(store: Store, run: str, setup: Setup, settings: Setting
             tally.add(attempts)
         settings.listener.progress(tally.so_far(find_run(store, run).spent), tally.problems, setup.problems.size)
 
-    while True:
-        await in_thread(look)
-        await asyncio.sleep(1)
-
-
-def _raise_unless_completed(info: RunInfo) -> None:
-    if info.status != "completed":
-        kind = Paused if info.status == "paused" else ThoughtdagError
-        error = kind(info.error or f"Run {info.run} stopped before its end. Run the same command to resume it.")
-        error.details |= {"run": info.run, "status": info.status}
-        raise error
+    return look

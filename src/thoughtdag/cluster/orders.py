@@ -11,7 +11,8 @@ from thoughtdag.runtime.settings import RunOptions, Settings
 from thoughtdag.runtime.storage.store import Store
 
 FORMAT = "thoughtdag.order"
-VERSION = 2
+VERSION = 3
+"""Version 3 adds `work`."""
 _NAME = "order"
 
 
@@ -29,9 +30,11 @@ class Order:
     """Never None in version 1."""
     terms: EvalTerms | None = None
     size: int = 0
-    """An eval's number of problems."""
+    """The number of its rows."""
     more: dict[str, Json] = field(default_factory=dict)
     """Further options by name: those of replies, prices and dollars."""
+    work: dict[str, Json] = field(default_factory=dict)
+    """What to do with each row, unless it is an eval: `each` names a flow, and `probe` has the probes' settings."""
 
     @classmethod
     def of(cls, model: str | None, settings: Settings, terms: EvalTerms | None = None, size: int = 0) -> "Order":

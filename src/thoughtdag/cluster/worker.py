@@ -52,7 +52,7 @@ async def _work(temporal: Temporal, location: str, concurrency: int, listener: L
     worker = Worker(
         client,
         task_queue=temporal.queue,
-        workflows=[workflows.EvalWorkflow, workflows.ProcessWorkflow],
+        workflows=[workflows.RowsWorkflow, workflows.ProcessWorkflow],
         activities=activities.all(),
         # A few more than there are slots, so that none is idle while a problem is read or saved.
         max_concurrent_activities=concurrency + max(1, concurrency // 4),

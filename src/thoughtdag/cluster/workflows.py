@@ -1,4 +1,4 @@
-"""The Temporal workflows of evals and processes. Only ids and numbers pass through them, to keep histories small.
+"""The Temporal workflows of rows and processes. Only ids and numbers pass through them, to keep histories small.
 
 A running workflow is replayed against this code, so a change to the order of its steps needs `workflow.patched`.
 """
@@ -11,7 +11,8 @@ from typing import Any
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 
-EVAL, PROCESS, WAKE = "thoughtdag.eval", "thoughtdag.process", "wake"
+# The rows of every kind of run go through the workflow that began as that of evals, and keeps its name.
+ROWS, PROCESS, WAKE = "thoughtdag.eval", "thoughtdag.process", "wake"
 SOLVE, REPORT, ADVANCE = "thoughtdag.solve", "thoughtdag.report", "thoughtdag.advance"
 
 HEARTBEAT_SECONDS = 10
@@ -32,8 +33,8 @@ async def _activity(name: str, *arguments: object) -> Any:
     )
 
 
-@workflow.defn(name=EVAL, sandboxed=False)
-class EvalWorkflow:
+@workflow.defn(name=ROWS, sandboxed=False)
+class RowsWorkflow:
     @workflow.run
     async def run(self, run: str, size: int, first: int) -> None:
         waiting, going = iter(range(first, min(size, first + BATCH))), True

@@ -7,7 +7,7 @@ import os
 import re
 import statistics
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Unpack
 
@@ -25,9 +25,10 @@ from thoughtdag.flows.operators import gather, given
 from thoughtdag.flows.thoughts import at_least_one, jobs_of
 from thoughtdag.formats.trace_answers import row_of
 from thoughtdag.graders import Grade, GraderChoice, grade, same_answer
-from thoughtdag.graph import Graph, Json, Trace
+from thoughtdag.graph import Graph, Json, Message, Trace, codec
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.files import FilePath
+from thoughtdag.models import open_model
 from thoughtdag.models.base import estimate_tokens
 from thoughtdag.models.prices import TokenCounts
 from thoughtdag.output_files import check_output, replacing
@@ -110,6 +111,7 @@ def probe(
     grader: GraderChoice = "auto",
     format: FormatChoice = None,
     fields: Mapping[str, str] | None = None,
+    workers: "Workers | None" = None,
     **options: Unpack[RunOptions],
 ) -> Probing:
     """Stop a model's thinking at several places and make it answer there. The same call again resumes the run.
@@ -123,6 +125,7 @@ def probe(
         limit: Probe only the first so many traces that have thinking.
         id: Probe only the trace with this id.
         answers, grader, format, fields: As for `audit`.
+        workers: Set by `cluster.probe`, to do the traces elsewhere.
         options: As for `Thought.run`.
 
     Returns:
@@ -151,9 +154,8 @@ def probe(
     jobs, left_out = [], 0
     for trace, question in (each for each in found if id in (None, each[0].id)):
         if question and trace.output and trace.output.thinking.strip():
-            stoppable = Stoppable(question, tuple(split_steps(trace.output.thinking)))
             jobs.append(
-                _Prober(golds.joined(trace), stoppable, cuts, rollouts and at_least_one(rollouts, "rollouts"), method)
+                Prober(golds.joined(trace), question, cuts, rollouts and at_least_one(rollouts, "rollouts"), method)
             )
         else:
             left_out += 1
@@ -168,33 +170,46 @@ def probe(
         settings.listener.notice(f"Leaving out {counted(left_out, 'trace')} with no thinking, or no problem.")
     title = " ".join(source.id if isinstance(source, Trace) else os.fspath(source) for source in sources)
     started = time.monotonic()
-    run, outcomes = run_sync(_probe_all(title, jobs, settings))
+    title = f"probe: {title}"
+    _say_if_another_model(settings, jobs)
+    run, outcomes, usage = workers(title, jobs, settings) if workers else run_sync(_probe_all(title, jobs, settings))
     records = [job.chat_record(each) for job, each in zip(jobs, outcomes, strict=True) if isinstance(each, ProbedTrace)]
     lines = [json.dumps(record) + "\n" for record in records if record and output is not None]
     if output is not None:
         with replacing(output) as file:
             file.write("".join(lines).encode())
     return Probing(
-        run=run.id,
+        run=run,
         traces=[each for each in outcomes if isinstance(each, ProbedTrace)],
         failures=[each for each in outcomes if isinstance(each, str)],
         written=len(lines),
-        usage=run.usage,
+        usage=usage,
         seconds=time.monotonic() - started,
     )
 
 
-class _Prober:
+class Prober:
     """The work on one trace."""
 
-    def __init__(self, trace: Trace, stoppable: Stoppable, cuts: int, rollouts: int | None, method: Method) -> None:
-        self.outcome, own, _, _ = result_of(trace, method.found_grader, None, method.grader)
+    def __init__(
+        self, trace: Trace, question: tuple[Message, ...], cuts: int, rollouts: int | None, method: Method
+    ) -> None:
+        stoppable = Stoppable(question, tuple(split_steps(trace.output.thinking if trace.output else "")))
+        _, own, _, _ = result_of(trace, method.found_grader, None, method.grader)
         self.trace, self.stoppable = replace(trace, answer=own.answer), stoppable
         self._row, self._grader, self._correct = row_of(self.trace), method.found_grader, own.correct
         self.rollouts = rollouts if own.correct is False and trace.gold is not None else None
         self.ends = list(itertools.accumulate(map(len, stoppable.steps), initial=0))
         self.cuts = {round(cut / cuts, 6): self._nearest_end(self.ends[-1] * cut / cuts) for cut in range(cuts + 1)}
         """How many steps come before each share."""
+
+    def to_json(self) -> Json:
+        return {"trace": self.trace.to_json(), "question": list(map(codec.encode, self.stoppable.question))}
+
+    @classmethod
+    def from_json(cls, row: Json, cuts: int, rollouts: int | None, grader: str) -> "Prober":
+        trace, question = Trace.from_json(row["trace"]), codec.decode(tuple[Message, ...], row["question"])
+        return cls(trace, question, cuts, rollouts, Method(grader))
 
     def _nearest_end(self, position: float) -> int:
         after = min(bisect.bisect_left(self.ends, position), len(self.ends) - 1)
@@ -244,46 +259,57 @@ class _Prober:
         return {"id": probed.id, "messages": [*asked, reply]}
 
 
-async def _probe_all(title: str, jobs: list[_Prober], settings: Settings) -> tuple[Run, list[ProbedTrace | str]]:
+Workers = Callable[[str, list[Prober], Settings], tuple[str, list[ProbedTrace | str], Usage]]
+"""From a title and the traces to the run's id, what came of each trace, and what was spent."""
+
+
+def identity_of(jobs: list[Prober]) -> Json:
+    return [digest(job.trace.id, job.trace.gold, job.stoppable.steps, list(job.cuts), job.rollouts) for job in jobs]
+
+
+async def probed_or_why(run: Run, number: int, job: Prober) -> ProbedTrace | str:
+    """Probe one trace, and save it with its probes, for the page."""
+    try:
+        probed = await job.probed(run)
+    except ThoughtdagError as error:
+        if stops_everything(error):
+            raise
+        return f"{job.trace.id}: {error}"
+    trace = replace(job.trace, row=job.trace.row | stored_probes(probed))
+    await run.save(f"{number:09}", Record(Graph(), (), {}, trace).to_json())
+    return probed
+
+
+async def _probe_all(title: str, jobs: list[Prober], settings: Settings) -> tuple[str, list[ProbedTrace | str], Usage]:
     outcomes: dict[int, ProbedTrace | str] = {}
-    identity = [digest(job.trace.id, job.trace.gold, job.stoppable.steps, list(job.cuts), job.rollouts) for job in jobs]
-    async with open_run("probe", f"probe: {title}", identity, settings) as run:
-        _say_if_another_model(run, jobs)
+    async with open_run("probe", title, identity_of(jobs), settings) as run:
         run.notice(await _cost(run, jobs))
 
-        async def work(numbered: tuple[int, _Prober]) -> None:
-            number, job = numbered
-            try:
-                outcomes[number] = probed = await job.probed(run)
-                trace = replace(job.trace, row=job.trace.row | stored_probes(probed))
-                await run.save(f"{number:09}", Record(Graph(), (), {}, trace).to_json())
-            except ThoughtdagError as error:
-                if stops_everything(error):
-                    raise
-                outcomes[number] = f"{job.trace.id}: {error}"
+        async def work(number: int) -> None:
+            outcomes[number] = await probed_or_why(run, number, jobs[number])
             settings.listener.progress("Traces", len(outcomes), len(jobs))
 
         settings.listener.progress("Traces", 0, len(jobs))
-        await for_each(enumerate(jobs), work, at_once=run.sampler.model.prompts_cached or run.sampler.concurrency)
-    return run, [outcomes[number] for number in sorted(outcomes)]
+        await for_each(range(len(jobs)), work, at_once=run.sampler.model.prompts_cached or run.sampler.concurrency)
+    return run.id, [outcomes[number] for number in sorted(outcomes)], run.usage
 
 
-def _say_if_another_model(run: Run, jobs: Sequence[_Prober]) -> None:
+def _say_if_another_model(settings: Settings, jobs: Sequence[Prober]) -> None:
     def plain(name: str) -> str:
         return re.sub(r"[\W_]", "", name.rpartition("/")[2]).lower()
 
-    ours = run.sampler.model.name
+    ours = open_model(settings.model, settings.listener).name
     named = dict.fromkeys(str(job.trace.labels.get("model") or "") for job in jobs)
     if others := [
         name for name in named if plain(name) not in plain(ours) and plain(ours.partition(":")[2]) not in plain(name)
     ]:
-        run.notice(
+        settings.listener.notice(
             f"The thinking is by {', '.join(others[:3])}, and another model, {ours}, is asked. "
             "The probes show what that one makes of it, and not what its author would have answered."
         )
 
 
-async def _cost(run: Run, jobs: Sequence[_Prober]) -> str:
+async def _cost(run: Run, jobs: Sequence[Prober]) -> str:
     """What it costs at most, before the journal's replies are taken off."""
     requests = read = once = 0
     for job in jobs:

@@ -81,6 +81,9 @@ def read_problems(
     if isinstance(data, str) and (generated := re.fullmatch(r"random:(\d{1,9})", data)):
         yield from _random_problems(task, int(generated[1]), seed)
         return
+    if isinstance(data, list) and data and all(isinstance(each, Problem) for each in data):
+        yield from data
+        return
     parts: Sequence[Sequence[str]] = [(name,) for name in columns.problem] or (task.columns if task else [QUESTION])
     golds = (columns.gold,) if columns.gold else task.gold_columns if task else GOLD
     ids = (columns.id,) if columns.id else ID

@@ -1,67 +1,28 @@
-"""Execution of a flow: scheduling its jobs, and collecting their graph and samples into a `Result`."""
+"""`Evaluation`, one execution of a flow: it schedules the jobs, and collects their graph and samples."""
 
 import asyncio
-import contextlib
-import json
 import operator
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import astuple, dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from thoughtdag import threads
-from thoughtdag.errors import LeaseError, StoreError
 from thoughtdag.events import Event, EventKind, hears_events
-from thoughtdag.flows.definitions import definition_of
-from thoughtdag.flows.jobs.base import Job, LostPart, Many, Outcome
-from thoughtdag.flows.jobs.functions import Expand
-from thoughtdag.graph import Content, Edge, Graph, Json, Mark, Node, Trace
-from thoughtdag.graph.values import digest
-from thoughtdag.notebooks import Displayed
+from thoughtdag.flows.jobs.base import Job, LostPart, Many, One, Outcome, edges_from
+from thoughtdag.graph import Computed, Content, Edge, Given, Graph, Json, Mark, Node, Trace
+from thoughtdag.graph.node_text import title_of
+from thoughtdag.graph.values import as_json, digest
 from thoughtdag.runtime.effects import Call
-from thoughtdag.runtime.run_records import MAIN, Record
-from thoughtdag.runtime.runs import Run, open_run
+from thoughtdag.runtime.run_records import Record, Stop
+from thoughtdag.runtime.runs import Run, reason_of, status_after
 from thoughtdag.runtime.sampler import Ledger
-from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.scheduler import Scheduler
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.usage import Cost, Usage
-from thoughtdag.strings import shorten
+
+if TYPE_CHECKING:
+    from thoughtdag.flows.jobs.model_turns import ModelTurn
 
 _MOST_FUNCTIONS = 64
-_MOST_SHOWN = 4
-
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
-
-
-@dataclass(frozen=True)
-class Result(Displayed, Generic[T_co]):
-    """The result of running a thought: its value, the graph of calls behind it, and what it cost.
-
-    Attributes:
-        value: The thought's value. For a pool, the list of its candidates' values.
-        graph: Every input, reply and computed value, with scores and selections as marks.
-        usage: What this invocation spent, and how many samples it replayed.
-        run: The run's id.
-        cost: What all the samples behind the value cost, replayed or not.
-        outputs: The ids of the nodes that hold the value.
-        samples: Each reply with its reasoning, tokens and time, by the key in its node's `sample`.
-        missing: The parts that it went on without, where the flow gave `skip_lost=True`.
-
-    Example:
-        >>> result = generate(prompt(int)(lambda: "6 * 7?"), n=2).run(model=lambda text: "42")
-        >>> result.value, len(result.graph), result.usage.samples
-        ([42, 42], 2, 2)
-    """
-
-    value: T_co
-    graph: Graph
-    usage: Usage
-    run: str
-    cost: Cost
-    outputs: tuple[str, ...]
-    samples: dict[str, Sample]
-    missing: tuple[LostPart, ...] = ()
+_MOST_EDGES = 8
 
 
 class Evaluation:
@@ -76,6 +37,9 @@ class Evaluation:
         self._names_by_key = not run.version.names_nodes_by_content or run.settings.listener.streams
         self._graph = Graph()
         self._outputs: tuple[str, ...] = ()
+        self._stop: Stop | None = None
+        self._timings: dict[str, tuple[float, float]] = {}
+        self._arguments: dict[int, tuple[object, tuple[Edge, ...]]] = {}
         self._scheduler: Scheduler[Job, Outcome] = Scheduler(operator.attrgetter("inputs"), self._perform)
         self._functions = asyncio.Semaphore(_MOST_FUNCTIONS)
         self._effects: list[asyncio.Task[Any]] = []
@@ -85,7 +49,8 @@ class Evaluation:
         try:
             outcome = await self._scheduler.run(goal)
             await asyncio.gather(*self._effects, return_exceptions=True)  # those of a part that was skipped
-        except Exception:
+        except Exception as error:
+            self._note_stop(error)
             await asyncio.gather(*self._effects, return_exceptions=True)
             raise
         finally:
@@ -102,7 +67,17 @@ class Evaluation:
         grown = self._graph
         nodes = sorted(grown, key=lambda node: (grown.depth(node.id), node.id))
         marks = (mark for node in nodes for mark in sorted(grown.marks(node.id), key=repr))
-        return Record(Graph(nodes, marks), self._outputs, dict(self.ledger.samples), trace)
+        return Record(Graph(nodes, marks), self._outputs, dict(self.ledger.samples), trace, self._stop, self._timings)
+
+    def _note_stop(self, error: Exception) -> None:
+        """Add a node for the job in which the error began."""
+        causes: list[BaseException] = [error]
+        while cause := causes[-1].__cause__:
+            causes.append(cause)
+        origins = self._scheduler.origins
+        if job := next((origins[id(each)] for each in reversed(causes) if id(each) in origins), None):
+            node = self.add(Computed(job.describe()[0], None), edges_from(self._scheduler.inputs_done(job), "stop"))
+            self._stop = Stop(node, status_after(error), reason_of(error))
 
     # What a job may do:
 
@@ -116,8 +91,57 @@ class Evaluation:
                 return id
         # A sample's key already stands for its messages, which may be long.
         fields = [getattr(content, name) for name in content.__slots__ if name != "messages"]
+        if isinstance(content, Given) and not content.name:
+            fields = [content.value]
         id = digest(content.kind, fields, [(edge.parent, edge.role) for edge in edges], length=16)
         return id if id in self._graph else self._graph.add(Node(id, content, edges)).id
+
+    def add_parts(self, kind: str, whole: Outcome, values: Sequence[Any]) -> tuple[One, ...]:
+        """Add a node for each item or part of a value. Its id does not depend on its position, or on the others."""
+        edges, copies, parts = edges_from([whole], "item"), Counter[str](), []
+        for position, value in enumerate(values, 1):
+            content = Computed(f"{kind} {position}", as_json(value))
+            copies[name := digest(kind, content.value)] += 1
+            parts.append(One(value, self._add_piece(content, edges, f"{name} {copies[name]}")))
+        return tuple(parts)
+
+    def add_given(self, content: Given, made_from: Sequence[Outcome]) -> str:
+        if not made_from or self.run.version.resumes_old_run:
+            return self.add(content)
+        if id(made_from) not in self._arguments:
+            edges = edges_from(made_from, "given")
+            if len(edges) > _MOST_EDGES:  # Or a flow that gives a value for each of n parts would add n² edges.
+                edges = (Edge(self.add(Computed("arguments", None), edges), "given"),)
+            self._arguments[id(made_from)] = made_from, edges
+        return self._add_piece(content, self._arguments[id(made_from)][1], digest(content.name, content.value))
+
+    def _add_piece(self, content: Content, edges: tuple[Edge, ...], name: str) -> str:
+        """A piece of the run's inputs keeps its id when the rest of them is edited, and so do the calls on it."""
+        if self.run.version.resumes_old_run:
+            return self.add(content, edges)
+        parents = [edge.parent for edge in edges]
+        for id in (digest(name, [self._anchor(each) for each in parents], length=16), digest(name, parents, length=16)):
+            if id not in self._graph:
+                return self._graph.add(Node(id, content, edges)).id
+            if self._graph[id].edges == edges:
+                return id
+        return self.add(content, edges)
+
+    def _anchor(self, id: str) -> str:
+        """The name of an input, or of what a function made of inputs alone. Of any other node, its id."""
+        node = self._graph[id]
+        while isinstance(node.content, Computed) and [edge.role for edge in node.edges] == ["revise"]:
+            node = self._graph[node.parents[0]]
+        is_computed = isinstance(node.content, Computed) and all(edge.role == "map" for edge in node.edges)
+        inputs = [self._graph[parent] for parent in node.parents] if is_computed else [node]
+        return title_of(node.content) if all(isinstance(n.content, Given) and not n.edges for n in inputs) else id
+
+    def request_or_value(self, member: One) -> str:
+        """A digest of the request that a value answers or, if it is no reply, of the value."""
+        node = self._graph[member.node]
+        while node.edges and node.edges[0].role == "revise":
+            node = self._graph[node.parents[0]]
+        return getattr(node.content, "sample", None) or digest(getattr(node.content, "value", None))
 
     def emit(
         self,
@@ -133,6 +157,14 @@ class Evaluation:
         if self.emits_events:
             node, parents = _node_id(name, key, edges), tuple(dict.fromkeys(edge.parent for edge in edges))
             self.run.settings.listener.event(Event(kind, self.run.id, node, name, tuple(inputs), parents, text, value))
+
+    def note_time(self, node: str, effect: str) -> None:
+        if timing := self.run.effects.timings.get(effect):
+            self._timings[node] = timing
+
+    async def candidates(self, turn: "ModelTurn") -> Many:
+        """The candidates for one request. An estimate and a revision each get them in their own way."""
+        return await turn.pool()
 
     def mark(self, mark: Mark) -> None:
         self._graph.mark(mark)
@@ -176,64 +208,6 @@ class Evaluation:
 
     def _perform(self, job: Job, inputs: list[Outcome]) -> Outcome | Awaitable[Outcome]:
         return job.perform(self, inputs)
-
-
-async def run_job(
-    goal: Job,
-    settings: Settings,
-    kind: str = "flow",
-    title: str = "",
-    about: Json = None,
-    trace_of: Callable[[Any], Trace | None] = lambda value: None,
-) -> Result[Any]:
-    """Run one flow as a run of its own, and keep its record, also when it fails or pauses.
-
-    `about` goes into the run's id, to distinguish runs whose flows have the same structure.
-    """
-    identity, name, inputs, definition = _identify(goal)
-
-    async with open_run(kind, title or titled(name, inputs), [identity, about], settings, definition=definition) as run:
-        evaluation = Evaluation(run)
-        try:
-            value = await evaluation.value_of(goal)
-        except LeaseError:
-            raise
-        except Exception:
-            with contextlib.suppress(StoreError, LeaseError):  # the first error says more
-                await run.save(MAIN, evaluation.record().to_json())
-            raise
-        trace = trace_of(value)
-        record = evaluation.record(trace and replace(trace, id=run.id))
-        await run.save(MAIN, record.to_json())
-    missing = tuple(sorted(evaluation.missing, key=astuple))
-    return Result(value, record.graph, run.usage, run.id, record.cost, record.outputs, record.samples, missing)
-
-
-def _identify(goal: Job) -> tuple[Json, str, list[Json], str]:
-    """The flow's structure as it was built, the name of its last prompt or function, its inputs, and its definition."""
-    numbers, jobs = {goal: 0}, [goal]
-    described: list[list[Json]] = []
-    for job in jobs:  # grows as it is walked
-        for source in job.sources():
-            if source not in numbers:
-                numbers[source] = len(jobs)
-                jobs.append(source)
-        described.append([job.describe(), [numbers[source] for source in job.sources()]])
-    names = (what[0] for what, _ in described if what[1:2] in (["flow"], ["generate"], ["aggregate"], ["refine"]))
-    builders = {id(each): each for job in jobs for each in job.builders()}
-    definition = definition_of(builders.values(), [each for job in jobs for each in job.values()])
-    inputs = [what[1] for what, _ in described if what[0] == "given" and len(what) == 2]
-    if isinstance(goal, Expand) and goal.constants:  # a flow's plain arguments; its thoughts are None here
-        positional, named = described[0][0][2]
-        inputs += [each for each in (*positional, *named.values()) if each is not None]
-    return described, next(names, described[0][0][0]), inputs, definition
-
-
-def titled(name: str, inputs: list[Json]) -> str:
-    """A run's title. Each input gets an equal share of the width, so that a long one does not hide the next."""
-    texts = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in inputs[:_MOST_SHOWN])
-    shown = list(dict.fromkeys(texts))
-    return f"{name}: {', '.join(shorten(text, 170 // len(shown)) for text in shown)}" if shown else name
 
 
 def _node_id(name: str, key: str, edges: tuple[Edge, ...]) -> str:

@@ -4,11 +4,14 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Unpack
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.evaluation import Result, run_job, titled
+from thoughtdag.flows.jobs.base import Job
 from thoughtdag.flows.operators import given
+from thoughtdag.flows.origins import Origin
+from thoughtdag.flows.running import Result, run_job, titled
 from thoughtdag.flows.thoughts import Pool, Thought, jobs_of
 from thoughtdag.graph import Json
 from thoughtdag.graph.codec import first_problem
@@ -38,11 +41,24 @@ def run_file(reference: str, input: Json = NO_INPUT, **options: Unpack[RunOption
         >>> run_file("examples/merge_sort.py:merge_sort", [3, 1, 2], model=lambda text: "[1, 2, 3]").value
         [1, 2, 3]
     """
-    return run_sync(run_flow(load(reference), input, Settings(**options), reference))
+    return run_sync(run_flow(load(reference), input, Settings(**options), reference, reference))
 
 
-async def run_flow(flow: object, input: Any, settings: Settings, name: str) -> Result[Any]:
-    """Run a thought, or the thought that a function returns for the input."""
+async def run_flow(flow: object, input: Any, settings: Settings, name: str, reference: str = "") -> Result[Any]:
+    """Run a thought, or the thought that a function returns for the input. `reference` is its `FILE.py:NAME`."""
+    goal, about = await goal_of(flow, input, name)
+    shown = list(input.values()) if isinstance(input, dict) else [] if input is NO_INPUT else [input]
+    origin = _origin(reference, input) if reference else None
+    return await run_job(goal, settings, title=titled(name, as_json(shown)), about=about, origin=origin)
+
+
+def _origin(reference: str, input: Any) -> Origin:
+    file, _, function = reference.rpartition(":")
+    return Origin(f"{Path(file).resolve()}:{function}", () if input is NO_INPUT else (as_json(input),))
+
+
+async def goal_of(flow: object, input: Any, name: str) -> tuple[Job, Json]:
+    """The flow's job for this input, and those of its arguments that are not thoughts."""
     if not callable(flow) and input is not NO_INPUT:
         raise InputError(f"{name} is not a function, so it takes no input.")
     thought, plain = flow, {}
@@ -53,10 +69,7 @@ async def run_flow(flow: object, input: Any, settings: Settings, name: str) -> R
         plain = {name: value for name, value in bound.arguments.items() if not isinstance(value, Thought)}
     if not isinstance(thought, Thought):
         raise InputError(f"{name} must be a flow, which returns a thought; it gave a {type(thought).__name__}.")
-    shown = list(input.values()) if isinstance(input, dict) else [] if input is NO_INPUT else [input]
-    return await run_job(
-        jobs_of(thought)[0], settings, title=titled(name, as_json(shown)), about=released_json(plain) or None
-    )
+    return jobs_of(thought)[0], released_json(plain) or None
 
 
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:

@@ -1,4 +1,4 @@
-"""The operators that build a flow: `given`, `generate`, `aggregate`, `refine`, `gather`, `perform` and `flow`."""
+"""The operators of flows: `given`, `split`, `generate`, `aggregate`, `refine`, `gather`, `perform` and `flow`."""
 
 import functools
 import inspect
@@ -10,6 +10,7 @@ from thoughtdag.errors import InputError
 from thoughtdag.flows.jobs.base import Job, Many, Outcome
 from thoughtdag.flows.jobs.effects import Errors, Perform, RetryPolicy
 from thoughtdag.flows.jobs.functions import Expand, Gather, Give, Known
+from thoughtdag.flows.jobs.long_inputs import Split
 from thoughtdag.flows.jobs.model_calls import ModelCall
 from thoughtdag.flows.prompts import Prompt
 from thoughtdag.flows.thoughts import Pool, Scored, Thought, at_least_one, captured_by, jobs_of, prompt_of
@@ -23,14 +24,15 @@ C = TypeVar("C")
 R = TypeVar("R")
 
 
-def given(value: R, /) -> Thought[R]:
+def given(value: R, /, *, name: str = "") -> Thought[R]:
     """Wrap a plain value as a thought, so that it can be the input of a flow.
 
     Args:
         value: Any value. The graph shows its JSON form.
+        name: What `why` and the pages call it, such as a file's name.
 
     Returns:
-        A thought with that value.
+        A thought with that value. Inside a flow, it rests on that flow's arguments.
 
     Raises:
         InputError: The value is a thought already.
@@ -42,7 +44,36 @@ def given(value: R, /) -> Thought[R]:
     """
     if isinstance(value, Thought):
         raise InputError("given() takes a plain value, and this is a thought already.")
-    return Thought(Give(value))
+    return Thought(Give(value, str(name)))
+
+
+@overload
+def split(whole: Thought[str], /, *, tokens: int = 500) -> Pool[str]: ...
+@overload
+def split(whole: Thought[list[R]], /, *, tokens: int = 500, items: int | None = None) -> Pool[list[R]]: ...
+def split(whole: Thought[Any], /, *, tokens: int = 500, items: int | None = None) -> Pool[Any]:
+    """Cut a text, or a list, into parts that joined give it back.
+
+    A text is cut between sections if it can be, and else between paragraphs, sentences or words. Where a part ends
+    depends only on the text near it, so after an edit the other parts are the same, and their replies are replayed.
+
+    Args:
+        whole: The thought of a text or a list.
+        tokens: The most that a part may have, at four bytes a token. An item of a list is never cut.
+        items: For a list, in place of `tokens`: halve it until no part has more items.
+
+    Returns:
+        A pool of the parts, in order.
+
+    Raises:
+        InputError: A size is below 1; or, when the flow runs, the value is neither a text nor a list.
+
+    Example:
+        >>> split(given("Peru is high. Chad is dry."), tokens=4).run(model=str).value
+        ['Peru is high. ', 'Chad is dry.']
+    """
+    most_items = None if items is None else at_least_one(items, "items")
+    return Pool(Split(jobs_of(whole), at_least_one(tokens, "tokens"), most_items))
 
 
 class _SamplingOperator(Protocol):
@@ -220,6 +251,7 @@ def refine(
 
     Returns:
         A pool of the original, first, and then the new candidates, so that the best score cannot fall.
+        Its `first()` is the first new one.
 
     Example:
         >>> shorten = prompt(str)(lambda text: f"Say in fewer words: {text}")
@@ -344,6 +376,7 @@ def flow(body: Callable[P, Thought[R]], /) -> Callable[P, Thought[R]]:
 
         return Thought(Expand(body.__name__, build, jobs_of(*thoughts), constants, captured_by(body), body))
 
+    delayed.is_flow = True  # type: ignore[attr-defined]
     return delayed
 
 

@@ -28,6 +28,7 @@ class ReplyType(Generic[R]):
     def __init__(self, kind: Any, parse: Callable[[str], R] | None) -> None:
         if inspect.isfunction(kind):
             raise InputError("@prompt needs the type of the reply, as in @prompt(str).")
+        self.kind = kind
         self._parse: Callable[[str], Any] = parse or (str if kind is str else self._from_json)
         if parse is None and kind is not str:
             self._describe(kind)

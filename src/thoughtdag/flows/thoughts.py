@@ -6,12 +6,13 @@ from typing import Any, Generic, TypeVar, Unpack, cast, overload
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.definitions import captured
-from thoughtdag.flows.evaluation import Result, run_job
 from thoughtdag.flows.jobs.base import Job, Many, One, Outcome
 from thoughtdag.flows.jobs.functions import Compute, FanOut, ForEach, Known
+from thoughtdag.flows.jobs.long_inputs import Reduce
 from thoughtdag.flows.jobs.scores import Scoring, Validating
 from thoughtdag.flows.jobs.selection import First, KeepBest, Select, Vote
 from thoughtdag.flows.prompts import Prompt
+from thoughtdag.flows.running import Result, run_job
 from thoughtdag.graph.values import unwrapped
 from thoughtdag.models.function import name_of
 from thoughtdag.runtime.settings import RunOptions, Settings
@@ -21,6 +22,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 A = TypeVar("A")
 R = TypeVar("R")
+
+_FAN_IN = 16
 
 Judged = float | Awaitable[float]
 Checked = bool | Awaitable[bool]
@@ -252,7 +255,7 @@ class Pool(Thought[list[T]]):
         return Pool(Validating(check, jobs_of(self, *context), mend, at_least_one(tries, "tries")))
 
     def first(self) -> Thought[T]:
-        """The first candidate in the pool's order, whichever reply arrived first."""
+        """The first candidate in the pool's order, whichever reply arrived first. Of `refine`, the first revision."""
         return Thought(First([self._job]))
 
     def select(self, choose: Callable[[list[T]], T], /) -> Thought[T]:
@@ -292,7 +295,11 @@ class Pool(Thought[list[T]]):
         """
         return Thought(Vote(key, same, [self._job]))
 
-    def for_each(self, build: Callable[[Thought[T]], Thought[R]], /, *, skip_lost: bool = False) -> "Pool[R]":
+    @overload
+    def for_each(self, build: "Callable[[Thought[T]], Pool[R]]", /, *, skip_lost: bool = False) -> "Pool[R]": ...
+    @overload
+    def for_each(self, build: Callable[[Thought[T]], Thought[R]], /, *, skip_lost: bool = False) -> "Pool[R]": ...
+    def for_each(self, build: Callable[[Thought[T]], Thought[Any]], /, *, skip_lost: bool = False) -> "Pool[Any]":
         """Build a further thought from each candidate. They run concurrently.
 
         Args:
@@ -315,6 +322,70 @@ class Pool(Thought[list[T]]):
             return jobs_of(build(Thought(Known(member))))[0]
 
         return Pool(ForEach(job_of, [self._job], skip_lost, captured_by(build), build))
+
+    def reduce(
+        self,
+        merge: Prompt[Any, list[T]] | Callable[..., Any],
+        /,
+        *,
+        tokens: int = 3000,
+        fan_in: int | None = None,
+        n: int = 1,
+        score: Callable[..., Any] | None = None,
+        refine: Prompt[Any, Any, list[T]] | None = None,
+    ) -> Thought[Any]:
+        """Merge the values into one, in their order.
+
+        A prompt or a flow merges groups of neighbours, then groups of the results, and so on; a value that is alone
+        is passed on as it is. A group that proves too long for the model is halved. The groups depend only on the
+        parts near them, so after an edit few merges are made again. A plain function gets all the values at once,
+        unless `fan_in` is given.
+
+        Args:
+            merge: A prompt or a function of a list of values, or a `@flow` function of a pool.
+            tokens: The most that the values of one group may have together, at four bytes a token.
+            fan_in: The most values in one group; 16 by default.
+            n: For a prompt, how many candidates to draw at each merge.
+            score: A function or a prompt that gives a number for `(candidate, values)`. The best is kept.
+            refine: A prompt that gets `(draft, values)`, and draws `n` improvements at each merge.
+
+        Returns:
+            A thought of the merged value.
+
+        Raises:
+            InputError: An option is out of range, or is given with no prompt to draw from.
+            PromptTooLong: When the flow runs, even two values are too much for the model. It names their parts.
+
+        Example:
+            >>> count = prompt(int)(lambda part: part)
+            >>> parts = split(given("Peru is high. Chad is dry."), tokens=4)
+            >>> parts.for_each(lambda part: generate(count, part).first()).reduce(sum).run(model=len).value
+            26
+        """
+        from thoughtdag.flows import operators
+
+        is_flow, is_prompt = hasattr(merge, "is_flow"), isinstance(merge, Prompt)
+        if not is_prompt and (n != 1 or score or refine):
+            raise InputError(f"n, score and refine are for a prompt that merges, and {name_of(merge)} is none.")
+        if at_least_one(n, "n") > 1 and score is None:
+            raise InputError("To choose among the n candidates of each merge, reduce() needs score=.")
+        if fan_in is not None and at_least_one(fan_in, "fan_in") < 2:
+            raise InputError("fan_in must be at least 2.")
+
+        def chosen(candidates: Pool[Any], group: Pool[T]) -> Thought[Any]:
+            return candidates.first() if score is None else candidates.score(score, group).keep_best()
+
+        def job_of(pool: Job) -> Job:
+            group: Pool[T] = Pool(pool)
+            if not isinstance(merge, Prompt):
+                return jobs_of(merge(group) if is_flow else group.map(merge))[0]
+            draft = chosen(operators.aggregate(merge, group, n=n), group)
+            return (draft if refine is None else chosen(operators.refine(refine, draft, group, n=n), group))._job
+
+        name = merge.name if isinstance(merge, Prompt) else name_of(merge)
+        most_tokens = at_least_one(tokens, "tokens") if is_prompt or is_flow or fan_in else None
+        used = (merge, score, refine)
+        return Thought(Reduce(name, job_of, [self._job], most_tokens, fan_in or _FAN_IN, used, captured_by(merge)))
 
     def __iter__(self) -> Iterator[Thought[T]]:
         """Iterate over the candidates of a flow's argument, inside that flow."""

@@ -120,7 +120,7 @@ async def use_tool(
     `place` identifies the call: the key of the sample that asks for it, and its position. `turn` is that sample's node.
     """
     edges, inputs = (Edge(turn, "tool"),), (call.arguments,)
-    was_made = False
+    was_made, recorded_as = False, ""
 
     async def make(key: str) -> Json:
         nonlocal was_made
@@ -146,13 +146,15 @@ async def use_tool(
             site=[run.scope, named],
             old=OldCall(tool.function, (run.scope, "tool", place), None),
         )
-        outcome = decoded((await run.effect(made, make))[1])
+        recorded_as, stored = await run.effect(made, make)
+        outcome = decoded(stored)
     except _ToolFailure as failure:
         outcome = {"error": str(failure)}
     result, is_error = as_json(outcome.get("result")), "error" in outcome
     text = f"Error: {outcome['error']}" if is_error else result
     text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
     node = run.add(Effect(call.name, {"arguments": call.arguments} | as_json(outcome)), edges, place)
+    run.note_time(node, recorded_as)
     run.emit(
         "failed" if is_error else "finished" if was_made else "replayed", call.name, place, edges, inputs, text, result
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from thoughtdag.errors import GraphError
 from thoughtdag.graph.marks import Mark
 from thoughtdag.graph.messages import Message
-from thoughtdag.graph.nodes import Content, Edge, Json, Node
+from thoughtdag.graph.nodes import Content, Edge, Given, Json, Node
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -66,6 +66,8 @@ def encode(record: Any) -> dict[str, Json]:
     """The fields of a slotted dataclass, without the deep copy that `dataclasses.asdict` makes."""
     if type(record) is Message and not record.parts:
         return {"role": record.role, "content": record.content}
+    if type(record) is Given and not record.name:
+        return {"value": record.value}
     return {
         name: _encode_all(value) if isinstance(value := getattr(record, name), tuple) else value
         for name in record.__slots__

@@ -15,7 +15,7 @@ def text_of(content: Content) -> str:
 
 def title_of(content: Content) -> str:
     """What sort of thing the node is: its role, its type, or the function or prompt that made it."""
-    for name in ("role", "type", "function", "prompt"):
+    for name in ("role", "type", "function", "prompt", "name"):
         if title := getattr(content, name, ""):
             return title
     return content.kind

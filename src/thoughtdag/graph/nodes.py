@@ -16,15 +16,17 @@ class Given:
     Attributes:
         kind: `given`.
         value: The input, as JSON.
+        name: The name that `given` gave it, if any.
 
     Example:
         >>> result = generate(prompt(str)(lambda word: word), given("hello")).run(model=str.upper)
         >>> next(iter(result.graph)).content
-        Given(value='hello')
+        Given(value='hello', name='')
     """
 
     kind: ClassVar[str] = "given"
     value: Json
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -163,5 +163,9 @@ class Entries:
             for name, result in run_records.records_of(store, run, report.notes.append):
                 report.traces += 1
                 yield TraceEntry(Row(Fields(result), 0), run, run if name == run_records.MAIN else name, run)
+            if not report.traces and (replies := run_records.record_of_replies(store, run)).samples:
+                report.traces += 1
+                report.notes.append("The run has not saved its graph, so only the replies that it recorded are shown.")
+                yield TraceEntry(Row(Fields(replies.to_json()), 0), run, run, run)
         if not report.traces:
             raise InputError(f"The run {run} holds nothing that a model wrote. `thoughtdag runs` shows its status.")

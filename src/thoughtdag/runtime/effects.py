@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -74,6 +75,8 @@ class Effects:
     def __init__(self, journal: Journal, version: RunVersion, notice: Callable[[str], None]) -> None:
         self.unnamed_model: str | None = None
         """Set once the run has asked a model with no name, whose replies may differ from an earlier run's."""
+        self.timings: dict[str, tuple[float, float]] = {}
+        """When each call started, and how many seconds it took, by its key."""
         self._journal, self._version, self._notice = journal, version, notice
         self._old = OldEffects(journal, version.old_family) if version.old_family else None
         self._code: dict[str, object] = {}
@@ -104,9 +107,14 @@ class Effects:
                 await journal.hold(notice=self._notice)
                 recorded = await journal.read([key])  # the last holder may have made it while we waited
             if recorded:
+                if timing := (await journal.read([f"{key}.time"])).get(f"{key}.time"):
+                    self.timings[key] = timing[0], timing[1]
                 return key, recorded[key]
             site = await self._checked_site(call) if self.unnamed_model else None
+            started = time.time()
             entries = [Entry(key, "side effect", await make(key))]
+            self.timings[key] = started, time.time() - started
+            entries.append(Entry(f"{key}.time", "timing", self.timings[key]))
             if site:
                 entries.append(Entry(f"{site}.{self._sites[site].count}", "site", call.key))
                 self._sites[site].count += 1

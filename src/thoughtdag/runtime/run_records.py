@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from thoughtdag.graph import Graph, Json, Trace, codec
-from thoughtdag.runtime.samples import Sample, cost_of
+from thoughtdag.graph import Candidate, Graph, Json, Node, Trace, codec
+from thoughtdag.runtime.samples import Sample, cost_of, read_sample
 from thoughtdag.runtime.storage.store import Store
 from thoughtdag.runtime.usage import Cost
 
@@ -13,6 +13,16 @@ FORMAT = "thoughtdag.record"
 VERSION = 1
 MAIN = "main"
 """The name of a run's record, where it has only one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Where a run failed or paused."""
+
+    node: str
+    """It stands for the call that did not end."""
+    status: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -25,13 +35,17 @@ class Record:
     """By the key that a node names."""
     trace: Trace | None = None
     """The reasoning steps, where the flow solved a problem."""
+    stop: Stop | None = None
+    timings: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """When each side effect started, and how many seconds it took, by its node."""
 
     @property
     def cost(self) -> Cost:
         return cost_of(self.samples.values())
 
     def to_json(self) -> Json:
-        return {
+        optional = {"stop": self.stop and codec.encode(self.stop), "timings": self.timings}
+        return {name: value for name, value in optional.items() if value} | {
             "format": FORMAT,
             "version": VERSION,
             "graph": self.graph.to_json(),
@@ -48,7 +62,16 @@ class Record:
             codec.decode(tuple[str, ...], data.get("outputs")),
             codec.decode(dict[str, Sample], data.get("samples")),
             None if data.get("trace") is None else Trace.from_json(data["trace"]),
+            None if data.get("stop") is None else codec.decode(Stop, data["stop"]),
+            codec.decode(dict[str, tuple[float, float]], data.get("timings", {})),
         )
+
+
+def record_of_replies(store: Store, run: str) -> Record:
+    """For a run that was killed before it saved its graph: the replies that it recorded, with no links."""
+    samples = {entry.key: read_sample(entry.value) for entry in store.entries(run, "sample")}
+    nodes = (Node(key, Candidate("reply", (), key, sample.text, sample.text)) for key, sample in samples.items())
+    return Record(Graph(nodes), (), samples)
 
 
 def records_of(store: Store, run: str, note: Callable[[str], object] = str) -> Iterator[tuple[str, Json]]:

@@ -40,17 +40,14 @@ def find_version(
     be the same as before, so each run with it is a new one.
     """
 
-    def family_with(model: str) -> str:
-        return digest(kind, identity, model, settings.seed, *filter(None, [settings.reply_options]), length=12)
-
-    family = family_with(model.identity)
+    family = family_of(kind, identity, model.identity, settings)
     version = RunVersion(family, family, definition)
     if migration.is_old(store, family):
         version = replace(version, run=migration.latest_run(store, family), old_family=family, resumes_old_run=True)
         version = replace(version, names_nodes_by_content=migration.names_nodes_by_content(store, family))
     elif isinstance(model, FunctionModel) and migration.has_old_runs(store):
         # Also for a named function, which its user may have named when upgrading.
-        old_family = family_with(migration.unnamed_identity(model.function))
+        old_family = family_of(kind, identity, migration.unnamed_identity(model.function), settings)
         version = replace(version, old_family=old_family if migration.is_old(store, old_family) else None)
 
     ours = Entry(digest("first definition", family), "definition", definition if model.is_named else uuid.uuid4().hex)
@@ -65,6 +62,10 @@ def find_version(
             "What is unchanged comes from the journal."
         )
     return replace(version, run=run, resumes_old_run=False)
+
+
+def family_of(kind: str, identity: Json, model: str, settings: Settings) -> str:
+    return digest(kind, identity, model, settings.seed, *filter(None, [settings.reply_options]), length=12)
 
 
 def note_version(store: Store, version: RunVersion) -> None:

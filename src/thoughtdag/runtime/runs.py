@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import asdict, replace
 from typing import TypeVar
 
-from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError
+from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError, describe_exception
 from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.models import ModelChoice
@@ -19,6 +19,7 @@ from thoughtdag.runtime.queue_turns import current_turn
 from thoughtdag.runtime.resources import Endpoint, Resources
 from thoughtdag.runtime.run_versions import RunVersion, find_version, known_version
 from thoughtdag.runtime.sampler import Sampler
+from thoughtdag.runtime.samples import Sample
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.runtime.storage.store import RunInfo, Store, StoreChoice, has_ended, open_store, this_process
 from thoughtdag.runtime.usage import Usage
@@ -61,6 +62,7 @@ class Run:
         self.outcome = "completed"
         """The status to record if the work ends without an exception."""
         self._resources = resources
+        self._adopted: Mapping[str, Sample] = {}
         self._budgets = Budget.of("run", settings, lambda: journal.spent) + resources.budgets
         self.sampler = self._sampler_at(model)
         """The sampler of the run's own model."""
@@ -76,6 +78,11 @@ class Run:
         if key not in self._samplers:
             self._samplers[key] = model, self._sampler_at(self._resources.endpoint(model))
         return self._samplers[key][1]
+
+    def adopt(self, samples: Mapping[str, Sample]) -> None:
+        """Replay the samples of a run that this one revises, also those of models with no name."""
+        self._adopted = samples
+        self.sampler.adopt(samples)
 
     async def save(self, name: str, result: Json) -> None:
         store = self.journal.store
@@ -96,7 +103,9 @@ class Run:
                 await sampler.finish()
 
     def _sampler_at(self, endpoint: Endpoint) -> Sampler:
-        return Sampler(endpoint, self.journal, self.settings, self._resources, self._budgets)
+        sampler = Sampler(endpoint, self.journal, self.settings, self._resources, self._budgets)
+        sampler.adopt(self._adopted)
+        return sampler
 
 
 @contextlib.asynccontextmanager
@@ -182,13 +191,19 @@ def status_after(error: BaseException) -> str:
     return "paused" if isinstance(error, Paused) else "failed" if isinstance(error, Exception) else "interrupted"
 
 
+def reason_of(error: BaseException) -> str:
+    """Our own errors explain themselves. Any other needs its type and its place."""
+    is_foreign = isinstance(error, Exception) and not isinstance(error, ThoughtdagError)
+    return describe_exception(error) if is_foreign else redacted(str(error))
+
+
 def _record_failure(run: Run, error: BaseException) -> None:
     status = status_after(error)
     if isinstance(error, ThoughtdagError):
         error.details |= {"run": run.id, "status": status, "usage": asdict(run.usage)}
     if not isinstance(error, LeaseError):  # then the status is the other holder's to set
         with contextlib.suppress(StoreError, LeaseError):  # the first error says more
-            run.journal.store.set_status(run.id, status, shorten(redacted(str(error)), 500) or None, run.journal.lease)
+            run.journal.store.set_status(run.id, status, shorten(reason_of(error), 500) or None, run.journal.lease)
 
 
 def runs(store: StoreChoice = None, *, status: str | None = None, text: str | None = None) -> list[RunInfo]:

@@ -108,17 +108,22 @@ class Sampler:
             await self._fetch(order, keys)
         return keys
 
-    async def has_any(self, request: ChatRequest, indices: Sequence[int], scope: tuple[str, ...]) -> bool:
-        """Whether one of these samples is recorded."""
-        questions = self._questions(request, scope)
-        return bool(await self._read([sample_key(question, index) for question in questions for index in indices]))
-
     async def thinks(self, effort: str | None) -> bool:
         """Whether the model thinks first: by the effort that is asked of it or, with none, by its replies so far."""
         if effort or self.model.thinks(effort):
             return self.model.thinks(effort)
         self._thinks = self._thinks or bool(await self._read([self._thinking_entry().key]))
         return self._thinks
+
+    def adopt(self, samples: Mapping[str, Sample]) -> None:
+        """Replay these samples of a run that the user has named, also if the model has no name."""
+        if self._unnamed is not None:
+            self._unnamed |= {key: sample.to_json() for key, sample in samples.items()}
+
+    async def recorded(self, request: ChatRequest, indices: Sequence[int], scope: tuple[str, ...]) -> set[int]:
+        """Which of these samples are recorded."""
+        keys = {sample_key(question, index): index for question in self._questions(request, scope) for index in indices}
+        return {keys[key] for key in await self._read(list(keys))}
 
     async def finish(self) -> None:
         """Wait for the requests in flight to be recorded."""

@@ -30,6 +30,8 @@ class Scheduler(Generic[J, R]):
         self._inputs_of, self._perform = inputs_of, perform
         self._results: dict[J, R] = {}
         self._failures: dict[J, BaseException] = {}
+        self.origins: dict[int, J] = {}
+        """The job that first failed with each error, by the error's identity."""
         self._unfinished: dict[J, _Unfinished[J, R]] = {}
         self._tasks: dict[asyncio.Task[R], J] = {}
         self._end: asyncio.Future[R] = asyncio.get_running_loop().create_future()
@@ -51,6 +53,9 @@ class Scheduler(Generic[J, R]):
         if job in self._failures:
             raise self._failures[job]
         return await self._watch(job, asyncio.get_running_loop().create_future())
+
+    def inputs_done(self, job: J) -> list[R]:
+        return [self._results[needed] for needed in self._inputs_of(job) if needed in self._results]
 
     def _watch(self, goal: J, watcher: asyncio.Future[R]) -> asyncio.Future[R]:
         """Note the goal and all that it needs, and start those jobs that are ready now."""
@@ -105,6 +110,7 @@ class Scheduler(Generic[J, R]):
             self._fail(job, error)
 
     def _fail(self, job: J, error: BaseException) -> None:
+        self.origins.setdefault(id(error), job)
         failing = [job]
         for each in failing:  # grows as it is walked
             if state := self._unfinished.pop(each, None):

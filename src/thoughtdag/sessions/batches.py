@@ -1,17 +1,20 @@
 """Batches: running one flow on many inputs, each as its own run, and reading those inputs from a file."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any
 
-from thoughtdag.errors import InputError
+from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.events import Listener
-from thoughtdag.flows.evaluation import Result
 from thoughtdag.flows.flow_files import run_flow
+from thoughtdag.flows.running import Result
+from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.files import InputFile, open_input
 from thoughtdag.inputs.records import Layout, layout_of, rows_of
 from thoughtdag.inputs.rows import BARE
 from thoughtdag.models.base import ModelClient
 from thoughtdag.models.function import name_of, parameters_of
+from thoughtdag.plugins import reference_of
 from thoughtdag.runtime.settings import Settings
 from thoughtdag.strings import plain_name
 from thoughtdag.threads import for_each
@@ -36,7 +39,7 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
     async def work(position: int) -> None:
         nonlocal failed
         try:
-            outcomes[position] = await run_flow(flow, inputs[position], settings, name)
+            outcomes[position] = await run_flow(flow, inputs[position], settings, name, reference_of(flow))
         except Exception as error:
             outcomes[position], failed = error, failed + 1
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
@@ -83,3 +86,13 @@ def _layout_of(file: InputFile, columns: list[str]) -> Layout:
     first, _, rest = file.head.strip().partition("\n")
     is_by_line = first.rstrip().endswith("]") and (rest.lstrip().startswith("[") or file.suffix == ".jsonl")
     return "jsonl" if layout == "text" or (layout == "json" and is_by_line) else layout
+
+
+def outcome_as_json(outcome: Result[Any] | Exception) -> dict[str, Any]:
+    if isinstance(outcome, ThoughtdagError):
+        return {"success": False, "error": str(outcome)} | outcome.details
+    if isinstance(outcome, Exception):
+        return {"success": False, "error": describe_exception(outcome)}
+    spent = {"usage": asdict(outcome.usage), "cost": asdict(outcome.cost)}
+    missing = {"missing": [asdict(part) for part in outcome.missing]} if outcome.missing else {}
+    return {"run": outcome.run, "value": as_json(outcome.value)} | missing | spent

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.evaluation import Result, run_job
+from thoughtdag.flows.running import Result, run_job
 from thoughtdag.flows.thoughts import Thought, jobs_of
 from thoughtdag.runtime.resources import Resources
 from thoughtdag.runtime.settings import CallOptions, RunOptions, Settings

@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from thoughtdag.errors import InputError
 from thoughtdag.events import Event, Listener
-from thoughtdag.flows.evaluation import Result
+from thoughtdag.flows.running import Result
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from thoughtdag.auditing import TraceAudit, audit_trace
 from thoughtdag.auditing.checks import CheckChoice
 from thoughtdag.auditing.method import Method
 from thoughtdag.errors import InputError
-from thoughtdag.flows.evaluation import run_job
 from thoughtdag.flows.operators import given
+from thoughtdag.flows.running import run_job
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.formats.own_json import with_samples
 from thoughtdag.graph import Graph, Json, Trace

@@ -18,7 +18,7 @@ from thoughtdag.auditing.stats.rows import row_of
 from thoughtdag.auditing.stats.summary import Summary
 from thoughtdag.errors import InputError
 from thoughtdag.evals.reports import EvalReport
-from thoughtdag.flows.evaluation import Result
+from thoughtdag.flows.running import Result
 from thoughtdag.formats import own_json
 from thoughtdag.graph import Graph, Trace
 from thoughtdag.inputs.files import FilePath
@@ -31,9 +31,12 @@ from thoughtdag.runtime import run_records
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.runs import find_run
 from thoughtdag.runtime.storage.store import StoreChoice, open_store
+from thoughtdag.runtime.usage import tokens_in_and_out
 from thoughtdag.strategies.solve import Solution
 from thoughtdag.strategies.tasks.solve import TaskSolution
+from thoughtdag.strings import money
 from thoughtdag.views.overviews import Overview, overview_of_eval
+from thoughtdag.views.runs.costs import describe_spending
 from thoughtdag.views.scenes.calls import has_lost, is_judgement
 from thoughtdag.views.subjects import Item, Subject, has_steps, subject_of_problem, subject_of_tasks
 from thoughtdag.views.task_graphs import task_graph
@@ -98,8 +101,13 @@ class Gatherer:
         if (audit := first[0].audit).trace.format == UNKNOWN:
             raise InputError(f"{audit.trace.source or audit.trace.id}: {audit.findings[0].message}")
         subject = first[0].subject(every_node=True)
+        if self.id is not None:  # The run's cost is not that of one of its attempts.
+            facts = {label: fact for label, fact in facts.items() if label not in ("Cost", "Money")}
         if subject.title == facts.get("Run"):  # a solve's own title is its problem, which is shown anyway
             subject = replace(subject, title=f"Run {facts.pop('Run')}" if subject.problem else title)
+        used = first[0].record.cost if first[0].record and "Cost" in facts else None
+        if used and tokens_in_and_out(used) not in facts["Cost"]:  # Replies were replayed, or paid for and not used.
+            facts["Its graph uses"] = subject.facts.get("Cost", "")
         return subject.with_facts({**facts})
 
     def _read(self, entries: Entries) -> Iterator[Item]:
@@ -114,7 +122,8 @@ class Gatherer:
                 info = find_run(store, names[0])
             why = (info.error or "").removeprefix(f"{info.status.capitalize()}: ")
             status = "" if info.status == "completed" else ": ".join(filter(None, [info.status, why]))
-            facts = {"Run": info.run, "Model": info.model, "Status": status}
+            facts = {"Run": info.run, "Model": info.model, "Status": status, "Cost": describe_spending(info.spent)}
+            facts["Money"] = money(info.spent.dollars) if info.spent.dollars else ""
             return info.title, {label: fact for label, fact in facts.items() if fact}
         # A page is made to be shared, so it names no folder.
         shown = list(dict.fromkeys("standard input" if n == "-" else Path(n).resolve().name for n in names))

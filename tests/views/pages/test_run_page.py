@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import re
 import shutil
+import time
 from dataclasses import replace
 
 import pytest
@@ -11,7 +13,7 @@ from support.pages import card
 from support.places import ROOT
 from support.scripted import by_prompt, replying
 
-from thoughtdag import Graph, generate, given, prompt, solve
+from thoughtdag import Graph, Model, Paused, ToolCall, generate, given, prompt, runs, solve, view
 from thoughtdag.graph import Candidate, Edge, Effect, Given, Node
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.views.terminal.traces import facts_about
@@ -152,3 +154,75 @@ def test_a_timeline_of_many_calls_stays_within_its_place(show):
     page.locator(".bar.critical").last.dispatch_event("click")
     expect(page.locator('.card[aria-current="true"]')).to_be_in_viewport()
     expect(page.locator(".details h2")).to_have_text("echo")
+
+
+@prompt(str)
+def sum_up(part):
+    return part
+
+
+def look_up(reply):
+    return {}[reply]
+
+
+def test_a_failed_run_opens_on_the_node_that_failed(show):
+    with pytest.raises(KeyError):
+        generate(sum_up, given("Why?")).first().map(look_up).run(model=lambda text: "The answer is 1.")
+    page = show(runs()[0].run)
+    chosen = page.locator('.card[aria-current="true"]')
+    expect(chosen).to_contain_text(["look_up"])
+    expect(chosen).to_contain_text("failed here")
+    expect(page.locator(".details")).to_contain_text(re.compile(r"KeyError: 'The answer is 1\.' \(.*py, line \d+\)"))
+    expect(page.locator(".facts")).to_contain_text("failed: KeyError")
+
+
+def test_a_paused_run_opens_where_it_paused_and_its_cost_is_what_was_paid(show):
+    with pytest.raises(Paused):
+        generate(sum_up, given("Why?"), n=8).run(model=Model(str.upper, name="loud"), max_requests=3)
+    (info,) = runs()
+    page = show(info.run)
+    expect(page.locator('.card[aria-current="true"]')).to_contain_text("paused here")
+    paid = f"3 samples, {info.spent.input_tokens} tokens in and {info.spent.output_tokens} out"
+    expect(page.locator('.facts dt:text-is("Cost") + dd')).to_have_text(paid)
+
+
+def test_a_killed_run_shows_the_replies_that_it_recorded(show):
+    def killed(reply):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        generate(sum_up, given("Why?")).first().map(killed).run(model=Model(str.upper, name="loud"))
+    expect(show(runs()[0].run).locator(".card").first).to_contain_text("WHY?")
+
+
+def slow_search(query: str) -> list[str]:
+    """Search."""
+    time.sleep(0.05)
+    return ["padding " * 40 + "needle"]
+
+
+def test_a_tools_call_and_time_are_shown_and_its_whole_result_is_searched(show):
+    def model(text):
+        return [5] if "needle" in text else ToolCall("slow_search", {"query": "owls"})
+
+    result = generate(prompt(list[int], tools=[slow_search])(lambda: "Count the owls.")).first().run(model=model)
+    page = show(result.run)
+    expect(page.locator('.card[aria-current="true"]')).to_contain_text("[5]")
+    expect(page.locator(".details details", has_text="Prompt")).to_contain_text('slow_search({"query": "owls"})')
+    assert page.locator('[aria-label^="slow_search"], [title^="slow_search"]').count() == 1
+    page.get_by_role("searchbox").fill("needle")
+    expect(page.locator(".card.found")).to_contain_text("slow_search")
+
+
+@pytest.mark.parametrize("fan_in", [2, 40])
+def test_a_tree_of_parts_is_folded_and_labelled_by_its_input(show, fan_in):
+    documents = given([f"Document number {n}." for n in range(40)]).each()
+    join = prompt(str)(lambda texts: " ".join(texts))
+    result = (
+        documents.for_each(lambda each: generate(sum_up, each).first()).reduce(join, fan_in=fan_in).run(model=str.upper)
+    )
+    page = show(result.run)
+    assert page.locator(".card").count() < 45
+    expect(page.locator('.card[aria-current="true"]')).to_contain_text("items 1 to 40")
+    width = re.search(r'<svg[^>]*? width="([\d.]+)', view(result.run, output="run.svg").read_text())
+    assert float(width[1]) < 2500

@@ -7,7 +7,7 @@ with the interval of Fay and Lumbard (2021). The weights are integrated over, no
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
@@ -54,6 +54,14 @@ class Mean:
         self._clusters: Counter[tuple[float, float]] = Counter()
         """How many clusters have each total and size. Totals are rounded, so that this stays small."""
         self._total, self.problems = 0.0, 0
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> "Mean":
+        """The mean of independent problems."""
+        mean = cls()
+        for value in values:
+            mean.add([value])
+        return mean
 
     def add(self, values: Sequence[float], times: int = 1) -> None:
         if values:

@@ -135,9 +135,6 @@ def enough_at(curve: dict[float, Estimate]) -> float | None:
 
 
 def _share(values: list[float]) -> Estimate:
-    mean = Mean()
-    for value in values:
-        mean.add([value])
-    estimate = mean.estimate(SHARE)
+    estimate = Mean.of(values).estimate(SHARE)
     assert estimate is not None
     return estimate

@@ -1,17 +1,20 @@
 """`thoughtdag probe`: stop a model's thinking at several places and make it answer."""
 
+import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import thoughtdag
-from thoughtdag.cli.options import AsJson, with_run_flags
+from thoughtdag.cli.options import AsJson, Queue, TemporalAddress, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending, store_flag
 from thoughtdag.cli.trace_options import Answers, FieldNames, Format, GraderName, TraceId, field_names
 from thoughtdag.cli.typer_app import App
 from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
+    from thoughtdag.evals.probe import Probing
     from thoughtdag.runtime.settings import RunOptions
 
 app = App()
@@ -36,14 +39,21 @@ def probe(
     grader: GraderName = "auto",
     format: Format = None,
     fields: FieldNames = None,
+    temporal: TemporalAddress = None,
+    queue: Queue = "thoughtdag",
     as_json: AsJson = False,
 ) -> None:
     """Stop a model's thinking at several places and make it answer, to see how much of the thinking it needs."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.views.terminal.probes import probing_parts
 
+    start: Callable[..., Probing] = thoughtdag.probe
+    if temporal:
+        from thoughtdag import cluster
+
+        start = functools.partial(cluster.probe, temporal=cluster.Temporal(temporal, queue))
     with watched(options) as watching:
-        probing = thoughtdag.probe(
+        probing = start(
             *sources,
             cuts=cuts,
             rollouts=rollouts,

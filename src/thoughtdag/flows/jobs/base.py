@@ -37,6 +37,8 @@ class Many:
     """Whether they are the items of a list, which all count and may be none, and not attempts at one thing."""
     gap: str = ""
     """Why a thought that was gathered into it is missing. One can still choose among the rest."""
+    original: tuple[str, ...] = ()
+    """For the pool of `refine`, the node that was refined."""
 
     @property
     def value(self) -> list[Any]:

@@ -84,6 +84,7 @@ class Perform(Job):
             value = decoded(stored)
             run.run.notice(f"What {name} returned does not fit its annotation ({error}), so it is given as JSON.")
         node = run.add(Effect(name, as_json(decoded(stored))), edges, key)
+        run.note_time(node, key)
         run.emit("finished" if was_made else "replayed", name, key, edges, values, value=value)
         return One(value, node)
 

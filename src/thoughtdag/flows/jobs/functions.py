@@ -1,12 +1,14 @@
 """The jobs that call no model: those behind `given`, `map`, `flow`, `gather` and `each`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from thoughtdag.errors import EmptyPool, InputError, PromptTooLong
 from thoughtdag.flows.jobs.base import Job, LostPart, Many, One, Outcome, edges_from, lost_part, pooled, values_of
-from thoughtdag.graph import Computed, Edge, Given, Json
+from thoughtdag.graph import Computed, Given, Json
 from thoughtdag.graph.values import as_json, released_json
 from thoughtdag.models.function import name_of
 from thoughtdag.threads import together
@@ -15,19 +17,35 @@ if TYPE_CHECKING:
     from thoughtdag.flows.evaluation import Evaluation
 
 
+_arguments: ContextVar[Sequence[Outcome]] = ContextVar("arguments", default=())
+"""Those of the flow whose body is being called."""
+
+
+@contextlib.contextmanager
+def _within_flow(arguments: Sequence[Outcome]) -> Iterator[None]:
+    token = _arguments.set(arguments)
+    try:
+        yield
+    finally:
+        _arguments.reset(token)
+
+
 @dataclass(eq=False)
 class Give(Job):
     value: Any
+    name: str = ""
+    made_from: Sequence[Outcome] = field(default_factory=_arguments.get)
+    """A value that is given inside a flow may have been taken from any of that flow's arguments."""
     inputs = ()
 
     def describe(self) -> Json:
         return ["given", released_json(self.value)]
 
     def values(self) -> Sequence[object]:
-        return (self.value,)
+        return (self.value, *filter(None, [self.name]))
 
     def perform(self, run: "Evaluation", inputs: list[Any]) -> One:
-        return One(self.value, run.add(Given(as_json(self.value))))
+        return One(self.value, run.add_given(Given(as_json(self.value), self.name), self.made_from))
 
 
 @dataclass(eq=False)
@@ -83,7 +101,9 @@ class Expand(Job):
         return (self.constants,)
 
     async def perform(self, run: "Evaluation", inputs: list[Outcome]) -> Outcome:
-        return await run.outcome(self.body(inputs))
+        with _within_flow(inputs):
+            job = self.body(inputs)
+        return await run.outcome(job)
 
 
 @dataclass(eq=False)
@@ -111,7 +131,10 @@ class ForEach(Job):
         parts = pool.whole()
         if not parts:
             return pool
-        jobs = [self.build(part) for part in parts]
+        jobs = []
+        for part in parts:
+            with _within_flow([part]):
+                jobs.append(self.build(part))
         outcomes = await together(self._outcome(run, job, position, parts) for position, job in enumerate(jobs))
         results = pooled(outcomes, are_parts=pool.are_parts)
         if all(isinstance(each, Many) and each.is_lost for each in outcomes):
@@ -148,7 +171,8 @@ class Gather(Job):
             for each in lost:
                 run.go_on_without(each)
         gap = str(lost[0]) if lost and self.when_lost == "leave a gap" else ""
-        return pooled(inputs, are_parts=sum(pool.are_parts for _, pool in pools) == len(inputs), gap=gap)
+        pool = pooled(inputs, are_parts=sum(pool.are_parts for _, pool in pools) == len(inputs), gap=gap)
+        return replace(pool, original=inputs[0].nodes) if self.when_lost == "ignore" else pool
 
     def waves(self) -> Sequence[Job]:
         return [wave for job in self.inputs for wave in job.waves()]
@@ -167,9 +191,4 @@ class FanOut(Job):
             return replace(whole, are_parts=True)
         if not isinstance(whole.value, list | tuple):
             raise InputError(f"each() needs a list, and the thought holds a {type(whole.value).__name__}.")
-        edges = (Edge(whole.node, "item"),)
-        items = [
-            One(item, run.add(Computed(f"item {position}", as_json(item)), edges))
-            for position, item in enumerate(whole.value, 1)
-        ]
-        return Many(tuple(items), "the list was empty", are_parts=True)
+        return Many(run.add_parts("item", whole, whole.value), "the list was empty", are_parts=True)

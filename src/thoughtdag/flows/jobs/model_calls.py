@@ -46,16 +46,16 @@ class ModelCall(Job):
         turn = ModelTurn(self, run, sampler, values, request, self._edges(inputs), self.indices)
         if self.prompt.examples and not self.prompt.examples_if_thinking:
             turn = await self._without_examples_if_thinking(turn)
-        return await turn.pool()
+        return await run.candidates(turn)
 
     async def _without_examples_if_thinking(self, turn: ModelTurn) -> ModelTurn:
         """A run may learn that its model thinks. What was asked before that keeps its form, so that it is replayed."""
         messages = turn.request.messages
         opening = len(messages) - 1 - 2 * len(self.prompt.examples)
         bare = replace(turn, request=replace(turn.request, messages=(*messages[:opening], messages[-1])))
-        if await turn.is_recorded():
+        if await turn.recorded():
             return turn
-        return bare if await turn.sampler.thinks(turn.request.effort) or await bare.is_recorded() else turn
+        return bare if await turn.sampler.thinks(turn.request.effort) or await bare.recorded() else turn
 
     def _edges(self, inputs: list[Outcome]) -> tuple[Edge, ...]:
         if self.role in ("generate", "aggregate"):

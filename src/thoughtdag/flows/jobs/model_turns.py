@@ -15,7 +15,7 @@ from thoughtdag.graph.codec import first_problem
 from thoughtdag.graph.values import as_json
 from thoughtdag.models.base import ChatRequest
 from thoughtdag.runtime.sampler import SampleOrder, Sampler
-from thoughtdag.runtime.samples import Sample
+from thoughtdag.runtime.samples import Sample, question_key, sample_key
 from thoughtdag.strings import counted, shorten
 from thoughtdag.threads import together
 
@@ -78,8 +78,14 @@ class ModelTurn:
                 break
         return self._give_up(were_empty)
 
-    async def is_recorded(self) -> bool:
-        return await self.sampler.has_any(self._keyed(self._first()), self.indices, self._scope(0))
+    async def recorded(self) -> set[int]:
+        """The candidates whose first attempt is recorded."""
+        return await self.sampler.recorded(self._keyed(self._first()), self.indices, self._scope(0))
+
+    def key(self, index: int) -> str:
+        """That of a candidate's first attempt."""
+        request, seed = self._keyed(self._first()), self.run.run.settings.seed
+        return sample_key(question_key(self.sampler.model.identity, request, seed, self._scope(0)), index)
 
     def _scope(self, attempt: int) -> tuple[str, ...]:
         """The attempt is in it, or asking again would replay the reply that failed."""
@@ -112,9 +118,10 @@ class ModelTurn:
         order = SampleOrder(self._keyed(sent), sent, indices, self._scope(attempt), run.ledger, emit)
         try:
             keys = await self.sampler.draw(order)
-        except PromptTooLong:
+        except PromptTooLong as error:
             if sent == self._first():
-                raise
+                size = f"about {sent.estimate_tokens():,} tokens"
+                raise PromptTooLong(f"The prompt {self._prompt.name} is too long, at {size}. {error}") from error
             self._next |= dict.fromkeys(indices, self._first())  # there is no room for more than was first asked
             await self._ask(indices, attempt)
             return

@@ -30,8 +30,9 @@ class First(Job):
 
     def perform(self, run: "Evaluation", inputs: list[Many]) -> One:
         members = inputs[0].required()
-        _mark(run, members, members[:1], "first")
-        return members[0]
+        first = next((member for member in members if member.node not in inputs[0].original), members[0])
+        _mark(run, members, [first], "first")
+        return first
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ import random
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -103,9 +103,16 @@ def last_json(kind: Any) -> Any:
     return ReplyType(kind, None).read
 
 
-def first_half(items: list[In]) -> list[In]:
-    return items[: len(items) // 2]
+class Piece(NamedTuple):
+    """Some of the input's numbers, and the model's result for them. A merge is scored against the numbers."""
+
+    numbers: list[int]
+    result: list[int]
 
 
-def second_half(items: list[In]) -> list[In]:
-    return items[len(items) // 2 :]
+def numbers_in(pieces: list[Piece]) -> list[int]:
+    return [number for piece in pieces for number in piece.numbers]
+
+
+def result_in(piece: Piece) -> list[int]:
+    return piece.result

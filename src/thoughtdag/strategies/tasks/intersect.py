@@ -4,17 +4,18 @@ import random
 from collections.abc import Sequence
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import aggregate, flow, generate, refine
+from thoughtdag.flows.operators import aggregate, flow, generate, refine, split
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
 from thoughtdag.strategies.tasks.base import (
     THINK,
     BenchmarkTask,
-    first_half,
+    Piece,
     last_json,
     list_for,
-    second_half,
+    numbers_in,
+    result_in,
     whole_numbers,
 )
 
@@ -47,12 +48,12 @@ def quality(answer: Numbers, sets: Sets) -> int:
     return -intersection_errors(answer, sets)
 
 
-def first_part(sets: Sets) -> Sets:
-    return sets[0], first_half(sets[1])
+def second_set(sets: Sets) -> Numbers:
+    return sets[1]
 
 
-def second_part(sets: Sets) -> Sets:
-    return sets[0], second_half(sets[1])
+def with_second(sets: Sets, second: Numbers) -> Sets:
+    return sets[0], second
 
 
 class Intersection(BenchmarkTask[Sets, Numbers]):
@@ -86,10 +87,15 @@ class Intersection(BenchmarkTask[Sets, Numbers]):
         self, input: Thought[Sets], *, leaf: int = 16, intersections: int = 5, merges: int = 10, early: bool = True
     ) -> Thought[Numbers]:
         @flow
-        def by_halves(sets: Thought[Sets]) -> Thought[Numbers]:
-            if (size := len(sets.value[1])) <= at_least_one(leaf, "leaf"):
-                return self.best(self.attempts(sets, intersections), sets, early)
-            left, right = by_halves(sets.map(first_part)), by_halves(sets.map(second_part))
-            return self.best(aggregate(prompt(list_for(size))(join), left, right, n=merges), sets, early)
+        def intersect_part(sets: Thought[Sets]) -> Thought[Numbers]:
+            return self.best(self.attempts(sets, intersections), sets, early)
 
-        return by_halves(input)
+        @flow
+        def join_pair(pair: Pool[Piece]) -> Thought[Piece]:
+            numbers, (left, right) = pair.map(numbers_in), (piece.map(result_in) for piece in pair)
+            joined = aggregate(prompt(list_for(len(numbers_in(pair.value))))(join), left, right, n=merges)
+            return numbers.map(Piece, self.best(joined, input.map(with_second, numbers), early))
+
+        parts = split(input.map(second_set), items=at_least_one(leaf, "leaf"))
+        pieces = parts.for_each(lambda part: part.map(Piece, intersect_part(input.map(with_second, part))))
+        return pieces.reduce(join_pair, fan_in=2).map(result_in)

@@ -1,51 +1,64 @@
-"""Count the countries that a text names: count each passage, and add the counts up in pairs."""
+"""Count the countries that a text names: the model lists the mentions in each part, and code adds them up."""
 
+import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import aggregate, flow, gather, generate, refine
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
+from thoughtdag.flows.operators import generate, refine, split
+from thoughtdag.flows.prompts import Prompt, prompt
+from thoughtdag.flows.reply_types import ReplyType
+from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Json
-from thoughtdag.strategies.tasks.base import THINK, BenchmarkTask, first_half, last_json, second_half
+from thoughtdag.strategies.tasks.base import THINK, BenchmarkTask, last_json
 
 Counts = dict[str, int]
 _REPLY = dict[str, NonNegativeInt]
+_MENTIONS = ReplyType[list[str]](list[str], None)
 
 
-def _shown(counts: Counts) -> str:
-    return json.dumps(counts, ensure_ascii=False)
+def list_mentions(text: str) -> str:
+    return f"List every mention of a country in this text, in order and with repeats, as JSON.\n\n{text.strip()}"
 
 
-@prompt(_REPLY)
-def count(text: str) -> str:
-    return f"Count how often each country is named in this text, as a JSON object from country to count.\n\n{text}"
+def list_with_reasons(text: str) -> str:
+    return f"{list_mentions(text)}\n\n{THINK}"
 
 
-@prompt(_REPLY, parse=last_json(_REPLY))
-def count_with_reasons(text: str) -> str:
-    return f"{count(text)}\n\n{THINK}"
+def list_again(draft: Counts, text: str) -> str:
+    return f"These counts may have mistakes: {json.dumps(draft, ensure_ascii=False)}\n{list_mentions(text)}"
 
 
-@prompt(_REPLY)
-def recount(draft: Counts, text: str) -> str:
-    return f"This attempt may have mistakes: {_shown(draft)}\n{count(text)}"
+def asking(render: Callable[..., str], text: str, *, is_bound: bool = True) -> Prompt[Counts, *tuple[Any, ...]]:
+    """A prompt whose list of mentions is read as counts. A name that is not in the text is dropped."""
+
+    def read(reply: str) -> Counts:
+        names = [name.strip() for name in _MENTIONS.read(reply)]
+        present = occurrences(tally(dict.fromkeys(names, 1)), text)
+        return added([{name: 1} for name in names if _plain(name) in present])
+
+    # The bound stops a small model from running on. The schema is not in the prompt, which it would double.
+    most = 4 + max(sum(word[0].isupper() for word in re.findall(r"\w+", text)), len(text) // 25)
+    bounded = Annotated[list[str], Field(max_length=most)]
+    schema = ReplyType[Any](bounded, None).schema if is_bound else None
+    return prompt(Counts, parse=read, schema=schema)(render)
 
 
-@prompt(_REPLY)
-def add(left: Counts, right: Counts) -> str:
-    return f"Combine these into one JSON object, adding the counts of each country: {_shown(left)} and {_shown(right)}"
+def added(counts: Sequence[Mapping[str, int]]) -> Counts:
+    """The sum, with each name spelled as it first was."""
+    spellings: dict[str, str] = {}
+    for name in itertools.chain.from_iterable(counts):
+        spellings.setdefault(_plain(name), name)
+    return {spellings[name]: number for name, number in tally(*counts).items()}
 
 
-@prompt(_REPLY)
-def add_again(draft: Counts, left: Counts, right: Counts) -> str:
-    return f"This attempt is wrong: {_shown(draft)}\n{add(left, right)}"
+def _plain(name: str) -> str:
+    return name.strip().casefold().removeprefix("the ")
 
 
 def tally(*counts: Mapping[str, int]) -> Counter[str]:
@@ -53,7 +66,7 @@ def tally(*counts: Mapping[str, int]) -> Counter[str]:
     total: Counter[str] = Counter()
     for each in counts:
         for name, number in each.items():
-            total[name.strip().casefold().removeprefix("the ")] += number
+            total[_plain(name)] += number
     return +total
 
 
@@ -71,21 +84,6 @@ def quality(answer: Counts, peers: list[Counts], text: str) -> int:
     """Code cannot tell a country. So it counts, in the text, the names that at least half the candidates give."""
     votes = Counter(name for peer in peers for name in tally(peer))
     return -distance(tally(answer), occurrences((name for name in votes if 2 * votes[name] >= len(peers)), text))
-
-
-def closeness_to_sum(answer: Counts, left: Counts, right: Counts) -> int:
-    return -distance(tally(answer), tally(left, right))
-
-
-def adds_up(answer: Counts, left: Counts, right: Counts) -> bool:
-    return not closeness_to_sum(answer, left, right)
-
-
-def split(text: str, parts: int) -> list[str]:
-    """Passages of whole sentences, which together are the whole text."""
-    sentences = re.split(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)", text)
-    cuts = sorted({len(sentences) * part // parts for part in range(parts + 1)})
-    return [" ".join(sentences[start:end]) for start, end in pairwise(cuts)]
 
 
 class Keywords(BenchmarkTask[str, Counts]):
@@ -111,36 +109,19 @@ class Keywords(BenchmarkTask[str, Counts]):
         return None if gold is None else distance(tally(answer), tally(gold))
 
     def attempts(self, input: Thought[str], n: int, *, reasoned: bool = False) -> Pool[Counts]:
-        return generate(count_with_reasons if reasoned else count, input, n=n)
+        return generate(
+            asking(list_with_reasons if reasoned else list_mentions, input.value, is_bound=not reasoned), input, n=n
+        )
 
     def improved(self, draft: Thought[Counts], input: Thought[str], n: int, scope: str = "") -> Pool[Counts]:
-        return refine(recount, draft, input, n=n, scope=scope)
+        return refine(asking(list_again, input.value), draft, input, n=n, scope=scope)
 
     def best(self, pool: Pool[Counts], input: Thought[str], early: bool) -> Thought[Counts]:
         return pool.score(quality, pool, input).keep_best()
 
-    @flow
-    def graph(
-        self,
-        input: Thought[str],
-        *,
-        passages: int = 4,
-        counts: int = 10,
-        merges: int = 3,
-        repairs: int = 3,
-        early: bool = True,
-    ) -> Thought[Counts]:
-        def total(parts: list[Thought[str]]) -> Thought[Counts]:
-            if len(parts) == 1:
-                return self.best(self.attempts(parts[0], counts), parts[0], early)
-            left, right = total(first_half(parts)), total(second_half(parts))
-            sums = aggregate(add, left, right, n=merges).score(closeness_to_sum, left, right)
-            best = sums.keep_best(enough=0 if early else None)
-            if not repairs:
-                return best
-            return gather(gather(best).validate(adds_up, left, right, repair=add_again, tries=repairs), best).first()
+    def graph(self, input: Thought[str], *, tokens: int = 50, counts: int = 1, early: bool = True) -> Thought[Counts]:
+        def count(part: Thought[str]) -> Thought[Counts]:
+            pool = self.attempts(part, counts)
+            return pool.first() if counts == 1 else self.best(pool, part, early)
 
-        def passages_of(text: str) -> list[str]:
-            return split(text, at_least_one(passages, "passages"))
-
-        return flow(lambda pool: total(list(pool)))(input.map(passages_of).each())
+        return split(input, tokens=tokens).for_each(count).reduce(added)

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import aggregate, gather, generate, refine
+from thoughtdag.flows.operators import aggregate, flow, gather, generate, refine, split
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Scored, Thought
 from thoughtdag.graph import Json
@@ -15,6 +15,8 @@ from thoughtdag.strategies.tasks.base import BenchmarkTask
 Documents = list[str]
 
 JUDGEMENTS = 3
+GROUP = 1800
+"""Tokens of the documents that are merged at once. A prompt may hold three drafts of them too."""
 GOAL = "Keep all of their information, and say nothing twice."
 
 
@@ -89,7 +91,8 @@ class Merging(BenchmarkTask[Documents, str]):
 
     def appraised(self, answer: Thought[str], input: Thought[Documents]) -> Pool[float]:
         # Drawn afresh: the marks by which a candidate won are biased in its favour.
-        return generate(judge, answer, input, n=JUDGEMENTS, scope="appraisal")
+        groups = split(input, tokens=GROUP)
+        return groups.for_each(lambda group: generate(judge, answer, group, n=JUDGEMENTS, scope="appraisal"))
 
     def attempts(self, input: Thought[Documents], n: int, *, reasoned: bool = False) -> Pool[str]:
         return generate(merge_with_reasons if reasoned else merge, input, n=n)
@@ -108,8 +111,13 @@ class Merging(BenchmarkTask[Documents, str]):
         keep: int = 3,
         merges: int = 5,
         fixes: int = 10,
+        tokens: int = GROUP,
         early: bool = True,
     ) -> Thought[str]:
-        kept = judged(self.attempts(input, drafts), input).keep_best(keep, enough=10 if early else None)
-        draft = self.best(gather(kept, aggregate(combine, kept, input, n=merges)), input, early)
-        return self.best(self.improved(draft, input, fixes), input, early) if fixes else draft
+        @flow
+        def merge_group(documents: Pool[str]) -> Thought[str]:
+            kept = judged(self.attempts(documents, drafts), documents).keep_best(keep, enough=10 if early else None)
+            draft = self.best(gather(kept, aggregate(combine, kept, documents, n=merges)), documents, early)
+            return self.best(self.improved(draft, documents, fixes), documents, early) if fixes else draft
+
+        return input.each().reduce(merge_group, tokens=tokens)

@@ -5,8 +5,8 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
-from thoughtdag.flows.evaluation import run_job
 from thoughtdag.flows.operators import given
+from thoughtdag.flows.running import run_job
 from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graph import Graph, Json
 from thoughtdag.graph.values import as_json

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from thoughtdag.flows.operators import aggregate, flow, generate, refine
+from thoughtdag.flows.operators import aggregate, flow, generate, refine, split
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
 from thoughtdag.strategies.tasks.base import (
     THINK,
     BenchmarkTask,
-    first_half,
+    Piece,
     last_json,
     list_for,
-    second_half,
+    numbers_in,
+    result_in,
     whole_numbers,
 )
 
@@ -85,14 +86,23 @@ class Sorting(BenchmarkTask[Numbers, Numbers]):
         last_fixes: int = 10,
         early: bool = True,
     ) -> Thought[Numbers]:
+        def sort_part(part: Thought[Numbers]) -> Thought[Piece]:
+            return part.map(Piece, self.best(self.attempts(part, sorts), part, early))
+
         @flow
-        def merge_sort(numbers: Thought[Numbers], tries: int) -> Thought[Numbers]:
-            if len(numbers.value) <= at_least_one(leaf, "leaf"):
-                return self.best(self.attempts(numbers, sorts), numbers, early)
-            left, right = (merge_sort(numbers.map(half), fixes) for half in (first_half, second_half))
+        def merge_pair(pair: Pool[Piece]) -> Thought[Piece]:
+            return merge_into(pair.map(numbers_in), input, *(piece.map(result_in) for piece in pair))
+
+        @flow
+        def merge_into(
+            numbers: Thought[Numbers], whole: Thought[Numbers], left: Thought[Numbers], right: Thought[Numbers]
+        ) -> Thought[Piece]:
             merged = aggregate(prompt(list_for(len(numbers.value)))(merge), left, right, n=merges)
             # Scored against the input, not the halves, so that a number lost below still counts.
             draft = self.best(merged, numbers, early)
-            return self.best(self.improved(draft, numbers, tries), numbers, early) if tries else draft
+            if tries := last_fixes if len(numbers.value) == len(whole.value) else fixes:
+                draft = self.best(self.improved(draft, numbers, tries), numbers, early)
+            return numbers.map(Piece, draft)
 
-        return merge_sort(input, last_fixes)
+        parts = split(input, items=at_least_one(leaf, "leaf"))
+        return parts.for_each(sort_part).reduce(merge_pair, fan_in=2).map(result_in)

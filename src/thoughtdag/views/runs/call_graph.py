@@ -19,6 +19,9 @@ def call_graph(record: Record, drafts: list[Draft]) -> Graph:
         return graph
     owners = _mark_owners(graph, drafts)
     kept = {*calls, *record.outputs, *_inputs(record, calls), *(d.repairs[-1].id for d in drafts if d.repairs)}
+    kept |= {record.stop.node} if record.stop else set()
+    kept |= {node.id for node in graph if any(edge.role == "revise" for edge in node.edges)}
+    kept |= {id for id in graph.ancestors(*calls) if is_part(graph[id])} if not record.trace else set()
     kept |= {n.id for n in graph if isinstance(n.content, Computed) and graph.marks(n.id) and n.id not in owners}
     shown = Graph()
     sources: dict[str, list[str]] = {}
@@ -43,10 +46,16 @@ def call_graph(record: Record, drafts: list[Draft]) -> Graph:
     return shown
 
 
+def is_part(node: Node) -> bool:
+    """Whether it is an item of a list, or a part of a text."""
+    return any(edge.role == "item" for edge in node.edges)
+
+
 def _inputs(record: Record, calls: list[str]) -> list[str]:
     """A strategy's own constants are given too, so where the problem is known it is the only input."""
     graph, problem = record.graph, record.trace.problem if record.trace else None
-    given = {id: content.value for id in graph.ancestors(*calls) if isinstance(content := graph[id].content, Given)}
+    behind = graph.ancestors(*calls, *([record.stop.node] if record.stop else []))
+    given = {id: content.value for id in behind if isinstance(content := graph[id].content, Given)}
     return [id for id, value in given.items() if problem and value == problem] or list(given)
 
 

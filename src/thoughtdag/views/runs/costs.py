@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from thoughtdag.runtime.samples import Sample, cost_of
-from thoughtdag.runtime.usage import tokens_in_and_out
-from thoughtdag.strings import money
+from thoughtdag.runtime.usage import Usage, tokens_in_and_out
+from thoughtdag.strings import counted, money
 
 
 def describe_tokens(samples: Collection[Sample]) -> str:
@@ -29,3 +29,8 @@ def dollars_of(samples: Collection[Sample]) -> float | None:
 
 def _prices(samples: Collection[Sample]) -> list[float]:
     return [sample.dollars for sample in samples if sample.dollars is not None]
+
+
+def describe_spending(spent: Usage) -> str:
+    """All that a run has paid for, as `runs` gives it. That includes replies that its graph does not use."""
+    return f"{counted(spent.samples, 'sample')}, {tokens_in_and_out(spent)}"

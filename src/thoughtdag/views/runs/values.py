@@ -21,11 +21,9 @@ def readable(value: Json) -> str:
 
 def _lines(value: Json, depth: int) -> list[str]:
     if not isinstance(value, dict | list) or not value or depth > _DEEPEST:
-        return ["none" if value in (None, [], {}) else as_text(value)]
+        return ["none" if value is None else as_text(value)]
     if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
-        return [", ".join(map(as_text, value))]
-    if isinstance(value, list) and len(value) == 1:
-        return _lines(value[0], depth + 1)
+        return [as_text(value)]
     labelled = ((f"{key}:", each) for key, each in value.items()) if isinstance(value, dict) else None
     lines = []
     for label, each in labelled or (("•", each) for each in value):

@@ -1,11 +1,12 @@
 """The scenes of a run's model and tool calls, with discarded candidates collapsed behind those that were kept."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, Unparsable, Validity
-from thoughtdag.graph.node_text import text_of, title_of
+from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, ToolCall, Unparsable, Validity
+from thoughtdag.graph.messages import Part
+from thoughtdag.graph.node_text import as_text, text_of, title_of
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.runtime.samples import Sample
 from thoughtdag.strategies.drafts import work_out
@@ -14,6 +15,7 @@ from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.drafts import Draft, drafts_of
 from thoughtdag.views.runs.story import agreement_of, answers
 from thoughtdag.views.runs.tools import tool_call
+from thoughtdag.views.runs.trees import folded_tree, parts_covered
 from thoughtdag.views.runs.values import readable, steps_in
 from thoughtdag.views.scenes import styles
 from thoughtdag.views.scenes.scene import Arrow, Card, Passage, Scene
@@ -29,6 +31,8 @@ def scene_of_calls(record: Record) -> Scene:
     in_sight = {id for draft in drafts for id in draft.versions} if len(drafts) <= _MOST_DRAFTS_UNFOLDED else set()
     scene, labeller = _scene(CALLS, record, graph, in_sight), _CardLabeller(record, graph, drafts)
     cards = {id: labeller.labelled(card, graph[id]) for id, card in scene.cards.items()}
+    for id, label in parts_covered(graph).items():
+        cards[id] = replace(cards[id], note=cards[id].note or label)
     problem = Given(record.trace.problem) if record.trace else None  # it heads the page already
     return replace(scene, cards=cards).only({node.id for node in graph if node.content != problem or len(graph) == 1})
 
@@ -42,11 +46,14 @@ def _scene(name: str, record: Record, graph: Graph, in_sight: set[str]) -> Scene
     outputs = [id for id in record.outputs if id in graph]
     derivation = {*outputs, *record.graph.ancestors(*outputs)}
     hosts = _hosts(graph, derivation, in_sight)
+    ends = outputs or ([record.stop.node] if record.stop else [])
+    if in_tree := folded_tree(graph, ends):
+        hosts = in_tree | {id: in_tree.get(host, host) for id, host in hosts.items() if id in in_tree}
     cards = {node.id: _card(record, graph, node, node.id in derivation, hosts.get(node.id)) for node in graph}
     links = [
         Arrow(parent, child, "derivation" if child in derivation else "plain") for parent, child, _ in graph.edges()
     ]
-    return Scene(name, cards, links, next(iter(outputs), None))
+    return Scene(name, cards, links, next(iter(ends), None))
 
 
 class _CardLabeller:
@@ -61,6 +68,8 @@ class _CardLabeller:
     def labelled(self, card: Card, node: Node) -> Card:
         """The card with a heading and text for the node's role. It must be called in the graph's order."""
         content, value = node.content, getattr(node.content, "value", None)
+        if self._record.stop and node.id == self._record.stop.node:
+            return card
         if draft := self._owners.get(node.id):
             return self._of_draft(card, node, draft)
         if call := tool_call(node):
@@ -80,7 +89,7 @@ class _CardLabeller:
         if isinstance(content, Unparsable) and content.prompt in self._drafters:
             return replace(card, heading="Draft")
         if isinstance(content, Given):
-            return replace(card, heading="Input")
+            return replace(card, heading=content.name or "Input")
         if node.id in self._record.outputs and value and steps_in(value) is not None:
             return replace(card, heading="Result", text=f"It {answers(value['answer'])}.", raw=False)
         return card
@@ -156,6 +165,9 @@ def _hosts(graph: Graph, derivation: set[str], in_sight: set[str]) -> dict[str, 
 
 def _card(record: Record, graph: Graph, node: Node, in_derivation: bool, host: str | None) -> Card:
     content = node.content
+    if record.stop and node.id == record.stop.node:
+        look = styles.PAUSED if record.stop.status == "paused" else styles.STOPPED
+        return Card(node.id, title_of(content), record.stop.reason, (look,), raw=True)
     applies = {
         styles.ANSWER: node.id in record.outputs,
         styles.UNREADABLE: isinstance(content, Unparsable),
@@ -197,8 +209,9 @@ def about_call(node: Node, samples: Mapping[str, Sample]) -> tuple[dict[str, str
     content = node.content
     if not isinstance(content, Candidate | Unparsable):
         return {}, []
-    prompt = "\n\n".join(f"[{message.role}]\n{message.content}" for message in content.messages)
-    facts, passages = {}, [Passage("Prompt", prompt, raw=True), Passage("Raw reply", content.reply, raw=True)]
+    prompt = "\n\n".join(f"[{each.role}]\n{_with_calls(each.content, each.parts)}" for each in content.messages)
+    reply = _with_calls(content.reply, samples[content.sample].parts if content.sample in samples else ())
+    facts, passages = {}, [Passage("Prompt", prompt, raw=True), Passage("Raw reply", reply, raw=True)]
     if isinstance(content, Unparsable):
         facts["Unreadable"] = content.reason
     if sample := samples.get(content.sample):
@@ -210,6 +223,11 @@ def about_call(node: Node, samples: Mapping[str, Sample]) -> tuple[dict[str, str
         if sample.reasoning:
             passages.insert(1, Passage("Model's reasoning", sample.reasoning, raw=True))
     return facts, passages
+
+
+def _with_calls(text: str, parts: Sequence[Part]) -> str:
+    calls = (f"{part.name}({as_text(part.arguments)})" for part in parts if isinstance(part, ToolCall))
+    return "\n".join(filter(None, [text, *calls]))
 
 
 def duration(seconds: float) -> str:

@@ -33,6 +33,8 @@ IN_REFERENCE = Look("reference", "◆", "plain", None, "the reference solution c
 WINNER = Look("winner", "★", "accent", None, "the draft that was kept")
 PASSED_OVER = Look("passed over", "○", "muted", None, "another draft was kept")
 FAILED = Look("failed", "✗", "bad", "double", "tried, without success")
+STOPPED = Look("failed here", "✗", "bad", "double", "the run ended with this error")
+PAUSED = Look("paused here", "■", "warn", "thick", "the run goes on from here when it is resumed")
 UNREADABLE = Look("unreadable", "✗", "bad", "dotted", "no value could be read from the reply")
 
 ALL_OF = Look("AND", "∧", "plain", None, "needs all of its parts")

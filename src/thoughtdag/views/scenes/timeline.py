@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from thoughtdag.graph import Candidate, Graph, Unparsable
+from thoughtdag.graph import Candidate, Effect, Graph, Unparsable
+from thoughtdag.graph.node_text import title_of
 from thoughtdag.runtime.run_records import Record
 from thoughtdag.views.runs.drafts import is_draft
 from thoughtdag.views.scenes.calls import has_lost, is_judgement, pool_of
@@ -16,7 +17,7 @@ _SLACK = 0.002
 
 @dataclass(eq=False)
 class TimedCall:
-    """One request, which may have given several samples."""
+    """One request, which may have given several samples, or one call of a tool."""
 
     prompt: str
     start: float
@@ -45,6 +46,8 @@ def timeline_of(record: Record) -> Timeline:
         if isinstance(content, Candidate | Unparsable) and (sample := record.samples.get(content.sample)):
             call = TimedCall("draft" if is_draft(node) else content.prompt, sample.started, sample.seconds)
             found.setdefault((content.prompt, sample.started, sample.seconds), call).nodes.append(node.id)
+        elif node.id in record.timings:
+            found[node.id] = TimedCall(title_of(content), *record.timings[node.id], [node.id])
     calls = sorted(found.values(), key=lambda call: call.start)
     _mark_critical_path(calls, record.graph)
     paused = _cut_pauses(calls)
@@ -76,7 +79,7 @@ def _feeding(call: TimedCall, graph: Graph, by_pool: dict[Hashable, list[TimedCa
     seen = set(above)
     for id in above:  # grows as it is walked
         found += by_pool.get(pool_of(graph[id]), ())
-        if not isinstance(graph[id].content, Candidate):
+        if not isinstance(graph[id].content, Candidate | Effect):
             above += [parent for parent in graph.parents(id) if parent not in seen]
             seen.update(graph.parents(id))
     return found

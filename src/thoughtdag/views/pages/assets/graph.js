@@ -66,7 +66,8 @@ class Graph {
     const wanted = searchable(query);
     const found = this.scene.cards.filter((card) => {
       card.words ??= searchable([card.heading, ...card.looks, plain(card.text), plain(card.note)].join("|"));
-      const inPassage = ([, text]) => Array.isArray(text) && searchable(plain(text)).includes(wanted);
+      const isPrompt = (label) => label === "Prompt"; // It repeats the nodes above it, so everything would match.
+      const inPassage = ([label, text]) => searchable(Array.isArray(text) ? plain(text) : isPrompt(label) ? "" : this.scene.rawTexts[text]).includes(wanted);
       return wanted && (card.words.includes(wanted) || card.passages.some(inPassage));
     });
     const shown = new Set(found.map((card) => this.visible(card.id)));
