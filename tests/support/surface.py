@@ -9,15 +9,19 @@ import typer
 
 from thoughtdag.auditing.closeness import Shape
 from thoughtdag.auditing.comparison import System, TaskComparison
+from thoughtdag.auditing.problem_graph import ProblemGraph, SharedAnswer, SharedResult
 from thoughtdag.auditing.stats.intervals import Estimate
 from thoughtdag.auditing.stats.pairs import Pair
+from thoughtdag.auditing.stats.probes import Fall, Probe, ProbedTrace
 from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.auditing.stats.sharing import Sharing
 from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
 from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.steps import StepAudit
 from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.cli.app import app
 from thoughtdag.evals.reports import Difference, StrategyResult
+from thoughtdag.evals.tune import Trial
 from thoughtdag.plans.atoms import Atom, Binding
 from thoughtdag.readers.base import FileReport
 from thoughtdag.runtime.samples import Sample
@@ -33,6 +37,14 @@ MODULES = (
 )
 INSIDE_RESULTS = (
     Summary,
+    Sharing,
+    ProblemGraph,
+    SharedResult,
+    SharedAnswer,
+    ProbedTrace,
+    Probe,
+    Fall,
+    Trial,
     StrategyResult,
     AnalysisSummary,
     TaskComparison,
@@ -58,11 +70,11 @@ ONLY = {
 INTERNAL = {"Status.latest", "ModelError.of_one_request", "EvalReport.to_stored", "Log.as_written"}
 INTERNAL |= {
     f"TraceAudit.{name}"
-    for name in ("checked", "fates", "has_reference", "grader_named", "is_lost", "raise_if_grader_failed")
+    for name in ("checked", "fates", "may_have_suspect", "parting", "grader_named", "is_lost", "raise_if_grader_failed")
 }
 INTERNAL |= {"Comparison.matches", "Comparison.kept", "ThinkingAudit.counts", "ThinkingAudit.texts"}
 INTERNAL |= {"ThinkingAudit.kinds", "ThinkingAudit.checked"}
-INTERNAL |= {"ThinkingAudit.false_steps"}
+INTERNAL |= {"ThinkingAudit.false_steps", "Result.again", "ProblemGraph.paths", "Fall.counted"}
 INTERNAL |= {"Generation.step_lines", "Generation.findings", "ThinkingAudit.findings"}
 SET_IN_INIT = {"ThoughtdagError": ["details"], "DiagramValidator": ["findings"], "PlanFile": ["path"]}
 SET_IN_INIT |= {"Log": ["name", "path", "first"]}
