@@ -1,38 +1,59 @@
-"""The CPU of `split`, a call for each part and `reduce`, for 1,000 and 10,000 parts, with a scripted model.
+"""How the CPU time of `split` and `reduce` grows with the parts, and what an edit costs. The model is scripted.
 
 uv run benchmarks/parts.py
 """
 
-import gc
+import random
 import sys
+import tempfile
 import time
+import zlib
+from pathlib import Path
 
 from thoughtdag import Model, generate, given, prompt, split
 
-MOST_GROWTH = 12
+GROWTH_LIMIT, EDIT_LIMIT, EDITS = 12, 0.15, 20
+MODEL = Model(lambda asked: str(zlib.crc32(asked.encode())), name="scripted")
 
 
-@prompt(str)
-def note(part: str) -> str:
-    return f"Note: {part}"
+@prompt(int)
+def read(part: str) -> str:
+    return f"Read: {part}"
 
 
-@prompt(str)
-def merge(notes: list[str]) -> str:
-    return "Merge: " + " | ".join(notes)
+@prompt(int)
+def merge(values: list[int]) -> str:
+    return f"Merge: {values}"
 
 
-def seconds(parts: int) -> float:
-    text = "".join(f"Ticket {number} says " + "this and that. " * 12 + "\n\n" for number in range(parts))
-    goal = split(given(text), tokens=60).for_each(lambda part: generate(note, part).first()).reduce(merge)
-    gc.collect()
-    start = time.process_time()
-    goal.run(model=Model(lambda text: str(hash(text)), name="hash"), store=":memory:")
-    return time.process_time() - start
+def paragraph(choose: random.Random) -> str:
+    return " ".join(f"w{choose.randrange(10**5):05}" for _ in range(18)) + ".\n\n"
+
+
+def run(paragraphs: list[str], store: Path) -> tuple[float, int]:
+    """Seconds of CPU, and requests. A paragraph fills a part."""
+    started = time.process_time()
+    parts = split(given("".join(paragraphs)), tokens=40)
+    result = parts.for_each(lambda part: generate(read, part).first()).reduce(merge).run(model=MODEL, store=store)
+    return time.process_time() - started, result.usage.requests
+
+
+def main(folder: Path) -> bool:
+    choose = random.Random(0)
+    text = [paragraph(choose) for _ in range(10_000)]
+    _, first = run(text[:100], folder / "edits.db")
+    costs = []
+    for number in range(EDITS):
+        at = choose.randrange(100)
+        # Every other change is an insertion.
+        edited = [*text[:at], paragraph(choose), *text[at + number % 2 : 100]]
+        costs.append(run(edited, folder / "edits.db")[1])
+    print(f"100 parts take {first} requests. An edit or an insertion takes {min(costs)} to {max(costs)}.")
+    small, large = (run(text[:count], folder / f"{count}.db")[0] for count in (1000, 10_000))
+    print(f"1,000 parts take {small:.1f} s of CPU, and 10,000 take {large:.1f} s: {large / small:.1f} times as much.")
+    return large / small <= GROWTH_LIMIT and max(costs) <= EDIT_LIMIT * first
 
 
 if __name__ == "__main__":
-    seconds(100)
-    few, many = (sorted(seconds(parts) for _ in range(3))[1] for parts in (1000, 10_000))
-    print(f"1,000 parts: {few:.2f} s; 10,000 parts: {many:.2f} s; {many / few:.1f} times, in the median of three")
-    sys.exit(many / few > MOST_GROWTH)
+    with tempfile.TemporaryDirectory() as name:
+        sys.exit(not main(Path(name)))

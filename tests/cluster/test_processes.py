@@ -1,7 +1,14 @@
 """Processes on real workers: nobody but the workers is alive while a gate waits."""
 
+import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+from playwright.sync_api import expect, sync_playwright
+from support.documents import evidence, gate, step
+from support.places import unavailable
 from support.waiting import eventually
 
 from thoughtdag import processes
@@ -61,3 +68,38 @@ def test_an_approval_given_while_no_worker_is_alive_is_not_lost(cli, team):
     eventually(lambda: status(team) == "completed")
     assert start(cli, team, "48h", "--wait").json["status"] == "completed"
     assert Path("log").read_text() == "drafted\npublished\n"
+
+
+def test_the_inbox_on_postgresql_with_a_worker(cli, team):
+    """An employee claims with a receipt, a manager approves, and the employee is told."""
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        unavailable("Chromium is not installed")
+    Path("release.lagom.md").write_text(
+        evidence("claim", {"amount": "number", "receipt": "file"}, owner="clerk", title="Your claim")
+        + gate("sign-off", approvers=["lead"], title="Approve {{steps.claim.amount}} euros")
+        + step("pay", run=["cp", "{{steps.claim.receipt.path}}", "paid.txt"])
+    )
+    team.hire()
+    assert cli("process", "run", "release.lagom.md", "--run-id", "release", *team.flags).status == 3
+    command = [sys.executable, "-m", "thoughtdag", "process", "serve", "--port", "0", "--store", team.store, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server, sync_playwright() as playwright:
+        try:
+            url = json.loads(b"".join(server.stdout.readline() for _ in range(3)))["url"]
+            page = playwright.chromium.launch(executable_path=program).new_page()
+            page.goto(processes.link("clerk", url=url, store=team.store))
+            page.get_by_role("link", name="Your claim").click()
+            page.get_by_label("Amount").fill("40")
+            page.get_by_label("Receipt").set_input_files(
+                {"name": "r.txt", "mimeType": "text/plain", "buffer": b"forty"}
+            )
+            page.get_by_role("button", name="Submit").click()
+            eventually(lambda: processes.status("release", store=team.store).waiting == ("sign-off",))
+            page.goto(processes.link("lead", url=url, store=team.store))
+            page.get_by_role("link", name="Approve 40 euros").click()
+            page.get_by_role("button", name="Approve").click()
+            eventually(lambda: status(team) == "completed")
+            page.goto(processes.link("clerk", url=url, store=team.store))
+            expect(page.locator(".past")).to_contain_text("It was completed.")
+        finally:
+            server.terminate()
+    assert Path("paid.txt").read_text() == "forty"

@@ -99,7 +99,34 @@ def test_the_forms_that_real_traces_take(layout):
     ],
 )
 def test_each_rule(old, new, code, line):
-    assert [(found.code, found.line) for found in read_text(GOOD.replace(old, new)).findings] == [(code, line)]
+    findings = read_text(GOOD.replace(old, new)).findings
+    assert [(found.code, found.line) for found in findings if found.code != "lost-edge"] == [(code, line)]
+
+
+RECORDS = [*(record for _, _, records in TURNS for record in records), "@eq src=2 dst=4 witness=5", "@prop id=4 {}"]
+
+
+@given(st.permutations(RECORDS))
+def test_records_in_any_order_give_the_same_graph(records):
+    trace, in_order = read_text("\n".join(records)), read_text("\n".join(RECORDS))
+    assert list(trace.graph.edges()) == list(in_order.graph.edges())
+    assert sorted(map(repr, trace.graph.all_marks())) == sorted(map(repr, in_order.graph.all_marks()))
+    assert (list(trace.validated()), trace.final, audit_trace(trace).closeness) == (["4"], "6", 0.5)
+    assert "unvalidated-summary" not in [found.code for found in trace.findings]
+
+
+def test_records_that_are_listed_by_kind_break_the_protocol():
+    by_kind = [record for kind in ("@node", "@edge", "@status") for record in RECORDS if record.startswith(kind)]
+    assert codes("\n".join(by_kind)) == ["bad-edge-target"] * 4 + ["bad-status"] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("src=3 dst=4", "src=5 dst=4"), ("src=3 dst=4", "src=3 dst=9"), ("kind=refine", "kind=likes"), ("id=6", "id=5")],
+)
+def test_a_graph_that_lost_an_edge_has_no_closeness(old, new):
+    audit = audit_trace(read_text(GOOD.replace(old, new)))
+    assert (audit.closeness, audit.trace.findings[-1].code) == (None, "lost-edge")
 
 
 def test_the_first_status_stands():

@@ -49,7 +49,7 @@ def test_two_agents_work_one_plan():
             assert (await two("plan_decompose", id="host", children=ways, reason="Two ways"))["ready"] == ["cdn"]
             assert (await two("plan_fail", id="cdn", reason="No quota"))["switched"] == {"where": "vps"}
             assert (await two("plan_resolve", id="vps", summary="null"))["resolved"] == ["vps", "host"]
-            await one("plan_release", id="text")
+            await one("plan_release", id="text", force=True)
             await one("plan_resolve", id="text", summary='["a", 1]', artifacts=["index.md"])
             bindings = (await one("plan_claim", by="one"))["context"]["bindings"]
             assert [each["summary"] for each in bindings.values()] == ['["a", 1]', "null"]
@@ -99,7 +99,7 @@ def test_an_agent_corrects_a_plan():
             assert (await call("plan_edit", id="b", depends_on=[]))["depends_on"] == []
             assert (await call("plan_drop", id="a"))["dropped"] == ["a"]
             await call("plan_claim", id="b", by="one")
-            assert "claim of one" in (await call("plan_resolve", id="b", summary="Made"))["warnings"][0]
+            assert "claim of one" in (await call("plan_resolve", id="b", summary="Made", force=True))["warnings"][0]
             assert (await call("plan_reopen", id="b", reason="Badly"))["reopened"] == ["b"]
             await call("plan_claim", id="b", by="one")
             await call("plan_release", id="b", by="one", note="Half")
@@ -180,3 +180,22 @@ def test_a_missing_extra_prints_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     ran = cli("mcp")
     assert (ran.status, 'pip install ".[mcp]"' in ran.err) == (2, True)
+
+
+def test_a_check_runs_only_where_it_is_allowed_and_a_finished_plan_is_no_error():
+    plan = PlanFile()
+    plan.init("Publish the site")
+    plan.add("text", "Write the text", check="touch checked")
+
+    async def work():
+        async with agent() as careful, agent("--run-checks") as trusted:
+            await careful("plan_claim", by="one")
+            assert "runs none" in await careful.refused("plan_resolve", id="text", summary="Done", by="one")
+            assert "--" not in await trusted.refused("plan_resolve", id="text", summary="Done")
+            assert not await asyncio.to_thread(Path("checked").exists)
+            assert (await trusted("plan_resolve", id="text", summary="Done", by="one"))["finished"]
+            assert (await careful("plan_claim", by="one"))["finished"]
+            assert (await careful("plan_ready"))["finished"]
+
+    asyncio.run(work())
+    assert Path("checked").exists()

@@ -81,8 +81,8 @@ def test_a_claim_and_the_tree_tell_what_came_before(do, plan):
     plan.resolve("a", "4 pages", ["a.md"])
     assert do("reopen a --reason 'Too few'").out == "Reopened a.\nReady: a\n"
     do("claim --by ann")
-    assert "Warning: This ended the claim of ann on 'a'" in do("release a --note -", stdin=b"Half done\n").err
-    assert do("claim").out.splitlines()[2:] == [
+    assert "Warning: This ended the claim of ann on 'a'" in do("release a --force --note -", stdin=b"Half done\n").err
+    assert do("claim").out.splitlines()[3:] == [
         "Note: Half done",
         "Earlier, a: 4 pages (a.md)",
         "  Undone because a was reopened: Too few",

@@ -148,12 +148,23 @@ def test_notes_reach_the_next_claimer_and_the_parts(plan):
     assert plan.claim("b")["context"]["notes"] == ["ann: ann was here", "bob: bob was here"]
 
 
-def test_resolving_anothers_claim_without_a_name_warns_and_gives_them_no_credit(plan):
+@pytest.mark.parametrize("command", [["resolve", "--summary", "Done"], ["fail", "--reason", "No"], ["release"]])
+@pytest.mark.parametrize("name", [[], ["--by", "bob"]])
+def test_anothers_claim_is_ended_only_by_force(plan, cli, command, name):
+    plan.add("a", "A")
+    plan.claim("a", "ann")
+    before = plan.path.read_bytes()
+    refused = cli("plan", *command, "a", *name, "--json")
+    assert (refused.status, "claimed by ann" in refused.json["error"], plan.path.read_bytes()) == (1, True, before)
+    assert "the claim of ann" in cli("plan", *command, "a", *name, "--force", "--json").json["warnings"][0]
+
+
+def test_resolving_anothers_claim_by_force_gives_them_no_credit(plan):
     for id in "abc":
         plan.add(id, id)
     plan.claim("a", "ann")
     plan.claim("b")
-    assert "the claim of ann" in plan.resolve("a", "Done")["warnings"][0]
+    plan.resolve("a", "Done", force=True)
     assert "ann" not in plan.path.read_text()
     assert plan.resolve("b", "Done")["warnings"] == plan.resolve("c", "Done", by="bob")["warnings"] == []
     assert [bool(atom.claimed_by) for atom in plan.read().atoms.values()] == [False, True, True]

@@ -122,7 +122,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(nested, change, named):
 
 def test_a_named_worker_cannot_finish_what_has_passed_to_another(nested):
     nested.claim("keys", "one")
-    nested.release("keys")
+    nested.release("keys", force=True)
     nested.claim("keys", "two")
     for finish in (nested.resolve, nested.fail):
         with pytest.raises(Refused, match="claimed by two"):

@@ -53,8 +53,8 @@ def test_each_run_is_new_unless_its_id_exists(cli):
     assert len({cli("process", "run", file, "--json").json["run"] for _ in range(2)}) == 2
     cli("process", "run", file, "--run-id", "order-12", "--var", "a.b=1", "--var", "a.c=NaN")
     again = cli("process", "run", saved(step("other")), "--run-id", "order-12", "--var", "a=2", "--json")
-    assert (again.json["nodes"], again.json["variables"]) == ({"a": "waiting"}, {"a": {"b": 1, "c": "NaN"}})
-    assert "a is ignored" in again.err
+    assert (again.json["success"], "order-12" in again.json["error"]) == (False, True)
+    assert cli("process", "status", "order-12", "--json").json["variables"] == {"a": {"b": 1, "c": "NaN"}}
     assert cli("process", "complete", "order-1", "a", "--by", "x").status == 2
 
 

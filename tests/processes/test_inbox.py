@@ -18,7 +18,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.documents import block, compiled, evidence, gate, rule, step
+from support.documents import block, compiled, evidence, flow, gate, rule, step
 from support.places import ROOT, unavailable
 from support.waiting import eventually
 
@@ -126,7 +126,6 @@ def fits(page):
 
 def test_the_expense_example_from_claim_to_payment_with_no_resume(inbox, page):
     inbox.call(processes.run, ROOT / "examples/expense.lagom.md", {"employee": inbox.clerk}, run_id=inbox.run)
-    before = inbox.uploads()
     page.goto(inbox.link(inbox.clerk))
     page.get_by_role("link", name="Describe the expense").click()
     page.get_by_label("Amount").fill("nine hundred")
@@ -135,9 +134,8 @@ def test_the_expense_example_from_claim_to_payment_with_no_resume(inbox, page):
     page.get_by_label("Receipt").set_input_files(RECEIPT)
     assert press(page, "Submit") == 422
     expect(page.get_by_label("Amount")).to_have_accessible_description(re.compile("must be a number"))
-    assert (inbox.acts(), inbox.uploads(), fits(page)) == ([], before, True)
+    assert (inbox.acts(), fits(page)) == ([], True)
     page.get_by_label("Amount").fill("900")
-    page.get_by_label("Receipt").set_input_files(RECEIPT)
     press(page, "Submit")
     expect(page.get_by_role("status")).to_have_text("Your answer is recorded.")
 
@@ -246,6 +244,10 @@ def test_each_sees_and_answers_only_their_own(inbox, page):
     assert fetch(f"{theirs}/task?{query}", {"verdict": "approve", "by": inbox.lead})[0] == 404
     assert (fetch(f"{theirs}/file?{query}")[0], fetch(f"{mine}/file?{query}")) == (404, (200, "signed"))
     Path("scan.txt").write_text("altered")
+    assert fetch(f"{mine}/file?{query}") == (200, "signed")
+    copy = Path(inbox.status().outputs["e"]["scan"]["path"])
+    copy.chmod(0o600)
+    copy.write_text("altered")
     assert "has changed since it was recorded" in fetch(f"{mine}/file?{query}")[1]
     assert inbox.acts() == [("answered", inbox.clerk)]
 
@@ -267,7 +269,7 @@ def test_a_double_submission_counts_once(inbox, page):
     page.goto(link := inbox.link(inbox.lead, "g"))
     assert fetch(action(link), {"verdict": "approve"})[0] == 303
     assert press(page, "Reject") == 409
-    expect(page.get_by_role("main")).to_contain_text(f"already approved by {inbox.lead}")
+    expect(page.get_by_role("main")).to_contain_text("already approved by you")
     assert inbox.acts() == [("answered", inbox.clerk), ("approved", inbox.lead)]
     inbox.call(processes.cancel, inbox.run)
 
@@ -373,3 +375,120 @@ def test_without_the_extra(cli, monkeypatch, desk):
         assert "needs the inbox extra" in cli("process", *arguments).err
     desk.run(gate("g", approvers="lead"), notify=[sys.executable, "-Sc", "open('told', 'w').write(input())"])
     assert json.loads(Path("told").read_text())["links"] == {}
+
+
+def claim_and_gate(inbox, **gate_fields):
+    claim = evidence("claim", {"amount": "number"}, owner=inbox.clerk, title="Your claim")
+    title = "Approve {{steps.claim.amount}} euros"
+    return claim, gate("sign-off", approvers=[inbox.lead], title=title, **gate_fields)
+
+
+def claims(inbox, amount):
+    inbox.call(processes.complete, inbox.run, "claim", by=inbox.clerk, output={"amount": amount})
+    inbox.reaches("waiting", "sign-off")
+
+
+def test_so_far_shows_each_event_as_it_stood(inbox, page):
+    inbox.start(*claim_and_gate(inbox, onReject="revise"))
+    claims(inbox, 100)
+    inbox.call(processes.reject, inbox.run, "sign-off", by=inbox.lead)
+    inbox.reaches("waiting", "claim")
+    claims(inbox, 4900)
+    page.goto(inbox.link(inbox.lead, "sign-off"))
+    expect(page.locator("h1")).to_have_text("Approve 4900 euros")
+    expect(page.locator(".acts")).to_contain_text("Approve 100 euros: rejected")
+
+
+def test_an_old_tab_says_what_happened_and_links_to_the_request(inbox, page):
+    inbox.start(*claim_and_gate(inbox))
+    claims(inbox, 40)
+    page.goto(inbox.link(inbox.lead, "sign-off"))
+    claims(inbox, 4000)
+    assert press(page, "Approve") == 409
+    page.get_by_role("link", name="Open the request").click()
+    expect(page.locator("h1")).to_have_text("Approve 4000 euros")
+    press(page, "Approve")
+    page.goto(inbox.link(inbox.lead, "sign-off"))
+    said = page.locator("main").inner_text()
+    assert "“Approve 4000 euros” was already approved by you" in said
+    assert not re.search(r"sign-off|\d{4}-\d\d-\d\dT|thoughtdag", said)
+
+
+def test_another_lane_is_not_shown(inbox, page):
+    pay = gate("pay", approvers=[inbox.lead], title="A salary of 91,000")
+    inbox.start(
+        flow("both", "pay", "laptop"), pay, step("laptop", owner=inbox.clerk, title="Order a laptop"), step("end")
+    )
+    inbox.call(processes.approve, inbox.run, "pay", by=inbox.lead, comment="Up from 80,000")
+    inbox.reaches("waiting", "laptop")
+    page.goto(inbox.link(inbox.clerk, "laptop"))
+    expect(page.locator("h1")).to_have_text("Order a laptop")
+    assert not re.search("salary|91,000|80,000", page.content())
+
+
+def test_people_are_told_how_a_run_ended_and_why(inbox, page, tmp_path):
+    inbox.start(*claim_and_gate(inbox), notify=["sh", "-c", f"cat >> {tmp_path}/told"])
+    claims(inbox, 40)
+    inbox.call(processes.reject, inbox.run, "sign-off", by=inbox.lead, comment="No receipt")
+    inbox.reaches("aborted")
+    page.goto(inbox.link(inbox.clerk))
+    expect(page.locator(".past")).to_contain_text(f"It was rejected by {inbox.lead}: No receipt")
+    eventually(lambda: "aborted" in (tmp_path / "told").read_text())
+    told = json.loads((tmp_path / "told").read_text().splitlines()[-1])
+    assert "No receipt" in told["outcomes"][inbox.clerk]
+    assert "No receipt" in fetch(told["links"][inbox.clerk])[1]
+
+
+def test_templates_in_links_and_code(inbox, page):
+    prose = (
+        "See [the order](https://shop.example/orders/{{ order }}?q={{order}}), "
+        "[this]({{site}}) and [that]({{bad}}).\n\n"
+        "Twice is {{n*2}}, and thrice {{n*3}}.\n\n    pay {{n}}\n\n"
+    )
+    variables = {"order": "A 1&2", "n": 21, "site": "https://example.com/a?b=c", "bad": "javascript:alert(1)"}
+    inbox.start(prose, gate("look", approvers=[inbox.lead]), variables=variables)
+    page.goto(inbox.link(inbox.lead, "look"))
+    links = [each.get_attribute("href") for each in page.locator(".prose a").all()]
+    assert links == ["https://shop.example/orders/A%201%262?q=A%201%262", "https://example.com/a?b=c", ""]
+    expect(page.locator(".prose")).to_contain_text("Twice is 42, and thrice 63.")
+    expect(page.locator(".prose pre")).to_have_text("pay 21")
+
+
+def test_a_chosen_file_is_kept_when_the_form_comes_back(inbox, page, tmp_path):
+    inbox.start(evidence("claim", {"amount": "number", "receipt": "file"}, owner=inbox.clerk), gate("sign-off"))
+    (old := tmp_path / "old.txt").write_text("old")
+    inbox.call(processes.complete, inbox.run, "claim", by=inbox.clerk, output={"amount": 1, "receipt": str(old)})
+    inbox.reaches("waiting", "sign-off")
+    page.goto(inbox.link(inbox.clerk, "claim"))
+    page.get_by_label("Amount").fill("two")
+    page.get_by_label("Receipt").set_input_files({"name": "new.txt", "mimeType": "text/plain", "buffer": b"new"})
+    assert press(page, "Submit") == 422
+    page.get_by_label("Amount").fill("2")
+    press(page, "Submit")
+    eventually(lambda: inbox.status().outputs.get("claim", {}).get("amount") == 2)
+    assert Path(inbox.status().outputs["claim"]["receipt"]["path"]).read_text() == "new"
+
+
+def test_objects_lists_and_long_text(inbox, page):
+    address = {"type": "object", "fields": {"street": "text", "floor": "integer"}}
+    lines = {"type": "list", "items": {"type": "object", "fields": {"item": "text", "price": "number"}}}
+    fields = {"address": address, "other": address | {"optional": True}, "lines": lines, "notes": "text"}
+    inbox.start(evidence("order", fields, owner=inbox.clerk))
+    page.goto(inbox.link(inbox.clerk, "order"))
+    expect(page.locator("form")).to_contain_text('[{"item": text, "price": a number}, …]')
+    page.get_by_label("Address: Street").fill("High Street")
+    page.get_by_label("Address: Floor").fill("second")
+    page.get_by_label("Lines").fill('[{"item": "pen", "price": 2}]')
+    page.get_by_label("Notes").fill("x")
+    assert press(page, "Submit") == 422
+    expect(page.get_by_label("Address: Floor")).to_have_attribute("aria-invalid", "true")
+    page.get_by_label("Address: Floor").fill("2")
+    page.get_by_label("Notes").evaluate("field => { field.hidden = true; field.value = 'x'.repeat(1_200_000) }")
+    press(page, "Submit")
+    inbox.reaches("completed")
+    order = inbox.status().outputs["order"]
+    assert (order["address"], order["other"], len(order["notes"])) == (
+        {"street": "High Street", "floor": 2},
+        None,
+        1_200_000,
+    )

@@ -59,7 +59,8 @@ def closeness_of(trace: Trace) -> tuple[float | None, tuple[str, ...]]:
     drafted = [node for node in graph if not (isinstance(node.content, Step) and node.content.revision)]
     steps = [node.id for node in drafted if isinstance(node.content, Step)]
     has_summary = any(is_summary(node) for node in drafted)
-    if not trace.declares_parents or not (steps or has_summary):
+    lost_an_edge = any(found.code == "lost-edge" for found in trace.findings)
+    if not trace.declares_parents or lost_an_edge or not (steps or has_summary):
         return None, ()
     used = {edge.parent for node in drafted for edge in node.edges if edge.role != "critique"}
     counted = steps if has_summary else steps[:-1]

@@ -16,7 +16,8 @@ StateFile = Annotated[
 ]
 Id = Annotated[str, typer.Argument(metavar="ID", help="The atom.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the file.")]
-Holder = Annotated[str | None, typer.Option(metavar="NAME", help="Refuse if someone else has claimed the atom.")]
+Holder = Annotated[str | None, typer.Option(metavar="NAME", help="The name on your claim. Default: your user name.")]
+Force = Annotated[bool, typer.Option("--force", help="End the claim even if it is someone else's.")]
 
 
 def plan_at(state_file: str | None) -> "PlanFile":

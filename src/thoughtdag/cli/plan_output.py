@@ -7,7 +7,7 @@ from thoughtdag.strings import counted, shorten
 
 if TYPE_CHECKING:
     from thoughtdag.plans import Change, Checked, Claim, Outcome, Plan
-    from thoughtdag.plans.readiness import Remainder
+    from thoughtdag.plans.briefings import Remainder
 
 _MOST_NAMED = 12
 
@@ -26,7 +26,8 @@ def tell_change(done: str, change: "Change", as_json: bool) -> None:
         "Reopened": _named([id for id in change["reopened"] if id not in own]),
         "Selected": ", ".join(f"{choice or 'nothing'} in {name}" for name, choice in switched.items()),
         "Stopped": change["stopped"],
-        "Ready": "" if change["stopped"] else _named(change["ready"]) or "nothing",
+        "Ready": "" if change["stopped"] or change["finished"] else _named(change["ready"]) or "nothing",
+        "Finished": "every atom that the plan needs is resolved" if change["finished"] else "",
     }
     show(done, *(f"{label}: {fact}" for label, fact in facts.items() if fact))
 
@@ -39,14 +40,33 @@ def tell_ready(plan: "Plan", ids: list[str]) -> None:
 def tell_claim(claim: "Claim") -> None:
     context = claim["context"]
     show(f"Claimed {claim['atom_id']}: {context['description'].strip()}")
-    if context["goal"]:
-        show(f"Goal: {context['goal']}")
+    facts = {
+        "Goal": context["goal"],
+        "Intent": context["intent"],
+        "Deliverables": context["deliverables"],
+        "The plan is done when": context["definition_of_done"],
+        "Check": context["check"],
+    }
+    show(*(f"{label}: {fact}" for label, fact in facts.items() if fact))
     show(*(f"Part of: {shorten(description)}" for description in context["part_of"]))
     show(*(f"From {_binding(id, binding)}" for id, binding in context["bindings"].items()))
     show(*(f"Before: {reason}" for reason in context["failures"]))
     show(*(f"Note: {note}" for note in context["notes"]))
     for result in context["earlier"]:
         show(f"Earlier, {_binding(result['atom_id'], result)}".rstrip(), f"  Undone because {result['reason']}")
+
+
+def tell_atom(atom: dict[str, Any]) -> None:
+    show(f"{atom['id']} ({atom['state']}): {atom['description'].strip()}")
+    facts = {
+        "Check": atom["check_command"],
+        "Result": atom["summary"],
+        "Artifacts": ", ".join(atom["artifacts"]),
+        "Last failure": atom["last_failure"],
+    }
+    show(*(f"{label}: {fact}" for label, fact in facts.items() if fact))
+    show(*(f"In {turn['or_group']}: {turn['reason']}" for turn in atom["trail"]))
+    show(*(f"{event['event'].capitalize()}: {event['note']}\n{event['summary']}".strip() for event in atom["history"]))
 
 
 def tell_remainder(left: "Remainder") -> None:

@@ -36,6 +36,7 @@ SEVERITIES: dict[str, Severity] = {
     "builds-on-invalidated": "warning",
     "role-mismatch": "warning",
     "tag-without-node": "warning",
+    "lost-edge": "note",
     "inferred-edges": "note",
     "no-summary": "note",
     # What the steps say

@@ -7,6 +7,7 @@ from thoughtdag.errors import GraphError
 from thoughtdag.graph import codec
 from thoughtdag.graph.dag import Graph
 from thoughtdag.graph.findings import Finding
+from thoughtdag.graph.marks import Review
 from thoughtdag.graph.nodes import Json, Step
 from thoughtdag.notebooks import Displayed
 
@@ -104,6 +105,14 @@ class Trace(Displayed):
     def steps(self) -> dict[str, Step]:
         """The reasoning steps by id, in order. Nodes of other kinds are left out."""
         return {node.id: node.content for node in self.graph if isinstance(node.content, Step)}
+
+    def validated(self) -> dict[str, Step]:
+        """The proposals of a Diagram of Thought that a critic has validated, by id, in order."""
+        return {
+            id: step
+            for id, step in self.steps().items()
+            if any(review.status == "validated" for review in self.graph.marks(id, Review))
+        }
 
     def to_json(self) -> Json:
         """The whole trace as JSON data, with the format's version."""

@@ -5,23 +5,26 @@ import functools
 import hashlib
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from importlib import resources
 from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
 from thoughtdag.errors import Refused, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.inbox.forms import Form, controls_of
+from thoughtdag.inbox.prose import prose_html
+from thoughtdag.inbox.refusals import local_time, why_not_recorded
 from thoughtdag.inbox.run_graph import diagram_of
-from thoughtdag.inbox.tasks import InboxTask
+from thoughtdag.inbox.tasks import InboxTask, PastRequest
+from thoughtdag.processes.answers.outcomes import title_for
+from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.numbers import as_written
-from thoughtdag.processes.queries import Status, status_of
+from thoughtdag.processes.queries import status_of
+from thoughtdag.processes.state import RunState
 from thoughtdag.strings import printable, shorten
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
@@ -38,8 +41,6 @@ HEADERS = {
 }
 _RECORDED = {"approved": "approval", "rejected": "rejection", "answered": "answer", "corrected": "correction"}
 _ACTS = (*_RECORDED, "expired", "escalated")
-# No HTML, and no pictures, which would tell another server who is reading.
-_markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +53,11 @@ class Visit:
         return f"{self.home}/{page}?{urlencode(query, errors='replace')}"
 
 
-def inbox(visit: Visit, tasks: list[InboxTask], recorded: str) -> Response:
+def inbox(visit: Visit, tasks: list[InboxTask], past: list[PastRequest], recorded: str) -> Response:
     waiting = [task for task in tasks if not task.corrects or task.failures]
     answered = [task for task in tasks if task.corrects and not task.failures]
-    return _page("inbox.html", 200, visit=visit, waiting=waiting, answered=answered, recorded=_RECORDED.get(recorded))
+    lists = {"waiting": waiting, "answered": answered, "past": past}
+    return _page("inbox.html", 200, visit=visit, recorded=_RECORDED.get(recorded), **lists)
 
 
 def task(
@@ -70,19 +72,24 @@ def task(
         task=task,
         request=task.request,
         title_of=lambda id: status.filled(state.process.nodes[id].title or id),
-        prose=_prose(task.element.prose, status),
+        prose=prose_html(task.element.prose, status.filled),
         controls=controls_of(task),
         form=form,
         error=error,
+        reason=error and why_not_recorded(error),
         problems=error.details.get("problems", {}) if error else {},
         rejection=_rejection(task),
-        diagram=diagram_of(status, task.request.node),
-        acts=[event for event in state.history if event.event in _ACTS],
+        diagram=diagram_of(status, task.request.node, task.visible),
+        acts=_acts(task),
     )
 
 
-def message(status: int, heading: str, text: str, visit: Visit | None = None) -> Response:
-    return _page("message.html", status, visit=visit, heading=heading, text=text)
+def message(
+    status: int, heading: str, text: str, visit: Visit | None = None, task: InboxTask | None = None
+) -> Response:
+    """With a `task`, the page links to it."""
+    link = visit.to("task", task) if visit and task else None
+    return _page("message.html", status, visit=visit, heading=heading, text=text, request_link=link)
 
 
 def _page(template: str, status: int, **values: Any) -> Response:
@@ -100,20 +107,18 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["style"] = Markup(_STYLE)
-    environment.filters |= {"written": _written, "time": _time, "label": _label, "shorten": shorten}
+    environment.filters |= {"written": _written, "time": local_time, "label": _label, "shorten": shorten}
     return environment
 
 
-def _prose(markdown: str, status: Status) -> Markup:
-    """Templates are filled in after the Markdown is read, so that a value is never read as Markdown."""
-    tokens = _markdown.parse(markdown)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = "h3"
-        for child in token.children or ():
-            if child.type in ("text", "code_inline"):
-                child.content = printable(status.filled(child.content))
-    return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
+def _acts(task: InboxTask) -> list[tuple[str, Event]]:
+    """What people have done at this node and before it, each with its title as it stood then."""
+    replayed, visible, acts = RunState(task.state.run, task.state.start), task.visible, []
+    for event in task.state.history[1:]:
+        if event.event in _ACTS and event.node in visible:
+            acts.append((title_for(replayed, replayed.process.nodes[event.node].title or event.node, visible), event))
+        replayed.apply(event)
+    return acts
 
 
 def _rejection(task: InboxTask) -> str | None:
@@ -130,10 +135,6 @@ def _rejection(task: InboxTask) -> str | None:
 def _written(value: Json) -> str:
     """A value as text, without the bidirectional marks by which 001 could be made to look like 100."""
     return printable(as_written(value))
-
-
-def _time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().strftime("%a %d %b %Y, %H:%M %Z")
 
 
 def _label(name: str) -> str:

@@ -17,8 +17,9 @@ from starlette.routing import Route
 from thoughtdag import processes
 from thoughtdag.errors import InputError, Refused, ThoughtdagError
 from thoughtdag.inbox import pages
-from thoughtdag.inbox.forms import Form, answer_in, controls_of
-from thoughtdag.inbox.tasks import InboxTask, NotFound, find_task, tasks_for
+from thoughtdag.inbox.forms import Form, answer_in, controls_of, with_uploads_held
+from thoughtdag.inbox.refusals import CHANGED
+from thoughtdag.inbox.tasks import InboxTask, NotFound, find_task, past_requests, tasks_for
 from thoughtdag.processes.answers.inbox_links import Links
 from thoughtdag.processes.execution.options import ProcessOptions, settings_of
 from thoughtdag.processes.execution.watcher import Watcher
@@ -81,7 +82,8 @@ class Routes:
 
     async def _inbox(self, request: Request, person: str) -> Response:
         tasks = await asyncio.to_thread(tasks_for, self._store, person, self._clock())
-        return pages.inbox(_visit(request, person), tasks, request.query_params.get("recorded", ""))
+        past = await asyncio.to_thread(past_requests, self._store, person, {task.request.run for task in tasks})
+        return pages.inbox(_visit(request, person), tasks, past, request.query_params.get("recorded", ""))
 
     async def _task(self, request: Request, person: str) -> Response:
         task = await self._find(request, person)
@@ -107,28 +109,34 @@ class Routes:
             raise HTTPException(413, f"{limit} Go back, and choose a smaller file.")
         if not (turn := request.query_params.get("turn", "")[:9]).isdecimal():
             raise HTTPException(400, "The form is incomplete. Open it again from your inbox.")
-        async with request.form(max_files=len(controls_of(task))) as form:
-            try:
-                event = await asyncio.to_thread(self._record, task, person, form, int(turn))
-            except (InputError, Refused) as error:
-                is_mendable = task.corrects and int(turn) == task.request.turn
-                if isinstance(error, Refused) and not is_mendable:
-                    raise
-                return await asyncio.to_thread(pages.task, visit, task, self._clock(), form, error)
+        if int(turn) != task.request.turn or request.query_params.get("seen", task.seen) != task.seen:
+            again = "You have answered this already. To change the answer, open it again."
+            return pages.message(409, "Nothing more was recorded", again if task.corrects else CHANGED, visit, task)
+        if task.request.overdue:
+            return pages.message(409, "Nothing was recorded", "The deadline has passed.", visit, task)
+        async with request.form(max_files=len(controls_of(task)), max_part_size=LARGEST_FORM) as sent:
+            form = await asyncio.to_thread(with_uploads_held, sent, task, self._store.location)
+        try:
+            event = await asyncio.to_thread(self._record, task, person, form, int(turn))
+        except (InputError, Refused) as error:
+            if isinstance(error, Refused) and not task.corrects:
+                # Somebody was quicker. If that has closed the request, finding it says how.
+                return pages.message(
+                    409, "Nothing more was recorded", CHANGED, visit, await self._find(request, person)
+                )
+            return await asyncio.to_thread(pages.task, visit, task, self._clock(), form, error)
         await asyncio.wait([self._watcher.attend(task.state)], timeout=_SETTLING_SECONDS)
         return RedirectResponse(f"{visit.home}?recorded={event.event}", 303, pages.HEADERS)
 
     def _record(self, task: InboxTask, person: str, form: Form, turn: int) -> processes.Event:
         run, id, store, clock = task.request.run, task.request.node, self._settings.store, self._clock
         if task.request.kind != "approval":
-            if task.corrects and turn != task.request.turn:
-                raise Refused(f"{id} is already answered. To change the answer, open it from your inbox.")
             with answer_in(form, task, self._store.location) as output:
                 complete = functools.partial(processes.complete, output=output, redo="%redo" in form)
                 return complete(run, id, by=person, turn=turn, store=store, clock=clock)
         verdict, _, step = str(form.get("verdict", "")).partition(":")
         if verdict not in ("approve", "reject"):
-            raise InputError("Choose whether to approve or to reject.")
+            raise HTTPException(422, "The form does not say whether to approve or to reject. Open it again.")
         judge = processes.approve if verdict == "approve" else functools.partial(processes.reject, back_to=step or None)
         comment = str(form.get("comment", "")).replace("\r\n", "\n").strip()
         return judge(run, id, by=person, comment=comment, turn=turn, store=store, clock=clock)

@@ -33,9 +33,9 @@ class RunDiagram:
     left_out: int
 
 
-def diagram_of(status: Status, current: str) -> RunDiagram:
-    """Lay out a run's graph. A large one is cut to the nodes around the current one."""
-    order = status.process.order
+def diagram_of(status: Status, current: str, visible: set[str]) -> RunDiagram:
+    """Lay out the visible part of a run's graph. A large one is cut to the nodes around the current one."""
+    order = [id for id in status.process.order if id in visible]
     first = max(0, min(order.index(current) - MOST_NODES // 2, len(order) - MOST_NODES))
     scene = scene_of_tasks(process_graph(status)).only(set(order[first : first + MOST_NODES]))
     scene = replace(scene, links=[replace(link, label="") for link in scene.links])

@@ -1,17 +1,26 @@
 """The tasks in one person's inbox: requests that wait for them, and answers that they can still correct."""
 
+import re
 from dataclasses import dataclass, replace
 
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
+from thoughtdag.graph.values import digest
+from thoughtdag.inbox.refusals import why_closed
 from thoughtdag.processes import Attachment, Request
 from thoughtdag.processes.answers.approvers import is_among, meant_for
 from thoughtdag.processes.answers.corrections import failed_after, may_correct, settled_by
+from thoughtdag.processes.answers.outcomes import answered_by, leading_to, outcome_for, title_for
 from thoughtdag.processes.answers.requests import files_in, open_nodes, request_of
-from thoughtdag.processes.answers.submission import not_waiting
 from thoughtdag.processes.elements import Element
+from thoughtdag.processes.event_log import KIND
+from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import OPEN, RunState, find_state, unfinished_states
 from thoughtdag.runtime.storage.store import Store
+
+_MOST_PAST, _MOST_LOOKED_AT = 30, 2000
+_PLACE = re.compile(r" \([^()]*, line \d+\)|(?<![\w:/])/(?:[\w.-]+/)+")
+"""In an error's text, a place in the code, or the folders of a path on the server."""
 
 
 class NotFound(InputError):
@@ -33,6 +42,18 @@ class InboxTask:
         return self.state.process.nodes[self.request.node]
 
     @property
+    def visible(self) -> set[str]:
+        """The nodes that its page may show."""
+        return leading_to(self.state, [self.request.node])
+
+    @property
+    def seen(self) -> str:
+        """A digest of all that its page shows. An answer counts only while that is the same."""
+        request = self.request
+        texts = [request.process, request.title, request.prose, request.notes, request.context]
+        return digest(texts, as_written([request.variables, request.evidence, request.inputs]), length=16)
+
+    @property
     def files(self) -> list[Attachment]:
         return [*self.request.files, *files_in(self.state, self.request.node, self.request.previous)]
 
@@ -40,7 +61,30 @@ class InboxTask:
     def failures(self) -> dict[str, Json]:
         """The later steps that have failed, with their errors."""
         failed = failed_after(self.state, self.request.node) if self.corrects else []
-        return {id: self.state.nodes[id].last.details["error"] for id in failed}
+        return {id: _PLACE.sub("", self.state.nodes[id].last.details["error"]) for id in failed}
+
+
+@dataclass(frozen=True, slots=True)
+class PastRequest:
+    run: str
+    title: str
+    outcome: str
+    at: float
+
+
+def past_requests(store: Store, person: str, listed: set[str]) -> list[PastRequest]:
+    """The latest runs in which the person has answered, apart from those that are `listed` already."""
+    past = []
+    for info in [info for info in store.runs() if info.kind == KIND and info.run not in listed][:_MOST_LOOKED_AT]:
+        # Most runs are other people's, and their events show that without their documents being read.
+        if not any((by := entry.value.get("by")) and is_among(person, [by]) for entry in store.entries(info.run, KIND)):
+            continue
+        if (state := find_state(store, info.run)) and (own := answered_by(state, person)):
+            title = title_for(state, state.process.title, leading_to(state, own))
+            past.append(PastRequest(state.run, title, outcome_for(state, person), state.history[-1].at))
+        if len(past) == _MOST_PAST:
+            break
+    return past
 
 
 def tasks_for(store: Store, person: str, now: float) -> list[InboxTask]:
@@ -61,11 +105,7 @@ def find_task(store: Store, run: str, id: str, person: str, now: float) -> Inbox
         return task
     if not _was_asked(state, id, person):
         raise NotFound
-    if state.nodes[id].stage not in OPEN:
-        raise not_waiting(state, id)
-    if state.end or state.failures:
-        raise Refused(f"Run {run} is {state.status}, so {id} takes no answer now.")
-    raise Refused(f"{id} has gone on to {', '.join(meant_for(state, id))}.")
+    raise Refused(why_closed(state, id, person))
 
 
 def _task(state: RunState, id: str, person: str, now: float) -> InboxTask | None:

@@ -1,1 +1,1 @@
-"""The MCP server, which offers plans, audits and processes to agents. None of its tools runs a command."""
+"""The MCP server, which offers plans, audits and processes to agents. By default, no tool runs a command."""

@@ -1,17 +1,20 @@
-"""The MCP tools for plans. They leave out `verify`, `run` and setting a base case, since those run commands."""
+"""The MCP tools for plans. They leave out `verify`, `run` and setting a check, since those run commands."""
 
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel, ConfigDict, Field
 
+from thoughtdag.errors import Refused
 from thoughtdag.mcp_server.tools import Answer, not_standard_input, tool
 from thoughtdag.plans import Part, PlanFile, readiness
+from thoughtdag.plans.plan_file import FINISHED, Finished
 
 StateFile = Annotated[str, Field(description="The plan's file. Leave it out for the default one.")]
 AtomId = Annotated[str, Field(description="The atom's id.")]
 Reason = Annotated[str, Field(description="Why, for whoever reads the plan next.")]
 Holder = Annotated[str, Field(description="The name that you claimed it under. Refuses if another holds it now.")]
+Force = Annotated[bool, Field(description="End the claim even if it is another's, as when that agent has left.")]
 Description = Annotated[str, Field(description="The task, in enough detail for an agent that knows nothing else.")]
 Needs = Annotated[tuple[str, ...], Field(description="The ids of the atoms that must be resolved first.")]
 OrGroup = Annotated[
@@ -28,7 +31,7 @@ class Child(BaseModel):
     or_group: OrGroup = ""
 
 
-def offer_plan_tools(server: MCPServer, default: str | None) -> None:
+def offer_plan_tools(server: MCPServer, default: str | None, run_checks: bool) -> None:
     def plan(state_file: str) -> PlanFile:
         chosen = PlanFile(state_file or default)
         not_standard_input(str(chosen.path))
@@ -73,7 +76,8 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
     def plan_ready(state_file: StateFile = "") -> Answer:
         """List the ids of the atoms that can be worked on now. This reserves nothing: use plan_claim for that."""
         now = plan(state_file).read()
-        return {"ready": readiness.ready(now), "stopped": readiness.why_stopped(now)}
+        ending = {"finished": True} if readiness.is_finished(now) else {}
+        return {"ready": readiness.ready(now), "stopped": readiness.why_stopped(now), **ending}
 
     @tool(server)
     def plan_claim(
@@ -86,8 +90,12 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
         Returns atom_id and its context: the goal, its description, what its dependencies came to, what has
         failed before, notes from those who released it, and earlier results whose files may still be there.
         End each claim with plan_resolve, plan_fail, plan_decompose or plan_release.
+        When no work is left, it returns finished: true, and no atom.
         """
-        return plan(state_file).claim(id, by)
+        try:
+            return plan(state_file).claim(id, by)
+        except Finished:
+            return {"success": True, "finished": True, "atom_id": None, "message": FINISHED}
 
     @tool(server)
     def plan_resolve(
@@ -95,30 +103,37 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
         summary: Annotated[str, Field(description="The result. It is all that later atoms will know of this one.")],
         artifacts: Annotated[tuple[str, ...], Field(description="The paths of the files that you made.")] = (),
         by: Holder = "",
+        force: Force = False,
         state_file: StateFile = "",
     ) -> Answer:
         """Record that an atom is done. Returns the parents that resolved with it, and what is ready now."""
-        return plan(state_file).resolve(id, summary, artifacts, by=by)
+        file = plan(state_file)
+        if file.read().atom(id).check_command and not run_checks:
+            raise Refused(f"{id!r} has a check, and this server runs none. Use `thoughtdag plan resolve` in a shell.")
+        return file.resolve(id, summary, artifacts, by=by, force=force)
 
     @tool(server, undoes=True)
-    def plan_fail(id: AtomId, reason: Reason, by: Holder = "", state_file: StateFile = "") -> Answer:
+    def plan_fail(
+        id: AtomId, reason: Reason, by: Holder = "", force: Force = False, state_file: StateFile = ""
+    ) -> Answer:
         """Record that an attempt did not work.
 
         In an alternative, this gives up that whole alternative, and selects the next. Its results go to the history.
         For a passing fault, such as the network, use plan_release with a note.
         Any other atom becomes ready again, and its third failure stops the plan.
         """
-        return plan(state_file).fail(id, reason, by=by)
+        return plan(state_file).fail(id, reason, by=by, force=force)
 
     @tool(server)
     def plan_release(
         id: AtomId,
         by: Holder = "",
+        force: Force = False,
         note: Annotated[str, Field(description="For whoever claims it next: what is done, and what is not.")] = "",
         state_file: StateFile = "",
     ) -> Answer:
         """Give back a claim that you will not finish, or that a departed agent left. It counts as no failure."""
-        return plan(state_file).release(id, by=by, note=note)
+        return plan(state_file).release(id, by=by, note=note, force=force)
 
     @tool(server)
     def plan_edit(
@@ -171,9 +186,12 @@ def offer_plan_tools(server: MCPServer, default: str | None) -> None:
         return plan(state_file).shrink()
 
     @tool(server, reads_only=True)
-    def plan_show(state_file: StateFile = "") -> Answer:
+    def plan_show(
+        id: Annotated[str, Field(description="An atom, to get it alone, with its whole result.")] = "",
+        state_file: StateFile = "",
+    ) -> Answer:
         """Get the whole plan, with claims, alternatives, every result and the trail. plan_shrink is shorter."""
-        return plan(state_file).show()
+        return plan(state_file).show(id or None)
 
     @tool(server, reads_only=True)
     def plan_validate(state_file: StateFile = "") -> Answer:

@@ -14,14 +14,15 @@ Call plan_shrink to see what is left. Then repeat: plan_claim, do the work, and 
 If the atom is too large, plan_decompose it. If the approach does not work, plan_fail it.
 To correct the plan, use plan_edit, plan_drop and plan_reopen, and not the file: others may be writing it.
 When nothing is ready but atoms are in progress, other agents are at work: wait, and claim again.
-No tool runs a command. To check that the goal is met, run `thoughtdag plan verify` in a shell.
+When plan_claim says that the plan is finished, stop.
+To check that the goal is met, run `thoughtdag plan verify` in a shell.
 `audit` checks the mathematics in a solution. The process_ tools let you do the manual steps of a running process."""
 
 
-def make_server(state_file: str | None = None, store: str | None = None) -> MCPServer:
+def make_server(state_file: str | None = None, store: str | None = None, *, run_checks: bool = False) -> MCPServer:
     """`state_file` is the plan for calls that name none, and `store` holds the runs."""
     server = StrictServer("thoughtdag", instructions=_INSTRUCTIONS, version=version("thoughtdag"), log_level="WARNING")
-    offer_plan_tools(server, state_file)
+    offer_plan_tools(server, state_file, run_checks)
     offer_audit_tools(server, store)
     offer_process_tools(server, store)
     return server

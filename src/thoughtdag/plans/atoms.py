@@ -20,6 +20,7 @@ class Atom:
         claimed_by: Who has claimed it or resolved it, or empty.
         attempts: How many attempts at it have failed.
         last_failure: Why the last of those failed.
+        check_command: A shell command that must succeed before the atom is resolved, or empty.
 
     Example:
         >>> plan = PlanFile("site.md")
@@ -41,6 +42,7 @@ class Atom:
     last_failure: str = ""
     iteration: int = 0  # the length of the longest chain of attempts that ends with its latest
     given_up: bool = False  # in a failed choice; it follows from the groups, and is kept for other readers
+    check_command: str = ""
 
     def unclaimed(self, status: AtomStatus = "pending") -> "Atom":
         return replace(self, status=status, claimed_by="", claimed_at="", runner="")
@@ -140,6 +142,14 @@ class Control:
     stop_requested: bool = False
     stop_reason: str | None = None
     redirect_requested: bool = False
+
+
+class Purpose(NamedTuple):
+    """What a plan's author says of its goal, in words."""
+
+    intent: str = ""
+    deliverables: str = ""
+    definition_of_done: str = ""
 
 
 @dataclass(frozen=True, slots=True)

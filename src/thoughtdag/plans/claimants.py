@@ -1,7 +1,8 @@
-"""Identify a caller who ends a claim without giving a name."""
+"""Who may end a claim."""
 
 import os
 
+from thoughtdag.errors import Refused
 from thoughtdag.plans.atoms import Atom
 
 
@@ -20,10 +21,18 @@ def own_name(atom: Atom) -> str:
     return atom.claimed_by if atom.status == "in_progress" and (is_worker or atom.claimed_by == user_name()) else ""
 
 
-def overruled(atom: Atom) -> list[str]:
-    """A warning if the caller has ended someone else's claim."""
-    if atom.status != "in_progress" or not atom.claimed_by or own_name(atom):
-        return []
-    return [
-        f"This ended the claim of {atom.claimed_by} on {atom.id!r}. If that is you, give your name next time (--by)."
-    ]
+def holder_of(atom: Atom) -> str:
+    return (atom.claimed_by or "someone") + (f" at {atom.claimed_at}" if atom.claimed_at else "")
+
+
+def is_anothers(atom: Atom, by: str | None) -> bool:
+    """Whether someone other than the caller holds the atom. A caller who gives no name is the login user."""
+    if by:
+        return atom.status != "pending" and atom.claimed_by not in ("", by)
+    return atom.status == "in_progress" and bool(atom.claimed_by) and not own_name(atom)
+
+
+def require_holder(atom: Atom, by: str | None) -> None:
+    if is_anothers(atom, by):
+        who = f", not by {by}." if by else '. If that is you, give that name as "by".'
+        raise Refused(f'{atom.id!r} was claimed by {holder_of(atom)}{who} To end that claim anyway, use "force".')

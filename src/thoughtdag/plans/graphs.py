@@ -1,7 +1,7 @@
 """Convert a plan to a `Graph`, for the views and the exporters."""
 
 from thoughtdag.graph import Edge, Graph, Node, Task
-from thoughtdag.plans import readiness
+from thoughtdag.plans import briefings, readiness
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.structure import AnyOf
 
@@ -52,8 +52,8 @@ def _facts(plan: Plan, id: str) -> dict[str, str]:
     if binding := plan.bindings.get(id):
         facts |= {"summary": binding.summary, "artifacts": ", ".join(binding.artifacts)}
     else:
-        facts["notes"] = "\n".join(readiness.notes(plan, id))
-        for result in readiness.earlier(plan, id)[-1:]:
+        facts["notes"] = "\n".join(briefings.notes(plan, id))
+        for result in briefings.earlier(plan, id)[-1:]:
             facts["earlier summary"], facts["earlier artifacts"] = result["summary"], ", ".join(result["artifacts"])
             facts["reopened because"] = result["reason"]
     return {label: fact for label, fact in facts.items() if fact}

@@ -5,7 +5,17 @@ from functools import cached_property
 from typing import Any
 
 from thoughtdag.errors import Refused
-from thoughtdag.plans.atoms import Atom, Binding, Control, Decomposition, HistoryEntry, Limits, OrGroup, TrailEntry
+from thoughtdag.plans.atoms import (
+    Atom,
+    Binding,
+    Control,
+    Decomposition,
+    HistoryEntry,
+    Limits,
+    OrGroup,
+    Purpose,
+    TrailEntry,
+)
 from thoughtdag.plans.structure import Structure
 from thoughtdag.strings import suggestion
 
@@ -35,6 +45,7 @@ class Plan:
     bindings: dict[str, Binding] = field(default_factory=dict)
     trail: tuple[TrailEntry, ...] = ()
     history: tuple[HistoryEntry, ...] = ()
+    purpose: Purpose = field(default_factory=Purpose)
 
     @cached_property
     def shape(self) -> Structure:

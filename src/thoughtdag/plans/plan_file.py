@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from thoughtdag.errors import InputError, Refused
-from thoughtdag.plans import readiness, rules
-from thoughtdag.plans.atoms import Part
-from thoughtdag.plans.claimants import overruled, own_name, user_name
+from thoughtdag.plans import briefings, readiness, rules
+from thoughtdag.plans.atoms import Atom, Part
+from thoughtdag.plans.claimants import is_anothers, own_name, require_holder, user_name
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Change, Checked, Claim, Outcome, Validation, change_between
 from thoughtdag.plans.storage import file_access
@@ -17,6 +17,17 @@ from thoughtdag.plans.storage.state_file import StateFile, now
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.settings import RunOptions
+
+
+FINISHED = "The plan is finished: every atom that it needs is resolved."
+
+
+class Finished(Refused):
+    """A claim found no work left."""
+
+    def __init__(self) -> None:
+        super().__init__(FINISHED)
+        self.details = {"finished": True}
 
 
 class PlanFile:
@@ -49,7 +60,7 @@ class PlanFile:
         Args:
             goal: What the plan is for.
             check: The base case: a shell command that succeeds when the goal is met.
-            intent: Why it is wanted. This and the next two are for people, and for the AoT Loop plugin's agents.
+            intent: Why it is wanted. Each claim carries this and the next two.
             deliverables: What is to be handed over.
             done: The definition of done, in words.
 
@@ -69,7 +80,9 @@ class PlanFile:
         self._file.create(new_file(goal, check, intent, deliverables, done))
         return change_between(Plan(), Plan())
 
-    def add(self, id: str, description: str, depends_on: Iterable[str] = (), or_group: str | None = None) -> Change:
+    def add(
+        self, id: str, description: str, depends_on: Iterable[str] = (), or_group: str | None = None, *, check: str = ""
+    ) -> Change:
         """Add an atom.
 
         Args:
@@ -77,6 +90,7 @@ class PlanFile:
             description: The task.
             depends_on: The atoms that must be resolved first.
             or_group: The OR group in which it is one alternative. A group's first alternative is selected.
+            check: A shell command that must succeed before the atom is resolved.
 
         Returns:
             The change, with `atom_id` and `depends_on`.
@@ -91,8 +105,12 @@ class PlanFile:
             ['text']
         """
         needs = _listed(depends_on)
-        change = self._change(lambda plan: rules.add(plan, id, description, needs, or_group or "", now()))
-        return {**change, "atom_id": id, "depends_on": needs}
+
+        def rule(plan: Plan) -> Plan:
+            added = rules.add(plan, id, description, needs, or_group or "", now())
+            return rules.with_check(added, id, check.strip())
+
+        return {**self._change(rule), "atom_id": id, "depends_on": needs}
 
     def decompose(self, id: str, parts: Sequence[Part], reason: str = "") -> Change:
         """Split an atom into smaller ones. It resolves automatically once they have.
@@ -126,7 +144,7 @@ class PlanFile:
             The atom's id, and the context needed to work on it.
 
         Raises:
-            Refused: The atom is claimed or not ready, no atom is ready, or the plan is stopped.
+            Refused: The atom is claimed or not ready, no atom is ready, or the plan is stopped or finished.
 
         Example:
             >>> plan = PlanFile("site.md")
@@ -136,17 +154,19 @@ class PlanFile:
         """
         old, new = self._file.update(lambda plan: rules.claim(plan, id or _first_ready(plan), by or user_name(), now()))
         id = id or _first_ready(old)
-        return {"success": True, "atom_id": id, "context": readiness.context(new, id)}
+        return {"success": True, "atom_id": id, "context": briefings.context(new, id)}
 
-    def resolve(self, id: str, summary: str, artifacts: Iterable[str] = (), *, by: str | None = None) -> Change:
-        """Mark an atom as done, and record its result.
+    def resolve(
+        self, id: str, summary: str, artifacts: Iterable[str] = (), *, by: str | None = None, force: bool = False
+    ) -> Change:
+        """Mark an atom as done, and record its result. If the atom has a check, that is run first and must succeed.
 
         Args:
             id: An atom that is ready or claimed.
             summary: The result, which the atoms that depend on it receive.
             artifacts: The paths of the files that were made.
-            by: The caller's name. With it, someone else's claim makes the call fail. Without it, that claim ends
-                with a warning, and its holder is not credited.
+            by: The caller's name, by default the login name. Someone else's claim makes the call fail.
+            force: End someone else's claim instead. This does not skip the check.
 
         Returns:
             The change. Its `resolved` includes the parents that this completes.
@@ -161,9 +181,13 @@ class PlanFile:
         def rule(plan: Plan, name: str) -> Plan:
             return rules.credit(rules.resolve(plan, id, summary, _listed(artifacts), now()), id, name, now())
 
-        return self._finish(id, by, rule)
+        # The check may be slow, so it runs outside the lock, and only for a change that would be accepted.
+        if (atom := (plan := self.read()).atom(id)).check_command:
+            _as_holder(plan, id, by, force, rule)
+            _require_check(atom)
+        return self._finish(id, by, force, rule)
 
-    def fail(self, id: str, reason: str, *, by: str | None = None) -> Change:
+    def fail(self, id: str, reason: str, *, by: str | None = None, force: bool = False) -> Change:
         """Record a failed attempt at an atom.
 
         Inside an alternative, the whole alternative fails and the next is selected. Any other atom becomes ready
@@ -172,7 +196,7 @@ class PlanFile:
         Args:
             id: The atom.
             reason: What went wrong. Whoever tries next receives it.
-            by: The caller's name, as for `resolve`.
+            by, force: As for `resolve`.
 
         Returns:
             The change. Its `switched` has any new selection.
@@ -184,28 +208,36 @@ class PlanFile:
             >>> plan.fail("cdn", "Too costly")["switched"]
             {'host': 'vps'}
         """
-        return self._finish(id, by, lambda plan, _: rules.fail(plan, id, reason, now()))
+        return self._finish(id, by, force, lambda plan, _: rules.fail(plan, id, reason, now()))
 
-    def release(self, id: str, *, by: str | None = None, note: str = "") -> Change:
+    def release(self, id: str, *, by: str | None = None, note: str = "", force: bool = False) -> Change:
         """Give up a claim, without counting a failure.
 
         Args:
             id: A claimed atom.
-            by: The caller's name, as for `resolve`.
+            by, force: As for `resolve`.
             note: A message for whoever claims the atom next.
 
         Returns:
             The change.
         """
-        return self._finish(id, by, lambda plan, name: rules.release(plan, id, note, name, now()))
+        return self._finish(id, by, force, lambda plan, name: rules.release(plan, id, note, name, now()))
 
-    def edit(self, id: str, description: str | None = None, depends_on: Iterable[str] | None = None) -> Change:
-        """Change an atom's description or dependencies. The history keeps the old ones.
+    def edit(
+        self,
+        id: str,
+        description: str | None = None,
+        depends_on: Iterable[str] | None = None,
+        *,
+        check: str | None = None,
+    ) -> Change:
+        """Change an atom's description, dependencies or check. The history keeps the old ones.
 
         Args:
             id: The atom.
             description: Its new description, or None to keep it.
             depends_on: All its dependencies, or None to keep them. Its descendants gain and lose them with it.
+            check: Its new check, "" for none, or None to keep it.
 
         Returns:
             The change, with `atom_id` and `depends_on`.
@@ -218,10 +250,15 @@ class PlanFile:
         """
         from thoughtdag.plans.corrections import edit
 
-        if description is None and depends_on is None:
-            raise InputError(f"Give {id!r} a new description, new dependencies, or both.")
+        if description is None and depends_on is None and check is None:
+            raise InputError(f"Give {id!r} a new description, new dependencies or a new check.")
         needs = None if depends_on is None else _listed(depends_on)
-        old, new = self._file.update(lambda plan: edit(plan, id, description, needs, now()))
+
+        def rule(plan: Plan) -> Plan:
+            checked = plan if check is None else rules.with_check(plan, id, check.strip(), now())
+            return edit(checked, id, description, needs, now())
+
+        old, new = self._file.update(rule)
         atom, change = new.atoms[id], change_between(old, new)
         if needs is not None and (kept := [each for each in atom.depends_on if each not in needs]):
             change["warnings"].append(f"{id!r} also depends on {', '.join(kept)}, as its parent does.")
@@ -307,14 +344,24 @@ class PlanFile:
         """The ids of the atoms that can be worked on now, in the file's order."""
         return readiness.ready(self.read())
 
-    def show(self) -> dict[str, Any]:
-        """The file's sections as JSON, with each atom's state under `states`."""
-        document = self._file.document()
-        return document.sections() | {"states": readiness.states(document.plan)}
+    def show(self, id: str | None = None) -> dict[str, Any]:
+        """The plan, or one atom, as JSON. Nothing in it is cut short.
 
-    def shrink(self) -> readiness.Remainder:
+        Args:
+            id: An atom. By default, the whole plan.
+
+        Returns:
+            The file's sections, with each atom's state under `states`. For one atom, its fields with its `state`,
+            `summary`, `artifacts` and `history`.
+        """
+        document = self._file.document()
+        if id is None:
+            return document.sections() | {"states": readiness.states(document.plan)}
+        return briefings.all_about(document.plan, id)
+
+    def shrink(self) -> briefings.Remainder:
         """The remaining problem: the `goal`, the open `atoms`, and the results so far in `bindings`."""
-        return readiness.shrink(self.read())
+        return briefings.shrink(self.read())
 
     def validate(self) -> Validation:
         """Check the file: `valid`, `errors` and `warnings`. Raises `InputError` only if it is not a plan at all."""
@@ -360,6 +407,7 @@ class PlanFile:
         self,
         command: str | None = None,
         *,
+        workers: int | None = None,
         report: Callable[[str], object] | None = None,
         **options: "Unpack[RunOptions]",
     ) -> Outcome:
@@ -370,6 +418,7 @@ class PlanFile:
         Args:
             command: A shell command that gets a `Claim` as JSON on standard input, and prints the result. Without
                 one, the model does the work.
+            workers: How many atoms to work on at once. By default, the file's `max_parallel_agents`.
             report: Called with a line of text for each event, such as an atom starting or failing.
             options: The options of a run. With a command, `timeout` is the limit on one atom.
 
@@ -388,42 +437,57 @@ class PlanFile:
         """
         from thoughtdag.threads import run_sync
 
-        return run_sync(self.arun(command, report=report, **options))
+        return run_sync(self.arun(command, workers=workers, report=report, **options))
 
     async def arun(
         self,
         command: str | None = None,
         *,
+        workers: int | None = None,
         report: Callable[[str], object] | None = None,
         **options: "Unpack[RunOptions]",
     ) -> Outcome:
         """The async form of `run`.
 
         Args:
-            command, report, options: As for `run`.
+            command, workers, report, options: As for `run`.
 
         Returns:
             How the run ended, and why.
         """
         from thoughtdag.plans.execution.runner import run_plan
 
-        return await run_plan(self._file, command, report, options)
+        return await run_plan(self._file, command, workers, report, options)
 
     def _change(self, rule: Callable[[Plan], Plan]) -> Change:
         return change_between(*self._file.update(rule))
 
-    def _finish(self, id: str, by: str | None, rule: Callable[[Plan, str], Plan]) -> Change:
-        """Apply a rule that ends a claim. The rule also gets the caller's name, where that is known."""
+    def _finish(self, id: str, by: str | None, force: bool, rule: Callable[[Plan, str], Plan]) -> Change:
+        old, new = self._file.update(lambda plan: _as_holder(plan, id, by, force, rule))
+        atom = old.atoms[id]
+        warnings = [f"This ended the claim of {atom.claimed_by} on {id!r}."] if is_anothers(atom, by) else []
+        return {**change_between(old, new), "atom_id": id, "warnings": warnings}
 
-        def as_holder(plan: Plan) -> Plan:
-            rules.require_holder(plan, id, by)
-            return rule(plan, by or own_name(plan.atoms[id]))
 
-        old, new = self._file.update(as_holder)
-        return {**change_between(old, new), "atom_id": id, "warnings": [] if by else overruled(old.atoms[id])}
+def _as_holder(plan: Plan, id: str, by: str | None, force: bool, rule: Callable[[Plan, str], Plan]) -> Plan:
+    """Apply a rule that ends a claim. The rule also gets the caller's name, where that is known."""
+    atom = plan.atom(id)
+    if not force:
+        require_holder(atom, by)
+    return rule(plan, by or own_name(atom))
+
+
+def _require_check(atom: Atom) -> None:
+    from thoughtdag.plans.execution.shell import why_check_fails
+    from thoughtdag.threads import run_sync
+
+    if why := run_sync(why_check_fails(atom)):
+        raise Refused(f"{atom.id!r} is not resolved: {why}")
 
 
 def _first_ready(plan: Plan) -> str:
+    if readiness.is_finished(plan) and not readiness.why_stopped(plan):
+        raise Finished
     rules.require_running(plan)
     states = readiness.states(plan)
     if first := next((id for id, state in states.items() if state == "ready"), None):

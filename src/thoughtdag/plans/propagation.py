@@ -6,11 +6,15 @@ from thoughtdag.plans.readiness import blockers, open_atoms, set_aside, standing
 
 
 def settled(plan: Plan) -> Plan:
-    """The plan with each parent resolved whose children are, and with `given_up` brought up to date."""
+    """The plan with each parent resolved whose children are, and with `given_up` brought up to date.
+
+    A parent that has a check becomes ready instead, since only a command can tell whether it is done.
+    """
     draft, shape, aside = plan.draft(), plan.shape, set_aside(plan)
     for id in shape.parents:
-        if draft.atoms[id].status != "resolved" and id not in aside and not blockers(draft, id):
-            draft.bindings[id] = _joined(draft, id)
+        atom = draft.atoms[id]
+        if atom.status != "resolved" and not atom.check_command and id not in aside and not blockers(draft, id):
+            draft.bindings[id] = joined(draft, id)
             longest = max(draft.atoms[each].iteration for each in (id, *_parts(draft, id)))
             draft.amend(id, status="resolved", iteration=longest)
     failed = shape.under(choice for group in plan.groups.values() for choice in group.failed if choice in plan.atoms)
@@ -26,7 +30,7 @@ def revised(old: Plan, draft: Plan, reason: str, at: str) -> Plan:
         new.steer(status="running")
     for id, binding in old.bindings.items():
         # A parent's binding that only repeats its children's is no record of its own.
-        if new.bindings.get(id) is not binding and (id not in old.shape.children or binding != _joined(old, id)):
+        if new.bindings.get(id) is not binding and (id not in old.shape.children or binding != joined(old, id)):
             new.history += (undone(old, id, reason, at),)
     return new
 
@@ -40,7 +44,8 @@ def _parts(plan: Plan, id: str) -> list[str]:
     return list(dict.fromkeys(standing_for(plan, child) for child in plan.shape.children[id]))
 
 
-def _joined(plan: Plan, id: str) -> Binding:
+def joined(plan: Plan, id: str) -> Binding:
+    """The results of a parent's children, as one."""
     bound = [plan.bindings[part] for part in _parts(plan, id) if part in plan.bindings]
     summary = "\n".join(each.summary for each in bound if each.summary)
     return Binding(summary, tuple(dict.fromkeys(path for each in bound for path in each.artifacts)))

@@ -1,40 +1,12 @@
-"""Queries on a plan: which atoms are ready or blocked, what a worker needs to know, and what work remains."""
+"""Queries on a plan: which atoms are ready or blocked, and whether the plan is stopped or finished."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Literal, TypeAlias
 
-from thoughtdag.plans.atoms import Binding
 from thoughtdag.plans.plan import Plan
 
 State: TypeAlias = Literal["ready", "blocked", "in progress", "resolved", "failed", "not selected"]
 OPEN: tuple[State, ...] = ("ready", "blocked", "in progress")
-
-
-class Context(TypedDict):
-    """All that a worker needs to know."""
-
-    goal: str
-    description: str
-    bindings: dict[str, dict[str, Any]]
-    """The `summary` and `artifacts` of each atom that it depends on."""
-    part_of: list[str]
-    """The descriptions of its ancestors, nearest first."""
-    failures: list[str]
-    """Why its last attempt failed, and why other choices were left."""
-    notes: list[str]
-    """The notes left when it, or an ancestor, was released."""
-    earlier: list[dict[str, Any]]
-    """Results that were undone, here and in the other choices: `atom_id`, `summary`, `artifacts` and the `reason`.
-
-    Their files may still be on disk.
-    """
-
-
-class Remainder(TypedDict):
-    goal: str
-    atoms: list[dict[str, Any]]
-    """The open atoms, each with `id`, `description`, `state`, `depends_on`, `parent` and `alternatives`."""
-    bindings: dict[str, dict[str, Any]]
 
 
 def standing_for(plan: Plan, id: str) -> str:
@@ -52,7 +24,7 @@ def satisfied(plan: Plan, id: str) -> bool:
 def blockers(plan: Plan, id: str) -> list[str]:
     """The dependencies and children that this atom still waits for."""
     awaited = (*plan.shape.needs[id], *plan.shape.children.get(id, ()))
-    return _standing(plan, (each for each in awaited if not satisfied(plan, each)))
+    return standing(plan, (each for each in awaited if not satisfied(plan, each)))
 
 
 def set_aside(plan: Plan) -> set[str]:
@@ -91,6 +63,11 @@ def open_atoms(plan: Plan) -> list[str]:
     return [id for id, state in states(plan).items() if state in OPEN]
 
 
+def is_finished(plan: Plan) -> bool:
+    """Whether the plan has atoms, and all that it needs are resolved."""
+    return bool(plan.atoms) and not open_atoms(plan) and not dead_ends(plan)
+
+
 def untried(plan: Plan, name: str) -> list[str]:
     """A group's choices that have not failed."""
     return [choice for choice in plan.shape.choices[name] if choice not in plan.groups[name].failed]
@@ -122,64 +99,11 @@ def why_failed(plan: Plan, choice: str) -> str:
     return next((reason for reason in reasons if reason.removeprefix("Auto-backtrack: ").startswith(under)), "")
 
 
-def notes(plan: Plan, *ids: str) -> list[str]:
-    released = (event for event in plan.history if event.event == "released" and event.atom in ids)
-    return [f"{event.by}: {event.note}" if event.by else event.note for event in released]
-
-
-def earlier(plan: Plan, *ids: str) -> list[dict[str, Any]]:
-    """The undone results of these atoms, oldest first."""
-    wanted = set(ids)
-    return [
-        {"atom_id": event.atom, "summary": event.summary, "artifacts": list(event.artifacts), "reason": event.note}
-        for event in plan.history
-        if event.event == "reopened" and event.atom in wanted
-    ]
-
-
-def context(plan: Plan, id: str) -> Context:
-    atom, shape = plan.atoms[id], plan.shape
-    groups = {shape.group_of[choice] for choice in shape.choices_around(id)}
-    turns = [turn.reason for turn in plan.trail if turn.or_group in groups]
-    rivals = [choice for name in groups for choice in shape.choices[name] if choice != plan.groups[name].chosen]
-    return {
-        "goal": plan.goal,
-        "description": atom.description,
-        "bindings": _bindings(plan, _standing(plan, shape.needs[id])),
-        "part_of": [plan.atoms[ancestor].description for ancestor in shape.ancestors(id)],
-        "failures": [reason for reason in (*turns, atom.last_failure) if reason],
-        "notes": notes(plan, id, *shape.ancestors(id)),
-        "earlier": earlier(plan, id, *shape.ancestors(id), *shape.subtree(*rivals)),
-    }
-
-
-def shrink(plan: Plan) -> Remainder:
-    """The remaining problem. A resolved parent's result replaces its children's, unless an open atom needs one."""
-    state, shape = states(plan), plan.shape
-    left = [id for id in plan.atoms if state[id] in OPEN]
-    needs = {id: _standing(plan, shape.needs[id]) for id in left}
-    needed = {each for ids in needs.values() for each in ids}
-    atoms = [
-        {
-            "id": id,
-            "description": plan.atoms[id].description,
-            "state": state[id],
-            "depends_on": [each for each in needs[id] if state[each] != "resolved"],
-            "parent": shape.parent.get(id),
-            "alternatives": [c for c in untried(plan, shape.group_of[id]) if c != id] if id in shape.group_of else [],
-        }
-        for id in left
-    ]
-    resolved = [id for id in plan.atoms if state[id] == "resolved"]
-    shown = [id for id in resolved if id in needed or state.get(shape.parent.get(id, "")) != "resolved"]
-    return {"goal": plan.goal, "atoms": atoms, "bindings": _bindings(plan, shown)}
-
-
 def next_iteration(plan: Plan, id: str) -> int:
     """The iteration number of the atom's next attempt: one more than that of any attempt that it follows."""
     shape = plan.shape
     failed = [each for choice in shape.choices_around(id) for each in plan.groups[shape.group_of[choice]].failed]
-    followed = (id, *_standing(plan, shape.needs[id]), *shape.ancestors(id), *failed)
+    followed = (id, *standing(plan, shape.needs[id]), *shape.ancestors(id), *failed)
     return 1 + max(plan.atoms[each].iteration for each in followed if each in plan.atoms)
 
 
@@ -191,10 +115,5 @@ def _is_free(plan: Plan, id: str) -> bool:
     return True
 
 
-def _standing(plan: Plan, ids: Iterable[str]) -> list[str]:
+def standing(plan: Plan, ids: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(standing_for(plan, id) for id in ids))
-
-
-def _bindings(plan: Plan, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
-    found = {id: plan.bindings.get(id, Binding()) for id in ids}
-    return {id: {"summary": each.summary, "artifacts": list(each.artifacts)} for id, each in found.items()}

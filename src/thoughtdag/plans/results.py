@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from thoughtdag.plans.briefings import Context
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.readiness import Context, ready, why_stopped
+from thoughtdag.plans.readiness import is_finished, ready, why_stopped
 
 if TYPE_CHECKING:
     from thoughtdag.runtime.usage import Usage
@@ -23,7 +24,8 @@ class Change(TypedDict):
         reopened: The atoms that were resolved or claimed, and are pending again.
         switched: The new selection of each OR group that changed; None where no alternative is left.
         stopped: Why the plan is stopped, or None.
-        warnings: Effects that may be unintended, such as ending someone else's claim.
+        finished: Whether every atom that the plan needs is resolved.
+        warnings: Effects that may be unintended, such as ending someone else's claim by force.
         atom_id: The atom that was changed.
         dropped: From `drop`, the atoms that were removed.
         depends_on: From `add` and `edit`, the atom's dependencies.
@@ -44,6 +46,7 @@ class Change(TypedDict):
     reopened: list[str]
     switched: dict[str, str | None]
     stopped: str | None
+    finished: bool
     warnings: list[str]
     atom_id: NotRequired[str]
     dropped: NotRequired[list[str]]
@@ -61,8 +64,9 @@ class Claim(TypedDict):
     Attributes:
         success: Always True: a refused claim raises.
         atom_id: The atom.
-        context: The `goal`, the atom's `description`, its dependencies' results (`bindings`), its ancestors'
-            descriptions (`part_of`), past `failures`, other workers' `notes`, and undone results (`earlier`).
+        context: The plan's `goal`, `intent`, `deliverables` and `definition_of_done`. The atom's `description` and
+            `check`, its dependencies' results (`bindings`), its ancestors' descriptions (`part_of`), past
+            `failures`, other workers' `notes`, and undone results (`earlier`).
 
     Example:
         >>> plan = PlanFile("site.md")
@@ -126,7 +130,7 @@ class Outcome:
 
     Attributes:
         ending: "completed", "failed" or "paused". Paused means that nothing went wrong: a stop was requested,
-            `max_iterations` was reached, or others have claimed the remaining work.
+            `max_iterations` was reached, others have claimed the remaining work, or a worker kept asking for time.
         reason: Why it ended.
         advice: What to do before running again. Empty if it completed.
         plan: The plan at the end.
@@ -177,5 +181,6 @@ def change_between(old: Plan, new: Plan) -> Change:
         "reopened": [id for id, status in moved.items() if status == "pending"],
         "switched": {name: choice for name, choice in selections.items() if choice != old.groups[name].selected},
         "stopped": why_stopped(new),
+        "finished": is_finished(new),
         "warnings": [],
     }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from thoughtdag.errors import Refused
 from thoughtdag.plans import backtracking
 from thoughtdag.plans.atoms import Atom, Binding, Decomposition, HistoryEntry, OrGroup, Part
+from thoughtdag.plans.claimants import holder_of
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.propagation import revised, settled, undone
 from thoughtdag.plans.readiness import blockers, dead_ends, set_aside, why_stopped
@@ -18,6 +19,20 @@ def add(
     plan: Plan, id: str, description: str, depends_on: Iterable[str] = (), or_group: str = "", at: str = ""
 ) -> Plan:
     return _with_parts(plan, [Part(id, description, tuple(depends_on), or_group)], (), at)
+
+
+def with_check(plan: Plan, id: str, command: str, at: str = "") -> Plan:
+    """The plan with another check for an atom. The history keeps the old one."""
+    old = plan.atom(id).check_command
+    if command == old:
+        return plan
+    if command and plan.atoms[id].status == "resolved":
+        raise Refused(f"{id!r} is resolved already. Reopen it first.")
+    draft = plan.draft()
+    draft.amend(id, check_command=command)
+    if old:
+        draft.history += (HistoryEntry(id, "edited", f"its check was: {old}", timestamp=at),)
+    return settled(draft)
 
 
 def decompose(plan: Plan, id: str, parts: Sequence[Part], reason: str = "", at: str = "") -> Plan:
@@ -37,7 +52,7 @@ def decompose(plan: Plan, id: str, parts: Sequence[Part], reason: str = "", at: 
 
 def claim(plan: Plan, id: str, by: str, at: str = "") -> Plan:
     if plan.atom(id).status == "in_progress":
-        raise Refused(f"{id!r} is claimed already, by {_holder(plan, id)}. Take another, or release it first.")
+        raise Refused(f"{id!r} is claimed already, by {holder_of(plan.atoms[id])}. Take another, or release it first.")
     require_running(plan)
     _require_workable(plan, id)
     draft = plan.draft()
@@ -73,7 +88,7 @@ def credit(plan: Plan, id: str, by: str, at: str = "") -> Plan:
     draft, holder = plan.draft(), plan.atoms[id].claimed_by
     if holder != by:
         draft.amend(id, claimed_by=by, claimed_at="")
-    if holder and not by:
+    if holder and holder != by:
         draft.history += (
             HistoryEntry(id, "overruled", "it was resolved by someone who did not hold the claim", timestamp=at),
         )
@@ -126,13 +141,6 @@ def require_running(plan: Plan) -> None:
         raise Refused(f"The plan is stopped: {why or 'a stop was requested'}. {remedy}.")
 
 
-def require_holder(plan: Plan, id: str, by: str | None) -> None:
-    """Refuse a named caller if someone else has claimed the atom."""
-    atom = plan.atom(id)
-    if by and atom.status != "pending" and atom.claimed_by not in ("", by):
-        raise Refused(f"{id!r} was claimed by {_holder(plan, id)}, not by {by}.")
-
-
 def _with_parts(plan: Plan, parts: Sequence[Part], splits: tuple[Decomposition, ...], at: str) -> Plan:
     draft = plan.draft(same_shape=False)
     draft.decompositions += splits
@@ -176,8 +184,3 @@ def _require_workable(plan: Plan, id: str) -> None:
         raise Refused(f"{id!r} is resolved already. Reopen it first.")
     if atom.status == "pending" and (awaited := blockers(plan, id)):
         raise Refused(f"{id!r} is not ready: it waits for {', '.join(awaited)}.")
-
-
-def _holder(plan: Plan, id: str) -> str:
-    atom = plan.atoms[id]
-    return (atom.claimed_by or "someone") + (f" at {atom.claimed_at}" if atom.claimed_at else "")

@@ -48,6 +48,8 @@ class Process:
     edges: tuple[Link, ...]
     guidance: tuple[Guidance, ...] = ()
     front_matter: dict[str, Json] = field(default_factory=dict)
+    governed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each policy rule, the nodes before which it must hold. Empty for one that governs the whole process."""
 
     def to_json(self) -> Json:
         """The graph as lagom.md's ProcessDAG: its `nodes` and `edges`."""

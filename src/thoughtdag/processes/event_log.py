@@ -16,8 +16,11 @@ from thoughtdag.strings import iso_time
 KIND = "process"
 """The `kind` of a process run, and of its events' entries."""
 FORMAT = "thoughtdag.process"
-VERSION = 2
-"""Version 2 added types, owners, templates for people, corrections and spellings. It reads version 1 as it is."""
+VERSION = 3
+"""Version 2 added types, owners, templates for people, corrections and spellings. Version 3 added what rules govern.
+
+Earlier versions are read as they are.
+"""
 _TIMES = ("deadline", "retry_at")
 
 

@@ -1,7 +1,8 @@
 """Fill in `{{client.name}}` templates. It takes one pass, so a value is never read as a template itself."""
 
+import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.expressions import ExpressionError, Reads, evaluate, reads_of, undefined_name
@@ -64,6 +65,19 @@ def reads_in(template: Json) -> Reads:
         except ExpressionError as error:
             raise ExpressionError(f'{error}. For the braces themselves, write {{{{"{{{{"}}}}') from None
     return reads
+
+
+def steps_shown(text: str) -> set[str]:
+    """The steps that `fill_known` would read. Prose may have braces that are no template."""
+    steps: set[str] = set()
+    for hole in _HOLE.finditer(text):
+        with contextlib.suppress(ExpressionError):
+            steps |= reads_in(hole[0]).steps
+    return steps
+
+
+def with_holes_as(text: str, substitute: Callable[[str], str]) -> str:
+    return _HOLE.sub(lambda hole: substitute(hole[0]), text)
 
 
 def _holes(template: Json) -> Iterator[str]:

@@ -13,7 +13,7 @@ from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graders import find_answer
 from thoughtdag.graph import Trace
 from thoughtdag.maths import check_step
-from thoughtdag.plans import Plan, readiness
+from thoughtdag.plans import Plan, briefings, readiness
 from thoughtdag.strategies.atoms_plan import (
     FINAL,
     WHOLE,
@@ -129,7 +129,7 @@ def attempt(plan: Plan, id: str, problem: Thought[str], before: Thought[Attempts
         return before
     if id == WHOLE:
         return note(before, id, gather(generate(answer_whole, problem).first()))
-    context = readiness.context(now, id)
+    context = briefings.context(now, id)
     known = before.map(_summaries, given(list(context["bindings"])))
     replies = generate(conclude if id == FINAL else answer, problem, known, given(context["description"]), scope=id)
     return note(before, id, replies)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from thoughtdag.graders import find_answer
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
-from thoughtdag.plans import Part, Plan, readiness, rules
+from thoughtdag.plans import Part, Plan, briefings, readiness, rules
 from thoughtdag.strategies.authors import with_authors
 
 SPLIT, WHOLE, FINAL = "split", "whole", "final"
@@ -77,7 +77,7 @@ def trace_of(plan: Plan, attempts: Attempts) -> Trace:
     numbers = {id: str(number) for number, id in enumerate(resolved, 1)}
     graph = Graph()
     for id in resolved:
-        edges = tuple(Edge(numbers[needed]) for needed in readiness.context(plan, id)["bindings"])
+        edges = tuple(Edge(numbers[needed]) for needed in briefings.context(plan, id)["bindings"])
         why = "" if id in (WHOLE, FINAL) else plan.atoms[id].description
         graph.add(Node(numbers[id], Step(plan.bindings[id].summary, why), edges))
     answer = find_answer(plan.bindings[resolved[-1]].summary)

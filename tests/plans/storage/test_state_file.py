@@ -57,12 +57,12 @@ def front_matter(text):
 
 def work_through(plan):
     plan.claim("007", "one")
-    plan.resolve("007", "Signed\n  at noon\n", ["lease, final.pdf"])
+    plan.resolve("007", "Signed\n  at noon\n", ["lease, final.pdf"], by="one")
     plan.decompose("1.10", [Part("a", "A"), Part("b", "B")], "Large")
     plan.resolve("a", "Done")
     plan.fail("b", "No: luck # at all")
     plan.claim("null", "two")
-    plan.release("null")
+    plan.release("null", by="two")
     plan.switch("no", "1.10", "Again")
     plan.add("true", "Last", ["null"])
     shown = plan.show()

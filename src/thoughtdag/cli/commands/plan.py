@@ -1,6 +1,7 @@
 """`thoughtdag plan` and its subcommands: create, edit and run an AND/OR plan."""
 
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from thoughtdag.cli import plan_corrections, plan_output
 from thoughtdag.cli.options import AsJson, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show, tell
-from thoughtdag.cli.plan_options import Holder, Id, Reason, StateFile, listed, plan_at
+from thoughtdag.cli.plan_options import Force, Holder, Id, Reason, StateFile, listed, plan_at
 from thoughtdag.cli.plan_output import tell_change
 from thoughtdag.cli.typer_app import App, example
 from thoughtdag.strings import counted
@@ -51,13 +52,13 @@ def add(
     description: Annotated[str, typer.Option(metavar="TEXT", help="What to do; - reads standard input.")],
     depends_on: Annotated[str, typer.Option(metavar="A,B", help="The atoms that must be resolved first.")] = "",
     or_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Make it one of these alternatives.")] = None,
+    check: Annotated[str, typer.Option(metavar="COMMAND", help="It must succeed before the atom is resolved.")] = "",
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Add an atom."""
-    tell_change(
-        f"Added {id}.", plan_at(state_file).add(id, text_or_input(description), listed(depends_on), or_group), as_json
-    )
+    change = plan_at(state_file).add(id, text_or_input(description), listed(depends_on), or_group, check=check)
+    tell_change(f"Added {id}.", change, as_json)
 
 
 @app.with_example('plan decompose build --children css,js --descriptions "Styles|||Scripts" --reason size')
@@ -86,15 +87,19 @@ def decompose(
 def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """List the atoms that can be worked on now."""
     from thoughtdag.plans import readiness
+    from thoughtdag.plans.plan_file import FINISHED
 
     plan = plan_at(state_file).read()
-    ids, stopped = readiness.ready(plan), readiness.why_stopped(plan)
+    ids, stopped, finished = readiness.ready(plan), readiness.why_stopped(plan), readiness.is_finished(plan)
     if as_json:
-        print_json({"ready": ids, "stopped": stopped} if stopped else {"ready": ids})
+        ending = {"stopped": stopped, "finished": finished}
+        print_json({"ready": ids} | {key: value for key, value in ending.items() if value})
         return
     plan_output.tell_ready(plan, ids)
-    if stopped or not ids:
-        tell(f"The plan is stopped: {stopped}." if stopped else "No atom is ready.")
+    if stopped:
+        tell(f"The plan is stopped: {stopped}.")
+    elif not ids:
+        tell(FINISHED if finished else "No atom is ready.")
 
 
 @app.with_example("plan claim --by builder --json")
@@ -114,19 +119,26 @@ def resolve(
     summary: Annotated[str, typer.Option(metavar="TEXT", help="What later atoms need; - reads standard input.")],
     artifacts: Annotated[str, typer.Option(metavar="a,b", help="The files that it made.")] = "",
     by: Holder = None,
+    force: Force = False,
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record that an atom is done."""
-    tell_change(
-        f"Resolved {id}.", plan_at(state_file).resolve(id, text_or_input(summary), listed(artifacts), by=by), as_json
-    )
+    """Record that an atom is done. If it has a check, that is run first."""
+    change = plan_at(state_file).resolve(id, text_or_input(summary), listed(artifacts), by=by, force=force)
+    tell_change(f"Resolved {id}.", change, as_json)
 
 
 @app.with_example('plan fail use-cdn --reason "The account has no quota"')
-def fail(id: Id, reason: Reason, by: Holder = None, state_file: StateFile = None, as_json: AsJson = False) -> None:
+def fail(
+    id: Id,
+    reason: Reason,
+    by: Holder = None,
+    force: Force = False,
+    state_file: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
     """Record a failed attempt, and fall back to an alternative if there is one."""
-    tell_change(f"Failed {id}.", plan_at(state_file).fail(id, text_or_input(reason), by=by), as_json)
+    tell_change(f"Failed {id}.", plan_at(state_file).fail(id, text_or_input(reason), by=by, force=force), as_json)
 
 
 app.with_example('plan release build --note "The styles are done"')(plan_corrections.release)
@@ -137,10 +149,17 @@ app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')(
 
 
 @app.with_example("plan show", name="show")
-def show_plan(state_file: StateFile = None, as_json: AsJson = False) -> None:
+def show_plan(
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="Show this atom alone, in full.")] = None,
+    state_file: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
     """Draw the plan, with states, alternatives and what waits for what."""
     if as_json:
-        print_json(plan_at(state_file).show())
+        print_json(plan_at(state_file).show(id))
+        return
+    if id is not None:
+        plan_output.tell_atom(plan_at(state_file).show(id))
         return
     from thoughtdag.views.terminal.plans import PlanView
 
@@ -197,6 +216,9 @@ def run(
             "for it. Default: the model.",
         ),
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Atoms at once. Default: the file's max_parallel_agents.")
+    ] = None,
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -205,7 +227,7 @@ def run(
 
     started = time.monotonic()
     with watched(options) as watching:
-        outcome = plan_at(state_file).run(command, report=tell, **watching)
+        outcome = plan_at(state_file).run(command, workers=workers, report=tell, **watching)
     if as_json:
         print_json(outcome.to_json())
     else:
@@ -223,3 +245,27 @@ def stop(reason: Reason = "a stop was requested", state_file: StateFile = None, 
 def resume(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """Restart a stopped plan."""
     tell_change("Atoms can be claimed.", plan_at(state_file).resume(), as_json)
+
+
+@app.with_example("plan skill -o .claude/skills/thoughtdag-plan")
+def skill(
+    folder: Annotated[Path, typer.Option("-o", "--output", metavar="FOLDER", help="Where to write SKILL.md.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a skill that teaches a coding agent to work a plan."""
+    from importlib.resources import files
+
+    from thoughtdag.errors import InputError, Refused
+
+    text, path = (files("thoughtdag.plans") / "SKILL.md").read_bytes(), folder / "SKILL.md"
+    try:
+        if path.exists() and path.read_bytes() != text:
+            raise Refused(f"{path} exists, with other contents. Delete it, or give another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    if as_json:
+        print_json({"success": True, "path": str(path)})
+    else:
+        show(f"Wrote {path}.")

@@ -48,7 +48,7 @@ class DiagramValidator:
         >>> [found.code for found in validator.feed("@node id=1 role=proposer\n@edge src=7 dst=1 kind=use\n")]
         ['bad-parent']
         >>> [found.code for found in validator.close()], validator.trace.well_formed
-        (['no-summary'], False)
+        (['lost-edge', 'no-summary'], False)
     """
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class DiagramValidator:
             self.feed(self._decoder.decode(b"", final=True))
             for token in self._tokenizer.close():
                 self._take(token)
-            self._rules.end_node()
+            self._rules.finish()
             self._trace = self._finish()
         return self.findings[known:]
 
@@ -166,9 +166,9 @@ class DiagramValidator:
             message = "The trace has tags and no records. Its edges are inferred from the order; it has no closeness."
             self.findings.append(finding("inferred-edges", message, line=self._sections[0].line))
         texts = [(section, _joined(section.body)) for section in self._sections]
-        graph = Graph(
-            (_node(section.node, section, text) for section, text in texts if section.node), self._rules.marks
-        )
+        texts.sort(key=lambda each: int(each[0].node.id) if each[0].node else -1)  # an edge leads to a higher id
+        nodes = (_node(section.node, section, text) for section, text in texts if section.node)
+        graph = Graph(nodes, self._rules.marks)
         ends = [each for each in texts if each[0].role == "summarizer"]
         if not ends and (ends := [each for each in texts if each[0].role == "proposer" and each[0].node]):
             self.findings.append(finding("no-summary", "There is no summary, so the last proposal gives the answer."))

@@ -3,21 +3,21 @@
 import json
 from pathlib import Path
 
-from thoughtdag.plans.execution.worker_results import Failed, Reply, read_reply
+from thoughtdag.plans.execution.worker_results import CONTRACT, TRY_LATER, Failed, Later, Reply, read_reply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Claim
 from thoughtdag.runtime.subprocesses import in_shell, run_command
 
-WORKER_SECONDS = 1800.0
-
 
 async def work_by_command(command: str, seconds: float, state_file: Path, plan: Plan, claim: Claim) -> Reply:
-    fed = json.dumps(claim).encode() + b"\n"
+    fed = json.dumps({**claim, "contract": CONTRACT}).encode() + b"\n"
     names = {"THOUGHTDAG_ATOM": claim["atom_id"], "THOUGHTDAG_STATE_FILE": str(state_file)}
     try:
         finished = await run_command(in_shell(command), stdin=fed, timeout=seconds, environment=names)
     except OSError as error:
         return Failed(f"the worker could not be started: {error.strerror}")
+    if finished.status == TRY_LATER and not finished.ended_for:
+        return Later(finished.last_words)
     if finished.status or finished.ended_for:
         return Failed(f"the worker {finished.describe(seconds)}")
     try:

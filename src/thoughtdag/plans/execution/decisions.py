@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import rules
-from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split
+from thoughtdag.plans.execution.worker_results import Failed, Later, Reply, Resolved, Split
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import dead_ends, each_ready, next_iteration, open_atoms
 
@@ -34,6 +34,8 @@ def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]
     """Apply a reply. Returns the plan and the effective reply: an invalid decomposition counts as a failure."""
     if isinstance(reply, Resolved):
         return rules.resolve(plan, id, reply.summary, reply.artifacts, at), reply
+    if isinstance(reply, Later):
+        return rules.release(plan, id), reply
     if isinstance(reply, Split):
         try:
             return rules.decompose(plan, id, reply.parts, reply.reason, at), reply
@@ -46,17 +48,19 @@ def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]
     return draft, reply
 
 
-def with_claims(plan: Plan, name: str, runner: str, busy: Collection[str], at: str) -> tuple[Plan, list[str]]:
-    """The plan with as many ready atoms claimed as its limits allow, and their ids."""
+def with_claims(
+    plan: Plan, name: str, runner: str, free: int, skipped: Collection[str], at: str
+) -> tuple[Plan, list[str]]:
+    """The plan with up to `free` ready atoms claimed, and their ids."""
     if asked_to_stop(plan):
         plan = stopped(plan, STOP_REQUESTED)
     if plan.control.status == "stopped":
         return plan, []
     claimed: list[str] = []
     for id in each_ready(plan):
-        if len(busy) + len(claimed) >= plan.limits.max_parallel_agents:
+        if len(claimed) >= free:
             break
-        if id not in busy and (iteration := next_iteration(plan, id)) <= plan.limits.max_iterations:
+        if id not in skipped and (iteration := next_iteration(plan, id)) <= plan.limits.max_iterations:
             plan = rules.claim(plan, id, name, at)
             plan.amend(id, runner=runner, iteration=iteration)
             plan.steer(iteration=max(iteration, plan.control.iteration))

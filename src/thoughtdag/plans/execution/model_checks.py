@@ -13,9 +13,9 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.encodings import read_text
 from thoughtdag.plans.base_case import Check
+from thoughtdag.plans.briefings import shrink
 from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.readiness import shrink
 from thoughtdag.plans.results import Checked
 from thoughtdag.threads import in_thread, together
 

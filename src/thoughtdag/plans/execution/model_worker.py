@@ -1,6 +1,7 @@
 """Use the model as an atom's worker: it answers in words, splits the atom, or says that it cannot be done."""
 
 import itertools
+import json
 
 from pydantic import BaseModel, Field
 
@@ -9,10 +10,10 @@ from thoughtdag.flows.operators import generate, given
 from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.latex_json import values_in
 from thoughtdag.plans.atoms import Part
+from thoughtdag.plans.briefings import Context
 from thoughtdag.plans.execution.model_calls import Asker
-from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split, read_reply
+from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.readiness import Context
 from thoughtdag.plans.results import Claim
 
 DEEPEST = 2
@@ -49,15 +50,19 @@ def _read(text: str) -> _Work:
 
 
 def _plain(text: str) -> str:
-    reply = read_reply(text)
-    if not isinstance(reply, Resolved) or not reply.summary:
+    """The model is not given the contract, so JSON of its own design may be the result that the task asks for."""
+    if not (text := text.strip()):
         raise ValueError("it gives no result")
-    return reply.summary
+    if text.startswith("{"):
+        json.JSONDecoder().raw_decode(text)  # raises ValueError for a reply that broke off
+    return text
 
 
 def _briefing(context: Context) -> str:
     sections = {
         "The plan's goal": [context["goal"]],
+        "Why it is wanted": [context["intent"]],
+        "The plan is done when": [context["definition_of_done"]],
         "This task is part of": context["part_of"],
         "Results so far": [f"{id}: {binding['summary']}" for id, binding in context["bindings"].items()],
         "What has failed before": context["failures"],

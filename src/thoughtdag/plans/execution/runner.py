@@ -6,20 +6,23 @@ The state file holds all progress, so others may edit it and claim from it meanw
 import asyncio
 import contextlib
 import functools
+import math
 import secrets
+import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.plans import readiness
+from thoughtdag.plans import briefings, readiness
 from thoughtdag.plans.atoms import Atom
 from thoughtdag.plans.execution import decisions
-from thoughtdag.plans.execution.command_worker import WORKER_SECONDS, work_by_command
+from thoughtdag.plans.execution.command_worker import work_by_command
 from thoughtdag.plans.execution.model_calls import Asker
-from thoughtdag.plans.execution.shell import why_not_runnable
+from thoughtdag.plans.execution.shell import WORKER_SECONDS, why_check_fails, why_not_runnable
 from thoughtdag.plans.execution.verification import base_case_of, verify
-from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved
+from thoughtdag.plans.execution.worker_results import Failed, Later, Reply, Resolved, Split
 from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.propagation import joined
 from thoughtdag.plans.results import Checked, Claim, Ending, Outcome
 from thoughtdag.plans.storage.state_file import StateFile, now
 from thoughtdag.runtime.settings import Settings
@@ -34,15 +37,23 @@ Worker = Callable[[Plan, Claim], Coroutine[Any, Any, Reply]]
 
 LOOK_EVERY = 0.25
 """Seconds between polls of the state file for others' changes."""
+FIRST_WAIT, LONGEST_WAIT = 1.0, 300.0
+"""Seconds before an atom whose worker said "try later" is started again."""
 _MOST_BAD_LOOKS = 40
 _running_here: set[str] = set()
 
 
 async def run_plan(
-    file: StateFile, command: str | None, report: Callable[[str], object] | None, options: "RunOptions"
+    file: StateFile,
+    command: str | None,
+    workers: int | None,
+    report: Callable[[str], object] | None,
+    options: "RunOptions",
 ) -> Outcome:
     settings, document = Settings(**options), file.document()
     base_case_of(document)  # a broken one should be found before the work, not after it
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}.")
     if command is not None and (why := "it is empty" if not command.strip() else await why_not_runnable(command)):
         raise InputError(f"The worker's command cannot be run: {why}.")
     async with Asker(file.real_path, document.plan.goal, settings) as asker:
@@ -53,7 +64,7 @@ async def run_plan(
             worker = functools.partial(work_by_model, asker)
         else:
             worker = functools.partial(work_by_command, command, settings.timeout or WORKER_SECONDS, file.real_path)
-        outcome = await _Run(file, worker, asker, settings, report or (lambda line: None)).run_to_end()
+        outcome = await _Run(file, worker, workers, asker, settings, report or (lambda line: None)).run_to_end()
         if asker.run:
             asker.run.outcome = outcome.ending
     return outcome
@@ -61,10 +72,18 @@ async def run_plan(
 
 class _Run:
     def __init__(
-        self, file: StateFile, worker: Worker, asker: Asker, settings: Settings, report: Callable[[str], object]
+        self,
+        file: StateFile,
+        worker: Worker,
+        workers: int | None,
+        asker: Asker,
+        settings: Settings,
+        report: Callable[[str], object],
     ) -> None:
         self._file, self._worker, self._asker, self._listener = file, worker, asker, settings.listener
-        self._report = report
+        self._report, self._workers, self._seconds = report, workers, settings.timeout or WORKER_SECONDS
+        self._not_before: dict[str, float] = {}
+        self._waited: dict[str, float] = {}
         self._name = f"run-{secrets.token_hex(4)}"
         self._working: dict[str, asyncio.Task[Reply]] = {}
         self._resolved: list[str] = []
@@ -106,21 +125,49 @@ class _Run:
             for id, reply in replies.items():
                 if decisions.holds(plan, id, self._name):  # else it was taken away, and the reply is stale
                     plan, counted[id] = decisions.with_reply(plan, id, reply, now())
+            resting = {id for id, moment in self._not_before.items() if moment > time.monotonic()}
+            resting |= {id for id, reply in counted.items() if isinstance(reply, Later)}
             needless[:] = [id for id in self._working if id not in ended and not self._wanted(plan, id)]
             busy = self._working.keys() - ended - set(needless)
             if not errors:
-                plan, claimed[:] = decisions.with_claims(plan, self._name, this_process(), busy, now())
+                free = (self._workers or plan.limits.max_parallel_agents) - len(busy)
+                plan, claimed[:] = decisions.with_claims(plan, self._name, this_process(), free, busy | resting, now())
             return plan
 
         old, plan = await self._update(step)
         await self._end_workers([*ended, *needless])
         for id in claimed:
-            claim: Claim = {"success": True, "atom_id": id, "context": readiness.context(plan, id)}
-            self._working[id] = asyncio.create_task(self._worker(plan, claim))
+            claim: Claim = {"success": True, "atom_id": id, "context": briefings.context(plan, id)}
+            self._working[id] = asyncio.create_task(self._work(plan, claim))
+            self._not_before.pop(id, None)
+        for id, reply in counted.items():
+            if isinstance(reply, Later):
+                self._put_off(id, reply.reason)
         self._report_changes(old, plan, counted, claimed)
         if errors:
             raise errors[0]
         return plan
+
+    async def _work(self, plan: Plan, claim: Claim) -> Reply:
+        """The worker's reply, held to the atom's check. A parent needs a worker only if its check fails."""
+        atom = plan.atoms[claim["atom_id"]]
+        if atom.check_command and atom.id in plan.shape.children:
+            if not (why := await why_check_fails(atom, self._seconds)):
+                result = joined(plan, atom.id)
+                return Resolved(result.summary, result.artifacts)
+            claim["context"]["failures"].append(f"Its parts are done, but {why}")
+        reply = await self._worker(plan, claim)
+        if atom.check_command and isinstance(reply, Resolved) and (why := await why_check_fails(atom, self._seconds)):
+            return Failed(why)
+        return reply
+
+    def _put_off(self, id: str, reason: str) -> None:
+        """Double the atom's wait each time. Once it has waited as long as a worker may work, this run leaves it."""
+        waited = self._waited.get(id, 0.0)
+        wait = min(FIRST_WAIT + waited, LONGEST_WAIT) if waited < self._seconds else math.inf
+        self._waited[id], self._not_before[id] = waited + wait, time.monotonic() + wait
+        when = f"by {wait:g} s" if math.isfinite(wait) else "to the next run"
+        self._report(f"Put off {id} {when}: {reason}".removesuffix(": "))
 
     async def _when_idle(self, plan: Plan) -> Outcome | None:
         """The run's outcome now that no worker is busy, or None if it goes on."""
@@ -137,6 +184,12 @@ class _Run:
                 self._report(f"Waiting for another run ({self._awaited}), which is working on {nearby[0].id}")
             await asyncio.sleep(LOOK_EVERY)  # it is on this machine, so it will finish them or be seen to die
             return None
+        if put_off := [id for id in readiness.ready(plan) if id in self._not_before]:
+            if any(math.isfinite(self._not_before[id]) for id in put_off):
+                await asyncio.sleep(LOOK_EVERY)
+                return None
+            reason = f"the workers of {', '.join(put_off)} keep asking to be tried later"
+            return self._outcome("paused", reason, "Run again when they can work.", plan)
         if readiness.ready(plan):
             reached = f"max_iterations ({plan.limits.max_iterations}) was reached"
             return await self._stop("paused", reached, "Raise max_iterations in the state file, and run again.")
@@ -213,7 +266,7 @@ class _Run:
             elif isinstance(reply, Failed):
                 self._failures.append((id, reply.reason))
                 self._report(f"Failed {id}: {shorten(reply.reason, 400)}")
-            else:
+            elif isinstance(reply, Split):
                 self._report(f"Split {id} into {', '.join(part.id for part in reply.parts)}")
         for turn in plan.trail[len(old.trail) :]:
             self._report(f"The group {turn.or_group} falls back to {turn.selected or 'nothing: no choice is left'}")

@@ -1,4 +1,4 @@
-"""A worker's reply (resolved, split or failed), and the parser for its output."""
+"""The contract with a worker, and the parser that holds its output to it."""
 
 import json
 import re
@@ -8,6 +8,21 @@ from typing import Any, TypeAlias
 from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.storage.unread_keys import meant_by
 
+TRY_LATER = 75
+"""The exit status that sysexits.h calls EX_TEMPFAIL."""
+CONTRACT = f"""Do the task in context.description, and no other.
+Then end your output with one JSON object that starts a line:
+- Done: {{"summary": "what later tasks must know, in a few sentences", "artifacts": ["each file that you made"]}}
+- Too large: {{"children": [{{"id": "a-new-id", "description": "...", "depends_on": ["a-sibling"]}}], "reason": "..."}}
+- Not done: {{"success": false, "reason": "what went wrong"}}
+If context.check is a command, it must succeed before the task counts as done.
+Exit with status 0. To be tried again later, as after a rate limit, exit with status {TRY_LATER}."""
+
+_KEYS = ("summary", "artifacts", "children", "reason", "success", "is_error", "error")
+_WRAPPERS = ("structured_output", "result", "response")
+"""The keys under which Claude Code and Gemini CLI put the agent's last message."""
+_OPENING = re.compile(r"""\A\{|^(?:\[\s*)?\{\s*["'}]""", re.MULTILINE)
+_MOST_OBJECTS = 100
 _BINARY = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ud800-\udfff]")
 
 
@@ -28,26 +43,63 @@ class Failed:
     reason: str
 
 
-Reply: TypeAlias = Resolved | Split | Failed
+@dataclass(frozen=True, slots=True)
+class Later:
+    reason: str
+
+
+Reply: TypeAlias = Resolved | Split | Failed | Later
 
 
 def read_reply(text: str) -> Reply:
-    """Plain text is a summary, and so is JSON with none of our keys. Raises ValueError for garbage."""
+    """The reply in the JSON object that ends the text. Text without one is a summary.
+
+    Raises ValueError for output that breaks the contract.
+    """
     text = _text(text, "it").strip()
-    if not text.startswith("{"):
-        return Resolved(text)
-    try:
-        reply, end = json.JSONDecoder().raw_decode(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it starts like JSON, but is not: {error}") from error
-    if text[end:] or reply.keys().isdisjoint(("summary", "artifacts", "children")):
-        return Resolved(text)
-    _require_spelling(reply, ("summary", "artifacts", "children", "reason"))
+    openings = [found.start() for found in _OPENING.finditer(text)][-_MOST_OBJECTS:]
+    end, followed = 0, []
+    for start in openings:
+        if start < end:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            if start == openings[-1]:
+                raise ValueError(f"it starts like JSON, but is not: {error}") from error
+            continue
+        if end == len(text) or text[end:].strip() == "```":
+            return _from_json(value)
+        followed.append(value)
+    if any(isinstance(each, dict) and not each.keys().isdisjoint((*_KEYS, *_WRAPPERS)) for each in followed):
+        raise ValueError("its JSON is followed by other text, and must come last")
+    return Resolved(text)
+
+
+def _from_json(reply: object) -> Reply:
+    if not isinstance(reply, dict):
+        raise ValueError("its JSON is a list, and must be one object")
+    if not _flag(reply, "success", True) or _flag(reply, "is_error", False) or reply.get("error"):
+        said = next(
+            (reply[key] for key in ("reason", "error", "errors", "summary", *_WRAPPERS, "subtype") if reply.get(key)),
+            "",
+        )
+        words = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+        return Failed(f"the worker says that it failed: {_text(words, 'its reason')}".removesuffix(": "))
+    _require_spelling(reply, _KEYS)
     if children := _list(reply, "children"):
         return Split(tuple(map(_part, children)), _field(reply, "reason") or _field(reply, "summary"))
-    if reply.get("summary") is None and not reply.get("artifacts"):
-        raise ValueError("its JSON gives no summary, artifacts or children")
-    return Resolved(_field(reply, "summary"), _texts(reply, "artifacts"))
+    if reply.get("summary") is not None or reply.get("artifacts"):
+        return Resolved(_field(reply, "summary"), _texts(reply, "artifacts"))
+    if wrapped := next((reply[key] for key in _WRAPPERS if reply.get(key)), None):
+        return read_reply(wrapped if isinstance(wrapped, str) else json.dumps(wrapped))
+    raise ValueError("its JSON gives no summary, artifacts or children")
+
+
+def _flag(holder: dict[str, Any], key: str, default: bool) -> bool:
+    if not isinstance(flag := holder.get(key, default), bool):
+        raise ValueError(f'its "{key}" is neither true nor false')
+    return flag
 
 
 def _part(child: object) -> Part:
@@ -61,7 +113,7 @@ def _part(child: object) -> Part:
 
 def _require_spelling(holder: dict[str, Any], known: tuple[str, ...]) -> None:
     for key, value in holder.items():
-        if value and key not in known and (meant := meant_by(key, known)) and not holder.get(meant):
+        if (value or value is False) and key not in known and (meant := meant_by(key, known)) and not holder.get(meant):
             raise ValueError(f'write its "{key}" as "{meant}"')
 
 

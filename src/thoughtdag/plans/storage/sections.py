@@ -1,5 +1,6 @@
 """Convert between a `Plan` and the sections of its state file."""
 
+import json
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
@@ -13,6 +14,7 @@ from thoughtdag.plans.atoms import (
     Limits,
     OrGroup,
     PlanStatus,
+    Purpose,
     TrailEntry,
 )
 from thoughtdag.plans.plan import Plan
@@ -23,7 +25,8 @@ VERSION_KEY, VERSION = "thoughtdag_plan", 1
 HISTORY = "atom_history"
 FOR_PLUGIN = "aot_loop"
 """The AoT Loop plugin offers every pending atom, and takes the last `status` line in one, however deep."""
-_WHEN_SET = ("or_group", "claimed_by", "claimed_at", "runner", "attempts", "last_failure", "iteration")
+_WHEN_SET = ("or_group", "claimed_by", "claimed_at", "runner", "attempts", "last_failure", "iteration", "check_command")
+_UNSAID = "See the goal"
 _ATOM_STATUSES: tuple[AtomStatus, ...] = get_args(AtomStatus)
 _PLAN_STATUSES: tuple[PlanStatus, ...] = get_args(PlanStatus)
 
@@ -60,6 +63,7 @@ def read_plan(root: PlanFields) -> tuple[Plan, list[tuple[str, int]]]:
             for entry in root.each("trail")
         ),
         tuple(map(_event, root.each(HISTORY))),
+        Purpose(*(_prose(objective, key) for key in ("background_intent", "deliverables", "definition_of_done"))),
     )
     return plan, places
 
@@ -82,8 +86,8 @@ def new_sections(goal: str, check: str | None, intent: str, deliverables: str, d
     objective = {
         "goal": goal,
         "base_case": {"type": "command", "value": check} if check else None,
-        "background_intent": intent or "See the goal",
-        "deliverables": deliverables or "See the goal",
+        "background_intent": intent or _UNSAID,
+        "deliverables": deliverables or _UNSAID,
         "definition_of_done": done or ("The base case passes" if check else "Every atom is resolved"),
         "constraints": asdict(Limits()),
     }
@@ -121,7 +125,16 @@ def _atom(entry: PlanFields) -> Atom:
         entry.text("last_failure"),
         entry.count("iteration"),
         FOR_PLUGIN in entry.nodes,
+        entry.text("check_command"),
     )
+
+
+def _prose(section: PlanFields, key: str) -> str:
+    """A value that is meant for a reader. People also write these as lists and mappings."""
+    node = section.nodes.get(key)
+    if node is None or node.is_null or node.value == _UNSAID:
+        return ""
+    return node.value if isinstance(node.value, str) else json.dumps(node.data(), ensure_ascii=False)
 
 
 def _event(entry: PlanFields) -> HistoryEntry:

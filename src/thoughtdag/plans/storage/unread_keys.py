@@ -19,7 +19,7 @@ _KNOWN = {
         "constraints": "max_iterations max_parallel_agents max_stall_count",
         "control": "status iteration stall_count prev_pending_count stop_requested stop_reason redirect_requested",
         "atoms": "id description status depends_on or_group claimed_by claimed_at runner attempts last_failure "
-        f"iteration decomposed_from {FOR_PLUGIN}",
+        f"iteration check_command decomposed_from {FOR_PLUGIN}",
         "decompositions": "parent children reason timestamp",
         "or_groups": "choices selected failed",
         "bindings": "summary artifacts",

@@ -3,12 +3,21 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 
+from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import AT_GATE, RunState
-from thoughtdag.processes.templates import fill
+from thoughtdag.processes.templates import fill, has_template
 from thoughtdag.strings import shorten
+
+
+def checked_name(name: str, what: str = "--by") -> str:
+    if not name.strip():
+        raise InputError(f"{what} is empty. Give the name of whoever is answering.")
+    if has_template(name):
+        raise Refused(f"{name} is a template, and not a person. Give the name that it stands for.")
+    return name.strip()
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:

@@ -1,22 +1,26 @@
-"""Files attached to an answer. A run records each one's path, size and SHA-256."""
+"""Files attached to an answer. A run keeps a copy of each, and records its path, size and SHA-256."""
 
 import hashlib
+import os
+import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from thoughtdag.errors import InputError, Refused
+from thoughtdag.errors import InputError, Refused, StoreError
 from thoughtdag.graph import Json
+from thoughtdag.runtime.storage.store import is_shared
 
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
-    """A file that someone gave as part of an answer. The run records where it is, and does not copy it.
+    """A file that someone gave as part of an answer. The run keeps a copy of it beside the store.
 
     Attributes:
         node: The id of the node that was answered.
         field: The field of the answer.
-        path: The file's absolute path.
+        path: The copy's absolute path.
         bytes: Its size.
         sha256: Its hash when it was recorded.
 
@@ -49,13 +53,38 @@ class Attachment:
         raise Refused(f"{self.name} has changed since it was recorded, so it is not the evidence.")
 
 
-def fingerprint(file: str) -> Json:
+def uploads_of(store: str) -> Path:
+    """The folder in which a store's files are kept."""
+    return Path(".thoughtdag/uploads" if is_shared(store) else f"{store}-uploads").expanduser().resolve()
+
+
+def kept_copy(file: str, store: str) -> Json:
+    """Copy a file to where the store keeps it, so that later steps read what was approved. Gives its record."""
+    uploads = uploads_of(store)
     try:
-        return _measured(Path(file).expanduser().resolve())
+        source = Path(file).expanduser().resolve()
+        if not source.is_file():
+            raise FileNotFoundError
+        original = source.open("rb")
     except (FileNotFoundError, ValueError, RuntimeError):
         raise InputError(f"There is no file {file} to record as evidence.") from None
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    try:
+        with original:
+            uploads.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=uploads) as folder:
+                with (draft := Path(folder, source.name)).open("wb") as written:
+                    shutil.copyfileobj(original, written)
+                    written.flush()
+                    os.fsync(written.fileno())
+                # The copy is measured, and not the original, which may change meanwhile.
+                measured = _measured(draft)
+                (copy := uploads / measured["sha256"] / source.name).parent.mkdir(exist_ok=True)
+                draft.replace(copy)
+    except OSError as error:
+        raise StoreError(f"A copy of {source.name} cannot be kept: {error.strerror}. Nothing was recorded.") from error
+    return measured | {"path": str(copy)}
 
 
 def _measured(path: Path) -> Json:

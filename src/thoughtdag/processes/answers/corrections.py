@@ -9,7 +9,7 @@ from thoughtdag.errors import LeaseError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.processes import event_log
 from thoughtdag.processes.answers.approvers import is_among
-from thoughtdag.processes.document.references import reads_at
+from thoughtdag.processes.document.references import reads_at, resting_on
 from thoughtdag.processes.elements import CommandStep, Condition, Decision, ToolStep
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.execution.conditions import judge
@@ -41,7 +41,7 @@ def failed_after(state: RunState, id: str) -> list[str]:
 def settled_by(state: RunState, id: str) -> list[str]:
     """The later nodes at which people have acted on this answer, so that no correction is possible."""
     failed = _is_repair(state, id)
-    nodes = {each: state.nodes[each] for each in state.process.after(id)}
+    nodes = {each: state.nodes[each] for each in resting_on(state.process, id)}
     return [
         each
         for each, node in nodes.items()
@@ -65,7 +65,7 @@ def correct(store: Store, run: str, event: Event, turn: int, redo: bool) -> Even
             state.apply(event_log.read_event(store.write(run, [entry], Usage(), lease).values[entry.key]))
 
         # Those who answer take no lease. Withdrawing competes with them for the same entry.
-        for each in state.process.after(id):
+        for each in resting_on(state.process, id):
             if state.nodes[each].stage in OPEN:
                 write(Event("withdrawn", event.at, each))
         details = {"was": answer.details["output"]} | _consequences(state, id, event.details["output"], redo)
@@ -89,7 +89,7 @@ def _consequences(state: RunState, id: str, output: Json, redo: bool) -> dict[st
     kept: list[str] = []
     reset: list[str] = []
     rerouted = set(process.after(id) if isinstance(process.nodes[id].work, Decision) else ())
-    for each in process.after(id):
+    for each in resting_on(process, id):
         element, node = process.nodes[each], state.nodes[each]
         has_worked = node.stage == "done" or node.kept is not None
         if not (has_worked or node.attempt or node.stage != "pending"):

@@ -13,8 +13,8 @@ from urllib.parse import urlencode, urlsplit
 from thoughtdag.errors import InputError, Refused, needing_extra
 from thoughtdag.graph import codec
 from thoughtdag.graph.values import digest
+from thoughtdag.processes.answers.approvers import checked_name
 from thoughtdag.processes.answers.requests import Request
-from thoughtdag.processes.answers.submission import checked_name
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.queries import Clock
 from thoughtdag.runtime.storage.store import Entry, Store, StoreChoice, open_store
@@ -104,6 +104,9 @@ class Links:
         until = max(now + seconds(LIFETIME), request.deadline or 0)
         page = f"task?{urlencode({'run': request.run, 'node': request.node})}"
         return {name: f"{self.address}/inbox/{self.token(name, until)}/{page}" for name in request.who}
+
+    def for_people(self, people: list[str], now: float) -> dict[str, str]:
+        return {name: f"{self.address}/inbox/{self.token(name, now + seconds(LIFETIME))}" for name in people}
 
     def holder(self, token: str, now: float) -> str:
         """The name of the link's owner. Raises Refused if it is invalid, expired or revoked."""

@@ -6,20 +6,22 @@ import uuid
 from collections.abc import Iterator
 
 from thoughtdag.errors import InputError, Refused
+from thoughtdag.events import Listener
 from thoughtdag.graph import Json
 from thoughtdag.processes import event_log
-from thoughtdag.processes.answers.approvers import is_among, may_answer
+from thoughtdag.processes.answers.approvers import checked_name, is_among, may_answer
 from thoughtdag.processes.answers.corrections import correct, may_correct
 from thoughtdag.processes.answers.requests import send_back_choices
 from thoughtdag.processes.answers.validation import checked_output
 from thoughtdag.processes.event_log import Event
+from thoughtdag.processes.execution.endings import tell_of_ending
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import Clock, Status, status_of
 from thoughtdag.processes.state import AT_GATE, RunState, load_state
-from thoughtdag.processes.templates import has_template
 from thoughtdag.runtime.storage.store import Store, StoreChoice, open_store
 from thoughtdag.runtime.usage import Usage
 from thoughtdag.strings import iso_time, suggestion
+from thoughtdag.threads import run_sync
 
 
 def approve(
@@ -140,7 +142,7 @@ def complete(
         if not element.needs_person:
             raise Refused(f"{step} is not for a person to complete: the run does it.")
         if node.answer and may_correct(state, step, by) and turn in (None, node.answered_at_turn):
-            output = checked_output(element, output)
+            output = checked_output(element, output, opened.location)
             if as_written([output]) == as_written([node.answer.details["output"]]):
                 raise not_waiting(state, step)
             event = Event("corrected", now, step, by, {"output": output})
@@ -148,7 +150,7 @@ def complete(
         _check_open(state, step, ("asked",), turn, now)
         if not is_among(by, node.owners):
             raise Refused(f"{by} may not answer {step}. It is for {', '.join(node.owners)}.")
-        output = checked_output(element, output)
+        output = checked_output(element, output, opened.location)
         return _answer(opened, state, step, Event("answered", now, step, by, {"output": output}))
 
 
@@ -182,15 +184,8 @@ def cancel(
         if state.status != "cancelled":
             raise Refused(f"Run {run} is already {state.status}, so it cannot be cancelled.")
         opened.set_status(run, "cancelled")
+        run_sync(tell_of_ending(opened, state, clock(), Listener().notice))
         return status_of(state, clock())
-
-
-def checked_name(name: str, what: str = "--by") -> str:
-    if not name.strip():
-        raise InputError(f"{what} is empty. Give the name of whoever is answering.")
-    if has_template(name):
-        raise Refused(f"{name} is a template, and not a person. Give the name that it stands for.")
-    return name.strip()
 
 
 def _approver(state: RunState, gate: str, by: str, turn: int | None, now: float) -> str:

@@ -4,15 +4,15 @@ import json
 
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
-from thoughtdag.processes.answers.attachments import fingerprint
+from thoughtdag.processes.answers.attachments import kept_copy
 from thoughtdag.processes.elements import Decision, Element
 from thoughtdag.processes.execution.preflight import check_depth
 from thoughtdag.processes.numbers import as_written, plain
 from thoughtdag.processes.schemas import Mismatch, Schema
 
 
-def checked_output(element: Element, given: object) -> Json:
-    """The output as it is recorded: an option's name, or a value of its type with each file's fingerprint."""
+def checked_output(element: Element, given: object, store: str) -> Json:
+    """The output as it is recorded: an option's name, or a value of its type with a copy of each file."""
     check_depth(given, "The answer")
     output, schema = plain(given), element.schema
     if isinstance(element.work, Decision):
@@ -25,7 +25,7 @@ def checked_output(element: Element, given: object) -> Json:
     if isinstance(output, dict) and not element.output:  # evidence without types takes more than it requires
         extra = {name: output.pop(name) for name in list(output) if name not in schema.fields}
     output = _checked(element.id, schema, {} if output is None else output)
-    return output | extra | {name: fingerprint(output[name]) for name in schema.files if output[name]}
+    return output | extra | {name: kept_copy(output[name], store) for name in schema.files if output[name]}
 
 
 def _option(id: str, decision: Decision, output: Json) -> str:

@@ -180,7 +180,7 @@ def _derived(blocks: Iterable[_Block], name: str, front_matter: Json, heading: s
         check_known(each.applies_to, declared, place)
     spread = tuple(replace(each, applies_to=derivation.within(each.applies_to)) for each, _ in guidance if each.text)
     title = str(front_matter.get("title") or heading or Path(name).name)
-    return _checked(Process(title, *derivation.graph(), spread, front_matter), declared, name)
+    return _checked(Process(title, *derivation.graph(), spread, front_matter, derivation.governed()), declared, name)
 
 
 def _checked(process: Process, declared: dict[str, Declaration], name: str) -> Process:

@@ -90,6 +90,15 @@ class Derivation:
         edges.sort(key=lambda edge: (self._position[edge.source], self._position[edge.target]))
         return {id: each.element for id, each in self._declared.items() if id not in replaced}, tuple(edges)
 
+    def governed(self) -> dict[str, tuple[str, ...]]:
+        """Each rule's targets. One that names none governs the whole process, unless it is in a branch."""
+        rules = {id: each for id, each in self._declared.items() if each.element.type == "policy_rule"}
+        return {
+            id: tuple(self._chain(target)[-1] if target not in self._anchors else target for target in each.targets)
+            for id, each in rules.items()
+            if each.targets or self._seats[id].owner is None
+        }
+
     def within(self, ids: Iterable[str]) -> tuple[str, ...]:
         """These elements, and their members at any depth."""
         found = list(ids)

@@ -8,7 +8,7 @@ from thoughtdag.processes.document.graph_builder import check_known
 from thoughtdag.processes.elements import Approval, Element
 from thoughtdag.processes.execution.conditions import tests_of
 from thoughtdag.processes.expressions import ExpressionError, Reads, reads_of
-from thoughtdag.processes.templates import reads_in
+from thoughtdag.processes.templates import reads_in, steps_shown
 
 
 def check_references(process: Process, declared: dict[str, Declaration]) -> None:
@@ -19,6 +19,8 @@ def check_references(process: Process, declared: dict[str, Declaration]) -> None
         check_known(sorted(reads_by(element.work).steps | shown), declared, form.place)
         if later := [step for step in sorted(shown) if not ancestry.leads(step, id)]:
             raise form.place.error(f"{id} uses steps.{later[0]}, which does not come before it.")
+        if element.texts:
+            _check_page(ancestry, element, declared)
         if element.approval:
             _check_revision(ancestry, id, element.approval, declared)
 
@@ -39,6 +41,32 @@ class _Ancestry:
             seen |= parents
             pending += parents
         return False
+
+
+def _check_page(ancestry: _Ancestry, element: Element, declared: dict[str, Declaration]) -> None:
+    """A page must not show a value that can change while it is open, or after it is answered."""
+    process, id, place = ancestry.process, element.id, declared[element.id].form.place
+    for step in sorted(steps_shown(element.prose) & process.nodes.keys()):
+        if not ancestry.leads(step, id):
+            raise place.error(f"the text above {id} uses steps.{step}, which does not come before it.")
+    # These are on every page. On that of the step itself, or of an earlier one, they have no value yet.
+    shared = [("the document's title", process.title), *(("an instruction", each) for each in process.guidance_for(id))]
+    for what, text in shared:
+        for step in sorted((steps_shown(text) & process.nodes.keys()) - {id}):
+            if not (ancestry.leads(step, id) or ancestry.leads(id, step)):
+                raise place.error(f"{what} uses steps.{step}, which does not come before {id}, whose page shows it.")
+
+
+def resting_on(process: Process, id: str) -> list[str]:
+    """The nodes that follow this one, and those in other lanes that read it or show it, in order."""
+    found, earlier = set(process.after(id)), {id, *process.before(id)}
+    for other, element in process.nodes.items():
+        if other in found or other in earlier:
+            continue
+        page = (process.title, element.prose, *process.guidance_for(other)) if element.texts else ()
+        if id in reads_at(process, element).steps or any(id in steps_shown(text) for text in page):
+            found |= {other, *process.after(other)}
+    return [each for each in process.order if each in found]
 
 
 def _check_revision(ancestry: _Ancestry, id: str, gate: Approval, declared: dict[str, Declaration]) -> None:

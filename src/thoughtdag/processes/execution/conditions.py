@@ -1,11 +1,15 @@
 """Evaluate conditions and policy rules, for both real runs and dry runs."""
 
+import re
 from collections.abc import Mapping
 
 from thoughtdag.graph import Json
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.elements import Condition, Element, Rule, negation
-from thoughtdag.processes.expressions import ExpressionError, holds
+from thoughtdag.processes.expressions import ExpressionError, holds, reads_of
+from thoughtdag.processes.state import RunState
+
+_IS_AMONG_STEPS = re.compile(r"""(["'])([^"']+)\1\s+in\s+steps\b""")
 
 
 def tests_of(process: Process, element: Element) -> list[str]:
@@ -28,3 +32,25 @@ def judge(process: Process, element: Element, names: Mapping[str, Json]) -> tupl
         case Condition(str(test)) if not true:
             return False, [negation(test)]
     return bool(true), true
+
+
+def check_rules(state: RunState, id: str) -> None:
+    """Raise ExpressionError unless the rules that govern this node hold now."""
+    process = state.process
+    for rule, targets in process.governed.items():
+        if id in targets or (not targets and rule != id and _can_be_evaluated(state, process.nodes[rule])):
+            judge(process, process.nodes[rule], state.names())
+
+
+def _can_be_evaluated(state: RunState, rule: Element) -> bool:
+    """Whether every step that the rule names has ended, and every value that it reads is there."""
+    (test,) = tests_of(state.process, rule)
+    reads = reads_of(test)
+    steps = reads.steps | {name for _, name in _IS_AMONG_STEPS.findall(test)}
+    if ("steps" in reads.names and not steps) or not all(s in state.nodes and state.nodes[s].settled for s in steps):
+        return False
+    try:
+        holds(test, state.names())
+    except ExpressionError:  # The rule's own node reports that.
+        return False
+    return True

@@ -83,6 +83,8 @@ class _Walk:
         self._errors: dict[str, str] = {}
         self._taken: dict[str, list[str]] = {}
         """The conditions that hold, at each fork that the variables settle."""
+        rules = (process.nodes[id] for id, targets in process.governed.items() if not targets)
+        self._whole_process_rules = [rule for rule in rules if names_read(process, rule) <= variables.keys()]
 
     def preview(self) -> Preview:
         for id in self._process.order:
@@ -104,6 +106,8 @@ class _Walk:
                 raise undefined_name(undefined[0])
             if isinstance(element.work, Condition | Rule) and "steps" not in names:
                 self._taken[element.id] = judge(self._process, element, self._variables)[1]
+            for rule in () if isinstance(element.work, Rule) else self._whole_process_rules:
+                judge(self._process, rule, self._variables)
         except ExpressionError as error:
             self._errors[element.id] = sentence(str(error))
             self._fates[element.id] = "fails" if sure else "maybe"

@@ -13,6 +13,7 @@ from thoughtdag.graph import Json
 from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.event_log import Event
+from thoughtdag.processes.execution.endings import tell_of_ending
 from thoughtdag.processes.execution.executor import LOOK_EVERY, Executor
 from thoughtdag.processes.execution.options import ProcessOptions, StartOptions, settings_of
 from thoughtdag.processes.execution.preflight import check_tools, checked_variables
@@ -48,9 +49,10 @@ def run(
         document: A document's path, or a compiled process.
         variables: The values for its expressions and templates.
         wait: Block through every wait, until the run ends or fails.
-        options: The options of a run, and four more. `run_id` names the run; if that exists, it is resumed. `tools`
-            is a Python file, which the run remembers, or functions by name, which each later call needs again.
-            `notify` is a command that is run whenever somebody has to act. `clock` replaces `time.time`.
+        options: The options of a run, and four more. `run_id` names the run; if that exists with this document and
+            these variables, it is resumed. `tools` is a Python file, which the run remembers, or functions by name,
+            which each later call needs again. `notify` is a command that is run whenever somebody has to act, and when
+            the run ends. `clock` replaces `time.time`.
 
     Returns:
         The run's status.
@@ -227,6 +229,8 @@ async def _advance_once(
             await Executor(run, state, transitions, clock).run_to_end()
         status = replace(status_of(state, clock()), usage=run.usage)
         run.outcome = status.status
+        if status.status != "cancelled":  # Whoever cancels a run tells of it.
+            await tell_of_ending(run.journal.store, state, clock(), settings.listener.notice)
     if transitions.paused and status.status == "waiting":
         pause = Paused(f"{transitions.paused} Go on with `thoughtdag process resume {id}`.")
         pause.details |= {name: value for name, value in status.to_json().items() if name != "error"}

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from thoughtdag.errors import InputError
+from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.models import model_name, open_model
 from thoughtdag.processes import event_log
@@ -61,9 +61,9 @@ def begin(
     settings, given, id = settings_of(options), checked_variables(variables), options.get("run_id")
     if store_location(settings.store) == IN_MEMORY:
         raise InputError("A process outlives its runner, so its store cannot be in memory. Give the path of a file.")
-    if id is not None and _exists(id, given, settings):
-        return id, None
     process = document if isinstance(document, Process) else compiler.compile(document)
+    if id is not None and _exists(id, process, given, settings):
+        return id, None
     check_runnable(process)
     check_tools(process, tools := Toolbox(options.get("tools")))
     model = open_model(settings.model, settings.listener).name if process.asks_model else ""
@@ -82,16 +82,29 @@ def begin(
     return id, tools
 
 
-def _exists(id: str, variables: dict[str, Json], settings: Settings) -> bool:
+def _exists(id: str, process: Process, variables: dict[str, Json], settings: Settings) -> bool:
     if not id.strip() or not id.isprintable():
         raise InputError("--run-id must be one line of text, and not empty.")
     with contextlib.closing(open_store(settings.store, create=False)) as store:
         if any(info.run == id and info.kind != event_log.KIND for info in store.runs(id)):
             raise InputError(f"Run {id} exists, and is not a process. Choose another --run-id.")
         state = find_state(store, id)
-    if state and (changed := [name for name, value in variables.items() if state.variables.get(name) != value]):
-        settings.listener.notice(f"Run {id} exists and keeps its variables, so {', '.join(changed)} is ignored.")
-    return state is not None
+    if state is None:
+        return False
+    advice = f"Choose another --run-id, or go on with this one by `thoughtdag process resume {id}`."
+    if changed := [name for name, value in variables.items() if (name, value) not in state.variables.items()]:
+        raise Refused(f"Run {id} exists, and has another value of {', '.join(changed)}. {advice}")
+    if _essence(process, state.start.version) != _essence(state.process, state.start.version):
+        raise Refused(f"Run {id} exists, and began with another document. {advice}")
+    return True
+
+
+def _essence(process: Process, version: int) -> object:
+    """What makes two documents the same, as far as a log of this version has recorded it."""
+    if version == 1:
+        return process.to_json(), [element.work for element in process.nodes.values()]
+    elements = [replace(element, line=0) for element in process.nodes.values()]
+    return elements, process.edges, process.guidance, process.front_matter, process.governed if version > 2 else None
 
 
 def _arguments(command: str | Sequence[str] | None) -> tuple[str, ...]:

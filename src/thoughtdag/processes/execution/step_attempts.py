@@ -11,7 +11,7 @@ from pathlib import Path
 from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes.answers.inbox_links import Links
-from thoughtdag.processes.answers.requests import Request
+from thoughtdag.processes.answers.requests import Request, files_in
 from thoughtdag.processes.document.references import reads_at
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import CommandStep, Decision, Element, ModelStep, ToolStep
@@ -65,10 +65,7 @@ class Worker:
         message = {"event": event, "gate": request.node, "links": links} | request.to_json()
         facts = {name: message[name] or "" for name in ("event", "run", "gate", "kind", "deadline")}
         facts |= {"approvers": ",".join(request.who), "link": next(iter(links.values())) if len(links) == 1 else ""}
-        try:
-            _check(await self._command(self._state.start.notify, facts, _NOTIFY_SECONDS, message))
-        except TimeoutError:
-            raise StepError(f"it did not end within {_NOTIFY_SECONDS:g} s") from None
+        await send_notice(self._state, facts, message)
 
     def _links(self, request: Request, now: float) -> dict[str, str]:
         with contextlib.suppress(InputError):  # without the extra there is no inbox to link to
@@ -78,10 +75,11 @@ class Worker:
     async def _perform(self, element: Element, limit: float | None) -> Json:
         state, id, schema = self._state, element.id, element.output
         names, offered = state.names(id), state.offered(id)
+        await in_thread(lambda: self._check_files(element))
         facts = {"run": state.run, "step": id} | {name: offered[name] for name in offered if name != "previous"}
         match element.work:
             case CommandStep(arguments):
-                finished = await self._command([fill_text(each, names) for each in arguments], facts, limit)
+                finished = await command_of(self._state, [fill_text(each, names) for each in arguments], facts, limit)
                 printed = _check(finished).removesuffix("\n").removesuffix("\r")
                 return schema.checked(schema.from_text(printed)) if schema else json_or_text(printed)
             case ToolStep(name, inputs):
@@ -100,6 +98,14 @@ class Worker:
                     return await ask(self._run, id, state.nodes[id], work, text, context, schema)
         raise AssertionError(f"{id} has nothing to attempt")
 
+    def _check_files(self, element: Element) -> None:
+        """A step never reads a file that is not as it was recorded."""
+        state = self._state
+        for step in reads_at(state.process, element).steps & state.outputs.keys():
+            for file in files_in(state, step, state.outputs[step]):
+                if Path(file.path).exists():  # The step may need only its name, or may run on another machine.
+                    file.open().close()
+
     @functools.cached_property
     def _structured(self) -> set[str]:
         """The steps of whose output the document takes a field, so that a model's reply there must be JSON."""
@@ -111,7 +117,7 @@ class Worker:
             async with asyncio.timeout(limit):
                 return await call_tool(self._tools.find(name), inputs, offered)
         order = {"file": self._tools.file, "name": name, "inputs": inputs, "offered": offered, "seconds": limit}
-        finished = await self._command(_TOOL_HOST, {}, limit + _STARTUP_SECONDS, packed(order))
+        finished = await command_of(self._state, _TOOL_HOST, {}, limit + _STARTUP_SECONDS, packed(order))
         if finished.status == TIMED_OUT:
             raise TimeoutError
         reply = json_or_text(_check(finished))
@@ -119,23 +125,22 @@ class Worker:
             raise StepError("the tool ended its process without returning")
         return with_spellings(*reply)
 
-    async def _command(
-        self, arguments: Sequence[str], facts: Mapping[str, Json], limit: float | None, fed: Json = None
-    ) -> Finished:
-        environment = {
-            f"THOUGHTDAG_{name.upper()}": as_written(value).replace("\0", "") for name, value in facts.items()
-        }
-        stdin = b"" if fed is None else f"{dumps(fed)}\n".encode()
-        try:
-            finished = await run_command(
-                arguments, stdin=stdin, timeout=limit, folder=Path(self._state.start.folder), environment=environment
-            )
-        except (OSError, ValueError) as error:
-            culprit = getattr(error, "filename", None) or arguments[0]
-            raise StepError(f"cannot start {shorten(culprit)}: {getattr(error, 'strerror', error)}") from error
-        if finished.ended_for == "timeout":
-            raise TimeoutError
-        return finished
+
+async def command_of(
+    state: RunState, arguments: Sequence[str], facts: Mapping[str, Json], limit: float | None, fed: Json = None
+) -> Finished:
+    environment = {f"THOUGHTDAG_{name.upper()}": as_written(value).replace("\0", "") for name, value in facts.items()}
+    stdin = b"" if fed is None else f"{dumps(fed)}\n".encode()
+    try:
+        finished = await run_command(
+            arguments, stdin=stdin, timeout=limit, folder=Path(state.start.folder), environment=environment
+        )
+    except (OSError, ValueError) as error:
+        culprit = getattr(error, "filename", None) or arguments[0]
+        raise StepError(f"cannot start {shorten(culprit)}: {getattr(error, 'strerror', error)}") from error
+    if finished.ended_for == "timeout":
+        raise TimeoutError
+    return finished
 
 
 def _check(finished: Finished) -> str:
@@ -143,3 +148,11 @@ def _check(finished: Finished) -> str:
     if finished.ended_for or finished.status:
         raise StepError(f"the command {finished.describe()}")
     return finished.stdout.decode(errors="replace")
+
+
+async def send_notice(state: RunState, facts: Mapping[str, Json], message: Json) -> None:
+    """Run the `notify` command. Raises StepError."""
+    try:
+        _check(await command_of(state, state.start.notify, facts, _NOTIFY_SECONDS, message))
+    except TimeoutError:
+        raise StepError(f"it did not end within {_NOTIFY_SECONDS:g} s") from None

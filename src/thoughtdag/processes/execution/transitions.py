@@ -8,10 +8,11 @@ from thoughtdag.graph import Json
 from thoughtdag.processes import event_log
 from thoughtdag.processes.answers.approvers import named_by
 from thoughtdag.processes.answers.requests import request_of
+from thoughtdag.processes.document.references import resting_on
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.elements import Approval, Condition, Decision, Element, NoWork, Rule
 from thoughtdag.processes.event_log import Event
-from thoughtdag.processes.execution.conditions import judge
+from thoughtdag.processes.execution.conditions import check_rules, judge
 from thoughtdag.processes.execution.step_attempts import StepError, Worker, most_at_once
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.queries import Clock
@@ -45,6 +46,8 @@ class Transitions:
                 return self.record(element.id, "skipped")
             case "pending" if node.kept:
                 return self._finish(element, node.kept["output"], as_before=True)
+            case "pending" | "retried" | "approved" | "error" if breach := self._breach(element):
+                return self.record(element.id, "failed", error=breach)
             case "pending" | "retried" if element.approval and not node.approved:
                 return self._open(element.id, element.approval, "opened")
             case "opened" | "escalated":
@@ -56,6 +59,15 @@ class Transitions:
             case "answered" | "corrected":
                 return self._finish(element, last.details["output"])
         return self._begin(element, last)
+
+    def _breach(self, element: Element) -> str:
+        """Why a rule forbids the node to start, if one does. A rule's own node speaks for itself."""
+        try:
+            if not isinstance(element.work, Rule):
+                check_rules(self._state, element.id)
+        except ExpressionError as error:
+            return sentence(str(error))
+        return ""
 
     async def record(self, id: str, event: str, **details: Json) -> None:
         await self.write(self._state.next_key(id), Event(event, self._clock(), id, None, details))
@@ -87,7 +99,7 @@ class Transitions:
         if state.end or state.failures or not (gates := state.sending_back()):
             return False
         target, comment = (state.nodes[gates[0]].last.details[name] for name in ("to", "comment"))
-        later = [id for id in state.process.after(target) if id != gates[0]]
+        later = [id for id in resting_on(state.process, target) if id != gates[0]]
         for id in later:
             if state.nodes[id].stage in OPEN:
                 await self.record(id, "withdrawn")
@@ -133,7 +145,7 @@ class Transitions:
     async def _begin(self, element: Element, last: Event) -> None:
         state, id = self._state, element.id
         if isinstance(element.work, NoWork):
-            await self._finish(element, {"by": last.by, "comment": last.details["comment"]} if last.by else None)
+            await self._finish(element, _approval_in(state, id))
         elif isinstance(element.work, Condition | Rule):
             try:
                 value, taken = judge(state.process, element, state.names())
@@ -182,3 +194,11 @@ class Transitions:
 
     def _deadline(self, timeout: str | None) -> float | None:
         return self._clock() + seconds(timeout) if timeout else None
+
+
+def _approval_in(state: RunState, id: str) -> Json:
+    """A gate's output. Its approval need not be its last event, since a rule may have held it up."""
+    if not state.nodes[id].approved:
+        return None
+    event = next(each for each in reversed(state.history) if each.node == id and each.event == "approved")
+    return {"by": event.by, "comment": event.details["comment"]}

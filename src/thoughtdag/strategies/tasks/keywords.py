@@ -5,9 +5,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, create_model
 
 from thoughtdag.errors import InputError
 from thoughtdag.flows.operators import generate, refine, split
@@ -19,11 +19,13 @@ from thoughtdag.strategies.tasks.base import THINK, BenchmarkTask, last_json
 
 Counts = dict[str, int]
 _REPLY = dict[str, NonNegativeInt]
-_MENTIONS = ReplyType[list[str]](list[str], None)
+_MENTIONS = last_json(dict[str, list[str]] | list[str])
 
 
 def list_mentions(text: str) -> str:
-    return f"List every mention of a country in this text, in order and with repeats, as JSON.\n\n{text.strip()}"
+    # A reply on one line takes half the tokens of one that is laid out.
+    task = 'List every mention of a country, in order and with repeats, on one line: {"countries": ["...", "..."]}'
+    return f"{task}\n\nText: {text.strip()}"
 
 
 def list_with_reasons(text: str) -> str:
@@ -38,13 +40,14 @@ def asking(render: Callable[..., str], text: str, *, is_bound: bool = True) -> P
     """A prompt whose list of mentions is read as counts. A name that is not in the text is dropped."""
 
     def read(reply: str) -> Counts:
-        names = [name.strip() for name in _MENTIONS.read(reply)]
+        listed = _MENTIONS(reply)
+        names = [name.strip() for name in (itertools.chain(*listed.values()) if isinstance(listed, dict) else listed)]
         present = occurrences(tally(dict.fromkeys(names, 1)), text)
         return added([{name: 1} for name in names if _plain(name) in present])
 
     # The bound stops a small model from running on. The schema is not in the prompt, which it would double.
     most = 4 + max(sum(word[0].isupper() for word in re.findall(r"\w+", text)), len(text) // 25)
-    bounded = Annotated[list[str], Field(max_length=most)]
+    bounded = create_model("Mentions", countries=(list[str], Field(max_length=most)))
     schema = ReplyType[Any](bounded, None).schema if is_bound else None
     return prompt(Counts, parse=read, schema=schema)(render)
 

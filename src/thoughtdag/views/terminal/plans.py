@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from thoughtdag.plans import Checked, Plan, readiness
+from thoughtdag.plans import Checked, Plan, briefings, readiness
 from thoughtdag.plans.readiness import State
 from thoughtdag.plans.structure import AnyOf
 from thoughtdag.strings import shorten
@@ -88,13 +88,15 @@ class PlanView:
             lines.append(inert(shorten(reason, 200), "red"))
         elif atom.attempts and state != "resolved":
             lines.append(inert(f"attempt {atom.attempts} failed: {shorten(atom.last_failure, 200)}", "red"))
+        if atom.check_command and state != "resolved":
+            lines.append(inert(f"check: {shorten(atom.check_command, 200)}", "dim"))
         return lines if state == "resolved" else [*lines, *self._record(id, state)]
 
     def _record(self, id: str, state: State) -> Iterator[Text]:
         """The latest note, and the latest result that was undone."""
-        for note in readiness.notes(self._plan, id)[-1:]:
+        for note in briefings.notes(self._plan, id)[-1:]:
             yield inert(f"note: {shorten(note, 200)}", "dim")
-        for result in readiness.earlier(self._plan, id)[-1:]:
+        for result in briefings.earlier(self._plan, id)[-1:]:
             if result["summary"] or result["artifacts"]:
                 yield inert(f"earlier: {_result(result['summary'], result['artifacts'])}", "dim")
             if state in readiness.OPEN:
