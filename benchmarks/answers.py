@@ -20,7 +20,7 @@ from pathlib import Path
 
 from math_verify import StringExtractionConfig, parse, verify
 
-from thoughtdag.graders import compare_answers, grade
+from thoughtdag.analysis.graders import compare_answers, grade
 
 LEAST_SPEEDUP, LEAST_PYTHON_AGREEMENT, MOST_OF_ITS_FAULTS = 5, 0.99, 0.25
 VERDICTS = {True: "equal", False: "unequal", None: "undecided"}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from thoughtdag.auditing.stats.intervals import SHARE, Mean
+from thoughtdag.analysis.stats.intervals import SHARE, Mean
 
 TRIALS, SIZES, LEAST = 2000, (10, 30, 300), 0.935
 RANDOM = np.random.default_rng(0)

@@ -20,13 +20,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from thoughtdag.thinking.fitted.arrays import Array
-from thoughtdag.thinking.fitted.coefficients import SHIPPED, Coefficients, read_coefficients, write_coefficients
-from thoughtdag.thinking.fitted.features import features_of, phrases_of
-from thoughtdag.thinking.fitted.kind_model import contexts_of, known_phrases, predict_kinds
-from thoughtdag.thinking.fitted.parent_model import link_chances, predict_parents, use_rows
-from thoughtdag.thinking.fitted.step_pairs import Pairs, pairs_of
-from thoughtdag.thinking.kinds import KINDS
+from thoughtdag.analysis.thinking.fitted.arrays import Array
+from thoughtdag.analysis.thinking.fitted.coefficients import (
+    SHIPPED,
+    Coefficients,
+    read_coefficients,
+    write_coefficients,
+)
+from thoughtdag.analysis.thinking.fitted.features import features_of, phrases_of
+from thoughtdag.analysis.thinking.fitted.kind_model import contexts_of, known_phrases, predict_kinds
+from thoughtdag.analysis.thinking.fitted.parent_model import link_chances, predict_parents, use_rows
+from thoughtdag.analysis.thinking.fitted.step_pairs import Pairs, pairs_of
+from thoughtdag.analysis.thinking.kinds import KINDS
 
 UNFITTED = Coefficients(*[np.empty(0)] * len(Coefficients._fields))
 HUMAN_WEIGHT = 4

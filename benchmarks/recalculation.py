@@ -11,9 +11,9 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from thoughtdag import TraceAudit, audit, read_reply
-from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.stats.intervals import Mean
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.stats.intervals import Mean
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.strategies.faults import first_fault, with_repair
 from thoughtdag.strategies.step_parents import linked

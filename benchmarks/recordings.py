@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thoughtdag import Usage
-from thoughtdag.runtime.storage.store import Entry, open_store
+from thoughtdag.engine.runtime.storage.store import Entry, open_store
 
 FOLDER = Path(__file__).with_name("recorded")
 _RUN = "recorded"

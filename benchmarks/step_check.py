@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from thoughtdag.maths import check_steps
+from thoughtdag.analysis.maths import check_steps
 
 PROCESS_BENCH = ("gsm8k", "math", "olympiadbench", "omnimath")
 CLEAN = -1

@@ -8,9 +8,9 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from thoughtdag.graders import compare_answers
-from thoughtdag.maths import check_step, check_steps
-from thoughtdag.thinking.fates import fates
+from thoughtdag.analysis.graders import compare_answers
+from thoughtdag.analysis.maths import check_step, check_steps
+from thoughtdag.analysis.thinking.fates import fates
 
 MOST_SECONDS, MOST_BYTES, MOST_GROWTH = 2, 2**30, 12
 

@@ -16,8 +16,8 @@ from dataclasses import dataclass, replace
 import recordings
 
 from thoughtdag import Paused, evaluate
-from thoughtdag.auditing.stats.intervals import SHARE, Mean
-from thoughtdag.models import DEFAULT_MODEL
+from thoughtdag.analysis.stats.intervals import SHARE, Mean
+from thoughtdag.engine.models import DEFAULT_MODEL
 
 CHECKED, NO_CHECKS, ONE_CHECKED = "checked", "checked@checks=none", "checked@n=1"
 NO_EXAMPLE, ONE_DRAFT = "cot", "cot@examples=true"

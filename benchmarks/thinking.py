@@ -16,15 +16,14 @@ from pathlib import Path
 
 from labelled_graphs import SOURCES, Labelled, Predicted, agreement, labelled_graphs, records, report
 
-from thoughtdag.graders import grade
+from thoughtdag.analysis.graders import grade
+from thoughtdag.analysis.thinking.answer_history import History, history_of
+from thoughtdag.analysis.thinking.candidates import candidates_of
+from thoughtdag.analysis.thinking.episodes import Episode, episodes_of, turn_of
+from thoughtdag.analysis.thinking.kinds import kinds_of
+from thoughtdag.analysis.thinking.parents import infer_parents
+from thoughtdag.analysis.thinking.steps import split_steps
 from thoughtdag.inputs.think_tags import split_thinking
-from thoughtdag.thinking.answer_history import History, history_of
-from thoughtdag.thinking.candidates import candidates_of
-from thoughtdag.thinking.episodes import Episode, episodes_of
-from thoughtdag.thinking.kinds import kinds_of
-from thoughtdag.thinking.parents import infer_parents
-from thoughtdag.thinking.steps import split_steps
-from thoughtdag.thinking.turn_words import turn_of
 
 MODELS = ("DeepSeek-R1", "QwQ-32B", "gpt-oss-120b", "Qwen3-8B")
 LEAST_SPEED = 50_000

@@ -21,8 +21,8 @@ from typing import Any
 
 from playwright.sync_api import Browser, sync_playwright
 
+from thoughtdag.analysis.thinking.steps import split_steps
 from thoughtdag.inputs.think_tags import split_thinking
-from thoughtdag.thinking.steps import split_steps
 
 MOST_TIMES_AUDIT, MOST_SECONDS_FOR_A_GRAPH, MOST_SECONDS_TO_ANSWER = 3, 10, 2
 MOST_SECONDS_TO_OPEN_THINKING = 1

@@ -16,9 +16,11 @@ from support.server import Server
 
 from thoughtdag import InputError, Listener, ThoughtdagError
 from thoughtdag.cli import main
-from thoughtdag.models import embedded, weights
-from thoughtdag.runtime import sampler
-from thoughtdag.threads import cores
+from thoughtdag.common.threads import cores
+from thoughtdag.engine.models import embedded, weights
+from thoughtdag.engine.runtime import sampler
+
+SLOW_FIXTURES = {"small_model", "cluster", "browser"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -31,6 +33,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # llama.cpp's threads spin while they w
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     return cores() + 1  # a third of the time goes on waiting for servers and subprocesses
+
+
+def pytest_itemcollected(item):
+    if not SLOW_FIXTURES.isdisjoint(getattr(item, "fixturenames", ())):
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

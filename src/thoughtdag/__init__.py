@@ -35,5 +35,16 @@ Example:
 
 import lazy_loader
 
+from thoughtdag.common import notebooks as _notebooks
+
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def _draw(shown: object) -> str:
+    from thoughtdag.views.view import notebook_html
+
+    return notebook_html(shown)
+
+
+_notebooks.draw = _draw

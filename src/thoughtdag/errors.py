@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
-from thoughtdag.redaction import redacted
+from thoughtdag.common.redaction import redacted
 
 
 class ThoughtdagError(Exception):

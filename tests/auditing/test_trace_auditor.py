@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from support.places import ROOT
 
-from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.closeness import MOST_PATHS, Shape
-from thoughtdag.formats.dag_math import read_steps
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.audits.closeness import MOST_PATHS, Shape
+from thoughtdag.analysis.formats.dag_math import read_steps
 from thoughtdag.graph import Verdict
 from thoughtdag.graph.findings import SEVERITIES
 

@@ -15,7 +15,7 @@ from support.server import error, question
 from support.waiting import eventually
 
 from thoughtdag import runs
-from thoughtdag.runtime.storage.store import open_store
+from thoughtdag.engine.runtime.storage.store import open_store
 
 CALLS_A_PROBLEM = 3
 OWN = """

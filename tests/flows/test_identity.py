@@ -28,7 +28,7 @@ from thoughtdag import (
     prompt,
     run_file,
 )
-from thoughtdag.plugins import load
+from thoughtdag.inputs.plugins import load
 
 done = []
 
@@ -118,7 +118,7 @@ def call(order: str):
 def forks():
     if os.name != "posix":
         pytest.skip("forks")
-    with Forks("openai", "aiohttp", "pydantic", "thoughtdag.flows.flow_files") as started:
+    with Forks("openai", "aiohttp", "pydantic", "thoughtdag.engine.flows.flow_files") as started:
         yield started
 
 

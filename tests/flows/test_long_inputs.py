@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given as for_any, settings, strategies as st
 
 from thoughtdag import InputError, Model, PromptTooLong, flow, generate, given, prompt, refine, revise, split, why
-from thoughtdag.flows.parts import parts_of_list, parts_of_text
+from thoughtdag.engine.flows.parts import parts_of_list, parts_of_text
 from thoughtdag.graph.values import digest
 
 MODEL = Model(lambda text: digest(text, length=12), name="digest")

@@ -10,7 +10,7 @@ from support.places import ROOT
 
 from thoughtdag import EmptyPool, InputError, Model, aggregate, flow, gather, generate, given, perform, prompt, refine
 from thoughtdag.graph import Candidate, Score, Selection
-from thoughtdag.plugins import load
+from thoughtdag.inputs.plugins import load
 
 
 @prompt(str)

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from thoughtdag.auditing import audit_trace
-from thoughtdag.formats import read_reply
-from thoughtdag.formats.diagram_of_thought.reader import DiagramValidator, read_text
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.analysis.formats.diagram_of_thought.reader import DiagramValidator, read_text
 from thoughtdag.graph import Relation, Review
 
 TURNS = [

@@ -10,10 +10,10 @@ from hypothesis import given, settings, strategies as st
 from support.places import ROOT
 
 from thoughtdag import InputError, export, read_reply, read_traces
-from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.stats.rows import RowTable, row_of
-from thoughtdag.auditing.stats.tally import summarise
-from thoughtdag.readers.fields import TRACE_FORMATS, USUAL_NAMES
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.readers.fields import TRACE_FORMATS, USUAL_NAMES
+from thoughtdag.analysis.stats.rows import RowTable, row_of
+from thoughtdag.analysis.stats.tally import summarise
 from thoughtdag.views.exports.export import TARGETS
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))

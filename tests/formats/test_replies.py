@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from thoughtdag.formats import read_reply
-from thoughtdag.formats.plain import read_text
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.analysis.formats.plain import read_text
 
 STEPS = [
     {"step_id": 1, "edge": "Given.", "direct_dependent_steps": None, "node": "There are 4 rows."},

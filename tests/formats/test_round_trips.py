@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, strategies as st
 
 from thoughtdag import solve
-from thoughtdag.auditing import audit_trace
-from thoughtdag.formats.dag_math_writer import to_dag_math
-from thoughtdag.formats.diagram_of_thought.writer import to_diagram
-from thoughtdag.formats.plain import read_steps
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.formats.dag_math_writer import to_dag_math
+from thoughtdag.analysis.formats.diagram_of_thought.writer import to_diagram
+from thoughtdag.analysis.formats.plain import read_steps
+from thoughtdag.auditing.sources import read_traces
 from thoughtdag.graph import Edge, Graph, Node, Proposition, Relation, Review, Step, Trace, Turn
 from thoughtdag.inputs import latex_json
-from thoughtdag.readers.sources import read_traces
 
 AWKWARD = [
     "@node id=1 ",

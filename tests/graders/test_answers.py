@@ -3,8 +3,8 @@ import json
 import pytest
 from support.places import shared
 
-from thoughtdag.graders import compare_answers, find_answer
-from thoughtdag.maths import check_step
+from thoughtdag.analysis.graders import compare_answers, find_answer
+from thoughtdag.analysis.maths import check_step
 
 
 @pytest.mark.parametrize(

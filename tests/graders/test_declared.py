@@ -1,6 +1,6 @@
 import pytest
 
-from thoughtdag.graders import grade
+from thoughtdag.analysis.graders import grade
 
 OPTIONS = {"problem": "Which is prime?\nA. 4\nB. 7\nC. 9"}
 

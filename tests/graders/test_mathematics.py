@@ -2,7 +2,7 @@
 
 import pytest
 
-from thoughtdag.graders import compare_answers, grade
+from thoughtdag.analysis.graders import compare_answers, grade
 
 SAYS_36 = [
     *("The answer is 36!", "It's 36!", "**36**!", "The answer is **36**! 🎉", "Wow, we get 36! Great job."),

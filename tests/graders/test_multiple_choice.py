@@ -2,8 +2,8 @@
 
 import pytest
 
-from thoughtdag.graders import grade, shown_gold
-from thoughtdag.graders.multiple_choice.choices import options_of
+from thoughtdag.analysis.graders import grade, shown_gold
+from thoughtdag.analysis.graders.multiple_choice.choices import options_of
 
 NUMBERS = "Which is it?\nA. 5\nB. 8\nC. 11\nD. 14"
 WORDS = {"choices": ["Oxygen", "Carbon dioxide", "Nitrogen", "E. coli", "A noble gas", "Both (A) and (B)"]}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from thoughtdag.graders import compare_answers, grade
+from thoughtdag.analysis.graders import compare_answers, grade
 
 PROBLEM = "Which?\n(A) 2-methylbutane\n(B) 3.2 eV\n(C) The enzyme is inhibited\n(D) A = ketone, B = alcohol"
 WORK = "**Step 1.** Compound (A) gives B, and \\(\\boxed{k=2}\\).\n\n| Option | fits |\n|--|--|\n| A | no |\n\n"

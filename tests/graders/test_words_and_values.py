@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 from pydantic import BaseModel
 from support.places import shared
 
-from thoughtdag.graders import compare_answers, grade, same_answer, shown_gold
+from thoughtdag.analysis.graders import compare_answers, grade, same_answer, shown_gold
 
 
 def verdicts(grader, cases):

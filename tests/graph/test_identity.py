@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given, strategies as st
 from pydantic import BaseModel
 
-from thoughtdag.formats import read_reply
+from thoughtdag.analysis.formats import read_reply
 from thoughtdag.graph.identity import NotPlain, identity
 from thoughtdag.graph.values import digest
 

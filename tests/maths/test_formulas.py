@@ -1,6 +1,6 @@
 import pytest
 
-from thoughtdag.maths.formulas import formula_spans
+from thoughtdag.analysis.maths.formulas import formula_spans
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from thoughtdag.maths import calculations, numbers
+from thoughtdag.analysis.maths import calculations, numbers
 
 
 def test_numbers_have_their_places_and_no_signs():

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import gguf
 
-from thoughtdag.models.convert import convert
+from thoughtdag.engine.models.convert import convert
 
 
 def test_an_added_token_stays_one_token():

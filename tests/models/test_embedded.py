@@ -3,9 +3,9 @@
 import pytest
 
 from thoughtdag import ToolCall
+from thoughtdag.engine.models.base import ChatRequest, Completion
+from thoughtdag.engine.models.embedded import with_bare_call
 from thoughtdag.graph import Thinking
-from thoughtdag.models.base import ChatRequest, Completion
-from thoughtdag.models.embedded import with_bare_call
 
 CALL = '{"name": "is_open", "arguments": {"shop": "bakery"}}'
 TOOLS = ({"name": "is_open", "description": "", "parameters": {}},)

@@ -8,8 +8,8 @@ from support.scripted import Heard
 from support.server import Response, completion, delta, error, events, question
 
 from thoughtdag import EmptyPool, ModelError, Paused, gather, generate, given, prompt
-from thoughtdag.models.server_errors import Refusal
-from thoughtdag.runtime import slots
+from thoughtdag.engine.models.server_errors import Refusal
+from thoughtdag.engine.runtime import slots
 
 
 @prompt(str)

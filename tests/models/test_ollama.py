@@ -7,7 +7,7 @@ from support.scripted import Heard
 from support.server import Response, Server
 
 from thoughtdag import Listener, ModelError, PromptTooLong, Session, generate, given, prompt
-from thoughtdag.models import open_model
+from thoughtdag.engine.models import open_model
 
 CONTEXT = 100
 

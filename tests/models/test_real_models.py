@@ -13,7 +13,7 @@ from support.places import unavailable
 from support.waiting import eventually
 
 from thoughtdag import InputError, Listener, Model, ModelError, PromptTooLong, Tool, generate, given, prompt, solve
-from thoughtdag.models import embedded, weights
+from thoughtdag.engine.models import embedded, weights
 
 ONE_CALL = {"tool_choice": "required", "parallel_tool_calls": False}
 

@@ -9,7 +9,7 @@ from support.scripted import Heard
 from support.server import DROP, Response, completion, delta, deltas, error, events, question
 
 from thoughtdag import ModelError, Session, generate, given, prompt
-from thoughtdag.models.base import TryAgain
+from thoughtdag.engine.models.base import TryAgain
 
 MODEL = "openai:scripted"
 TOOLS = ({"name": "look_up", "description": "", "parameters": {}},)

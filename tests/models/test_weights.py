@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import pytest
 
 from thoughtdag import Listener
-from thoughtdag.models.weights import progress_bar
+from thoughtdag.engine.models.weights import progress_bar
 
 WEIGHTS = b"GGUF" * 1000
 SCRIPT = """
 from thoughtdag import Listener
-from thoughtdag.models.weights import fetch
+from thoughtdag.engine.models.weights import fetch
 class Watching(Listener):
     def progress(self, task, done, total):
         print(task, done, total)

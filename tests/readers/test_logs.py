@@ -11,8 +11,8 @@ from support.logs import write
 from support.places import shared
 
 from thoughtdag import InputError, audit
+from thoughtdag.analysis.readers.logs.inspect_archives import zipfile as zstd_zipfile
 from thoughtdag.inputs import files
-from thoughtdag.readers.logs.inspect_archives import zipfile as zstd_zipfile
 
 RIGHT, WRONG = "2 + 2 = 4. The answer is 4.", "The answer is 5."
 DATE = "2026-01-02T03-04-05.6"
@@ -310,6 +310,6 @@ def test_any_value_anywhere_gives_a_report_or_a_message(record, data, junk):
     ],
 )
 def test_real_logs(name, traces, recorded, monkeypatch):
-    monkeypatch.setattr("thoughtdag.auditing.trace_auditor.check_trace", lambda *_: {})  # for speed
+    monkeypatch.setattr("thoughtdag.analysis.audits.trace_auditor.check_trace", lambda *_: {})  # for speed
     summary = audit(shared(f"data/logs/{name}"), summary=True).summary
     assert (summary.traces, summary.malformed, summary.recorded_pass_at_1) == (traces, 0, pytest.approx(recorded))

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from thoughtdag import InputError, given, solve
+from thoughtdag.auditing.sources import read_traces
 from thoughtdag.graph import Score, Validity
-from thoughtdag.readers.sources import read_traces
 
 STEP = {"step_id": 1, "edge": "", "direct_dependent_steps": None, "node": "The answer is 4."}
 

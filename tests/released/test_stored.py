@@ -33,7 +33,7 @@ def in_postgres(url):
     """The same rows, in a database that has had only that version's migrations."""
     import psycopg
 
-    from thoughtdag.runtime.storage.postgres import MIGRATIONS
+    from thoughtdag.engine.runtime.storage.postgres import MIGRATIONS
 
     with contextlib.closing(sqlite3.connect("store.db")) as old, psycopg.connect(url) as new:
         new.execute("CREATE SCHEMA thoughtdag; SET search_path = thoughtdag")
@@ -98,7 +98,7 @@ def test_a_waiting_process_goes_on(store):
 
 @pytest.mark.parametrize("name", ["solve", "flow"])
 def test_an_export_loses_nothing(ids, name):
-    from thoughtdag.runtime.run_records import Record
+    from thoughtdag.graph.records import Record
 
     old = json.loads(Path(f"{name}.json").read_text())
     assert holds(Record.from_json(old).to_json(), old)

@@ -6,10 +6,11 @@ import re
 
 import pytest
 
-from thoughtdag import ModelError, Paused, Session, gather, generate, given, models, prompt, runs
-from thoughtdag.events import Listener
-from thoughtdag.models.base import Completion, ModelClient, Reply, TryAgain
-from thoughtdag.models.prices import TokenCounts
+from thoughtdag import ModelError, Paused, Session, gather, generate, given, prompt, runs
+from thoughtdag.common.events import Listener
+from thoughtdag.engine import models
+from thoughtdag.engine.models.base import Completion, ModelClient, Reply, TryAgain
+from thoughtdag.engine.models.prices import TokenCounts
 
 PRICE = (15, 60)
 LONG = 10_000

@@ -18,7 +18,7 @@ from support.server import calling, completion, question, tool_results
 
 from thoughtdag import runs
 from thoughtdag.graph.values import digest
-from thoughtdag.plugins import load_module
+from thoughtdag.inputs.plugins import load_module
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
@@ -75,7 +75,7 @@ def test_kill_9_at_50_seeded_points(server):
     server.respond = answer
     unbroken = web().run(store="unbroken.db")
     kept = []
-    with Forks("openai", "aiohttp", "thoughtdag.flows.flow_files") as forks:
+    with Forks("openai", "aiohttp", "thoughtdag.engine.flows.flow_files") as forks:
         for seed in range(50):
             choose, store = random.Random(seed), f"{seed}.db"
             at_request, reached = choose.randint(1, 40), threading.Event()
@@ -199,7 +199,7 @@ def test_kill_9_at_20_seeded_points_of_a_flow_with_tools(server):
     unbroken, kept = agents.run(store="unbroken.db"), []
     keys = set(calls.read_text().split())
     assert (len(server.requests), len(keys)) == (16, 24)
-    with Forks("openai", "aiohttp", "thoughtdag.flows.flow_files") as forks:
+    with Forks("openai", "aiohttp", "thoughtdag.engine.flows.flow_files") as forks:
         for seed in range(20):
             choose, store = random.Random(seed), f"{seed}.db"
             at_request, reached = choose.randint(1, 16), threading.Event()

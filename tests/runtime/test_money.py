@@ -7,7 +7,7 @@ from genai_prices import Usage as Listed, calc_price
 from support.server import completion
 
 from thoughtdag import InputError, Model, Paused, gather, generate, given, prompt, runs
-from thoughtdag.models.prices import TokenCounts, table_price
+from thoughtdag.engine.models.prices import TokenCounts, table_price
 
 USAGE = {
     "prompt_tokens": 1000,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.waiting import eventually, is_alive
 
-from thoughtdag.runtime.subprocesses import run_command
+from thoughtdag.engine.runtime.subprocesses import run_command
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
 
@@ -31,7 +31,7 @@ def test_no_child_outlives_the_command(then, ended_for):
 def test_no_child_outlives_a_runner_that_is_killed():
     script = """
 import asyncio
-from thoughtdag.runtime.subprocesses import run_command
+from thoughtdag.engine.runtime.subprocesses import run_command
 asyncio.run(run_command(["sh", "-c", "sleep 0.2; sleep 600 & echo $! > new; mv new pid; wait"]))
 """
     with subprocess.Popen([sys.executable, "-c", script]) as runner:

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from support.waiting import eventually
 
-from thoughtdag.runtime import subprocesses
-from thoughtdag.runtime.storage.store import has_ended, this_process
+from thoughtdag.engine.runtime import subprocesses
+from thoughtdag.engine.runtime.storage.store import has_ended, this_process
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from hypothesis import given as for_all, strategies as st
 from support.server import calling, delta, error, events, tool_results
 
 from thoughtdag import InputError, ModelError, Session, generate, given, perform, prompt, runs
+from thoughtdag.engine.models.base import ChatRequest
+from thoughtdag.engine.models.chat_replies import ReplyBuilder
 from thoughtdag.graph import Message
-from thoughtdag.models.base import ChatRequest
-from thoughtdag.models.chat_replies import ReplyBuilder
 
 
 @prompt(str)

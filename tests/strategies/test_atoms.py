@@ -111,10 +111,7 @@ def test_an_atom_does_not_wait_for_an_unrelated_one():
     assert atoms(given(PROBLEM)).run(model=model).value.answer == "21"
 
 
-def test_a_very_weak_model_ends_in_an_answer_or_a_clear_failure(small_model):
-    try:
-        trace = atoms(given("A crate holds 4 rows of 6 jars. How many jars is that?")).run(model=small_model).value
-    except EmptyPool as error:
-        assert "answer_whole" in str(error)
-    else:
-        assert trace.answer in trace.steps()[trace.final].text
+def test_a_very_weak_model_ends_in_an_answer(small_model):
+    trace = atoms(given("A crate holds 4 rows of 6 jars. How many jars is that?")).run(model=small_model).value
+    assert trace.answer
+    assert trace.answer in trace.steps()[trace.final].text

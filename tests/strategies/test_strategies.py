@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support.scripted import by_prompt, replying
 
-from thoughtdag import EmptyPool, InputError, solve
+from thoughtdag import InputError, solve
 from thoughtdag.strategies import registry
 from thoughtdag.strategies.stepwise import rating
 
@@ -124,14 +124,10 @@ SHORTER = {"tree": "tree@rounds=2@branches=2@beam=1", "diagram": "diagram@rounds
 
 @pytest.mark.parametrize("name", registry.BUILT_IN)
 def test_every_strategy_ends_on_a_real_model(name, small_model):
-    try:
-        solution = solve(PROBLEM, SHORTER.get(name, name), model=small_model)
-    except EmptyPool as failure:
-        assert "no usable reply" in str(failure)
-    else:
-        assert solution.cost.output_tokens > 0
-        assert texts(solution) or not solution.audit.well_formed
-        assert solution.audit.well_formed or name != "diagram"
+    solution = solve(PROBLEM, SHORTER.get(name, name), model=small_model)
+    assert solution.cost.output_tokens > 0
+    assert texts(solution)
+    assert solution.audit.well_formed or name != "diagram"
 
 
 def test_each_problem_strategy_and_setting_is_a_run_of_its_own():

@@ -133,3 +133,4 @@ def test_reasoned_replies_end_in_their_result():
 def test_every_task_ends_on_a_real_model(task, strategy, parts, small_model):
     solution = solve_task(task, *parts, strategy=strategy, model=small_model)
     assert type(solution.answer) is type(TASKS[task].empty)
+    assert solution.answer != TASKS[task].empty

@@ -4,9 +4,9 @@ import asyncio
 import time
 
 from thoughtdag import Listener, prompt
+from thoughtdag.engine.models import open_model
+from thoughtdag.engine.models.base import ChatRequest
 from thoughtdag.graph import Message
-from thoughtdag.models import open_model
-from thoughtdag.models.base import ChatRequest
 
 
 def _built_in(topic):

@@ -7,25 +7,25 @@ import typing
 
 import typer
 
-from thoughtdag.auditing.closeness import Shape
+from thoughtdag.analysis.audits.closeness import Shape
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph, SharedAnswer, SharedResult
+from thoughtdag.analysis.audits.steps import StepAudit
+from thoughtdag.analysis.audits.thinking import ThinkingAudit
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.stats.intervals import Estimate
+from thoughtdag.analysis.stats.pairs import Pair
+from thoughtdag.analysis.stats.probes import Fall, Probe, ProbedTrace
+from thoughtdag.analysis.stats.rows import RowResult
+from thoughtdag.analysis.stats.sharing import Sharing
+from thoughtdag.analysis.stats.summary import AnalysisSummary, Summary
+from thoughtdag.analysis.stats.thinking_summary import ThinkingSummary
 from thoughtdag.auditing.comparison import System, TaskComparison
-from thoughtdag.auditing.problem_graph import ProblemGraph, SharedAnswer, SharedResult
-from thoughtdag.auditing.stats.intervals import Estimate
-from thoughtdag.auditing.stats.pairs import Pair
-from thoughtdag.auditing.stats.probes import Fall, Probe, ProbedTrace
-from thoughtdag.auditing.stats.rows import RowResult
-from thoughtdag.auditing.stats.sharing import Sharing
-from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
-from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
-from thoughtdag.auditing.steps import StepAudit
-from thoughtdag.auditing.thinking import ThinkingAudit
 from thoughtdag.cli.app import app
-from thoughtdag.evals.reports import Difference, StrategyResult
-from thoughtdag.evals.tune import Trial
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.graph.samples import Sample
 from thoughtdag.plans.atoms import Atom, Binding
-from thoughtdag.readers.base import FileReport
-from thoughtdag.runtime.samples import Sample
-from thoughtdag.runtime.settings import RunOptions
+from thoughtdag.strategies.evals.reports import Difference, StrategyResult
+from thoughtdag.strategies.evals.tune import Trial
 
 MODULES = (
     "thoughtdag",

@@ -1,7 +1,7 @@
 import pytest
 
-from thoughtdag.thinking.answer_history import history_of
-from thoughtdag.thinking.candidates import CandidateAnswer, candidates_of
+from thoughtdag.analysis.thinking.answer_history import history_of
+from thoughtdag.analysis.thinking.candidates import CandidateAnswer, candidates_of
 
 OPTIONS = "Which is a gas?\nA. iron\nB. neon\nC. salt"
 

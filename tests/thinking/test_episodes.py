@@ -1,11 +1,11 @@
 import pytest
 from rich.cells import cell_len
 
-from thoughtdag.thinking.candidates import candidates_of
-from thoughtdag.thinking.episodes import episodes_of
-from thoughtdag.thinking.kinds import kinds_of
-from thoughtdag.thinking.steps import split_steps
-from thoughtdag.thinking.titles import WIDTH, title_of
+from thoughtdag.analysis.thinking.candidates import candidates_of
+from thoughtdag.analysis.thinking.episodes import episodes_of
+from thoughtdag.analysis.thinking.kinds import kinds_of
+from thoughtdag.analysis.thinking.steps import split_steps
+from thoughtdag.analysis.thinking.titles import WIDTH, title_of
 
 ENGLISH = """Let me expand the product directly. So p = 101 * 99. Then p = 101 * 90 + 101 * 9.
 This is getting too complicated.

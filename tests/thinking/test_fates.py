@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from thoughtdag.analysis.maths import StepCheck, check_steps
+from thoughtdag.analysis.thinking.fates import Fate, fates
 from thoughtdag.errors import InputError
-from thoughtdag.maths import StepCheck, check_steps
-from thoughtdag.thinking.fates import Fate, fates
 
 SLIP = "17 * 23 = 381."
 ELSEWHERE = [f"Next, {n} + 1000 = {n + 1000}." for n in range(2000, 2040)]

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from support.places import shared
 
+from thoughtdag.analysis.thinking.answer_history import history_of
+from thoughtdag.analysis.thinking.candidates import candidates_of
+from thoughtdag.analysis.thinking.episodes import episodes_of
+from thoughtdag.analysis.thinking.fitted import parent_model
+from thoughtdag.analysis.thinking.fitted.coefficients import SHIPPED, read_coefficients, shipped, write_coefficients
+from thoughtdag.analysis.thinking.kinds import KINDS, kinds_of
+from thoughtdag.analysis.thinking.parents import infer_parents
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.thinking.answer_history import history_of
-from thoughtdag.thinking.candidates import candidates_of
-from thoughtdag.thinking.episodes import episodes_of
-from thoughtdag.thinking.fitted import parent_model
-from thoughtdag.thinking.fitted.coefficients import SHIPPED, read_coefficients, shipped, write_coefficients
-from thoughtdag.thinking.kinds import KINDS, kinds_of
-from thoughtdag.thinking.parents import infer_parents
 
 TRACE = [
     ("restatement", "The problem says that a rectangle has sides 6 and 8. ", "题目说长方形的边长是6和8。"),

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from thoughtdag.thinking.loops import loop_start
+from thoughtdag.analysis.thinking.loops import loop_start
 
 OPENING = " ".join(f"Step {n} gives {n * n}." for n in range(100)) + " "
 SENTENCES = [f"Perhaps the {word} is the one that matters here, so let me look again. " for word in "abcdefg"]

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from thoughtdag.thinking.quantities import values
-from thoughtdag.thinking.results import working_of
+from thoughtdag.analysis.thinking.quantities import values
+from thoughtdag.analysis.thinking.results import working_of
 
 
 def found(*steps, problem=""):

@@ -3,8 +3,8 @@ from itertools import accumulate
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from thoughtdag.maths.formulas import formula_spans
-from thoughtdag.thinking.steps import split_steps
+from thoughtdag.analysis.maths.formulas import formula_spans
+from thoughtdag.analysis.thinking.steps import split_steps
 
 PIECES = [
     *".?!:=\n \r$`。？1a",

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import thoughtdag
-from thoughtdag.runtime.run_records import Record
+from thoughtdag.graph.records import Record
 from thoughtdag.views.scenes.layout import ARROW, lay_out
 from thoughtdag.views.scenes.limits import MOST_CARDS, MOST_LINKS, within_limits
 from thoughtdag.views.scenes.scene import Arrow, Card, Scene

@@ -6,30 +6,32 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack
 
-from thoughtdag.auditing.analyses import AnalysisChoice
-from thoughtdag.auditing.checks import CRITIC, CheckChoice
-from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.outcomes import LOG
+from thoughtdag.analysis.audits.analyses import AnalysisChoice
+from thoughtdag.analysis.audits.checks import CRITIC, CheckChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.outcomes import LOG
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph, problem_graph
+from thoughtdag.analysis.audits.trace_audit import TraceAudit
+from thoughtdag.analysis.graders import GraderChoice
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.readers.fields import FormatChoice, ReadOptions
+from thoughtdag.analysis.readers.gold import GoldAnswers
+from thoughtdag.analysis.stats.rows import RowTable
+from thoughtdag.analysis.stats.summary import Summary
+from thoughtdag.analysis.stats.tally import summarise
+from thoughtdag.auditing.asking import models_started
 from thoughtdag.auditing.parallel import Auditor, audits_of
-from thoughtdag.auditing.problem_graph import ProblemGraph, problem_graph
-from thoughtdag.auditing.stats.rows import RowTable
-from thoughtdag.auditing.stats.summary import Summary
-from thoughtdag.auditing.stats.tally import summarise
-from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.auditing.sources import Entries, Source
+from thoughtdag.common.notebooks import Displayed
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json, Trace
+from thoughtdag.graph.usage import Usage
 from thoughtdag.inputs.files import FilePath
-from thoughtdag.notebooks import Displayed
-from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.fields import FormatChoice, ReadOptions
-from thoughtdag.readers.gold import GoldAnswers
-from thoughtdag.readers.sources import Entries, Source
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.usage import Usage
 
 if TYPE_CHECKING:
-    from thoughtdag.models import ModelChoice
+    from thoughtdag.engine.models import ModelChoice
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,10 @@ def audit(
     systems: list[str] = []
     table = RowTable()
     names = [source.id if isinstance(source, Trace) else os.fspath(source) for source in sources]
-    with method.opened(settings, " ".join(names), [names, format, dict(reading.fields)], critic) as opened:
+    with models_started(method, settings, " ".join(names), [names, format, dict(reading.fields)], critic) as (
+        opened,
+        runs,
+    ):
         keeps = not summary or problem is not None
         auditor = Auditor(reading, golds, opened, entries.several, cluster, id, keeps_audits=keeps or bool(each))
         with contextlib.closing(audits_of(entries, auditor, jobs, settings.listener)) as results:
@@ -163,7 +168,6 @@ def audit(
                     each(audited)
     if not table.size:
         raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
-    runs = opened.runs
     usage = sum((run.usage for run in runs), Usage()) if runs else None
     figures = summarise(table.clusters(), table.repeated_ids(), by_file=entries.several)
     check_options(table, [figures], grader, cluster)

@@ -8,28 +8,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Unpack
 
-from thoughtdag.auditing.analyses import AnalysisChoice
+from thoughtdag.analysis.audits.analyses import AnalysisChoice
+from thoughtdag.analysis.audits.checks import NONE
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.suspects import with_suspects
+from thoughtdag.analysis.audits.trace_audit import TraceAudit
+from thoughtdag.analysis.graders import GraderChoice
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.readers.fields import FormatChoice, ReadOptions
+from thoughtdag.analysis.readers.gold import GoldAnswers
+from thoughtdag.analysis.stats.pairs import Match, Pair, Problem, matched, pair_of, problems_of
+from thoughtdag.analysis.stats.rows import RowResult
+from thoughtdag.analysis.stats.summary import Summary
+from thoughtdag.analysis.stats.systems import Side, Sorter
+from thoughtdag.analysis.stats.tally import mean_over_tasks, summarise
+from thoughtdag.auditing.asking import models_started
 from thoughtdag.auditing.audit import check_options
-from thoughtdag.auditing.checks import NONE
-from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.parallel import Auditor, audits_of
-from thoughtdag.auditing.stats.pairs import Match, Pair, Problem, matched, pair_of, problems_of
-from thoughtdag.auditing.stats.rows import RowResult
-from thoughtdag.auditing.stats.summary import Summary
-from thoughtdag.auditing.stats.tally import mean_over_tasks, summarise
-from thoughtdag.auditing.suspects import with_suspects
-from thoughtdag.auditing.systems import Side, Sorter
-from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.auditing.sources import Entries
+from thoughtdag.common.strings import suggestion
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Json
 from thoughtdag.inputs.files import FilePath
-from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.fields import FormatChoice, ReadOptions
-from thoughtdag.readers.gold import GoldAnswers
-from thoughtdag.readers.sources import Entries
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.strings import suggestion
 
 MOST_IN_ALL_PAIRS = 4
 """More systems than this are each compared with one of them only."""
@@ -190,7 +192,10 @@ def compare(
     all_entries = [Entries([source], reading, settings.store, skip=answers) for source in sources]
     sorter, kept = Sorter(names), list[tuple[RowResult, TraceAudit]]()
     for number, entries in enumerate(all_entries):
-        with method.opened(settings, names[number], [[names[number]], format, dict(reading.fields)]) as opened:
+        with models_started(method, settings, names[number], [[names[number]], format, dict(reading.fields)]) as (
+            opened,
+            _,
+        ):
             auditor = Auditor(reading, golds, opened, entries.several, cluster, keeps_audits=keep_traces)
             with contextlib.closing(audits_of(entries, auditor, jobs, settings.listener)) as results:
                 for row, audit, _ in results:

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from anyio.from_thread import BlockingPortal
 from pydantic import BaseModel
 
+from thoughtdag.analysis.graders import GraderRow
+from thoughtdag.common.threads import for_each
+from thoughtdag.engine.flows.evaluation import Evaluation
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import jobs_of
+from thoughtdag.engine.runtime.runs import Run
 from thoughtdag.errors import EmptyPool, PromptTooLong
-from thoughtdag.flows.evaluation import Evaluation
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.graders import Row
 from thoughtdag.graph import Opinion
-from thoughtdag.runtime.runs import Run
-from thoughtdag.threads import for_each
 
 _MOST_PREMISES = 12
 
@@ -42,7 +42,7 @@ class Critic:
         self._run, self._portal = run, portal
         self.unanswered = 0
 
-    def __call__(self, steps: Sequence[str], row: Row) -> list[Opinion | None]:
+    def __call__(self, steps: Sequence[str], row: GraderRow) -> list[Opinion | None]:
         opinions = self._portal.call(self._ask, _questions(steps, row)) if row["part"] == "reply" else {}
         return [opinions.get(id) for id in row["ids"]]
 
@@ -63,7 +63,7 @@ class Critic:
         return opinions
 
 
-def _questions(steps: Sequence[str], row: Row) -> Iterator[tuple[str, str]]:
+def _questions(steps: Sequence[str], row: GraderRow) -> Iterator[tuple[str, str]]:
     """Each unchecked step, with the problem and its nearest ancestors. The gold answer is never shown."""
     ids, nearest = row["ids"], list[list[int]]()
     problem = f"Problem: {row['problem']}\n\n" if row["problem"] else ""

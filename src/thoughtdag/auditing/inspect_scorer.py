@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.trace_auditor import audit_trace
-from thoughtdag.graders import GraderChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.trace_auditor import audit_trace
+from thoughtdag.analysis.graders import GraderChoice
+from thoughtdag.analysis.readers.entries import TraceEntry
+from thoughtdag.analysis.readers.fields import ReadOptions
+from thoughtdag.analysis.readers.logs.inspect_ai import written_in
 from thoughtdag.inputs.rows import Fields
-from thoughtdag.readers.entries import TraceEntry
-from thoughtdag.readers.fields import ReadOptions
-from thoughtdag.readers.logs.inspect_ai import written_in
 
 
 def inspect_scorer(grader: GraderChoice = "auto") -> Any:

@@ -5,16 +5,16 @@ from typing import Any
 from anyio.from_thread import BlockingPortal
 from pydantic import BaseModel
 
+from thoughtdag.analysis.graders import Grade, GraderRow
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.flows.evaluation import Evaluation
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import jobs_of
+from thoughtdag.engine.runtime.runs import Run
 from thoughtdag.errors import EmptyPool, PromptTooLong
-from thoughtdag.flows.evaluation import Evaluation
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.graders import Grade, Row
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
-from thoughtdag.runtime.runs import Run
-from thoughtdag.strings import shorten
 
 NAME = "model"
 
@@ -44,7 +44,7 @@ class ModelGrader:
     def __init__(self, run: Run, portal: BlockingPortal) -> None:
         self._run, self._portal = run, portal
 
-    def __call__(self, output: Any, row: Row) -> Grade:
+    def __call__(self, output: Any, row: GraderRow) -> Grade:
         reply = as_text(as_json(output)).strip()
         if row["gold"] is None or not reply:
             return Grade(None, None if row["gold"] is None else False, NAME)

@@ -13,21 +13,21 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
-from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.stats.rows import RowResult, right_sample_of, row_of
-from thoughtdag.auditing.stored_rows import stored_row
-from thoughtdag.auditing.suspects import with_suspects
-from thoughtdag.auditing.trace_audit import TraceAudit
-from thoughtdag.auditing.trace_auditor import audit_trace
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.suspects import with_suspects
+from thoughtdag.analysis.audits.trace_audit import TraceAudit
+from thoughtdag.analysis.audits.trace_auditor import audit_trace
+from thoughtdag.analysis.formats import own_json
+from thoughtdag.analysis.readers.entries import UNKNOWN, TraceEntry
+from thoughtdag.analysis.readers.fields import ReadOptions
+from thoughtdag.analysis.readers.gold import GoldAnswers
+from thoughtdag.analysis.stats.rows import RowResult, right_sample_of, row_of
+from thoughtdag.analysis.stats.stored_rows import stored_row
+from thoughtdag.auditing.sources import Entries
+from thoughtdag.common.events import Listener
+from thoughtdag.common.threads import cores, started
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.events import Listener
-from thoughtdag.formats import own_json
 from thoughtdag.graph import Content, Edge, Finding, Graph, Json, Mark, Node, Trace
-from thoughtdag.readers.entries import UNKNOWN, TraceEntry
-from thoughtdag.readers.fields import ReadOptions
-from thoughtdag.readers.gold import GoldAnswers
-from thoughtdag.readers.sources import Entries
-from thoughtdag.threads import cores, started
 
 SECONDS_ALONE = 1.0
 """Starting workers costs about this much, so a job that ends sooner has none."""
@@ -107,8 +107,7 @@ def audits_of(
 
 
 def _audits(entries: Entries, auditor: Auditor, jobs: int | None) -> Iterator[Audited]:
-    if runs := auditor.method.runs:  # The time goes on waiting for a model.
-        at_once = 2 * max(run.sampler.concurrency for run in runs)
+    if at_once := auditor.method.at_once:
         yield from _in_order(lambda batch: started(lambda: auditor.of(batch)), ([each] for each in entries), at_once)
         return
     jobs = (jobs or cores()) if auditor.method.can_be_sent else 1

@@ -5,16 +5,16 @@ from typing import Any
 
 from anyio.from_thread import BlockingPortal
 
-from thoughtdag.auditing.trace_audit import TraceAudit
+from thoughtdag.analysis.audits.trace_audit import TraceAudit
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.flows.evaluation import Evaluation
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import Prompt
+from thoughtdag.engine.flows.thoughts import jobs_of
+from thoughtdag.engine.runtime.runs import Run
 from thoughtdag.errors import EmptyPool, ModelError, PromptTooLong
-from thoughtdag.flows.evaluation import Evaluation
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import Prompt
-from thoughtdag.flows.thoughts import jobs_of
 from thoughtdag.graph import Finding
 from thoughtdag.graph.values import as_json
-from thoughtdag.runtime.runs import Run
-from thoughtdag.strings import shorten
 
 _QUOTATIONS = ("quote", "quotation", "evidence")
 

@@ -7,24 +7,25 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from thoughtdag.auditing.checks import NONE, CheckChoice
-from thoughtdag.auditing.method import Method
-from thoughtdag.auditing.outcomes import needs_gold
-from thoughtdag.auditing.trace_auditor import audit_trace
+from thoughtdag.analysis.audits.checks import NONE, CheckChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.outcomes import needs_gold
+from thoughtdag.analysis.audits.trace_auditor import audit_trace
+from thoughtdag.analysis.graders import GraderChoice
+from thoughtdag.analysis.readers.base import Generation
+from thoughtdag.analysis.readers.cells import options_in
+from thoughtdag.analysis.readers.chat_templates import with_open_thinking
+from thoughtdag.analysis.readers.entries import TraceEntry
+from thoughtdag.analysis.readers.fields import USUAL_NAMES, ReadOptions
+from thoughtdag.analysis.readers.messages import chat_in, is_open, of_chat, problem_in
+from thoughtdag.analysis.thinking.loops import loop_start
+from thoughtdag.auditing.asking import models_started
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.graders import GraderChoice
 from thoughtdag.graph import Trace
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.rows import Fields
-from thoughtdag.readers.base import Generation
-from thoughtdag.readers.cells import options_in
-from thoughtdag.readers.chat_templates import with_open_thinking
-from thoughtdag.readers.entries import TraceEntry
-from thoughtdag.readers.fields import USUAL_NAMES, ReadOptions
-from thoughtdag.readers.messages import chat_in, is_open, of_chat, problem_in
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.thinking.loops import loop_start
 
 _GOLD_COLUMNS = (*USUAL_NAMES["gold"], "answer", "solution")
 _LAST_WORDS = 100
@@ -138,7 +139,10 @@ class Reward:
     ) -> list[_Parts | None]:
         written = self._generations(completions, gold, columns)
         traces = [TraceEntry(each).trace(ReadOptions()) for each in with_open_thinking(written)]
-        with (self._method if steps else self._unchecked).opened(Settings(), "rewards", "rewards") as method:
+        with models_started(self._method if steps else self._unchecked, Settings(), "rewards", "rewards") as (
+            method,
+            _,
+        ):
             found = [_parts_of(trace, method) for trace in traces]
         # Showing no work must not beat showing it with a slip, so it costs what the prompt's worst completion pays.
         worst: defaultdict[str, float] = defaultdict(float)

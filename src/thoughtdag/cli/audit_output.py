@@ -8,7 +8,7 @@ from typing import IO
 from rich.console import Console
 from rich.text import Text
 
-from thoughtdag.auditing import TraceAudit
+from thoughtdag.analysis.audits import TraceAudit
 from thoughtdag.auditing.audit import AuditReport
 from thoughtdag.cli.output import print_json, show
 from thoughtdag.views.terminal.audits import MOST_ERRORS_SHOWN, finding_text, summary_parts

@@ -111,7 +111,7 @@ def _field(text: str) -> tuple[str, Any]:
 
 
 def _price(text: str) -> tuple[str, tuple[float, ...]]:
-    from thoughtdag.runtime.settings import ANY_MODEL
+    from thoughtdag.engine.runtime.options import ANY_MODEL
 
     model, _, amounts = text.rpartition("=")
     with contextlib.suppress(ValueError):

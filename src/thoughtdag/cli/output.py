@@ -8,12 +8,12 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any, TextIO
 
-from thoughtdag.strings import counted, money, printable
+from thoughtdag.common.strings import counted, money, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from thoughtdag.runtime.usage import Usage
+    from thoughtdag.graph.usage import Usage
 
 
 class _Pipe(io.FileIO):
@@ -43,7 +43,7 @@ def ignoring_broken_pipe(stream: TextIO) -> TextIO:
 
 def store_flag(store: object) -> str:
     """For a command that we suggest: the --store that was given, if any. A password is not repeated."""
-    from thoughtdag.runtime.subprocesses import join_command
+    from thoughtdag.engine.runtime.subprocesses import join_command
 
     if not store:
         return ""
@@ -87,7 +87,7 @@ def _draw(part: "RenderableType") -> None:
 
 
 def spending(usage: "Usage", seconds: float, *, estimated: bool = False) -> str:
-    from thoughtdag.runtime.usage import tokens_in_and_out
+    from thoughtdag.graph.usage import tokens_in_and_out
 
     parts = []
     if usage.requests or not usage.replayed:

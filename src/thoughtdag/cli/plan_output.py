@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from thoughtdag.cli.output import print_json, show, spending, tell
-from thoughtdag.strings import counted, shorten
+from thoughtdag.common.strings import counted, shorten
 
 if TYPE_CHECKING:
     from thoughtdag.plans import Change, Checked, Claim, Outcome, Plan

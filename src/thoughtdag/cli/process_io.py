@@ -47,7 +47,7 @@ def show_status(status: "Status", store: object, as_json: bool) -> None:
 
 
 def show_answer(run: str, event: "Event", store: object, as_json: bool) -> None:
-    from thoughtdag.runtime.subprocesses import join_command
+    from thoughtdag.engine.runtime.subprocesses import join_command
 
     if as_json:
         print_json({"success": True, "run": run} | event.to_json())

@@ -22,12 +22,12 @@ from rich.progress import (
 from rich.text import Text
 
 from thoughtdag.cli.output import tell
-from thoughtdag.events import Event, Listener
-from thoughtdag.strings import shorten
+from thoughtdag.common.events import Event, Listener
+from thoughtdag.common.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 
 @contextlib.contextmanager

@@ -9,8 +9,8 @@ from typing import IO, Annotated
 
 import typer
 
+from thoughtdag.common.output_files import replacing
 from thoughtdag.errors import InputError
-from thoughtdag.output_files import replacing
 
 Format = Annotated[
     str | None,
@@ -79,7 +79,7 @@ def spool() -> IO[str]:
 def written_whole(path: str, inputs: list[str]) -> Iterator[IO[str]]:
     """A file, or standard output for `-`, that is left untouched unless all goes well."""
     if path != "-":
-        from thoughtdag.readers.folders import check_not_an_input
+        from thoughtdag.analysis.readers.folders import check_not_an_input
 
         check_not_an_input(path, inputs)
     with spool() as file:

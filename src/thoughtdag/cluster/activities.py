@@ -11,28 +11,28 @@ from typing import Any
 from temporalio import activity
 
 from thoughtdag import processes
-from thoughtdag.auditing.method import Method
+from thoughtdag.analysis.audits.method import Method
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.rows import outcome_name, row_key
+from thoughtdag.common.events import Listener
+from thoughtdag.common.threads import in_thread
+from thoughtdag.engine.flows.flow_files import run_flow
+from thoughtdag.engine.runtime.queue_turns import QueueTurn, current_turn
+from thoughtdag.engine.runtime.resources import Resources
+from thoughtdag.engine.runtime.runs import find_run, join_run, status_after
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import open_store
 from thoughtdag.errors import LeaseError, Paused, StoreError, ThoughtdagError, describe_exception
-from thoughtdag.evals.attempts import StrategyRunner
-from thoughtdag.evals.evaluate import MOST_FAILURES_IN_A_ROW, FailureStreak
-from thoughtdag.evals.probe import Prober, probed_or_why
-from thoughtdag.evals.problems import Problem
-from thoughtdag.evals.reports import REPORT, EvalTerms, report_of
-from thoughtdag.events import Listener
-from thoughtdag.flows.flow_files import run_flow
 from thoughtdag.graph import Json
-from thoughtdag.plugins import load
-from thoughtdag.runtime.queue_turns import QueueTurn, current_turn
-from thoughtdag.runtime.resources import Resources
-from thoughtdag.runtime.runs import find_run, join_run, status_after
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.store import open_store
-from thoughtdag.runtime.usage import Usage
+from thoughtdag.graph.usage import Usage
+from thoughtdag.inputs.plugins import load
 from thoughtdag.sessions.batches import outcome_as_json
-from thoughtdag.threads import in_thread
+from thoughtdag.strategies.evals.attempts import StrategyRunner
+from thoughtdag.strategies.evals.evaluate import MOST_FAILURES_IN_A_ROW, FailureStreak
+from thoughtdag.strategies.evals.probe import Prober, probed_or_why
+from thoughtdag.strategies.evals.problems import Problem
+from thoughtdag.strategies.evals.reports import REPORT, EvalTerms, report_of
 
 
 class Activities:

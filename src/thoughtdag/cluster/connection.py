@@ -13,9 +13,9 @@ from temporalio.envconfig import ClientConfig
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.service import RPCError, RPCStatusCode
 
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.runtime.storage.store import StoreChoice, is_shared, store_location
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.runtime.storage.store import StoreChoice, is_shared, store_location
-from thoughtdag.strings import shorten
 
 T = TypeVar("T")
 

@@ -6,20 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from thoughtdag.auditing.method import Method
+from thoughtdag.analysis.audits.method import Method
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.rows import hand_over
+from thoughtdag.common.threads import run_sync
+from thoughtdag.engine.models import model_name, open_model
+from thoughtdag.engine.runtime.run_versions import find_version, note_version
+from thoughtdag.engine.runtime.runs import find_run
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import RunInfo, Store, open_store
 from thoughtdag.errors import InputError
-from thoughtdag.evals.evaluate import EvalOptions, Setup, prepared
-from thoughtdag.evals.problems import Data
-from thoughtdag.evals.reports import KIND, EvalReport, Progress, report_of
-from thoughtdag.models import model_name, open_model
-from thoughtdag.runtime.run_versions import find_version, note_version
-from thoughtdag.runtime.runs import find_run
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.store import RunInfo, Store, open_store
-from thoughtdag.threads import run_sync
+from thoughtdag.strategies.evals.evaluate import EvalOptions, Setup, prepared
+from thoughtdag.strategies.evals.problems import Data
+from thoughtdag.strategies.evals.reports import KIND, EvalReport, Progress, report_of
 
 
 def evaluate(

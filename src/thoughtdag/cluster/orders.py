@@ -3,12 +3,13 @@
 from dataclasses import asdict, dataclass, field
 from typing import cast
 
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import Store
 from thoughtdag.errors import InputError
-from thoughtdag.evals.reports import EvalTerms
 from thoughtdag.graph import Json, codec
 from thoughtdag.graph.values import as_json
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.storage.store import Store
+from thoughtdag.strategies.evals.reports import EvalTerms
 
 FORMAT = "thoughtdag.order"
 VERSION = 3

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from thoughtdag.auditing.stats.probes import ProbedTrace
+from thoughtdag.analysis.stats.probes import ProbedTrace
+from thoughtdag.auditing.sources import Source
 from thoughtdag.cluster.connection import Temporal
 from thoughtdag.cluster.rows import outcomes_of
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.evals import probe as on_this_machine
-from thoughtdag.evals.probe import Prober, Probing, identity_of
 from thoughtdag.graph import codec
-from thoughtdag.readers.sources import Source
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.usage import Usage
+from thoughtdag.graph.usage import Usage
+from thoughtdag.strategies.evals import probe as on_this_machine
+from thoughtdag.strategies.evals.probe import Prober, Probing, identity_of
 
 
 def probe(*sources: Source, temporal: str | Temporal, **options: Any) -> Probing:

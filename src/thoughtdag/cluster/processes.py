@@ -13,13 +13,13 @@ from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store, with_retries
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.queue_watch import follow
+from thoughtdag.common.threads import in_thread, run_sync
+from thoughtdag.engine.runtime.runs import find_run
+from thoughtdag.engine.runtime.storage.store import open_store
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes import Process, Status
 from thoughtdag.processes.execution.options import StartOptions, settings_of
-from thoughtdag.runtime.runs import find_run
-from thoughtdag.runtime.storage.store import open_store
-from thoughtdag.threads import in_thread, run_sync
 
 _LOOK_EVERY = 0.3
 

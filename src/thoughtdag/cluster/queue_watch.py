@@ -10,8 +10,8 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 
 from thoughtdag.cluster.connection import Temporal, with_retries
+from thoughtdag.common.events import Listener
 from thoughtdag.errors import ThoughtdagError
-from thoughtdag.events import Listener
 
 
 async def follow(

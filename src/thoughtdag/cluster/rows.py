@@ -11,18 +11,19 @@ from thoughtdag.cluster import workflows
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
 from thoughtdag.cluster.orders import Order
 from thoughtdag.cluster.queue_watch import follow
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import shorten
+from thoughtdag.common.threads import in_thread, run_sync
+from thoughtdag.engine.models import model_name, open_model
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.run_versions import find_version, note_version
+from thoughtdag.engine.runtime.runs import find_run
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import Entry, RunInfo, Store, open_store
 from thoughtdag.errors import Paused, ThoughtdagError
-from thoughtdag.events import Listener
 from thoughtdag.graph import Json
+from thoughtdag.graph.usage import Usage
 from thoughtdag.graph.values import as_json, digest
-from thoughtdag.models import model_name, open_model
-from thoughtdag.runtime.run_versions import find_version, note_version
-from thoughtdag.runtime.runs import find_run
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.storage.store import Entry, RunInfo, Store, open_store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import shorten
-from thoughtdag.threads import in_thread, run_sync
 
 _ROWS_A_WRITE = 200
 

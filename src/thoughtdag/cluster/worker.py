@@ -14,12 +14,12 @@ from temporalio.worker import Worker
 from thoughtdag.cluster import workflows
 from thoughtdag.cluster.activities import Activities
 from thoughtdag.cluster.connection import Temporal, as_temporal, shared_store
+from thoughtdag.common.events import Listener
+from thoughtdag.common.threads import in_thread, run_sync
+from thoughtdag.engine.flows.thoughts import at_least_one
+from thoughtdag.engine.runtime.storage.store import Store, StoreChoice
 from thoughtdag.errors import StoreError
-from thoughtdag.events import Listener
-from thoughtdag.flows.thoughts import at_least_one
 from thoughtdag.processes.event_log import KIND
-from thoughtdag.runtime.storage.store import Store, StoreChoice
-from thoughtdag.threads import in_thread, run_sync
 
 _LOOK_EVERY = 0.5
 _GRACE = timedelta(seconds=20)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar, overload
 
+from thoughtdag.common.notebooks import Displayed
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import codec
 from thoughtdag.graph.marks import Mark
 from thoughtdag.graph.nodes import Json, Node
-from thoughtdag.notebooks import Displayed
 
 M = TypeVar("M", bound=Mark)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from thoughtdag.strings import shorten
+from thoughtdag.common.strings import shorten
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 

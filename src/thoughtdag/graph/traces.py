@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from thoughtdag.common.notebooks import Displayed
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import codec
 from thoughtdag.graph.dag import Graph
 from thoughtdag.graph.findings import Finding
 from thoughtdag.graph.marks import Review
 from thoughtdag.graph.nodes import Json, Step
-from thoughtdag.notebooks import Displayed
 
 FORMAT = "thoughtdag.trace"
 VERSION = 2

@@ -13,6 +13,7 @@ import jinja2
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.errors import Refused, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.inbox.forms import Form, controls_of
@@ -25,7 +26,6 @@ from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import status_of
 from thoughtdag.processes.state import RunState
-from thoughtdag.strings import printable, shorten
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()

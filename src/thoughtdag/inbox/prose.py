@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from thoughtdag.common.strings import printable
 from thoughtdag.processes.templates import with_holes_as
-from thoughtdag.strings import printable
 
 # No HTML, and no pictures, which would tell another server who is reading.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")

@@ -15,6 +15,7 @@ from starlette.responses import RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from thoughtdag import processes
+from thoughtdag.engine.runtime.storage.store import Store
 from thoughtdag.errors import InputError, Refused, ThoughtdagError
 from thoughtdag.inbox import pages
 from thoughtdag.inbox.forms import Form, answer_in, controls_of, with_uploads_held
@@ -23,7 +24,6 @@ from thoughtdag.inbox.tasks import InboxTask, NotFound, find_task, past_requests
 from thoughtdag.processes.answers.inbox_links import Links
 from thoughtdag.processes.execution.options import ProcessOptions, settings_of
 from thoughtdag.processes.execution.watcher import Watcher
-from thoughtdag.runtime.storage.store import Store
 
 LARGEST_FORM = 25_000_000
 """Bytes, with all of its files."""

@@ -3,10 +3,10 @@
 import textwrap
 from dataclasses import dataclass, replace
 
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.processes import Status
 from thoughtdag.processes.graphs import process_graph
 from thoughtdag.processes.templates import without_holes
-from thoughtdag.strings import printable, shorten
 from thoughtdag.views.scenes.layout import Box, lay_out
 from thoughtdag.views.scenes.styles import STATES, Look
 from thoughtdag.views.scenes.tasks import scene_of_tasks

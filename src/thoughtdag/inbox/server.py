@@ -7,13 +7,13 @@ import socket
 from collections.abc import Callable
 from typing import Unpack
 
+from thoughtdag.common.threads import run_sync
+from thoughtdag.engine.runtime.storage.store import open_store
 from thoughtdag.errors import InputError, needing_extra
 from thoughtdag.processes.answers.inbox_links import HOST, PORT, Links, checked_address
 from thoughtdag.processes.execution.options import ProcessOptions, settings_of
 from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.execution.watcher import Watcher
-from thoughtdag.runtime.storage.store import open_store
-from thoughtdag.threads import run_sync
 
 _GRACE_SECONDS = 5
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from thoughtdag.engine.runtime.storage.store import Store
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
@@ -16,7 +17,6 @@ from thoughtdag.processes.elements import Element
 from thoughtdag.processes.event_log import KIND
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import OPEN, RunState, find_state, unfinished_states
-from thoughtdag.runtime.storage.store import Store
 
 _MOST_PAST, _MOST_LOOKED_AT = 30, 2000
 _PLACE = re.compile(r" \([^()]*, line \d+\)|(?<![\w:/])/(?:[\w.-]+/)+")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import IO
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.graph import Json
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.rows import BARE, Fields, Row
-from thoughtdag.strings import plain_name
 
 _WRAPPERS = ("data", "records", "rows", "examples", "items", "problems", "results", "samples", "traces")
 # Beside the records there may be a code fence or a comment.

@@ -4,9 +4,9 @@ import functools
 import re
 from dataclasses import dataclass
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text
-from thoughtdag.strings import plain_name
 
 BARE = "value"
 """The one field of a record that is not an object, such as a string in a list."""

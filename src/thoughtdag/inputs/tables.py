@@ -7,11 +7,11 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.errors import InputError, needing_extra
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.files import InputFile, check_growth
 from thoughtdag.inputs.rows import Fields, Row
-from thoughtdag.strings import plain_name
 
 HEADER_WITHIN = 20
 """The header is looked for in this many lines, since a title may stand above it."""

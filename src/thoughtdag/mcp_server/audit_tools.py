@@ -6,10 +6,10 @@ from typing import Annotated
 from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
-import thoughtdag
-from thoughtdag.auditing import TraceAudit
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.auditing import audit as auditing
 from thoughtdag.errors import InputError
-from thoughtdag.formats import read_reply
 from thoughtdag.mcp_server.tools import Answer, not_standard_input, tool
 
 MOST_TRACES = 50
@@ -46,6 +46,6 @@ def offer_audit_tools(server: MCPServer, store: str | None) -> None:
         given = [] if sources else [replace(read_reply(text), problem=problem, gold=gold or None)]
         gold_file = not_standard_input(answers) if answers else None
         files = map(not_standard_input, sources)
-        summary = thoughtdag.audit(*given, *files, answers=gold_file, summary=True, each=keep, store=store).summary
+        summary = auditing.audit(*given, *files, answers=gold_file, summary=True, each=keep, store=store).summary
         traces = [trace for _, trace in sorted([*faulty, *sound][:MOST_TRACES])]
         return {"traces": traces, "left_out": summary.traces - len(traces), "summary": summary.to_json()}

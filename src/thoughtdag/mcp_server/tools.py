@@ -10,9 +10,9 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool as Listed, ToolAnnotations
 
+from thoughtdag.common.strings import suggestion
+from thoughtdag.common.threads import in_thread
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.strings import suggestion
-from thoughtdag.threads import in_thread
 
 Answer = Mapping[str, Any]
 Tool = Callable[..., Answer]

@@ -20,7 +20,7 @@ class Criterion:
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class BaseCheck:
     item: str
     type: Kind
     value: str
@@ -35,7 +35,7 @@ class Check:
 class Checklist:
     item: str
     type: Literal["group", "any_of"]
-    entries: "tuple[Check | Checklist, ...]"
+    entries: "tuple[BaseCheck | Checklist, ...]"
 
 
 def read_base_case(root: PlanFields) -> Checklist | None:
@@ -47,13 +47,13 @@ def read_base_case(root: PlanFields) -> Checklist | None:
     return Checklist("base case", "group", (_check(section, ""),))
 
 
-def _entries(holder: PlanFields, key: str) -> tuple[Check | Checklist, ...]:
+def _entries(holder: PlanFields, key: str) -> tuple[BaseCheck | Checklist, ...]:
     if not (entries := holder.each(key)):
         raise Unreadable(f"{key} is empty, so it would check nothing.", holder.position)
     return tuple(map(_entry, entries))
 
 
-def _entry(entry: PlanFields) -> Check | Checklist:
+def _entry(entry: PlanFields) -> BaseCheck | Checklist:
     item = entry.text("item")
     if sum(entry.node(key) is not None for key in ("check", "group", "any_of")) != 1:
         raise Unreadable("a checklist's entry needs one of check, group and any_of.", entry.position)
@@ -63,7 +63,7 @@ def _entry(entry: PlanFields) -> Check | Checklist:
     return Checklist(item or kind, kind, _entries(entry, kind))
 
 
-def _check(check: PlanFields, item: str) -> Check:
+def _check(check: PlanFields, item: str) -> BaseCheck:
     kind = check.word("type", _KINDS)
     listed = (node := check.node("criteria")) is not None and isinstance(node.value, list)
     criteria = "; ".join(check.names("criteria")) if listed else check.text("criteria")
@@ -80,7 +80,7 @@ def _check(check: PlanFields, item: str) -> Check:
         check.number("timeout", CHECK_SECONDS, 0.001),
         check.number("pass_threshold", PASS_THRESHOLD, 1, 5),
     )
-    return Check(item or value or kind, kind, value, timeout, rubric, threshold, check.names("scope"))
+    return BaseCheck(item or value or kind, kind, value, timeout, rubric, threshold, check.names("scope"))
 
 
 def _criterion(entry: PlanFields) -> Criterion:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from thoughtdag.common.strings import suggestion
 from thoughtdag.errors import Refused
 from thoughtdag.plans.atoms import (
     Atom,
@@ -17,7 +18,6 @@ from thoughtdag.plans.atoms import (
     TrailEntry,
 )
 from thoughtdag.plans.structure import Structure
-from thoughtdag.strings import suggestion
 
 
 @dataclass

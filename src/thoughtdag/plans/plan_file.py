@@ -16,7 +16,7 @@ from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 
 FINISHED = "The plan is finished: every atom that it needs is resolved."
@@ -386,7 +386,7 @@ class PlanFile:
             >>> plan.verify().passed
             False
         """
-        from thoughtdag.threads import run_sync
+        from thoughtdag.common.threads import run_sync
 
         return run_sync(self.averify(**options))
 
@@ -435,7 +435,7 @@ class PlanFile:
             >>> plan.run(model=lambda text: "Daily Bread").plan.bindings["name"].summary
             'Daily Bread'
         """
-        from thoughtdag.threads import run_sync
+        from thoughtdag.common.threads import run_sync
 
         return run_sync(self.arun(command, workers=workers, report=report, **options))
 
@@ -478,8 +478,8 @@ def _as_holder(plan: Plan, id: str, by: str | None, force: bool, rule: Callable[
 
 
 def _require_check(atom: Atom) -> None:
+    from thoughtdag.common.threads import run_sync
     from thoughtdag.plans.execution.shell import why_check_fails
-    from thoughtdag.threads import run_sync
 
     if why := run_sync(why_check_fails(atom)):
         raise Refused(f"{atom.id!r} is not resolved: {why}")

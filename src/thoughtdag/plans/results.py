@@ -9,9 +9,9 @@ from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import is_finished, ready, why_stopped
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.usage import Usage
+    from thoughtdag.graph.usage import Usage
 
-Ending: TypeAlias = Literal["completed", "failed", "paused"]
+RunEnding: TypeAlias = Literal["completed", "failed", "paused"]
 
 
 class Change(TypedDict):
@@ -147,7 +147,7 @@ class Outcome:
         ('completed', ('name',))
     """
 
-    ending: Ending
+    ending: RunEnding
     reason: str
     advice: str
     plan: Plan

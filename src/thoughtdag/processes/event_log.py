@@ -6,12 +6,12 @@ for the same entry, and the first write wins.
 
 from dataclasses import asdict, dataclass, field
 
+from thoughtdag.common.strings import iso_time
+from thoughtdag.engine.runtime.storage.store import Entry
 from thoughtdag.graph import Json, codec
 from thoughtdag.graph.values import as_json, digest
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.numbers import spellings_in, with_spellings
-from thoughtdag.runtime.storage.store import Entry
-from thoughtdag.strings import iso_time
 
 KIND = "process"
 """The `kind` of a process run, and of its events' entries."""

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from thoughtdag.common.strings import shorten
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import Spelled, plain
-from thoughtdag.strings import shorten
 
 LONGEST_EXPRESSION = 4000
 

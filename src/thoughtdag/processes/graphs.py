@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from thoughtdag.common.strings import iso_time
 from thoughtdag.graph import Edge, Graph, Node
 from thoughtdag.graph.nodes import Task
 from thoughtdag.processes.definition import Link, Process
@@ -9,7 +10,6 @@ from thoughtdag.processes.elements import CommandStep, Condition, Decision, Elem
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import Status
-from thoughtdag.strings import iso_time
 
 
 def process_graph(subject: Process | Status) -> Graph:

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import TypeAlias
 
+from thoughtdag.common.strings import iso_time
+from thoughtdag.engine.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.graph import Json
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes.answers.approvers import is_among
 from thoughtdag.processes.answers.requests import Request, requests_of
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.state import NodeStatus, RunState, RunStatus, load_state, unfinished_states
 from thoughtdag.processes.templates import fill_known
-from thoughtdag.runtime.storage.store import StoreChoice, open_store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import iso_time
 
 Clock: TypeAlias = Callable[[], float]
 """Returns the time in seconds since the epoch."""

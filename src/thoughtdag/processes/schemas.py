@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from thoughtdag.common.strings import BOOLEANS, shorten, suggestion
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import JSON_NUMBER, as_written, json_or_text
-from thoughtdag.strings import BOOLEANS, shorten, suggestion
 
 Type: TypeAlias = Literal["any", "text", "number", "integer", "boolean", "date", "choice", "file", "list", "object"]
 

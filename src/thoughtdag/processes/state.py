@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from thoughtdag.common.strings import suggestion
+from thoughtdag.engine.runtime.storage.store import Store
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import digest
 from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Link
 from thoughtdag.processes.event_log import Event, Start
-from thoughtdag.runtime.storage.store import Store
-from thoughtdag.strings import suggestion
 
 RunStatus: TypeAlias = Literal["running", "waiting", "completed", "failed", "aborted", "cancelled"]
 NodeStatus: TypeAlias = Literal["pending", "running", "waiting", "done", "skipped", "failed"]

@@ -4,20 +4,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import plain_name
+from thoughtdag.common.threads import for_each
+from thoughtdag.engine.flows.flow_files import run_flow
+from thoughtdag.engine.flows.running import Result
+from thoughtdag.engine.models.base import ModelClient
+from thoughtdag.engine.models.function import name_of, parameters_of
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
-from thoughtdag.events import Listener
-from thoughtdag.flows.flow_files import run_flow
-from thoughtdag.flows.running import Result
 from thoughtdag.graph.values import as_json
 from thoughtdag.inputs.files import InputFile, open_input
+from thoughtdag.inputs.plugins import reference_of
 from thoughtdag.inputs.records import Layout, layout_of, rows_of
 from thoughtdag.inputs.rows import BARE
-from thoughtdag.models.base import ModelClient
-from thoughtdag.models.function import name_of, parameters_of
-from thoughtdag.plugins import reference_of
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.strings import plain_name
-from thoughtdag.threads import for_each
 
 _RUNS_A_SLOT = 2
 """Enough that no slot is idle while a run begins or ends. A prompt's own model may have more slots than the run's."""

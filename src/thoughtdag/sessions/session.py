@@ -7,18 +7,19 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
+from thoughtdag.common.threads import LoopThread, in_thread
+from thoughtdag.engine.flows.running import Result, run_job
+from thoughtdag.engine.flows.thoughts import Thought, jobs_of
+from thoughtdag.engine.runtime.options import CallOptions, RunOptions
+from thoughtdag.engine.runtime.resources import Resources
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.flows.running import Result, run_job
-from thoughtdag.flows.thoughts import Thought, jobs_of
-from thoughtdag.runtime.resources import Resources
-from thoughtdag.runtime.settings import CallOptions, RunOptions, Settings
-from thoughtdag.runtime.usage import Usage
+from thoughtdag.graph.usage import Usage
 from thoughtdag.sessions.batches import listed_inputs, run_each
 from thoughtdag.sessions.streams import EventStream
-from thoughtdag.threads import LoopThread, in_thread
 
 if TYPE_CHECKING:
-    from thoughtdag.auditing.checks import CheckChoice
+    from thoughtdag.analysis.audits.checks import CheckChoice
     from thoughtdag.strategies.registry import Builder
     from thoughtdag.strategies.solve import Solution
 

@@ -5,9 +5,9 @@ import contextlib
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Any, Generic, Self, TypeVar
 
+from thoughtdag.common.events import Event, Listener
+from thoughtdag.engine.flows.running import Result
 from thoughtdag.errors import InputError
-from thoughtdag.events import Event, Listener
-from thoughtdag.flows.running import Result
 
 T = TypeVar("T")
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from thoughtdag import graders
-from thoughtdag.formats.trace_answers import answered
+from thoughtdag.analysis import graders
+from thoughtdag.analysis.formats.trace_answers import answered
 from thoughtdag.graph import Trace
 
 

@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from thoughtdag.flows.operators import flow, generate
-from thoughtdag.flows.prompts import Prompt, prompt
-from thoughtdag.flows.reply_types import ReplyType
-from thoughtdag.flows.thoughts import Thought
-from thoughtdag.formats.plain import read_steps
-from thoughtdag.graders import find_answer
+from thoughtdag.analysis.formats.plain import read_steps
+from thoughtdag.analysis.graders import find_answer
+from thoughtdag.analysis.maths import numbers
+from thoughtdag.engine.flows.operators import flow, generate
+from thoughtdag.engine.flows.prompts import Prompt, prompt
+from thoughtdag.engine.flows.reply_types import ReplyType
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
-from thoughtdag.maths import numbers
 from thoughtdag.strategies.agreement import same_answer
 from thoughtdag.strategies.step_parents import cited_in, linked
 from thoughtdag.strategies.stepwise import one_step, so_far

@@ -7,12 +7,12 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from thoughtdag.flows.operators import flow, gather, generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought
-from thoughtdag.graders import find_answer
+from thoughtdag.analysis.graders import find_answer
+from thoughtdag.analysis.maths import check_step
+from thoughtdag.engine.flows.operators import flow, gather, generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
-from thoughtdag.maths import check_step
 from thoughtdag.plans import Plan, briefings, readiness
 from thoughtdag.strategies.atoms_plan import (
     FINAL,

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
-from thoughtdag.graders import find_answer
+from thoughtdag.analysis.graders import find_answer
 from thoughtdag.graph import Edge, Finding, Graph, Node, Step, Trace
 from thoughtdag.plans import Part, Plan, briefings, readiness, rules
 from thoughtdag.strategies.authors import with_authors

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from thoughtdag.flows.jobs.functions import Known
-from thoughtdag.flows.thoughts import Thought, jobs_of
+from thoughtdag.engine.flows.jobs.functions import Known
+from thoughtdag.engine.flows.thoughts import Thought, jobs_of
 from thoughtdag.graph import Trace, Written
 
 

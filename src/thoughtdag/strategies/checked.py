@@ -9,22 +9,23 @@ from dataclasses import replace
 from functools import partial
 from typing import cast, get_args
 
-from thoughtdag.auditing import audit_trace
-from thoughtdag.auditing.checks import CheckChoice
-from thoughtdag.auditing.method import Method
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.audits.checks import CheckChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.graders.answers.equality import is_value
+from thoughtdag.analysis.maths import calculations
+from thoughtdag.engine.flows.operators import flow, gather, generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import flow, gather, generate
-from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
-from thoughtdag.graders.answers.equality import is_value
 from thoughtdag.graph import Trace
 from thoughtdag.graph.findings import finding
-from thoughtdag.maths import calculations
 from thoughtdag.strategies.agreement import lead_of, support, with_problem
+from thoughtdag.strategies.authors import node_of
 from thoughtdag.strategies.cot import think
 from thoughtdag.strategies.drafts import draft_prompt
-from thoughtdag.strategies.faults import AS_WRITTEN
+from thoughtdag.strategies.faults import AS_WRITTEN, Fault, first_fault, with_repair
 from thoughtdag.strategies.problem_kinds import ProblemKind, kind_of_problem
-from thoughtdag.strategies.repairs import repaired
 from thoughtdag.strategies.step_parents import linked
 
 
@@ -94,3 +95,41 @@ def with_agreement(draft: Trace, drafts: list[Trace], method: Method, kind: Prob
     is_unchecked = all(audit.status(id) == "unchecked" for id in audit.derivation)
     said = [finding("nothing-checked", "No step behind the answer could be checked.", draft.final)] * is_unchecked
     return replace(draft, labels=draft.labels | counts | {"kind": kind}, findings=(*draft.findings, *said))
+
+
+@prompt(str, parse=lambda reply: reply.strip().partition("\n")[0], temperature=0.5)
+def redo(problem: str, fault: Fault) -> str:
+    return f"{_account(problem, fault)}\nWrite only that step again, corrected, in one line."
+
+
+@prompt(str, temperature=0.5)
+def go_on(problem: str, fault: Fault) -> str:
+    return f"{_account(problem, fault)}\nWrite that step again, corrected, and go on from it to the end."
+
+
+def _account(problem: str, fault: Fault) -> str:
+    known = "".join(f"\n{premise}" for premise in fault.premises)
+    why = f"It is false: {fault.witness}." if fault.witness else "It uses a number that has since been corrected."
+    return f"Problem: {problem}\n\nSteps so far:{known or ' none'}\n\nNext step: {fault.text}\n{why}"
+
+
+def repaired(draft: Thought[Trace], problem: Thought[str], method: Method) -> Thought[Trace]:
+    """The draft, once no step is false or out of date, or its revisions have run out."""
+
+    @flow
+    def mend(draft: Thought[Trace]) -> Thought[Trace]:
+        fault = first_fault(draft.value, method)
+        if fault is None:
+            return draft
+        ask = redo if draft.value.declares_parents else go_on
+        replies = generate(ask, problem, given(fault), scope=fault.step) if fault.recalculated is None else gather()
+        return mend(repair(draft, given(fault), replies))
+
+    return mend(draft)
+
+
+@flow
+def repair(draft: Thought[Trace], fault: Thought[Fault], replies: Pool[str]) -> Thought[Trace]:
+    for reply in replies:
+        return draft.map(partial(with_repair, reply=node_of(reply)), fault, reply)
+    return draft.map(with_repair, fault, given(fault.value.recalculated or fault.value.text))

@@ -1,9 +1,9 @@
 """One chain of thought in plain text: the baseline."""
 
-from thoughtdag.flows.operators import flow, generate
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought
-from thoughtdag.formats import read_reply
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.engine.flows.operators import flow, generate
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.drafts import draft_prompt
 from thoughtdag.strategies.problem_kinds import kind_of_problem

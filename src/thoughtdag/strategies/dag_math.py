@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, Field
 
-from thoughtdag.flows.operators import generate
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought
-from thoughtdag.formats.dag_math import read_text
+from thoughtdag.analysis.formats.dag_math import read_text
+from thoughtdag.engine.flows.operators import generate
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Trace
 
 

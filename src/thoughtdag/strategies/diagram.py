@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import partial
 
-from thoughtdag.flows.operators import flow, gather, generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought
-from thoughtdag.formats import read_reply
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.engine.flows.operators import flow, gather, generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.authors import node_of, with_authors
 from thoughtdag.strategies.stepwise import concludes, one_step, refutation, so_far

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from thoughtdag.flows.operators import generate
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought
-from thoughtdag.formats import read_reply
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.engine.flows.operators import generate
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Trace
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from thoughtdag.flows.prompts import Prompt, prompt
-from thoughtdag.formats import read_reply
-from thoughtdag.graders import find_answer
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.analysis.graders import find_answer
+from thoughtdag.engine.flows.prompts import Prompt, prompt
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.problem_kinds import ProblemKind
 from thoughtdag.strategies.step_parents import linked

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.method import Method
-from thoughtdag.formats import plain
-from thoughtdag.formats.trace_answers import answered, standing_steps
-from thoughtdag.graders.multiple_choice.choices import options_of
+from thoughtdag.analysis.audits import TraceAudit, audit_trace
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.formats import plain
+from thoughtdag.analysis.formats.trace_answers import answered, standing_steps
+from thoughtdag.analysis.graders.multiple_choice.choices import options_of
+from thoughtdag.analysis.maths import calculations, numbers
 from thoughtdag.graph import Edge, Graph, Node, Replaced, Step, Trace, Written
-from thoughtdag.maths import calculations, numbers
 from thoughtdag.strategies.recalculation import recalculated, with_new_inputs, with_new_option
 from thoughtdag.strategies.step_parents import results_of
 

@@ -1,10 +1,10 @@
 """Graph of Thoughts (Besta et al., 2024): several approaches, scored, aggregated and refined."""
 
-from thoughtdag.auditing import audit_trace
-from thoughtdag.flows.operators import aggregate, gather, generate, given, refine
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought
-from thoughtdag.formats import read_reply
+from thoughtdag.analysis.audits import audit_trace
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.engine.flows.operators import aggregate, gather, generate, given, refine
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.agreement import support
 from thoughtdag.strategies.cot import ENDING

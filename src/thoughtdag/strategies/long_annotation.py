@@ -4,13 +4,13 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from thoughtdag.flows.operators import flow, gather, generate, given
-from thoughtdag.flows.prompts import Prompt, prompt
-from thoughtdag.flows.reply_types import ReplyType
-from thoughtdag.flows.thoughts import Thought
+from thoughtdag.analysis.thinking.results import working_of
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.flows.operators import flow, gather, generate, given
+from thoughtdag.engine.flows.prompts import Prompt, prompt
+from thoughtdag.engine.flows.reply_types import ReplyType
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Edge, Graph, Node, Step, Trace
-from thoughtdag.strings import shorten
-from thoughtdag.thinking.results import working_of
 
 WINDOW = 15
 _BEFORE = 45

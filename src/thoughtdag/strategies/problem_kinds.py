@@ -3,10 +3,10 @@
 import re
 from typing import Literal, TypeAlias
 
-from thoughtdag.graders.answers.equality import is_value
-from thoughtdag.graders.answers.numerals import in_digits
-from thoughtdag.graders.auto import is_code
-from thoughtdag.graders.multiple_choice.choices import options_of
+from thoughtdag.analysis.graders.answers.equality import is_value
+from thoughtdag.analysis.graders.answers.numerals import in_digits
+from thoughtdag.analysis.graders.auto import is_code
+from thoughtdag.analysis.graders.multiple_choice.choices import options_of
 
 ProblemKind: TypeAlias = Literal["arithmetic", "algebra", "choice", "prose"]
 

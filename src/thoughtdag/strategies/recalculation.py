@@ -5,9 +5,9 @@ from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
-from thoughtdag.graders import grade
-from thoughtdag.graders.multiple_choice.choices import Options
-from thoughtdag.maths import Number, calculations, check_step, numbers
+from thoughtdag.analysis.graders import grade
+from thoughtdag.analysis.graders.multiple_choice.choices import Options
+from thoughtdag.analysis.maths import Number, calculations, check_step, numbers
 from thoughtdag.strategies.step_parents import results_of
 
 _MOST_DECIMALS = 8

@@ -10,18 +10,18 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any, TypeAlias
 
-from thoughtdag import plugins
-from thoughtdag.auditing.checks import CHECKS, NONE, Check, CheckChoice, results_of_check
-from thoughtdag.auditing.method import Method
+from thoughtdag.analysis.audits.checks import CHECKS, NONE, Check, CheckChoice, results_of_check
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.analysis.formats.plain import read_steps
+from thoughtdag.analysis.graders import GraderRow, grade
+from thoughtdag.engine.flows.thoughts import Thought
+from thoughtdag.engine.models.function import name_of, parameters_of
 from thoughtdag.errors import InputError, ThoughtdagError
-from thoughtdag.flows.thoughts import Thought
-from thoughtdag.formats import read_reply
-from thoughtdag.formats.plain import read_steps
-from thoughtdag.graders import Row, grade
 from thoughtdag.graph import Trace
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
-from thoughtdag.models.function import name_of, parameters_of
+from thoughtdag.inputs import plugins
 
 Strategy: TypeAlias = Callable[[Thought[str]], Thought[Trace]]
 Builder: TypeAlias = Callable[..., Thought[Any]]
@@ -46,7 +46,7 @@ def find_builder(choice: str | Builder) -> Builder:
     return configured(choice, built_in(name) if name in BUILT_IN else find_plugin(name, BUILT_IN), settings)
 
 
-def with_checks(build: Builder, method: Method | None, columns: Row) -> Builder:
+def with_checks(build: Builder, method: Method | None, columns: GraderRow) -> Builder:
     """A strategy with a parameter named `checks` gets those of the audit. They see the row's `columns`."""
     if method is None or not method.checks or "checks" not in parameters_of(build):
         return build
@@ -54,8 +54,8 @@ def with_checks(build: Builder, method: Method | None, columns: Row) -> Builder:
     return functools.partial(build, checks=[NONE, *(_for_strategy(*each, columns) for each in found.items())])
 
 
-def _for_strategy(name: str, check: Check, columns: Row) -> CheckChoice:
-    def checking(steps: Sequence[str], row: Row) -> list[object]:
+def _for_strategy(name: str, check: Check, columns: GraderRow) -> CheckChoice:
+    def checking(steps: Sequence[str], row: GraderRow) -> list[object]:
         try:
             return results_of_check(name, check, list(steps), {**columns, **row})
         except ThoughtdagError:  # it may need the gold answer; if it is broken, the audit says so

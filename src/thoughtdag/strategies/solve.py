@@ -5,21 +5,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Unpack
 
-from thoughtdag.auditing import TraceAudit, audit_trace
-from thoughtdag.auditing.checks import CheckChoice
-from thoughtdag.auditing.method import Method
+from thoughtdag.analysis.audits import TraceAudit, audit_trace
+from thoughtdag.analysis.audits.checks import CheckChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.formats.own_json import with_samples
+from thoughtdag.auditing.asking import models_started
+from thoughtdag.common.notebooks import Displayed
+from thoughtdag.common.threads import in_thread, run_sync
+from thoughtdag.engine.flows.operators import given
+from thoughtdag.engine.flows.running import run_job
+from thoughtdag.engine.flows.thoughts import jobs_of
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import given
-from thoughtdag.flows.running import run_job
-from thoughtdag.flows.thoughts import jobs_of
-from thoughtdag.formats.own_json import with_samples
 from thoughtdag.graph import Graph, Json, Trace
-from thoughtdag.notebooks import Displayed
-from thoughtdag.runtime.samples import Sample
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.usage import Cost, Usage
+from thoughtdag.graph.samples import Sample
+from thoughtdag.graph.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, find_strategy, name_of_strategy
-from thoughtdag.threads import in_thread, run_sync
 
 LONGEST_PROBLEM = 2_000_000
 """Characters: more than any model's context."""
@@ -165,7 +167,10 @@ async def solution_to(
     result = await run_job(goal, settings, "solve", f"{name}: {problem}", about, labelled)
 
     def audited() -> TraceAudit:
-        with method.opened(settings.without_reply_options(), f"the steps of {result.run}", result.run) as opened:
+        with models_started(method, settings.without_reply_options(), f"the steps of {result.run}", result.run) as (
+            opened,
+            _,
+        ):
             return audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples), opened)
 
     return Solution(

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import replace
 from fractions import Fraction
 
+from thoughtdag.analysis.maths import calculations, numbers
+from thoughtdag.analysis.thinking.results import working_of
 from thoughtdag.graph import Edge, Graph, Node, Trace
-from thoughtdag.maths import calculations, numbers
-from thoughtdag.thinking.results import working_of
 
 _CITATION = re.compile(r"\bsteps? (\d+(?:(?:,| and|, and) \d+)*)", re.IGNORECASE)
 

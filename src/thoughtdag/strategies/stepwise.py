@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from thoughtdag.maths import check_steps
+from thoughtdag.analysis.maths import check_steps
 
 _LABEL = re.compile(r"^[\s*#-]*(?:(?:next )?step\s*\d*\s*[:.]|\d+[.)](?=\s))[\s*]*", re.IGNORECASE)
 _CONCLUSION = re.compile(r"answer(?: is\b|:)|\\boxed|####", re.IGNORECASE)

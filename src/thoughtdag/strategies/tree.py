@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from thoughtdag.flows.operators import flow, gather, generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought
-from thoughtdag.formats.plain import read_steps
-from thoughtdag.formats.trace_answers import answered
+from thoughtdag.analysis.formats.plain import read_steps
+from thoughtdag.analysis.formats.trace_answers import answered
+from thoughtdag.engine.flows.operators import flow, gather, generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.authors import node_of, with_authors
 from thoughtdag.strategies.stepwise import concludes, one_step, rating, refutation, so_far

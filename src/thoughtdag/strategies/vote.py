@@ -1,6 +1,6 @@
 """Self-consistency: the commonest answer among several chains of thought."""
 
-from thoughtdag.flows.thoughts import Thought
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.graph import Trace
 from thoughtdag.strategies.agreement import answer_of, same_answer, with_problem
 from thoughtdag.strategies.cot import chains

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from thoughtdag.analysis.audits.outcomes import OUTCOMES
+from thoughtdag.analysis.stats.systems import series_of
 from thoughtdag.auditing.comparison import Comparison, System
-from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.auditing.systems import series_of
 from thoughtdag.views.figures import OUTCOME_NAMES
 
 _FEWEST_POINTS = 3

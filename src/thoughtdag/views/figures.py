@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from thoughtdag.analysis.audits.trace_audit import TraceAudit
+from thoughtdag.analysis.stats.intervals import LEVEL, Estimate, Tested
+from thoughtdag.analysis.stats.pairs import Pair
+from thoughtdag.analysis.stats.probes import Fall
+from thoughtdag.analysis.stats.summary import AnalysisSummary, Summary
 from thoughtdag.auditing.comparison import Comparison, System
-from thoughtdag.auditing.stats.intervals import LEVEL, Estimate, Tested
-from thoughtdag.auditing.stats.pairs import Pair
-from thoughtdag.auditing.stats.probes import Fall
-from thoughtdag.auditing.stats.summary import AnalysisSummary, Summary
-from thoughtdag.auditing.trace_audit import TraceAudit
-from thoughtdag.strings import counted, money, shorten
+from thoughtdag.common.strings import counted, money, shorten
 
 OUTCOME_NAMES = {"no-answer": "no answer", "failed": "failed request"}
 _CAUSES = {

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from thoughtdag.analysis.stats.rows import RowTable
+from thoughtdag.analysis.stats.summary import Summary
+from thoughtdag.analysis.stats.systems import Sorter
+from thoughtdag.analysis.stats.tally import summarise
 from thoughtdag.auditing.comparison import Comparison, comparison_of
-from thoughtdag.auditing.stats.rows import RowTable
-from thoughtdag.auditing.stats.summary import Summary
-from thoughtdag.auditing.stats.tally import summarise
-from thoughtdag.auditing.systems import Sorter
-from thoughtdag.evals.reports import EvalReport
-from thoughtdag.strings import without_shared_folders
+from thoughtdag.common.strings import without_shared_folders
+from thoughtdag.strategies.evals.reports import EvalReport
 from thoughtdag.views.figures import graded_by, left_out, warnings_of
 from thoughtdag.views.subjects import Item
 

@@ -3,8 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from thoughtdag.auditing.problem_graph import ProblemGraph, SamplePath, SharedAnswer, SharedResult, without_cycles
-from thoughtdag.strings import counted
+from thoughtdag.analysis.audits.problem_graph import (
+    ProblemGraph,
+    SamplePath,
+    SharedAnswer,
+    SharedResult,
+    without_cycles,
+)
+from thoughtdag.common.strings import counted
 
 MOST_RESULTS = 20
 MOST_ANSWERS = 6

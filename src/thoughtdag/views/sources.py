@@ -8,33 +8,32 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from thoughtdag.auditing import TraceAudit, audit_trace
+from thoughtdag.analysis.audits import TraceAudit, audit_trace
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph
+from thoughtdag.analysis.formats import own_json
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.readers.entries import UNKNOWN
+from thoughtdag.analysis.readers.fields import ReadOptions
+from thoughtdag.analysis.readers.gold import GoldAnswers
+from thoughtdag.analysis.stats.rows import row_of
+from thoughtdag.analysis.stats.summary import Summary
 from thoughtdag.auditing.audit import AuditReport, audit as audit_sources
 from thoughtdag.auditing.comparison import Comparison
-from thoughtdag.auditing.method import Method
 from thoughtdag.auditing.parallel import Audited, Auditor, audits_of
-from thoughtdag.auditing.problem_graph import ProblemGraph
-from thoughtdag.auditing.stats.rows import row_of
-from thoughtdag.auditing.stats.summary import Summary
+from thoughtdag.auditing.sources import Entries
+from thoughtdag.common.strings import money
+from thoughtdag.engine.flows.running import Result
+from thoughtdag.engine.runtime.runs import find_run
+from thoughtdag.engine.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.errors import InputError
-from thoughtdag.evals.reports import EvalReport
-from thoughtdag.flows.running import Result
-from thoughtdag.formats import own_json
-from thoughtdag.graph import Graph, Trace
+from thoughtdag.graph import Graph, Trace, records
+from thoughtdag.graph.records import Record
+from thoughtdag.graph.usage import tokens_in_and_out
 from thoughtdag.inputs.files import FilePath
-from thoughtdag.readers.base import FileReport
-from thoughtdag.readers.entries import UNKNOWN
-from thoughtdag.readers.fields import ReadOptions
-from thoughtdag.readers.gold import GoldAnswers
-from thoughtdag.readers.sources import Entries
-from thoughtdag.runtime import run_records
-from thoughtdag.runtime.run_records import Record
-from thoughtdag.runtime.runs import find_run
-from thoughtdag.runtime.storage.store import StoreChoice, open_store
-from thoughtdag.runtime.usage import tokens_in_and_out
+from thoughtdag.strategies.evals.reports import EvalReport
 from thoughtdag.strategies.solve import Solution
 from thoughtdag.strategies.tasks.solve import TaskSolution
-from thoughtdag.strings import money
 from thoughtdag.views.overviews import Overview, overview_of_eval
 from thoughtdag.views.runs.costs import describe_spending
 from thoughtdag.views.scenes.calls import has_lost, is_judgement
@@ -143,7 +142,7 @@ def graph_of_problem(sources: Sequence[object], problem: str, **options: Any) ->
 def _item_read(read: Audited) -> Item:
     assert read.audit is not None
     document = read.document or {}
-    record = Record.from_json(document) if document.get("format") == run_records.FORMAT else None
+    record = Record.from_json(document) if document.get("format") == records.FORMAT else None
     has_reasoning = _has_reasoning(read.audit.trace, record)
     if attempt := document.get("attempt"):
         return Item(read.audit, read.row, record, True, attempt.get("failure"), has_reasoning)

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.analyses import ANALYSES
-from thoughtdag.auditing.problem_graph import ProblemGraph
-from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.audits.analyses import ANALYSES
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph
+from thoughtdag.analysis.stats.rows import RowResult
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.graph import Finding, Graph, Step, Task, Turn
-from thoughtdag.runtime.run_records import Record
-from thoughtdag.strings import counted, shorten
+from thoughtdag.graph.records import Record
 from thoughtdag.views.figures import what_was_found
 from thoughtdag.views.runs.costs import describe_price, describe_tokens
 from thoughtdag.views.runs.story import StoryLine, story_of

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from thoughtdag import plans, processes
+from thoughtdag.engine.runtime.storage.store import StoreChoice, open_store
 from thoughtdag.graph import Graph, Task
 from thoughtdag.plans.graphs import plan_graph
 from thoughtdag.plans.readiness import why_stopped
 from thoughtdag.plans.storage.file_access import is_plan
 from thoughtdag.processes.document.compiler import is_process
 from thoughtdag.processes.graphs import process_graph
-from thoughtdag.runtime.storage.store import StoreChoice, open_store
 
 NOT_STARTED = "not started"
 

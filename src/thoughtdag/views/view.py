@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from thoughtdag.auditing.analyses import AnalysisChoice
+from thoughtdag.analysis.audits.analyses import AnalysisChoice
+from thoughtdag.analysis.audits.method import Method
+from thoughtdag.analysis.graders import GraderChoice
+from thoughtdag.analysis.readers.fields import FormatChoice, ReadOptions
 from thoughtdag.auditing.comparison import Comparison
-from thoughtdag.auditing.method import Method
+from thoughtdag.common.events import Listener
+from thoughtdag.common.output_files import check_output, replacing
+from thoughtdag.engine.runtime.storage.store import StoreChoice
 from thoughtdag.errors import InputError
-from thoughtdag.events import Listener
-from thoughtdag.graders import GraderChoice
 from thoughtdag.inputs.files import FilePath
-from thoughtdag.output_files import check_output, replacing
-from thoughtdag.readers.fields import FormatChoice, ReadOptions
-from thoughtdag.runtime.storage.store import StoreChoice
 from thoughtdag.views.overviews import ItemTally, overview_of_comparison
 from thoughtdag.views.pages.comparisons import comparison_page
 from thoughtdag.views.pages.data import subject_data

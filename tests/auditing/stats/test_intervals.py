@@ -4,7 +4,7 @@ import random
 import pytest
 from hypothesis import given, strategies as st
 
-from thoughtdag.auditing.stats.intervals import SHARE, Mean
+from thoughtdag.analysis.stats.intervals import SHARE, Mean
 
 
 def mean_of(values):

@@ -4,8 +4,8 @@ from statistics import fmean
 import pytest
 from hypothesis import given, strategies as st
 
-from thoughtdag.auditing.stats.rows import RowResult, RowTable
-from thoughtdag.auditing.stats.tally import summarise
+from thoughtdag.analysis.stats.rows import RowResult, RowTable
+from thoughtdag.analysis.stats.tally import summarise
 
 
 def row(problem, correct, closeness, malformed=False):

@@ -7,8 +7,8 @@ from hypothesis import given, strategies as st
 from support.logs import graded, write
 
 from thoughtdag import audit
-from thoughtdag.auditing.stats import votes
-from thoughtdag.auditing.stats.rows import RowResult
+from thoughtdag.analysis.stats import votes
+from thoughtdag.analysis.stats.rows import RowResult
 
 
 def summary_of(*replies):

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from thoughtdag.graders import compare_answers
-from thoughtdag.maths import check_step
+from thoughtdag.analysis.graders import compare_answers
+from thoughtdag.analysis.maths import check_step
 
 EXPENSIVE = [
     "9^{9^{9^9}}",

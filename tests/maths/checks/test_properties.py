@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from hypothesis import assume, given, settings, strategies as st
 
-from thoughtdag.graders import compare_answers, find_answer
-from thoughtdag.maths import calculations, check_step, check_steps, numbers
+from thoughtdag.analysis.graders import compare_answers, find_answer
+from thoughtdag.analysis.maths import calculations, check_step, check_steps, numbers
 
 seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from thoughtdag.maths import check_steps
+from thoughtdag.analysis.maths import check_steps
 
 
 def statuses(*steps, **options):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from thoughtdag.maths import check_step
+from thoughtdag.analysis.maths import check_step
 
 # Each statement with a right and a wrong ending.
 PAIRS = [

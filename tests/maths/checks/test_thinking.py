@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from support.places import shared
 
 from thoughtdag import audit, read_reply
-from thoughtdag.maths import check_step, check_steps
+from thoughtdag.analysis.maths import check_step, check_steps
 
 # Each statement with a true and a false ending.
 PAIRS = {

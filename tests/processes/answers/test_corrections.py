@@ -8,9 +8,9 @@ from support.documents import Desk, block, compiled, condition, evidence, flow, 
 from support.waiting import eventually
 
 from thoughtdag import InputError, Refused, processes
+from thoughtdag.engine.runtime.storage.store import open_store
 from thoughtdag.processes.answers import corrections
 from thoughtdag.processes.answers.inbox_links import Links
-from thoughtdag.runtime.storage.store import open_store
 
 CLAIM = evidence("claim", ["amount"])
 PAY = step("pay", tool="pay", inputMap={"amount": "{{steps.claim.amount}}"})

@@ -14,7 +14,7 @@ from support.places import ROOT
 from support.waiting import eventually, is_alive
 
 from thoughtdag import processes
-from thoughtdag.runtime.storage.store import open_store
+from thoughtdag.engine.runtime.storage.store import open_store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 

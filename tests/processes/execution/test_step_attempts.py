@@ -10,9 +10,9 @@ from support.documents import Desk, block, compiled, condition, flow, gate, rule
 from support.waiting import eventually, is_alive
 
 from thoughtdag import InputError, LeaseError, Paused, processes, runs
+from thoughtdag.engine.runtime.storage.store import open_store
+from thoughtdag.graph.records import Record
 from thoughtdag.processes.graphs import process_graph
-from thoughtdag.runtime.run_records import Record
-from thoughtdag.runtime.storage.store import open_store
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
 

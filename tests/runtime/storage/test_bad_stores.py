@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from thoughtdag import Model, Session, StoreError, generate, given, prompt, runs
-from thoughtdag.runtime.storage.sqlite import SqliteStore
+from thoughtdag.engine.runtime.storage.sqlite import SqliteStore
 
 
 @prompt(str)

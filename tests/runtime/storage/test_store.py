@@ -8,7 +8,7 @@ import time
 import pytest
 
 from thoughtdag import LeaseError, Usage
-from thoughtdag.runtime.storage.store import Entry, RunInfo, open_store, this_process
+from thoughtdag.engine.runtime.storage.store import Entry, RunInfo, open_store, this_process
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -107,10 +107,10 @@ def test_news_lasts_until_it_is_cleared_as_seen(store):
 def test_several_processes_create_a_store_at_once(location):
     script = """
 import sys
-from thoughtdag.runtime import usage
-from thoughtdag.runtime.storage import sqlite, store
+from thoughtdag.graph import usage
+from thoughtdag.engine.runtime.storage import sqlite, store
 if "://" in sys.argv[1]:
-    import thoughtdag.runtime.storage.postgres
+    import thoughtdag.engine.runtime.storage.postgres
 print(flush=True)
 sys.stdin.read()
 print(store.open_store(sys.argv[1]).write("run", [store.Entry("key", "log", id(sys))], usage.Usage()).values)

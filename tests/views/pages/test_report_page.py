@@ -10,7 +10,7 @@ from support.places import shared
 from support.scripted import always_right
 
 from thoughtdag import audit, view
-from thoughtdag.evals.evaluate import evaluate
+from thoughtdag.strategies.evals.evaluate import evaluate
 from thoughtdag.views.figures import percent
 from thoughtdag.views.pages import archive
 

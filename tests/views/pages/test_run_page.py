@@ -15,7 +15,7 @@ from support.scripted import by_prompt, replying
 
 from thoughtdag import Graph, Model, Paused, ToolCall, generate, given, prompt, runs, solve, view
 from thoughtdag.graph import Candidate, Edge, Effect, Given, Node
-from thoughtdag.runtime.samples import Sample
+from thoughtdag.graph.samples import Sample
 from thoughtdag.views.terminal.traces import facts_about
 
 SLIP = "3 * 4 = 13\n13 + 5 = 18\nThe answer is 18."

@@ -9,10 +9,10 @@ from thoughtdag.cli.options import AsJson, with_run_flags
 from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.cli.trace_options import FieldNames, Format, field_names
 from thoughtdag.cli.typer_app import App
-from thoughtdag.strings import counted
+from thoughtdag.common.strings import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 

@@ -28,8 +28,8 @@ from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
-    from thoughtdag.auditing import TraceAudit
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.analysis.audits import TraceAudit
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 
@@ -63,10 +63,10 @@ def audit(
     """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
     import time
 
+    from thoughtdag.analysis.readers.folders import check_not_an_input
     from thoughtdag.cli.audit_output import JsonOutput, TextOutput
     from thoughtdag.cli.progress import watched
-    from thoughtdag.output_files import check_output, replacing
-    from thoughtdag.readers.folders import check_not_an_input
+    from thoughtdag.common.output_files import check_output, replacing
     from thoughtdag.views.exports.tables import AuditTable
 
     if table and csv:

@@ -19,7 +19,7 @@ from thoughtdag.cli.trace_options import (
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 
@@ -49,7 +49,7 @@ def compare(
     """Say which model is better, by how much, and what each one's losses are made of. No model is needed."""
     from thoughtdag.auditing import comparison
     from thoughtdag.cli.progress import watched
-    from thoughtdag.output_files import check_output
+    from thoughtdag.common.output_files import check_output
 
     if output is not None:
         check_output(output, [*sources, answers], endings=(".html", ".htm"))

@@ -13,8 +13,8 @@ from thoughtdag.cli.trace_options import Analyses, Checks, ClusterColumn, Grader
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
-    from thoughtdag.evals.reports import EvalReport
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
+    from thoughtdag.strategies.evals.reports import EvalReport
 
 app = App()
 
@@ -52,7 +52,7 @@ def evaluate(
 ) -> None:
     """Compare strategies on a data set: accuracy, quality of reasoning, and cost."""
     from thoughtdag.cli.progress import watched
-    from thoughtdag.evals.reports import EvalPaused
+    from thoughtdag.strategies.evals.reports import EvalPaused
     from thoughtdag.views.terminal.evals import EvalView
 
     evaluate: Callable[..., EvalReport] = thoughtdag.evaluate

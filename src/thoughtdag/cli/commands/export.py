@@ -16,7 +16,7 @@ app = App()
 
 def _show_schema(wanted: bool) -> None:
     if wanted:
-        from thoughtdag.formats.schema import json_schema
+        from thoughtdag.analysis.formats.schema import json_schema
 
         print_json(json_schema())
         raise typer.Exit
@@ -47,8 +47,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write traces, a run, a plan or a process in another format."""
+    from thoughtdag.analysis.readers.fields import ReadOptions
     from thoughtdag.cli.progress import watched
-    from thoughtdag.readers.fields import ReadOptions
     from thoughtdag.views.exports.export import pieces_of, problem_as
     from thoughtdag.views.sources import graph_of_problem
 

@@ -12,10 +12,10 @@ from thoughtdag.cli.output import print_json, show, tell
 from thoughtdag.cli.plan_options import Force, Holder, Id, Reason, StateFile, listed, plan_at
 from thoughtdag.cli.plan_output import tell_change
 from thoughtdag.cli.typer_app import App, example
-from thoughtdag.strings import counted
+from thoughtdag.common.strings import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 

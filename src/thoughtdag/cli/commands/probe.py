@@ -11,11 +11,11 @@ from thoughtdag.cli.options import AsJson, Queue, TemporalAddress, with_run_flag
 from thoughtdag.cli.output import print_json, show, spending, store_flag
 from thoughtdag.cli.trace_options import Answers, FieldNames, Format, GraderName, TraceId, field_names
 from thoughtdag.cli.typer_app import App
-from thoughtdag.strings import counted
+from thoughtdag.common.strings import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.evals.probe import Probing
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
+    from thoughtdag.strategies.evals.probe import Probing
 
 app = App()
 

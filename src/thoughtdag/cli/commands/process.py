@@ -12,12 +12,12 @@ from thoughtdag.cli.options import AsJson, Queue, Store, TemporalAddress, text_o
 from thoughtdag.cli.output import show, store_flag, tell
 from thoughtdag.cli.process_io import print_json, read_output, read_variables, show_answer, show_status
 from thoughtdag.cli.typer_app import App, example
+from thoughtdag.common.strings import counted
 from thoughtdag.errors import InputError
-from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
+    from thoughtdag.engine.runtime.options import RunOptions
     from thoughtdag.processes import Status
-    from thoughtdag.runtime.settings import RunOptions
 
 app = App()
 

@@ -11,7 +11,7 @@ from thoughtdag.cli.output import print_json, show, spending
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 
@@ -32,7 +32,7 @@ def revise(
 ) -> None:
     """Give a node of a run another value, and redo only what follows from it, in a new run."""
     from thoughtdag.cli.progress import watched
-    from thoughtdag.flows.revise import NO_VALUE
+    from thoughtdag.engine.flows.revise import NO_VALUE
     from thoughtdag.views.terminal.nodes import revision_parts
 
     new = NO_VALUE if value is None else parse_json("--value", text_or_input(value))

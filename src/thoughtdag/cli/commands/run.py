@@ -9,11 +9,11 @@ import typer
 from thoughtdag.cli.options import AsJson, Queue, TemporalAddress, parse_json, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, show, spending, tell
 from thoughtdag.cli.typer_app import App
+from thoughtdag.common.strings import counted, money
 from thoughtdag.errors import InputError, Paused
-from thoughtdag.strings import counted, money
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 
@@ -40,7 +40,7 @@ def run(
 ) -> None:
     """Run a flow of your own, or resume it."""
     from thoughtdag.cli.progress import watched
-    from thoughtdag.flows.flow_files import NO_INPUT, run_file
+    from thoughtdag.engine.flows.flow_files import NO_INPUT, run_file
     from thoughtdag.graph.values import as_json as plain
     from thoughtdag.sessions.batches import outcome_as_json
 
@@ -68,7 +68,7 @@ def run(
 
 
 def _estimate(options: "RunOptions", reference: str, input: Any, path: str | None, as_json: bool) -> None:
-    from thoughtdag.flows.estimate import estimate
+    from thoughtdag.engine.flows.estimate import estimate
 
     rows = None if path is None else [row for _, row in _rows(reference, path)[1] if not isinstance(row, InputError)]
     cost = estimate(reference, input, each=rows, **options)
@@ -83,7 +83,7 @@ def _estimate(options: "RunOptions", reference: str, input: Any, path: str | Non
 
 
 def _rows(reference: str, path: str) -> tuple[Any, list[tuple[int, Any]]]:
-    from thoughtdag.plugins import load
+    from thoughtdag.inputs.plugins import load
     from thoughtdag.sessions.batches import read_inputs
 
     if not callable(flow := load(reference)):

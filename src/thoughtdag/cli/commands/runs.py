@@ -10,7 +10,7 @@ from thoughtdag.cli.output import print_json, show
 from thoughtdag.cli.typer_app import App
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.storage.store import RunInfo
+    from thoughtdag.engine.runtime.storage.store import RunInfo
 
 app = App()
 
@@ -27,7 +27,7 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the runs in the store, latest first."""
-    from thoughtdag.runtime.runs import runs as list_runs
+    from thoughtdag.engine.runtime.runs import runs as list_runs
 
     found = list_runs(store, status=status, text=search)
     if as_json:
@@ -41,7 +41,7 @@ def runs(
 
 
 def _show(info: "RunInfo", width: int) -> None:
-    from thoughtdag.strings import counted, money, shorten
+    from thoughtdag.common.strings import counted, money, shorten
 
     when = datetime.fromtimestamp(info.updated).strftime("%Y-%m-%d %H:%M")
     spent = f"{counted(info.spent.requests, 'request')}, {counted(info.spent.tokens, 'token')}"

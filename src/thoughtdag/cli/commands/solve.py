@@ -11,12 +11,12 @@ from thoughtdag.cli.options import AsJson, TaskName, with_run_flags
 from thoughtdag.cli.output import print_json, print_value, show, spending, tell
 from thoughtdag.cli.trace_options import Checks
 from thoughtdag.cli.typer_app import App
+from thoughtdag.common.strings import counted
 from thoughtdag.errors import InputError
 from thoughtdag.inputs.encodings import read_text
-from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
     from thoughtdag.strategies.solve import Solution
 
 app = App()

@@ -15,7 +15,7 @@ from thoughtdag.cli.typer_app import App
 from thoughtdag.errors import InputError
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 app = App()
 
@@ -53,7 +53,7 @@ def tune(
 ) -> None:
     """Find a strategy's best settings for a cost, and measure them against one call and the best of n."""
     from thoughtdag.cli.progress import watched
-    from thoughtdag.output_files import check_output, replacing
+    from thoughtdag.common.output_files import check_output, replacing
     from thoughtdag.views.terminal.tunings import tuning_parts
 
     if output:

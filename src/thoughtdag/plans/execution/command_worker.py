@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from thoughtdag.plans.execution.worker_results import CONTRACT, TRY_LATER, Failed, Later, Reply, read_reply
+from thoughtdag.engine.runtime.subprocesses import in_shell, run_command
+from thoughtdag.plans.execution.worker_results import CONTRACT, TRY_LATER, Failed, Later, WorkerReply, read_reply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Claim
-from thoughtdag.runtime.subprocesses import in_shell, run_command
 
 
-async def work_by_command(command: str, seconds: float, state_file: Path, plan: Plan, claim: Claim) -> Reply:
+async def work_by_command(command: str, seconds: float, state_file: Path, plan: Plan, claim: Claim) -> WorkerReply:
     fed = json.dumps({**claim, "contract": CONTRACT}).encode() + b"\n"
     names = {"THOUGHTDAG_ATOM": claim["atom_id"], "THOUGHTDAG_STATE_FILE": str(state_file)}
     try:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans import rules
-from thoughtdag.plans.execution.worker_results import Failed, Later, Reply, Resolved, Split
+from thoughtdag.plans.execution.worker_results import Failed, Later, Resolved, Split, WorkerReply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import dead_ends, each_ready, next_iteration, open_atoms
 
@@ -30,7 +30,7 @@ def begun(plan: Plan) -> Plan:
     return draft
 
 
-def with_reply(plan: Plan, id: str, reply: Reply, at: str) -> tuple[Plan, Reply]:
+def with_reply(plan: Plan, id: str, reply: WorkerReply, at: str) -> tuple[Plan, WorkerReply]:
     """Apply a reply. Returns the plan and the effective reply: an invalid decomposition counts as a failure."""
     if isinstance(reply, Resolved):
         return rules.resolve(plan, id, reply.summary, reply.artifacts, at), reply

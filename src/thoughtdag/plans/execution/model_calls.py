@@ -5,12 +5,12 @@ import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.usage import Usage
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.graph.usage import Usage
 
 if TYPE_CHECKING:
-    from thoughtdag.flows.thoughts import Thought
-    from thoughtdag.runtime.runs import Run
+    from thoughtdag.engine.flows.thoughts import Thought
+    from thoughtdag.engine.runtime.runs import Run
 
 T = TypeVar("T")
 
@@ -29,9 +29,9 @@ class Asker(contextlib.AsyncExitStack):
         return self.run.usage if self.run else Usage()
 
     async def value_of(self, thought: "Thought[T]", *scope: str) -> T:
-        from thoughtdag.flows.evaluation import Evaluation
-        from thoughtdag.flows.thoughts import jobs_of
-        from thoughtdag.runtime.runs import open_run
+        from thoughtdag.engine.flows.evaluation import Evaluation
+        from thoughtdag.engine.flows.thoughts import jobs_of
+        from thoughtdag.engine.runtime.runs import open_run
 
         async with self._opening:
             if self.run is None:

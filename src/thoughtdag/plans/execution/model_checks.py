@@ -8,16 +8,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from thoughtdag.common.threads import in_thread, together
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import prompt
 from thoughtdag.errors import EmptyPool, InputError, ModelError
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.encodings import read_text
-from thoughtdag.plans.base_case import Check
+from thoughtdag.plans.base_case import BaseCheck
 from thoughtdag.plans.briefings import shrink
 from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Checked
-from thoughtdag.threads import in_thread, together
 
 MOST_CHARACTERS = 12_000
 """The limit on file text in one prompt, shared equally among the files."""
@@ -46,7 +46,7 @@ def grade(evidence: str, criterion: str) -> str:
     return f"{evidence}\n\nScore the work from 1 (poor) to 5 (excellent) on this criterion:\n{criterion}"
 
 
-async def judge(check: Check, plan: Plan, asker: Asker) -> Checked:
+async def judge(check: BaseCheck, plan: Plan, asker: Asker) -> Checked:
     evidence = given(await in_thread(lambda: _evidence(check, plan)))
     try:
         if not check.rubric:
@@ -62,7 +62,7 @@ async def judge(check: Check, plan: Plan, asker: Asker) -> Checked:
     return Checked(check.item, check.type, mean >= check.pass_threshold, explanation)
 
 
-def _evidence(check: Check, plan: Plan) -> str:
+def _evidence(check: BaseCheck, plan: Plan) -> str:
     left = shrink(plan)
     lines = [f"Goal: {plan.goal}"]
     lines += [f"Done: {plan.atoms[id].description}\nResult: {b['summary']}" for id, b in left["bindings"].items()]

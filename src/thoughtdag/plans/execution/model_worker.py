@@ -5,14 +5,14 @@ import json
 
 from pydantic import BaseModel, Field
 
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import prompt
 from thoughtdag.errors import EmptyPool, PromptTooLong
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import prompt
 from thoughtdag.inputs.latex_json import values_in
 from thoughtdag.plans.atoms import Part
 from thoughtdag.plans.briefings import Context
 from thoughtdag.plans.execution.model_calls import Asker
-from thoughtdag.plans.execution.worker_results import Failed, Reply, Resolved, Split
+from thoughtdag.plans.execution.worker_results import Failed, Resolved, Split, WorkerReply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.results import Claim
 
@@ -83,7 +83,7 @@ def answer(context: Context) -> str:
     return _briefing(context)
 
 
-async def work_by_model(asker: Asker, plan: Plan, claim: Claim) -> Reply:
+async def work_by_model(asker: Asker, plan: Plan, claim: Claim) -> WorkerReply:
     id, context = claim["atom_id"], given(claim["context"])
     # Each attempt has its own iteration, and a resumed one has the same.
     scope = ("atom", id, str(plan.atoms[id].iteration))

@@ -12,6 +12,10 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
+from thoughtdag.common.strings import shorten
+from thoughtdag.common.threads import in_thread
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import has_ended, this_process
 from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.plans import briefings, readiness
 from thoughtdag.plans.atoms import Atom
@@ -20,20 +24,16 @@ from thoughtdag.plans.execution.command_worker import work_by_command
 from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.execution.shell import WORKER_SECONDS, why_check_fails, why_not_runnable
 from thoughtdag.plans.execution.verification import base_case_of, verify
-from thoughtdag.plans.execution.worker_results import Failed, Later, Reply, Resolved, Split
+from thoughtdag.plans.execution.worker_results import Failed, Later, Resolved, Split, WorkerReply
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.propagation import joined
-from thoughtdag.plans.results import Checked, Claim, Ending, Outcome
+from thoughtdag.plans.results import Checked, Claim, Outcome, RunEnding
 from thoughtdag.plans.storage.state_file import StateFile, now
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.store import has_ended, this_process
-from thoughtdag.strings import shorten
-from thoughtdag.threads import in_thread
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
-Worker = Callable[[Plan, Claim], Coroutine[Any, Any, Reply]]
+Worker = Callable[[Plan, Claim], Coroutine[Any, Any, WorkerReply]]
 
 LOOK_EVERY = 0.25
 """Seconds between polls of the state file for others' changes."""
@@ -85,7 +85,7 @@ class _Run:
         self._not_before: dict[str, float] = {}
         self._waited: dict[str, float] = {}
         self._name = f"run-{secrets.token_hex(4)}"
-        self._working: dict[str, asyncio.Task[Reply]] = {}
+        self._working: dict[str, asyncio.Task[WorkerReply]] = {}
         self._resolved: list[str] = []
         self._failures: list[tuple[str, str]] = []
         self._base_case: Checked | None = None
@@ -116,7 +116,7 @@ class _Run:
         ended = {id: task for id, task in self._working.items() if task.done()}
         errors = [error for task in ended.values() if (error := task.exception())]
         replies = {id: task.result() for id, task in ended.items() if not task.exception()}
-        counted: dict[str, Reply] = {}
+        counted: dict[str, WorkerReply] = {}
         claimed: list[str] = []
         needless: list[str] = []
 
@@ -148,7 +148,7 @@ class _Run:
             raise errors[0]
         return plan
 
-    async def _work(self, plan: Plan, claim: Claim) -> Reply:
+    async def _work(self, plan: Plan, claim: Claim) -> WorkerReply:
         """The worker's reply, held to the atom's check. A parent needs a worker only if its check fails."""
         atom = plan.atoms[claim["atom_id"]]
         if atom.check_command and atom.id in plan.shape.children:
@@ -211,11 +211,11 @@ class _Run:
             return self._outcome("failed", failure, "Add atoms for what is missing, and run again.", plan)
         return self._outcome("completed", "the base case passes", "", plan)
 
-    async def _stop(self, ending: Ending, reason: str, advice: str) -> Outcome:
+    async def _stop(self, ending: RunEnding, reason: str, advice: str) -> Outcome:
         _, plan = await self._update(lambda plan: decisions.stopped(plan, reason))
         return self._outcome(ending, readiness.why_stopped(plan) or reason, advice, plan)
 
-    def _outcome(self, ending: Ending, reason: str, advice: str, plan: Plan) -> Outcome:
+    def _outcome(self, ending: RunEnding, reason: str, advice: str, plan: Plan) -> Outcome:
         done, failures = tuple(self._resolved), tuple(self._failures)
         return Outcome(ending, reason, advice, plan, done, failures, self._base_case, self._asker.usage)
 
@@ -258,7 +258,7 @@ class _Run:
         idle = [atom for atom in claimed if atom.claimed_by == self._name and atom.id not in alive]
         return decisions.without_claims(plan, {atom.id for atom in (*idle, *filter(_is_orphan, claimed))})
 
-    def _report_changes(self, old: Plan, plan: Plan, replies: dict[str, Reply], claimed: list[str]) -> None:
+    def _report_changes(self, old: Plan, plan: Plan, replies: dict[str, WorkerReply], claimed: list[str]) -> None:
         for id, reply in replies.items():
             if isinstance(reply, Resolved):
                 self._resolved.append(id)

@@ -3,8 +3,8 @@
 import re
 import sys
 
+from thoughtdag.engine.runtime.subprocesses import in_shell, run_command
 from thoughtdag.plans.atoms import Atom
-from thoughtdag.runtime.subprocesses import in_shell, run_command
 
 WORKER_SECONDS = 1800.0
 """The default limit on one worker, and on one atom's check."""

@@ -5,19 +5,19 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thoughtdag.plans.base_case import Check, Checklist, read_base_case
+from thoughtdag.common.strings import counted
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.subprocesses import in_shell, run_command
+from thoughtdag.plans.base_case import BaseCheck, Checklist, read_base_case
 from thoughtdag.plans.execution.model_calls import Asker
 from thoughtdag.plans.execution.shell import NOT_RUN, why_not_runnable
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import dead_ends, open_atoms
 from thoughtdag.plans.results import Checked
 from thoughtdag.plans.storage.document import Document
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.subprocesses import in_shell, run_command
-from thoughtdag.strings import counted
 
 if TYPE_CHECKING:
-    from thoughtdag.runtime.settings import RunOptions
+    from thoughtdag.engine.runtime.options import RunOptions
 
 
 async def verify_alone(path: Path, document: Document, options: "RunOptions") -> Checked:
@@ -50,7 +50,7 @@ def _all_resolved(plan: Plan) -> Checked:
     return Checked("Every atom is resolved", "atoms", not lack, lack)
 
 
-async def _check(check: Check | Checklist, plan: Plan, asker: Asker) -> Checked:
+async def _check(check: BaseCheck | Checklist, plan: Plan, asker: Asker) -> Checked:
     if isinstance(check, Checklist):
         results = tuple([await _check(entry, plan, asker) for entry in check.entries])
         passed = (all if check.type == "group" else any)(result.passed for result in results)
@@ -66,7 +66,7 @@ async def _check(check: Check | Checklist, plan: Plan, asker: Asker) -> Checked:
     return await judge(check, plan, asker)
 
 
-async def _run(check: Check) -> tuple[bool, str]:
+async def _run(check: BaseCheck) -> tuple[bool, str]:
     """Run a command check. One that cannot start, times out or is killed fails, even as a `not_command`."""
     try:
         if check.type == "not_command" and (why := await why_not_runnable(check.value)):

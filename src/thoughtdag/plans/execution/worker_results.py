@@ -48,10 +48,10 @@ class Later:
     reason: str
 
 
-Reply: TypeAlias = Resolved | Split | Failed | Later
+WorkerReply: TypeAlias = Resolved | Split | Failed | Later
 
 
-def read_reply(text: str) -> Reply:
+def read_reply(text: str) -> WorkerReply:
     """The reply in the JSON object that ends the text. Text without one is a summary.
 
     Raises ValueError for output that breaks the contract.
@@ -76,7 +76,7 @@ def read_reply(text: str) -> Reply:
     return Resolved(text)
 
 
-def _from_json(reply: object) -> Reply:
+def _from_json(reply: object) -> WorkerReply:
     if not isinstance(reply, dict):
         raise ValueError("its JSON is a list, and must be one object")
     if not _flag(reply, "success", True) or _flag(reply, "is_error", False) or reply.get("error"):

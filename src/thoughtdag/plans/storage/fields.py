@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection
 from typing import TypeVar
 
+from thoughtdag.common.strings import BOOLEANS, plain_name
 from thoughtdag.plans.storage.yaml_tree import Unreadable, YamlNode
-from thoughtdag.strings import BOOLEANS, plain_name
 
 W = TypeVar("W", bound=str)
 

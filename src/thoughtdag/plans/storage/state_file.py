@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from thoughtdag.common.strings import iso_time
 from thoughtdag.errors import Refused
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.storage import file_access
 from thoughtdag.plans.storage.document import Document
-from thoughtdag.strings import iso_time
 
 
 class StateFile:

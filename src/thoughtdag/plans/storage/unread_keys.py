@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.plans.storage.fields import PlanFields
 from thoughtdag.plans.storage.sections import FOR_PLUGIN, HISTORY, VERSION_KEY
 from thoughtdag.plans.storage.yaml_tree import YamlNode
-from thoughtdag.strings import plain_name
 
 _KNOWN = {
     place: frozenset(keys.split())

@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 
+from thoughtdag.common.strings import shorten
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
 from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import AT_GATE, RunState
 from thoughtdag.processes.templates import fill, has_template
-from thoughtdag.strings import shorten
 
 
 def checked_name(name: str, what: str = "--by") -> str:

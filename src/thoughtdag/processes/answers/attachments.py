@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from thoughtdag.engine.runtime.storage.store import is_shared
 from thoughtdag.errors import InputError, Refused, StoreError
 from thoughtdag.graph import Json
-from thoughtdag.runtime.storage.store import is_shared
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,10 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from thoughtdag.engine.runtime.storage.store import Lease, Store, this_process
 from thoughtdag.errors import LeaseError, Refused
 from thoughtdag.graph import Json
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes import event_log
 from thoughtdag.processes.answers.approvers import is_among
 from thoughtdag.processes.document.references import reads_at, resting_on
@@ -17,8 +19,6 @@ from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.state import ANSWERED, OPEN, WORKING, RunState, load_state
 from thoughtdag.processes.templates import fill
-from thoughtdag.runtime.storage.store import Lease, Store, this_process
-from thoughtdag.runtime.usage import Usage
 
 _LEASE_SECONDS = 30.0
 _PATIENCE = 3.0

@@ -10,15 +10,15 @@ import time
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from thoughtdag.engine.runtime.storage.store import Entry, Store, StoreChoice, open_store
 from thoughtdag.errors import InputError, Refused, needing_extra
 from thoughtdag.graph import codec
+from thoughtdag.graph.usage import Usage
 from thoughtdag.graph.values import digest
 from thoughtdag.processes.answers.approvers import checked_name
 from thoughtdag.processes.answers.requests import Request
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.queries import Clock
-from thoughtdag.runtime.storage.store import Entry, Store, StoreChoice, open_store
-from thoughtdag.runtime.usage import Usage
 
 HOST, PORT = "127.0.0.1", 8321
 LIFETIME = "7d"

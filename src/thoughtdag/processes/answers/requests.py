@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from thoughtdag.common.strings import iso_time
 from thoughtdag.graph import Json
 from thoughtdag.processes.answers.approvers import meant_for
 from thoughtdag.processes.answers.attachments import Attachment
 from thoughtdag.processes.elements import Decision, Evidence
 from thoughtdag.processes.state import AT_GATE, OPEN, RunState
 from thoughtdag.processes.templates import fill_known
-from thoughtdag.strings import iso_time
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,13 @@ import time
 import uuid
 from collections.abc import Iterator
 
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import iso_time, suggestion
+from thoughtdag.common.threads import run_sync
+from thoughtdag.engine.runtime.storage.store import Store, StoreChoice, open_store
 from thoughtdag.errors import InputError, Refused
-from thoughtdag.events import Listener
 from thoughtdag.graph import Json
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes import event_log
 from thoughtdag.processes.answers.approvers import checked_name, is_among, may_answer
 from thoughtdag.processes.answers.corrections import correct, may_correct
@@ -18,10 +22,6 @@ from thoughtdag.processes.execution.endings import tell_of_ending
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.queries import Clock, Status, status_of
 from thoughtdag.processes.state import AT_GATE, RunState, load_state
-from thoughtdag.runtime.storage.store import Store, StoreChoice, open_store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import iso_time, suggestion
-from thoughtdag.threads import run_sync
 
 
 def approve(

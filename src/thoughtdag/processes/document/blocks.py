@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
 from thoughtdag.processes.numbers import json_or_text, read_float, spelled
-from thoughtdag.strings import plain_name
 
 LARGEST_BLOCK = 200_000
 """Characters of YAML."""

@@ -1,12 +1,21 @@
 """Read a `.lagom.md`, a `.lagom.json` or a bare ProcessDAG, and compile it."""
 
-import os
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from thoughtdag.processes.document.lookalikes import is_element
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from thoughtdag.common.strings import plain_name, suggestion
 from thoughtdag.errors import InputError
 from thoughtdag.graph import Json
 from thoughtdag.graph.values import as_json
@@ -24,10 +33,9 @@ from thoughtdag.processes.document.element_reader import (
     guidance_from,
 )
 from thoughtdag.processes.document.graph_builder import Derivation, by_id, check_known
-from thoughtdag.processes.document.prose import prose_by_line
 from thoughtdag.processes.document.references import check_references
-from thoughtdag.strings import plain_name, suggestion
 
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 LARGEST_DOCUMENT = 4_000_000
 """Bytes."""
 MOST_ELEMENTS = 20_000
@@ -214,3 +222,22 @@ def _type(written: str, place: Place, prefix: str = "") -> str:
 def _check_count(elements: int, name: str) -> None:
     if elements > MOST_ELEMENTS:
         raise InputError(f"{name} is too large for a process: the limit is {MOST_ELEMENTS:,} elements.")
+
+
+def prose_by_line(lines: Sequence[str], tokens: Sequence["Token"]) -> dict[int, str]:
+    """For the line on which each element opens, the Markdown that belongs to it.
+
+    That is what stands before it, back to a heading or to the last element. The last element under a heading also
+    has what follows it there.
+    """
+    landmarks = [token for token in tokens if is_element(token) or token.type == "heading_open"]
+    marks = [(token.map[0], token.map[1], token) for token in landmarks if token.map]
+    prose, start = {}, 0
+    for index, (first, end, token) in enumerate(marks):
+        if is_element(token):
+            following, _, next_token = marks[index + 1] if index + 1 < len(marks) else (len(lines), 0, None)
+            after = [] if next_token and is_element(next_token) else lines[end:following]
+            text = _COMMENT.sub("", "\n".join([*lines[start:first], *after]))
+            prose[first + 1] = re.sub(r"\n{3,}", "\n\n", text).strip("\n").rstrip()
+        start = end if is_element(token) or token.tag == "h1" else first  # the title is shown already
+    return prose

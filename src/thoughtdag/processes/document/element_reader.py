@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
+from thoughtdag.common.strings import plain_name
 from thoughtdag.graph import Json
 from thoughtdag.processes.definition import Guidance
 from thoughtdag.processes.document import fields as read
@@ -30,7 +31,6 @@ from thoughtdag.processes.expressions import Reads, reads_of
 from thoughtdag.processes.numbers import as_written, plain
 from thoughtdag.processes.schemas import Schema
 from thoughtdag.processes.templates import has_template, reads_in
-from thoughtdag.strings import plain_name
 
 _NOTES = ("owner", "description", "system", "requiredEntity")
 COMMON_FIELDS = ("id", "title", "retry", "timeout", "approval", "requiresApproval", *_NOTES)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from thoughtdag.common.strings import BOOLEANS, plain_name, sentence, suggestion
 from thoughtdag.errors import GraphError
 from thoughtdag.graph import Json
 from thoughtdag.processes.document.blocks import BlockFields, Place
 from thoughtdag.processes.durations import seconds
 from thoughtdag.processes.templates import has_template, is_well_closed, reads_in
-from thoughtdag.strings import BOOLEANS, plain_name, sentence, suggestion
 
 T = TypeVar("T")
 

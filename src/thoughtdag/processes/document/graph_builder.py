@@ -5,12 +5,12 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from thoughtdag.common.strings import suggestion
 from thoughtdag.errors import GraphError
 from thoughtdag.processes.definition import EdgeType, Link
 from thoughtdag.processes.document.blocks import Place
 from thoughtdag.processes.document.element_reader import Branch, Declaration
 from thoughtdag.processes.elements import Element
-from thoughtdag.strings import suggestion
 
 _MOST_SHOWN = 30
 

@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from thoughtdag.common.strings import plain_name, shorten
 from thoughtdag.graph import Json
 from thoughtdag.processes.document.blocks import BlockFields, Place
 from thoughtdag.processes.document.element_reader import COMMON_FIELDS, NODE_TYPES, TYPES
-from thoughtdag.strings import plain_name, shorten
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

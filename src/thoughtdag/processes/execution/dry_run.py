@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from thoughtdag.common.strings import sentence
 from thoughtdag.graph import Json
 from thoughtdag.processes.definition import Link, Process
 from thoughtdag.processes.document import compiler
@@ -12,7 +13,6 @@ from thoughtdag.processes.elements import Condition, Decision, Element, Rule
 from thoughtdag.processes.execution.conditions import judge
 from thoughtdag.processes.execution.preflight import check_runnable, checked_variables, names_read
 from thoughtdag.processes.expressions import ExpressionError, undefined_name
-from thoughtdag.strings import sentence
 
 Fate: TypeAlias = Literal["runs", "maybe", "skipped", "fails", "blocked"]
 """`maybe` depends on a decision or on a step's output. `blocked` is behind a node that fails."""

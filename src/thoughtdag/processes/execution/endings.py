@@ -3,16 +3,16 @@
 import contextlib
 from collections.abc import Callable
 
+from thoughtdag.common.strings import sentence
+from thoughtdag.common.threads import in_thread
+from thoughtdag.engine.runtime.storage.store import Entry, Store
 from thoughtdag.errors import InputError
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes import event_log
 from thoughtdag.processes.answers.inbox_links import Links
 from thoughtdag.processes.answers.outcomes import ENDINGS, answered_by, leading_to, outcome_for, participants, title_for
 from thoughtdag.processes.execution.step_attempts import StepError, send_notice
 from thoughtdag.processes.state import RunState
-from thoughtdag.runtime.storage.store import Entry, Store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import sentence
-from thoughtdag.threads import in_thread
 
 
 async def tell_of_ending(store: Store, state: RunState, now: float, warn: Callable[[str], object]) -> None:

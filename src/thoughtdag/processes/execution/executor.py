@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
+from thoughtdag.engine.runtime.runs import Run
+from thoughtdag.engine.runtime.scheduler import Scheduler
 from thoughtdag.processes.event_log import Event
 from thoughtdag.processes.execution.transitions import Transitions
 from thoughtdag.processes.queries import Clock
 from thoughtdag.processes.state import OPEN, NodeStatus, RunState
-from thoughtdag.runtime.runs import Run
-from thoughtdag.runtime.scheduler import Scheduler
 
 LOOK_EVERY = 0.2
 """Seconds between polls of the store, for answers and for a cancellation."""

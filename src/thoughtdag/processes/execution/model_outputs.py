@@ -2,9 +2,9 @@
 
 import re
 
-from thoughtdag.formats import read_reply
-from thoughtdag.formats.trace_answers import standing_steps
-from thoughtdag.graders import find_answer
+from thoughtdag.analysis.formats import read_reply
+from thoughtdag.analysis.formats.trace_answers import standing_steps
+from thoughtdag.analysis.graders import find_answer
 from thoughtdag.graph import Candidate, Computed, Graph, Json, Trace
 from thoughtdag.inputs import latex_json
 from thoughtdag.inputs.think_tags import split_thinking

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from thoughtdag.engine.flows.evaluation import Evaluation
+from thoughtdag.engine.flows.operators import generate, given
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Thought, jobs_of
+from thoughtdag.engine.runtime.runs import Run
 from thoughtdag.errors import ModelError, ThoughtdagError
-from thoughtdag.flows.evaluation import Evaluation
-from thoughtdag.flows.operators import generate, given
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Thought, jobs_of
 from thoughtdag.graph import Json, Trace
 from thoughtdag.processes.elements import Decision, ModelStep
 from thoughtdag.processes.execution.model_outputs import final_answer, reply_behind, typed_value
 from thoughtdag.processes.numbers import as_written
 from thoughtdag.processes.schemas import Schema
 from thoughtdag.processes.state import NodeState
-from thoughtdag.runtime.runs import Run
 from thoughtdag.strategies.registry import find_strategy
 
 

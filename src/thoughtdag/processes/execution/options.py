@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.processes.execution.tool_functions import ToolChoice
 from thoughtdag.processes.queries import Clock
-from thoughtdag.runtime.settings import RunOptions, Settings
 
 
 class ProcessOptions(RunOptions, total=False):

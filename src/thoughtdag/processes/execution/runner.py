@@ -8,8 +8,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
+from thoughtdag.common.strings import iso_time
+from thoughtdag.common.threads import run_sync, together
+from thoughtdag.engine.runtime.runs import open_run
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.store import open_store
 from thoughtdag.errors import InputError, LeaseError, Paused, ThoughtdagError
 from thoughtdag.graph import Json
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.event_log import Event
@@ -23,12 +29,6 @@ from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.execution.transitions import Transitions
 from thoughtdag.processes.queries import Clock, Status, status_of
 from thoughtdag.processes.state import RunState, load_state, unfinished_states
-from thoughtdag.runtime.runs import open_run
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.store import open_store
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import iso_time
-from thoughtdag.threads import run_sync, together
 
 _RUNS_AT_ONCE = 8
 _LEASE_PAUSE = 0.5

@@ -10,9 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.models import model_name, open_model
+from thoughtdag.engine.runtime.settings import Settings
+from thoughtdag.engine.runtime.storage.sqlite import IN_MEMORY
+from thoughtdag.engine.runtime.storage.store import RunInfo, open_store, store_location, this_process
+from thoughtdag.engine.runtime.subprocesses import split_command
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.graph import Json
-from thoughtdag.models import model_name, open_model
+from thoughtdag.graph.usage import Usage
 from thoughtdag.processes import event_log
 from thoughtdag.processes.definition import Process
 from thoughtdag.processes.document import compiler
@@ -22,12 +28,6 @@ from thoughtdag.processes.execution.preflight import check_runnable, check_tools
 from thoughtdag.processes.execution.tool_functions import Toolbox
 from thoughtdag.processes.state import find_state
 from thoughtdag.processes.templates import fill_known
-from thoughtdag.runtime.settings import Settings
-from thoughtdag.runtime.storage.sqlite import IN_MEMORY
-from thoughtdag.runtime.storage.store import RunInfo, open_store, store_location, this_process
-from thoughtdag.runtime.subprocesses import split_command
-from thoughtdag.runtime.usage import Usage
-from thoughtdag.strings import shorten
 
 
 def create(

@@ -8,6 +8,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from thoughtdag.common.redaction import redacted
+from thoughtdag.common.strings import shorten
+from thoughtdag.common.threads import in_thread
+from thoughtdag.engine.runtime.runs import Run
+from thoughtdag.engine.runtime.subprocesses import Finished, run_command
 from thoughtdag.errors import InputError, LeaseError, Paused, StoreError, ThoughtdagError
 from thoughtdag.graph import Json
 from thoughtdag.processes.answers.inbox_links import Links
@@ -21,11 +26,6 @@ from thoughtdag.processes.numbers import as_written, dumps, json_or_text, with_s
 from thoughtdag.processes.schemas import Mismatch, Schema
 from thoughtdag.processes.state import RunState
 from thoughtdag.processes.templates import fill, fill_text
-from thoughtdag.redaction import redacted
-from thoughtdag.runtime.runs import Run
-from thoughtdag.runtime.subprocesses import Finished, run_command
-from thoughtdag.strings import shorten
-from thoughtdag.threads import in_thread
 
 _NOTIFY_SECONDS = 60.0
 _STARTUP_SECONDS = 60.0

@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+from thoughtdag.common.strings import suggestion
+from thoughtdag.common.threads import call, run_sync
+from thoughtdag.engine.models.function import parameters_of
 from thoughtdag.errors import InputError, describe_exception
 from thoughtdag.graph import Json
-from thoughtdag.models.function import parameters_of
-from thoughtdag.plugins import load_module
+from thoughtdag.inputs.plugins import load_module
 from thoughtdag.processes.numbers import plain, spellings_in, with_spellings
-from thoughtdag.strings import suggestion
-from thoughtdag.threads import call, run_sync
 
 ToolChoice: TypeAlias = str | os.PathLike[str] | Mapping[str, Callable[..., Any]] | None
 ENTRY_POINTS = "thoughtdag.tools"

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 
+from thoughtdag.common.strings import sentence
+from thoughtdag.engine.runtime.runs import Run
 from thoughtdag.errors import Paused
 from thoughtdag.graph import Json
 from thoughtdag.processes import event_log
@@ -18,8 +20,6 @@ from thoughtdag.processes.expressions import ExpressionError
 from thoughtdag.processes.queries import Clock
 from thoughtdag.processes.state import OPEN, WORKING, RunState
 from thoughtdag.processes.templates import fill_text
-from thoughtdag.runtime.runs import Run
-from thoughtdag.strings import sentence
 
 
 class Transitions:

@@ -5,12 +5,12 @@ import os
 import time
 from dataclasses import dataclass
 
+from thoughtdag.engine.runtime.storage.store import RunInfo, Store, has_ended
 from thoughtdag.errors import LeaseError, StoreError, ThoughtdagError, describe_exception
 from thoughtdag.processes import event_log
 from thoughtdag.processes.execution.options import ProcessOptions, settings_of
 from thoughtdag.processes.execution.runner import advance
 from thoughtdag.processes.state import OVER, RunState, find_state
-from thoughtdag.runtime.storage.store import RunInfo, Store, has_ended
 
 LOOK_EVERY = 0.25
 _RUNS_AT_ONCE = 32

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.errors import InputError
-from thoughtdag.flows.thoughts import Thought
 from thoughtdag.strategies.registry import Builder, built, configured, find_plugin, split_settings
 from thoughtdag.strategies.tasks.base import BenchmarkTask
 from thoughtdag.strategies.tasks.intersect import Intersection

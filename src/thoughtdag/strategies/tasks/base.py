@@ -9,12 +9,12 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import Field
 
+from thoughtdag.common.strings import shorten
+from thoughtdag.engine.flows.operators import flow
+from thoughtdag.engine.flows.reply_types import ReplyType
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import flow
-from thoughtdag.flows.reply_types import ReplyType
-from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Json
-from thoughtdag.strings import shorten
 
 In = TypeVar("In")
 Out = TypeVar("Out")

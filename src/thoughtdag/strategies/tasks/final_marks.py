@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from thoughtdag.flows.thoughts import Thought
+from thoughtdag.engine.flows.thoughts import Thought
 from thoughtdag.strategies.tasks.base import BenchmarkTask
 
 

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Sequence
 
+from thoughtdag.engine.flows.operators import aggregate, flow, generate, refine, split
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import aggregate, flow, generate, refine, split
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
 from thoughtdag.strategies.tasks.base import (
     THINK,

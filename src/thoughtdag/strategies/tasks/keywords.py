@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, create_model
 
+from thoughtdag.engine.flows.operators import generate, refine, split
+from thoughtdag.engine.flows.prompts import Prompt, prompt
+from thoughtdag.engine.flows.reply_types import ReplyType
+from thoughtdag.engine.flows.thoughts import Pool, Thought
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import generate, refine, split
-from thoughtdag.flows.prompts import Prompt, prompt
-from thoughtdag.flows.reply_types import ReplyType
-from thoughtdag.flows.thoughts import Pool, Thought
 from thoughtdag.graph import Json
 from thoughtdag.strategies.tasks.base import THINK, BenchmarkTask, last_json
 

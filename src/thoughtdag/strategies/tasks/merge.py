@@ -4,10 +4,10 @@ import re
 import statistics
 from collections.abc import Sequence
 
+from thoughtdag.engine.flows.operators import aggregate, flow, gather, generate, refine, split
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Scored, Thought
 from thoughtdag.errors import InputError
-from thoughtdag.flows.operators import aggregate, flow, gather, generate, refine, split
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Scored, Thought
 from thoughtdag.graph import Json
 from thoughtdag.strategies.stepwise import rating
 from thoughtdag.strategies.tasks.base import BenchmarkTask

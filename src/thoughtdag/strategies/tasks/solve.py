@@ -5,20 +5,21 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
-from thoughtdag.flows.operators import given
-from thoughtdag.flows.running import run_job
-from thoughtdag.flows.thoughts import jobs_of
+from thoughtdag.common.notebooks import Displayed
+from thoughtdag.common.strings import shorten
+from thoughtdag.common.threads import run_sync
+from thoughtdag.engine.flows.operators import given
+from thoughtdag.engine.flows.running import run_job
+from thoughtdag.engine.flows.thoughts import jobs_of
+from thoughtdag.engine.runtime.options import RunOptions
+from thoughtdag.engine.runtime.settings import Settings
 from thoughtdag.graph import Graph, Json
+from thoughtdag.graph.samples import Sample
+from thoughtdag.graph.usage import Cost, Usage
 from thoughtdag.graph.values import as_json
-from thoughtdag.notebooks import Displayed
-from thoughtdag.runtime.samples import Sample
-from thoughtdag.runtime.settings import RunOptions, Settings
-from thoughtdag.runtime.usage import Cost, Usage
 from thoughtdag.strategies.registry import Builder, name_of_strategy
 from thoughtdag.strategies.tasks import find_task, task_strategy
 from thoughtdag.strategies.tasks.final_marks import grade_of, graded
-from thoughtdag.strings import shorten
-from thoughtdag.threads import run_sync
 
 
 @dataclass(frozen=True)

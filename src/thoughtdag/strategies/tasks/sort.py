@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from thoughtdag.flows.operators import aggregate, flow, generate, refine, split
-from thoughtdag.flows.prompts import prompt
-from thoughtdag.flows.thoughts import Pool, Thought, at_least_one
+from thoughtdag.engine.flows.operators import aggregate, flow, generate, refine, split
+from thoughtdag.engine.flows.prompts import prompt
+from thoughtdag.engine.flows.thoughts import Pool, Thought, at_least_one
 from thoughtdag.graph import Json
 from thoughtdag.strategies.tasks.base import (
     THINK,

@@ -5,22 +5,22 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from thoughtdag.auditing.inferred_graphs import as_dag_math, as_document, drawn_graph, thinking_as_trace
-from thoughtdag.auditing.problem_graph import ProblemGraph
+from thoughtdag.analysis.audits.inferred_graphs import as_dag_math, as_document, drawn_graph, thinking_as_trace
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph
+from thoughtdag.analysis.formats import graph_languages, own_json
+from thoughtdag.analysis.formats.dag_math_writer import facts_of
+from thoughtdag.analysis.formats.diagram_of_thought.writer import to_diagram
+from thoughtdag.analysis.formats.trace_answers import answered
+from thoughtdag.analysis.readers.base import Generation
+from thoughtdag.analysis.readers.entries import UNKNOWN
+from thoughtdag.analysis.readers.fields import FormatChoice, ReadOptions
+from thoughtdag.auditing.sources import Entries, Source
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import counted
+from thoughtdag.engine.runtime.storage.store import StoreChoice
 from thoughtdag.errors import InputError
-from thoughtdag.events import Listener
-from thoughtdag.formats import graph_languages, own_json
-from thoughtdag.formats.dag_math_writer import facts_of
-from thoughtdag.formats.diagram_of_thought.writer import to_diagram
-from thoughtdag.formats.trace_answers import answered
 from thoughtdag.graph import Graph, Json, Trace
 from thoughtdag.inputs import latex_json
-from thoughtdag.readers.base import Generation
-from thoughtdag.readers.entries import UNKNOWN
-from thoughtdag.readers.fields import FormatChoice, ReadOptions
-from thoughtdag.readers.sources import Entries, Source
-from thoughtdag.runtime.storage.store import StoreChoice
-from thoughtdag.strings import counted
 from thoughtdag.views.scenes.problems import drawn_problem
 from thoughtdag.views.sources import graph_of_problem
 from thoughtdag.views.task_graphs import task_graph

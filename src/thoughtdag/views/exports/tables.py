@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.trace_audit import COLUMNS
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.audits.trace_audit import COLUMNS
+from thoughtdag.common.strings import printable
 from thoughtdag.errors import needing_extra
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text
-from thoughtdag.strings import printable
 
 _FORMULA = re.compile(r"\s*[=+@-](?![\d.]+$)")
 _ROWS_AT_ONCE = 1000

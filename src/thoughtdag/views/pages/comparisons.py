@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
+from thoughtdag.analysis.audits.workings import working_of_trace
+from thoughtdag.analysis.stats.pairs import Match, Pair, name_of
 from thoughtdag.auditing.comparison import Comparison
-from thoughtdag.auditing.stats.pairs import Match, Pair, name_of
-from thoughtdag.auditing.workings import working_of_trace
-from thoughtdag.events import Listener
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import printable
 from thoughtdag.graph import Json
-from thoughtdag.strings import printable
 from thoughtdag.views.overviews import overview_of_comparison
 from thoughtdag.views.pages.archive import Archive
 from thoughtdag.views.pages.report_rows import ReportRows

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
+from thoughtdag.common.strings import counted, printable, shorten
 from thoughtdag.graph import Json
-from thoughtdag.strings import counted, printable, shorten
 from thoughtdag.views.pages.card_sizes import card_size, label_size
 from thoughtdag.views.pages.rich_text import rich, rich_text
 from thoughtdag.views.pages.thinking import thinking_data

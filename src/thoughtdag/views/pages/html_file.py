@@ -9,8 +9,8 @@ import string
 from collections.abc import Iterable
 from importlib import resources
 
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.graph import Json
-from thoughtdag.strings import printable, shorten
 
 VERSION = 2
 

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from thoughtdag.analysis.maths import calculations
+from thoughtdag.common.strings import money, printable, shorten
 from thoughtdag.graph import Json
 from thoughtdag.graph.node_text import as_text, text_of
 from thoughtdag.graph.values import digest
-from thoughtdag.maths import calculations
-from thoughtdag.strings import money, printable, shorten
 from thoughtdag.views.pages.rich_text import rich_cell
 from thoughtdag.views.subjects import Item
 from thoughtdag.views.typesetting.spans import as_formula

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from thoughtdag.auditing.stats.intervals import Estimate
-from thoughtdag.auditing.stats.pairs import Pair
-from thoughtdag.auditing.stats.probes import ProbedTrace, curve_of, probes_of
-from thoughtdag.auditing.stats.tally import OTHERS
-from thoughtdag.events import Listener
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.stats.intervals import Estimate
+from thoughtdag.analysis.stats.pairs import Pair
+from thoughtdag.analysis.stats.probes import ProbedTrace, curve_of, probes_of
+from thoughtdag.analysis.stats.tally import OTHERS
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import printable
 from thoughtdag.graph import Json
-from thoughtdag.readers.base import FileReport
-from thoughtdag.strings import printable
 from thoughtdag.views import figures
 from thoughtdag.views.curves import curves_of
 from thoughtdag.views.overviews import Group, ItemTally, Overview

@@ -3,12 +3,12 @@
 import bisect
 from collections.abc import Iterator
 
-from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.stats.probes import probes_of
-from thoughtdag.auditing.steps import StepAudit
-from thoughtdag.auditing.thinking import ThinkingAudit
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.audits.steps import StepAudit
+from thoughtdag.analysis.audits.thinking import ThinkingAudit
+from thoughtdag.analysis.stats.probes import probes_of
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.graph import Json
-from thoughtdag.strings import printable, shorten
 from thoughtdag.views.figures import describe_fall
 from thoughtdag.views.pages.rich_text import rich_cell, rich_text
 from thoughtdag.views.scenes.steps import describe_fate

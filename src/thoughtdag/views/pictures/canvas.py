@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from matplotlib import font_manager, style
 from matplotlib.figure import Figure
 
-from thoughtdag.events import Listener
-from thoughtdag.strings import shorten
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import shorten
 
 INK, STRONG, SOFT, LINE, RULE, CANVAS = "#1c2330", "#364152", "#5b6575", "#98a1b0", "#dde1e7", "#f6f7f9"
 TONES = {"plain": SOFT, "muted": SOFT, "accent": "#1d5fd1", "good": "#17753f", "warn": "#945800", "bad": "#c0252b"}

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from thoughtdag.auditing.stats.intervals import Estimate
+from thoughtdag.analysis.stats.intervals import Estimate
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.errors import InputError
-from thoughtdag.events import Listener
-from thoughtdag.strings import printable, shorten
 from thoughtdag.views.overviews import Group, Overview
 from thoughtdag.views.pictures.canvas import INK, LINE, RULE, SOFT, TONES, paper, saved
 

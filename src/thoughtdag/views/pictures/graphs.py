@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from thoughtdag.events import Listener
-from thoughtdag.strings import printable, shorten
+from thoughtdag.common.events import Listener
+from thoughtdag.common.strings import printable, shorten
 from thoughtdag.views.pictures.canvas import INK, RULE, SOFT, STRONG, TONES, paper, saved
 from thoughtdag.views.pictures.frames_and_arrows import Pen
 from thoughtdag.views.pictures.labels import Lettering

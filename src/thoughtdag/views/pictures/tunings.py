@@ -4,8 +4,8 @@ import io
 
 from matplotlib.figure import Figure
 
-from thoughtdag.evals.tune import Trial, Tuning
-from thoughtdag.strings import printable
+from thoughtdag.common.strings import printable
+from thoughtdag.strategies.evals.tune import Trial, Tuning
 from thoughtdag.views.terminal.tunings import METRICS
 
 

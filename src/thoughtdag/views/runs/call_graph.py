@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from thoughtdag.graph import Candidate, Computed, Edge, Effect, Given, Graph, Node, Unparsable
-from thoughtdag.runtime.run_records import Record
+from thoughtdag.graph.records import Record
 from thoughtdag.views.runs.drafts import Draft
 
 

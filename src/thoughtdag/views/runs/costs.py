@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from thoughtdag.runtime.samples import Sample, cost_of
-from thoughtdag.runtime.usage import Usage, tokens_in_and_out
-from thoughtdag.strings import counted, money
+from thoughtdag.common.strings import counted, money
+from thoughtdag.graph.samples import Sample, cost_of
+from thoughtdag.graph.usage import Usage, tokens_in_and_out
 
 
 def describe_tokens(samples: Collection[Sample]) -> str:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.graph import Candidate, Computed, Graph, Node
-from thoughtdag.runtime.run_records import Record
+from thoughtdag.graph.records import Record
 from thoughtdag.strategies.faults import with_repair
-from thoughtdag.strings import counted, shorten
 from thoughtdag.views.runs.values import steps_in
 
 _ORIGINS = {"aggregate": "merged", "refine": "refined"}

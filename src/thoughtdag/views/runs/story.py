@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.graph import Candidate, Effect, Graph, Node, Unparsable
-from thoughtdag.runtime.run_records import Record
+from thoughtdag.graph.records import Record
 from thoughtdag.strategies.agreement import same_answer
-from thoughtdag.strings import counted, shorten
 from thoughtdag.views.runs.drafts import Draft, drafts_of, is_draft
 from thoughtdag.views.runs.tools import tool_call
 from thoughtdag.views.terminal.traces import agreement

@@ -2,9 +2,9 @@
 
 import re
 
+from thoughtdag.common.strings import shorten
 from thoughtdag.graph import Graph
 from thoughtdag.graph.node_text import text_of, title_of
-from thoughtdag.strings import shorten
 from thoughtdag.views.runs.call_graph import is_part
 
 MOST_SIDE_BY_SIDE = 6

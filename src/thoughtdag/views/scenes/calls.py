@@ -7,8 +7,8 @@ from dataclasses import replace
 from thoughtdag.graph import Candidate, Given, Graph, Node, Replaced, Score, Selection, ToolCall, Unparsable, Validity
 from thoughtdag.graph.messages import Part
 from thoughtdag.graph.node_text import as_text, text_of, title_of
-from thoughtdag.runtime.run_records import Record
-from thoughtdag.runtime.samples import Sample
+from thoughtdag.graph.records import Record
+from thoughtdag.graph.samples import Sample
 from thoughtdag.strategies.drafts import work_out
 from thoughtdag.views.runs.call_graph import call_graph
 from thoughtdag.views.runs.costs import describe_price, describe_tokens

@@ -1,8 +1,8 @@
 """The scene of a problem's graph: a card for the givens, for each result that is shown, and for each answer."""
 
-from thoughtdag.auditing.problem_graph import ProblemGraph, SamplePath
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph, SamplePath
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.graph import Computed, Edge, Graph, Node
-from thoughtdag.strings import counted, shorten
 from thoughtdag.views.roads import Place, roads_of
 from thoughtdag.views.scenes import styles
 from thoughtdag.views.scenes.scene import Arrow, Card, Passage, Scene

@@ -3,17 +3,32 @@
 import re
 from collections import defaultdict
 
-from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.closeness import review_of
-from thoughtdag.formats.plain import FOLLOWS
-from thoughtdag.graph import Edge, Effect, Finding, Node, Opinion, Proposition, Relation, Replaced, Step, Verdict
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.audits.closeness import review_of
+from thoughtdag.analysis.formats.plain import FOLLOWS
+from thoughtdag.graph import (
+    Edge,
+    Effect,
+    Finding,
+    Graph,
+    Node,
+    Opinion,
+    Proposition,
+    Relation,
+    Replaced,
+    Step,
+    Verdict,
+    Written,
+)
 from thoughtdag.graph.node_text import as_text, call_text, text_of, title_of
-from thoughtdag.runtime.run_records import Record
-from thoughtdag.views.runs.authors import Authors
+from thoughtdag.graph.records import Record
+from thoughtdag.views.runs.drafts import drafts_of
+from thoughtdag.views.runs.values import steps_in
 from thoughtdag.views.scenes import styles
 from thoughtdag.views.scenes.calls import about_call, about_marks
 from thoughtdag.views.scenes.scene import Arrow, Card, Passage, Scene
 
+_WITHOUT_MODEL = {"recalculation": "recalculated, without the model", "strategy": "the strategy, without the model"}
 _NUMBERED = re.compile(r"Step (\d+)[:.]\s+(?=\S)")
 
 
@@ -118,3 +133,22 @@ class _Cards:
                 passages.append(Passage("Relation", f"It {relation} step {mark.other}."))
         findings = [each for each in self._findings[node.id] if each.message not in witnesses]
         return passages + [Passage(f"{each.severity.capitalize()}: {each.code}", each.message) for each in findings]
+
+
+class Authors:
+    def __init__(self, record: Record, steps: Graph) -> None:
+        self._calls, self._steps = record.graph, steps
+        self._winner = next((draft for draft in drafts_of(record) if draft.won), None)
+        self._drafted = (self._winner and steps_in(getattr(self._winner.reply.content, "value", None))) or {}
+
+    def of(self, step: Node) -> tuple[str, Node | None]:
+        """Who wrote the step, in words, and the reply's node if the model did."""
+        for mark in self._steps.marks(step.id, Written):
+            if mark.by != "model":
+                return _WITHOUT_MODEL[mark.by], None
+            reply = self._calls[mark.reply] if mark.reply and mark.reply in self._calls else None
+            return "the model" + (f", asked by {title_of(reply.content)}" if reply else ""), reply
+        # The edges lead from the run's value back to this reply, and the step is still as the reply had it.
+        if self._winner and self._drafted.get(step.id) == text_of(step.content):
+            return f"the model, in draft {self._winner.number}", self._winner.reply
+        return "not recorded", None

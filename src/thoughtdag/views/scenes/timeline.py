@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from thoughtdag.graph import Candidate, Effect, Graph, Unparsable
 from thoughtdag.graph.node_text import title_of
-from thoughtdag.runtime.run_records import Record
+from thoughtdag.graph.records import Record
 from thoughtdag.views.runs.drafts import is_draft
 from thoughtdag.views.scenes.calls import has_lost, is_judgement, pool_of
 

@@ -6,12 +6,12 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.auditing.stats.sharing import Sharing
-from thoughtdag.auditing.stats.summary import Summary
-from thoughtdag.auditing.stats.tally import MOST_LISTED, mean_over_tasks
+from thoughtdag.analysis.stats.sharing import Sharing
+from thoughtdag.analysis.stats.summary import Summary
+from thoughtdag.analysis.stats.tally import MOST_LISTED, mean_over_tasks
+from thoughtdag.common.strings import counted, shorten, without_shared_folders
 from thoughtdag.graph import Finding, Trace
 from thoughtdag.graph.findings import SEVERITIES
-from thoughtdag.strings import counted, shorten, without_shared_folders
 from thoughtdag.views.figures import amount, describe_analysis, graded_by, left_out, percent, second_opinion
 from thoughtdag.views.terminal.scores import disagreements_table, outcomes_table, scores_table, table, vote_facts
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 
+from thoughtdag.analysis.stats.pairs import Pair
 from thoughtdag.auditing.comparison import MOST_IN_ALL_PAIRS, Comparison
-from thoughtdag.auditing.stats.pairs import Pair
-from thoughtdag.strings import shorten
+from thoughtdag.common.strings import shorten
 from thoughtdag.views import figures
 from thoughtdag.views.curves import curves_of
 from thoughtdag.views.terminal.curves import CurvesView

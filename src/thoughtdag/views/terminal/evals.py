@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console, ConsoleOptions, RenderResult
 
-from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.strings import counted
+from thoughtdag.analysis.audits.outcomes import OUTCOMES
+from thoughtdag.common.strings import counted
 from thoughtdag.views.figures import OUTCOME_NAMES, figures_for, warnings_of
 from thoughtdag.views.terminal.comparisons import pair_parts
 from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import inert
 
 if TYPE_CHECKING:
-    from thoughtdag.evals.reports import EvalReport, StrategyResult
+    from thoughtdag.strategies.evals.reports import EvalReport, StrategyResult
 
 _IN_OTHER_ROWS = ("traces", "problems", "mean output", "mean tokens", "mean cost")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from thoughtdag.flows.revise import Revision
-from thoughtdag.flows.why import Basis
+from thoughtdag.common.strings import counted, shorten
+from thoughtdag.engine.flows.revise import Revision
+from thoughtdag.engine.flows.why import Basis
 from thoughtdag.graph.node_text import as_text
 from thoughtdag.graph.values import as_json
-from thoughtdag.strings import counted, shorten
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 _MOST_LINES = 300

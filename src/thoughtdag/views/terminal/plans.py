@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from thoughtdag.common.strings import shorten
 from thoughtdag.plans import Checked, Plan, briefings, readiness
 from thoughtdag.plans.readiness import State
 from thoughtdag.plans.structure import AnyOf
-from thoughtdag.strings import shorten
 from thoughtdag.views.terminal.widgets import inert
 
 _LOOKS: dict[State, tuple[str, str]] = {

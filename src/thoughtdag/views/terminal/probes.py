@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from thoughtdag.auditing.stats.probes import ProbedTrace
-from thoughtdag.evals.probe import Probing
-from thoughtdag.strings import counted, shorten
+from thoughtdag.analysis.stats.probes import ProbedTrace
+from thoughtdag.common.strings import counted, shorten
+from thoughtdag.strategies.evals.probe import Probing
 from thoughtdag.views.figures import describe_fall, percent
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 

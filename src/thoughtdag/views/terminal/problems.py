@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from thoughtdag.auditing.problem_graph import ProblemGraph
-from thoughtdag.strings import counted, shorten
+from thoughtdag.analysis.audits.problem_graph import ProblemGraph
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.views.roads import Place, Roads, roads_of
 from thoughtdag.views.terminal.widgets import Grid, inert
 

@@ -8,11 +8,11 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from thoughtdag.common.strings import counted, shorten
+from thoughtdag.engine.runtime.subprocesses import join_command
 from thoughtdag.graph import Json
 from thoughtdag.processes import Event, Preview, Process, Request, Status
 from thoughtdag.processes.numbers import as_written
-from thoughtdag.runtime.subprocesses import join_command
-from thoughtdag.strings import counted, shorten
 from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 _STYLES = {

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.auditing.analyses import ANALYSES
-from thoughtdag.auditing.outcomes import OUTCOMES
-from thoughtdag.auditing.stats.summary import Disagreement, Summary
-from thoughtdag.readers.base import FileReport
-from thoughtdag.strings import counted, shorten, without_shared_folders
+from thoughtdag.analysis.audits.analyses import ANALYSES
+from thoughtdag.analysis.audits.outcomes import OUTCOMES
+from thoughtdag.analysis.readers.base import FileReport
+from thoughtdag.analysis.stats.summary import Disagreement, Summary
+from thoughtdag.common.strings import counted, shorten, without_shared_folders
 from thoughtdag.views.figures import OUTCOME_NAMES, Figure, figures_for
 from thoughtdag.views.terminal.widgets import Grid, inert
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from thoughtdag.auditing import TraceAudit
-from thoughtdag.auditing.stats.thinking_summary import ThinkingSummary
-from thoughtdag.auditing.steps import StepAudit
-from thoughtdag.auditing.thinking import ThinkingAudit
-from thoughtdag.strings import counted, shorten
+from thoughtdag.analysis.audits import TraceAudit
+from thoughtdag.analysis.audits.steps import StepAudit
+from thoughtdag.analysis.audits.thinking import ThinkingAudit
+from thoughtdag.analysis.stats.thinking_summary import ThinkingSummary
+from thoughtdag.common.strings import counted, shorten
 from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import Grid, inert
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from thoughtdag.auditing import Status, TraceAudit
-from thoughtdag.auditing.checks import MATH
-from thoughtdag.auditing.closeness import is_summary
-from thoughtdag.formats.graph_of_thoughts import TOTALS
+from thoughtdag.analysis.audits import StepStatus, TraceAudit
+from thoughtdag.analysis.audits.checks import MATH
+from thoughtdag.analysis.audits.closeness import is_summary
+from thoughtdag.analysis.formats.graph_of_thoughts import TOTALS
+from thoughtdag.common.strings import shorten
 from thoughtdag.graph import Effect, Graph, Opinion, Replaced, Review, Score, Step, Turn, Validity, Verdict
 from thoughtdag.graph.node_text import call_text, text_of, title_of
-from thoughtdag.strings import shorten
 from thoughtdag.views.figures import what_was_found
 from thoughtdag.views.terminal.widgets import inert
 
-_VERDICTS: dict[Status, tuple[str, str]] = {
+_VERDICTS: dict[StepStatus, tuple[str, str]] = {
     "verified": ("✓ verified", "green"),
     "refuted": ("✗ refuted", "bold red"),
     "unchecked": ("unchecked", "dim"),

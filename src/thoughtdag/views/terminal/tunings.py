@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from thoughtdag.evals.tune import Trial, Tuning
-from thoughtdag.strings import counted, money, shorten
+from thoughtdag.common.strings import counted, money, shorten
+from thoughtdag.strategies.evals.tune import Trial, Tuning
 from thoughtdag.views.figures import amount, p_value, percent
 from thoughtdag.views.terminal.scores import table
 from thoughtdag.views.terminal.widgets import inert

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from thoughtdag.strings import printable
+from thoughtdag.common.strings import printable
 
 _LEAST_ROOM = 24
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from thoughtdag.strings import printable
+from thoughtdag.common.strings import printable
 
 MOST_TYPESET = 20_000
 """Characters of one text. The rest is shown as it was written."""

@@ -1,0 +1,1 @@
+"""Small modules that any part may use."""
