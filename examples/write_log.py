@@ -35,4 +35,5 @@ if __name__ == "__main__":
             continue
         for sample in result.samples.values():
             thinking = f"<think>\n{sample.reasoning}\n</think>\n" if sample.reasoning else ""
-            print(json.dumps(record | {"response": thinking + sample.text}, ensure_ascii=False))
+            reply = {"response": thinking + sample.text, "finish_reason": "length" if sample.cut_off else "stop"}
+            print(json.dumps(record | reply, ensure_ascii=False))

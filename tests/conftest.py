@@ -20,7 +20,7 @@ from thoughtdag.common.threads import cores
 from thoughtdag.engine.models import embedded, weights
 from thoughtdag.engine.runtime import sampler
 
-SLOW_FIXTURES = {"small_model", "cluster", "browser"}
+SLOW_FIXTURES = {"small_model", "postgres_server", "browser"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -37,7 +37,7 @@ import lazy_loader
 
 from thoughtdag.common import notebooks as _notebooks
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 

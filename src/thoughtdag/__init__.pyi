@@ -1,6 +1,8 @@
 # The public names. Type checkers read this file, and `__init__.py` imports each name from it on first use.
 
 from .analysis.audits import TraceAudit as TraceAudit
+from .analysis.audits.problem_graph import ProblemGraph as ProblemGraph
+from .analysis.audits.steps import StepAudit as StepAudit
 from .analysis.formats import read_reply as read_reply
 from .analysis.formats.diagram_of_thought.reader import DiagramValidator as DiagramValidator
 from .analysis.graders import (
@@ -11,6 +13,9 @@ from .analysis.graders import (
 )
 from .analysis.maths import StepCheck as StepCheck, check_step as check_step, check_steps as check_steps
 from .analysis.readers.base import Generation as Generation, Log as Log
+from .analysis.stats.intervals import Estimate as Estimate
+from .analysis.stats.pairs import Pair as Pair
+from .analysis.stats.summary import Summary as Summary
 from .auditing.audit import AuditReport as AuditReport, audit as audit
 from .auditing.comparison import Comparison as Comparison, compare as compare
 from .auditing.inspect_scorer import inspect_scorer as inspect_scorer

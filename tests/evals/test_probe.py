@@ -171,6 +171,7 @@ SECRET = {
 }
 
 
+@pytest.mark.slow
 def test_a_real_llama_server_continues():
     if not os.environ.get("LLAMA_SERVER_URL"):
         unavailable("LLAMA_SERVER_URL is not set; .ci/run starts such a server")

@@ -62,6 +62,7 @@ def goes_through(data, format=None):
 @pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))
 @fuzz
 @given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), JUNK), min_size=1, max_size=3))
+@pytest.mark.slow
 def test_damaged_files(sample, edits):
     for place, length, junk in edits:
         start = int(place * len(sample))

@@ -15,6 +15,8 @@ from support.waiting import eventually
 from thoughtdag import InputError, Listener, Model, ModelError, PromptTooLong, Tool, generate, given, prompt, solve
 from thoughtdag.engine.models import embedded, weights
 
+pytestmark = pytest.mark.slow
+
 ONE_CALL = {"tool_choice": "required", "parallel_tool_calls": False}
 
 

@@ -1,15 +1,23 @@
-"""Each page's Python examples run, in order, as one program. A line `# prints: TEXT` states some of its output."""
+"""Each page's Python examples run, in order, as one program. A line `# prints: TEXT` states some of its output.
+
+Its console examples run too, and must print what they show.
+Other commands need a real model or a server, and are only parsed.
+"""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer
 from support.places import ROOT
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+from thoughtdag.cli.app import app
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def examples(page):
@@ -30,14 +38,34 @@ def test_examples_run(page, server):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
-def test_the_readmes_comparison_is_what_the_command_prints(cli, monkeypatch):
-    ((command, shown),) = re.findall(
-        r"```console\n\$ thoughtdag (.*?)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S
-    )
+def blocks(page, language):
+    text = page.read_text(encoding="utf-8").replace("\\\n", "")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_console_examples_print_what_they_show(page, cli, server, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setenv("COLUMNS", "110")
-    assert " ".join(shown.split()) in " ".join(cli(*command.split()).out.split())
+    for command, shown in re.findall(r"^\$ thoughtdag (.*)\n((?:(?!\$ ).*\n)*)", blocks(page, "console"), re.MULTILINE):
+        ran = cli(*shlex.split(command))
+        assert "Error:" not in ran.err, command
+        for piece in shown.split("…\n"):
+            assert " ".join(piece.split()) in " ".join(ran.out.split())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+def test_other_commands_are_valid(page):
+    for line in re.findall(r"^(?:uv run )?thoughtdag (.*?)(?: [>|&].*)?$", blocks(page, "sh"), re.MULTILINE):
+        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "get_command"):
+            command = command.get_command(None, words.pop(0))
+        assert command.make_context("thoughtdag", words).args == []

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support.places import ROOT, unavailable
 
+pytestmark = pytest.mark.slow
+
 
 def uv(*arguments):
     if not shutil.which("uv"):

@@ -13,6 +13,8 @@ from support.server import Response, completion, question
 
 from thoughtdag import audit
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS = [{"question": f"What is {n} + {n}?", "answer": str(2 * n)} for n in (1, 2, 3, 4)]
 TASK = """
 task: sums

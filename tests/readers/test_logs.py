@@ -309,6 +309,7 @@ def test_any_value_anywhere_gives_a_report_or_a_message(record, data, junk):
         ("reasoning-gym/step-400.json", 2000, 0.144),
     ],
 )
+@pytest.mark.slow
 def test_real_logs(name, traces, recorded, monkeypatch):
     monkeypatch.setattr("thoughtdag.analysis.audits.trace_auditor.check_trace", lambda *_: {})  # for speed
     summary = audit(shared(f"data/logs/{name}"), summary=True).summary

@@ -1,7 +1,8 @@
 """Keep what this version stores, for every later one to open. Run it once for each release that changes a format.
 
-uv run tests/released/make.py 0.2
+PYTHONPATH=tests uv run python -m released.make 0.3
 
+It runs as a module so that its functions have the names by which the tests import them.
 The folders that it has made are never edited. The model is scripted: only the formats matter here.
 """
 

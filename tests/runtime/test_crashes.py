@@ -20,6 +20,8 @@ from thoughtdag import runs
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.plugins import load_module
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
 FLOW = """

@@ -146,6 +146,7 @@ def held(server, forks, store, count):
 
 @pytest.mark.skipif(os.name != "posix", reason="forks")
 @pytest.mark.parametrize(("is_killed", "requests"), [(False, 12), (True, 14)])
+@pytest.mark.slow
 def test_a_call_in_flight_is_waited_for_while_its_process_lives(server, store, is_killed, requests):
     with Forks("openai", "aiohttp", "thoughtdag.strategies.evals.evaluate") as forks:
         first, second, release = held(server, forks, store, 2)

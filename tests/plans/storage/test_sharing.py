@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import filelock
+import pytest
 from support.forks import Forks
 
 from thoughtdag.plans import PlanFile
@@ -96,6 +97,7 @@ def test_threads_that_share_one_object_each_get_their_own_atom(plan):
         assert len(set(pool.map(lambda n: plan.claim(by=str(n))["atom_id"], range(8)))) == 8
 
 
+@pytest.mark.slow
 def test_a_hundred_kills_during_writes(plan):
     chance, start, versions = random.Random(0), plan.path.read_bytes(), []
     whole = PlanFile("whole.md")

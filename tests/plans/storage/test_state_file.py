@@ -135,7 +135,9 @@ def test_what_a_person_wrote_survives(written):
 )
 def test_encodings_and_line_ends_are_read_and_kept(written, encoding, mark, newline):
     clean = work_through(written(BY_HAND))
-    plan = written((mark + BY_HAND.replace("\n", newline)).encode(encoding))
+    # Two characters are too few to tell an encoding by.
+    text = f"{BY_HAND}\n我们先签好租约，然后再装修店面，最后招聘店员并且开始营业。\n"
+    plan = written((mark + text.replace("\n", newline)).encode(encoding))
     assert is_plan(plan.path)
     assert work_through(plan) == clean
     text = plan.path.read_bytes().decode(encoding)
@@ -181,10 +183,10 @@ def test_a_file_that_another_program_laid_out_can_be_changed(written, indent, fl
     laid_out = yaml.safe_dump(
         plan.show(), default_flow_style=flow, default_style=quotes, indent=indent, width=30, sort_keys=False
     )
-    plan.fail("a", "No")
+    plan.fail("a", "No", by="one")
     expected = plan.read()
     plan = written(laid_out)
-    plan.fail("a", "No")
+    plan.fail("a", "No", by="one")
     assert replace(plan.read(), trail=(), history=()) == replace(expected, trail=(), history=())  # those have times
 
 

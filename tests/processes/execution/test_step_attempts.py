@@ -232,6 +232,6 @@ def test_a_dry_run_follows_the_variables_and_says_what_it_cannot_know():
     preview = processes.dry_run(process, {"x": 2})
     assert preview.path == ["a", "c", "big", "d", "cap", "z"]
     assert (preview.nodes["small"], preview.nodes["perhaps"], preview.fails) == ("skipped", "maybe", False)
-    assert list(processes.dry_run(process, {"x": 9}).nodes.values())[-2:] == ["fails", "blocked"]
+    assert list(processes.dry_run(process, {"x": 9}).nodes.values())[:2] == ["fails", "blocked"]
     assert "x is not defined" in processes.dry_run(process).errors["c"]
     assert list(Path().iterdir()) == []

@@ -1,9 +1,11 @@
 """What every store must do."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +125,16 @@ print(store.open_store(sys.argv[1]).write("run", [store.Entry("key", "log", id(s
         racer.stdin.close()
     assert len({racer.stdout.read() for racer in racers}) == 1
     assert [racer.wait() for racer in racers] == [0] * 6
+
+
+def test_a_store_that_another_process_creates_meanwhile_is_not_read_only(monkeypatch):
+    def access(path, mode, **options):
+        allowed = real_access(path, mode, **options)
+        Path("new.db").touch()
+        return allowed
+
+    real_access = os.access
+    monkeypatch.setattr(os, "access", access)
+    with contextlib.closing(open_store("new.db")) as store:
+        store.write("run", [Entry("key", "sample", 1)], Usage())
+        assert store.read(["key"]) == {"key": 1}

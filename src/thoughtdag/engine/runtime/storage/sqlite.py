@@ -156,8 +156,10 @@ def _create_privately(path: Path) -> None:
 
 def _is_read_only(location: str) -> bool:
     path, effective = Path(os.path.realpath(location)), os.access in os.supports_effective_ids
-    is_writable = all(os.access(each, os.W_OK, effective_ids=effective) for each in (path, path.parent))
-    return os.path.isfile(path) and not is_writable  # noqa: PTH113
+    # The file is looked for first. One that another process creates meanwhile must not seem read-only.
+    if not os.path.isfile(path):  # noqa: PTH113
+        return False
+    return not all(os.access(each, os.W_OK, effective_ids=effective) for each in (path, path.parent))
 
 
 class FileLocks:
