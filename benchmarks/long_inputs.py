@@ -4,7 +4,7 @@ uv run benchmarks/long_inputs.py countries DATA/got/countries.csv [--keep]
 uv run benchmarks/long_inputs.py refunds examples/notes.jsonl [--keep]
 
 The replies in recorded/ are replayed, so the published figures take no model. `--seed 1` draws new ones, which takes
-hours on 2 cores, and resumes. `--keep` adds the store's replies to recorded/.
+up to an hour on 2 cores, and resumes. `--keep` adds the store's replies to recorded/.
 """
 
 import argparse
@@ -16,10 +16,11 @@ from rich.console import Console
 from thoughtdag import tune
 from thoughtdag.views.terminal.tunings import tuning_parts
 
-MODEL, NAME = "local:HuggingFaceTB/SmolLM3-3B", "long-inputs-SmolLM3-3B"
 EXAMPLE = Path(__file__).parents[1] / "examples/refunds.py"
 MEASUREMENTS = {
     "countries": {
+        "model": "local:HuggingFaceTB/SmolLM3-3B",
+        "effort": "none",
         "strategy": "graph",
         "settings": {"tokens": [50, 100, 200]},
         "task": "keywords",
@@ -27,6 +28,7 @@ MEASUREMENTS = {
         "held_out": 20,
     },
     "refunds": {
+        "model": "local:HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "strategy": f"{EXAMPLE}:in_parts",
         "settings": {"tokens": [40, 120, 360]},
         "baseline": f"{EXAMPLE}:at_once",
@@ -40,14 +42,15 @@ if __name__ == "__main__":
     parser.add_argument("which", choices=MEASUREMENTS)
     parser.add_argument("data")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--store", default=f".thoughtdag/{NAME}.db")
+    parser.add_argument("--store")
     parser.add_argument("--keep", action="store_true")
     flags = parser.parse_args()
-    recordings.restore(NAME, flags.store)
+    name = f"long-inputs-{flags.which}"
+    store = flags.store or f".thoughtdag/{name}.db"
+    recordings.restore(name, store)
     try:
-        options = {"model": MODEL, "effort": "none", "store": flags.store, "seed": flags.seed}
-        tuning = tune(flags.data, **MEASUREMENTS[flags.which], **options)
+        tuning = tune(flags.data, **MEASUREMENTS[flags.which], store=store, seed=flags.seed)
     finally:
         if flags.keep:
-            recordings.keep(NAME, flags.store)
+            recordings.keep(name, store)
     Console(width=110).print(*tuning_parts(tuning), sep="\n")
