@@ -134,3 +134,8 @@ def test_every_task_ends_on_a_real_model(task, strategy, parts, small_model):
     solution = solve_task(task, *parts, strategy=strategy, model=small_model)
     assert type(solution.answer) is type(TASKS[task].empty)
     assert solution.answer != TASKS[task].empty
+
+
+def test_a_merged_document_is_kept_when_its_mark_cannot_be_read():
+    solution = solve_task("merge", "A", "B", strategy="direct", model=lambda text: "Both")
+    assert (solution.answer, solution.score) == ("Both", None)

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 
-from thoughtdag.engine.flows.operators import aggregate, flow, gather, generate, refine, split
+from thoughtdag.engine.flows.operators import aggregate, flow, gather, generate, given, refine, split
 from thoughtdag.engine.flows.prompts import prompt
 from thoughtdag.engine.flows.thoughts import Pool, Scored, Thought
 from thoughtdag.errors import InputError
@@ -74,6 +74,16 @@ def judged(pool: Pool[str], documents: Thought[Documents]) -> Scored[str]:
     return pool.score(judge, documents, n=JUDGEMENTS)
 
 
+@flow
+def appraisal(answer: Thought[str], groups: Pool[Documents]) -> Pool[float]:
+    """Marks that are drawn afresh, since those by which a candidate won are biased in its favour.
+
+    The pool may be empty: marks that cannot be read must not cost the user the merged document.
+    """
+    marks = [generate(judge, answer, given(group), n=JUDGEMENTS, scope="appraisal") for group in groups.value]
+    return gather(*marks, skip_lost=True)
+
+
 class Merging(BenchmarkTask[Documents, str]):
     name = "merge"
     columns = (("documents", "document*"),)
@@ -90,9 +100,7 @@ class Merging(BenchmarkTask[Documents, str]):
         return None
 
     def appraised(self, answer: Thought[str], input: Thought[Documents]) -> Pool[float]:
-        # Drawn afresh: the marks by which a candidate won are biased in its favour.
-        groups = split(input, tokens=GROUP)
-        return groups.for_each(lambda group: generate(judge, answer, group, n=JUDGEMENTS, scope="appraisal"))
+        return appraisal(answer, split(input, tokens=GROUP))
 
     def attempts(self, input: Thought[Documents], n: int, *, reasoned: bool = False) -> Pool[str]:
         return generate(merge_with_reasons if reasoned else merge, input, n=n)
