@@ -43,7 +43,7 @@ def link_steps(window: Window) -> str:
 
 def windows(problem: str, steps: list[str]) -> list[Window]:
     sources = defaultdict(list)
-    for step, source in working_of(steps, problem).uses:
+    for step, source in working_of(steps, problem, with_uses=True).uses:
         sources[step // WINDOW].append(source)
     found = []
     for start in range(0, len(steps), WINDOW):

@@ -28,7 +28,7 @@ def linked(trace: Trace) -> Trace:
         return trace
     steps, graph = trace.steps(), Graph()
     ids = list(steps)
-    working = working_of([_CITATION.sub("", step.text) for step in steps.values()])
+    working = working_of([_CITATION.sub("", step.text) for step in steps.values()], with_uses=True)
     used = defaultdict(set)
     for user, source in working.uses:
         used[user].add(ids[source])

@@ -80,11 +80,12 @@ class Working:
         return found
 
 
-def working_of(steps: Sequence[str], problem: str = "", answer: str | None = None) -> Working:
+def working_of(steps: Sequence[str], problem: str = "", answer: str | None = None, *, with_uses: bool = False) -> Working:
     """Find the results in a solution's steps. The time is linear in the text.
 
     A result is a number that stands alone after an equals sign, or, in words, a new number that follows by one
     operation from the numbers just before it. A later use of its value refers to where it was last computed.
+    `with_uses` also fills `uses`, which takes longer.
 
     Example:
         >>> working = working_of(["4 * 6 = 24 jars.", "Taking away 5 leaves 19."], answer="19")
@@ -92,9 +93,10 @@ def working_of(steps: Sequence[str], problem: str = "", answer: str | None = Non
         ([('24', ()), ('19', (0,))], (1,))
     """
     reader = _Reader(problem)
+    read = reader.read_with_uses if with_uses else reader.read
     for index, step in enumerate(steps):
         for clause in clauses(step, index):
-            reader.read(clause)
+            read(clause)
     reader.working.answers = reader.sources(values(answer or "")[:_MOST_OPERANDS])
     return reader.working
 
@@ -112,24 +114,26 @@ class _Reader:
         self._last_result_at = -math.inf
 
     def read(self, clause: Clause) -> None:
-        numbers = [each.value for each in clause.quantities]
-        results, count = self.working.results, len(self.working.results)
-        sources = [self._steps_behind(value) for value in numbers]
         if clause.quantities[-1].side:
             self._read_equalities(clause)
         else:
             self._read_words(clause)
+        for each in clause.quantities:
+            self.working.first_stated.setdefault(each.value, clause.step)
+        self._previous = clause
+        self._place += 1
+
+    def read_with_uses(self, clause: Clause) -> None:
+        results, count = self.working.results, len(self.working.results)
+        sources = [self._steps_behind(each.value) for each in clause.quantities]
+        self.read(clause)
         computed = {result.start for result in results[count:]}
         inputs = (steps for each, steps in zip(clause.quantities, sources, strict=True) if each.start not in computed)
         taken = list(itertools.chain.from_iterable(inputs))
         taken += [results[parent].step for result in results[count:] for parent in result.parents]
         self.working.uses += [(clause.step, step) for step in taken if step >= 0]
-        for value in numbers:
-            self.working.first_stated.setdefault(value, clause.step)
-            if not computed:
-                self._stated_in.setdefault(value, clause.step)
-        self._previous = clause
-        self._place += 1
+        for each in () if computed else clause.quantities:
+            self._stated_in.setdefault(each.value, clause.step)
 
     def sources(self, numbers: Sequence[float], names: Sequence[str] = ()) -> tuple[int, ...]:
         """The positions of the results that these numbers and names stand for."""
