@@ -80,7 +80,9 @@ class Working:
         return found
 
 
-def working_of(steps: Sequence[str], problem: str = "", answer: str | None = None, *, with_uses: bool = False) -> Working:
+def working_of(
+    steps: Sequence[str], problem: str = "", answer: str | None = None, *, with_uses: bool = False
+) -> Working:
     """Find the results in a solution's steps. The time is linear in the text.
 
     A result is a number that stands alone after an equals sign, or, in words, a new number that follows by one

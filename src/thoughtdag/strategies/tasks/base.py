@@ -46,7 +46,7 @@ class BenchmarkTask(ABC, Generic[In, Out]):
     def errors(self, answer: Out, input: In, gold: Json) -> int | None:
         """None where there is nothing to count them against."""
 
-    def appraised(self, answer: Thought[Out], input: Thought[In]) -> Pool[float]:
+    def appraised(self, answer: Thought[Out], input: Thought[In]) -> Thought[list[float]]:
         """For a task that `is_judged`: the model's marks for a final answer."""
         raise NotImplementedError
 

@@ -99,7 +99,7 @@ class Merging(BenchmarkTask[Documents, str]):
     def errors(self, answer: str, input: Documents, gold: Json) -> None:
         return None
 
-    def appraised(self, answer: Thought[str], input: Thought[Documents]) -> Pool[float]:
+    def appraised(self, answer: Thought[str], input: Thought[Documents]) -> Thought[list[float]]:
         return appraisal(answer, split(input, tokens=GROUP))
 
     def attempts(self, input: Thought[Documents], n: int, *, reasoned: bool = False) -> Pool[str]:
