@@ -50,8 +50,9 @@ class TextOutput:
 
     def add(self, audit: TraceAudit) -> None:
         self._first = self._first or audit
-        for line in step_lines(audit) if self._steps else ():
-            self._console.print(line)
+        if self._steps:
+            for line in step_lines(audit):
+                self._console.print(line)
         for found in audit.findings:
             self._errors += found.severity == "error"
             is_shown = found.severity == "error" and self._errors <= MOST_ERRORS_SHOWN
@@ -76,7 +77,9 @@ class TextOutput:
             print()
         if self._stories and report.summary.thinking:
             more = report.summary.thinking.traces - len(self._stories)
-            hint = f"--all tells of the other {more:,}. " * bool(more) + "--id ID gives the outline of one."
+            hint = "--id ID gives the outline of one trace."
+            if more:
+                hint = f"--all lists the other {more:,}. {hint}"
             show(Grid(self._stories), inert(hint, "dim"), "")
         return show(*summary_parts(report.summary, all_listed=self._list_all))
 

@@ -93,7 +93,10 @@ def spending(usage: "Usage", seconds: float, *, estimated: bool = False) -> str:
     if usage.requests or not usage.replayed:
         about = "about " if estimated else ""
         parts += [counted(usage.requests, "request"), about + tokens_in_and_out(usage)]
-        parts += ["price unknown"] if usage.dollars is None else [about + money(usage.dollars)] * bool(usage.dollars)
+        if usage.dollars is None:
+            parts.append("price unknown")
+        elif usage.dollars:
+            parts.append(about + money(usage.dollars))
     if usage.replayed:
         parts.append(f"{counted(usage.replayed, 'sample')} from the journal")
     return ", ".join([*parts, f"{seconds:.1f} s"])

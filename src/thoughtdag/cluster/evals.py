@@ -77,7 +77,13 @@ async def _submit(temporal: Temporal, store: Store, setup: Setup, settings: Sett
 
     def stored_report() -> EvalReport:
         return report_of(
-            store, run, model.name, terms, find_run(store, run).spent - before.spent, setup.seconds(), since
+            store=store,
+            run=run,
+            model=model.name,
+            terms=terms,
+            usage=find_run(store, run).spent - before.spent,
+            seconds=setup.seconds(),
+            since=since,
         )
 
     terms = setup.terms

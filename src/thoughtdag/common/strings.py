@@ -56,3 +56,8 @@ def money(dollars: float) -> str:
     """Dollars to the cent or, for a small amount, to two significant digits."""
     places = 2 if not 0 < dollars < 0.1 else 1 - math.floor(math.log10(dollars))
     return f"${dollars:,.{places}f}"
+
+
+def first_of(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first few items in one line, which ends in an ellipsis if there are more."""
+    return separator.join([*items[:most], "…"] if len(items) > most else items)

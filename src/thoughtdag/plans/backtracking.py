@@ -55,11 +55,14 @@ def _select(plan: Plan, name: str, choice: str | None, reason: str, at: str) -> 
     plan.groups[name] = replace(plan.groups[name], selected=choice)
     plan.trail += (TrailEntry(name, choice, reason, at),)
     if choice != old:
-        for id in shape.subtree(old) if old else ():
-            if plan.atoms[id].status == "in_progress":
-                _reset(plan, id)
+        if old:
+            for id in shape.subtree(old):
+                if plan.atoms[id].status == "in_progress":
+                    _reset(plan, id)
         undo(plan, [AnyOf(name)])
-    for id in shape.subtree(*shape.children.get(choice, ())) if choice else ():
+    if not choice:
+        return
+    for id in shape.subtree(*shape.children.get(choice, ())):
         inner = shape.group_of.get(id)
         if inner is not None and plan.groups[inner].chosen is None:  # a fresh start for a group that was exhausted
             plan.groups[inner] = OrGroup(plan.groups[inner].choices, shape.choices[inner][0])

@@ -46,7 +46,7 @@ class Remainder(TypedDict):
 
 def notes(plan: Plan, *ids: str) -> list[str]:
     released = (event for event in plan.history if event.event == "released" and event.atom in ids)
-    return [f"{event.by}: " * bool(event.by) + _capped(event.note, event.atom) for event in released]
+    return [(f"{event.by}: " if event.by else "") + _capped(event.note, event.atom) for event in released]
 
 
 def earlier(plan: Plan, *ids: str) -> list[dict[str, Any]]:

@@ -114,9 +114,11 @@ class Checked:
 
     def failures(self) -> "Iterator[Checked]":
         """The individual checks that make this one fail, at any depth."""
-        if not self.passed and not self.checks:
+        if self.passed:
+            return
+        if not self.checks:
             yield self
-        for inner in () if self.passed else self.checks:
+        for inner in self.checks:
             yield from inner.failures()
 
     def to_json(self) -> dict[str, Any]:

@@ -164,15 +164,15 @@ def status_of(state: RunState, now: float) -> Status:
         cut_short: dict[NodeStatus, NodeStatus] = {"waiting": "skipped", "running": "failed"}
         nodes = {id: cut_short.get(each, each) for id, each in nodes.items()}
     return Status(
-        state.run,
-        state.status,
-        nodes,
-        () if state.failures else tuple(id for id, each in nodes.items() if each == "waiting"),
-        requests_of(state, now),
-        state.variables,
-        state.outputs,
-        " ".join(f"{id}: {event.details['error']}" for id, event in state.failures.items()) or None,
-        state.wake_at,
-        state.process,
-        {id: node.last for id, node in state.nodes.items() if node.stage != "pending"},
+        run=state.run,
+        status=state.status,
+        nodes=nodes,
+        waiting=() if state.failures else tuple(id for id, each in nodes.items() if each == "waiting"),
+        requests=requests_of(state, now),
+        variables=state.variables,
+        outputs=state.outputs,
+        error=" ".join(f"{id}: {event.details['error']}" for id, event in state.failures.items()) or None,
+        wake_at=state.wake_at,
+        process=state.process,
+        latest={id: node.last for id, node in state.nodes.items() if node.stage != "pending"},
     )

@@ -42,7 +42,8 @@ def _parts(questions: list[Question]) -> list[Part]:
         id, needs = f"q{number}", tuple(f"q{used}" for used in question.uses if 1 <= used < number)
         other = (question.otherwise or "").strip()
         parts.append(Part(id, question.text, needs, id if other else ""))
-        parts += [Part(f"{id} otherwise", other, needs, id)] if other else []
+        if other:
+            parts.append(Part(f"{id} otherwise", other, needs, id))
     used = {needed for part in parts for needed in part.depends_on}
     unused = tuple(id for number in range(1, len(questions) + 1) if (id := f"q{number}") not in used)
     return [*parts, Part(FINAL, "What is the answer?", unused)]

@@ -92,9 +92,10 @@ def with_agreement(draft: Trace, drafts: list[Trace], method: Method, kind: Prob
     as_written = [replace(other, answer=other.labels.get(AS_WRITTEN, other.answer)) for other in agreeing]
     counts = {"drafts": len(drafts), "agreeing": len(agreeing), "agreeing_as_written": support(draft, as_written)}
     audit = audit_trace(draft, method)
-    is_unchecked = all(audit.status(id) == "unchecked" for id in audit.derivation)
-    said = [finding("nothing-checked", "No step behind the answer could be checked.", draft.final)] * is_unchecked
-    return replace(draft, labels=draft.labels | counts | {"kind": kind}, findings=(*draft.findings, *said))
+    findings = list(draft.findings)
+    if all(audit.status(id) == "unchecked" for id in audit.derivation):
+        findings.append(finding("nothing-checked", "No step behind the answer could be checked.", draft.final))
+    return replace(draft, labels=draft.labels | counts | {"kind": kind}, findings=tuple(findings))
 
 
 @prompt(str, parse=lambda reply: reply.strip().partition("\n")[0], temperature=0.5)

@@ -119,7 +119,8 @@ def as_trace(diagram: Diagram, summary: str, reply: str) -> Trace:
         records += node(id, "proposer", proposal, (validated[-1], "use"), *refined)
         records += node(id + 1, "critic", critique.text, (id, "critique"))
         records += f"@status target={id} mark={'validated' if critique.valid else 'invalidated'} just={id + 1}\n"
-        validated += [id] * critique.valid
+        if critique.valid:
+            validated.append(id)
     sources = [(id, "use") for id in validated[1:] or validated]
     trace = read_reply(records + node(2 * len(diagram.rounds) + 2, "summarizer", summary, *sources))
     return with_authors(trace, {str(id): each for id, each in enumerate([*diagram.replies, reply], 2)})

@@ -174,14 +174,14 @@ async def solution_to(
             return audit_trace(with_samples(replace(labelled(result.value), id=result.run), result.samples), opened)
 
     return Solution(
-        result.run,
-        name,
-        await in_thread(audited),
-        result.graph,
-        result.usage,
-        result.cost,
-        any(sample.estimated for sample in result.samples.values()),
-        time.monotonic() - started,
-        result.outputs,
-        result.samples,
+        run=result.run,
+        strategy=name,
+        audit=await in_thread(audited),
+        graph=result.graph,
+        usage=result.usage,
+        cost=result.cost,
+        estimated=any(sample.estimated for sample in result.samples.values()),
+        seconds=time.monotonic() - started,
+        outputs=result.outputs,
+        samples=result.samples,
     )

@@ -9,7 +9,7 @@ from thoughtdag.analysis.stats.pairs import Pair
 from thoughtdag.analysis.stats.probes import Fall
 from thoughtdag.analysis.stats.summary import AnalysisSummary, Summary
 from thoughtdag.auditing.comparison import Comparison, System
-from thoughtdag.common.strings import counted, money, shorten
+from thoughtdag.common.strings import counted, first_of, money, shorten
 
 OUTCOME_NAMES = {"no-answer": "no answer", "failed": "failed request"}
 _CAUSES = {
@@ -124,7 +124,7 @@ def describe_analysis(found: AnalysisSummary, traces: int) -> str:
         shown = percent(found.mean) if found.labels.keys() & {"true", "false"} else amount(found.mean)
         return shown + (f" in {found.traces:,}" if found.traces < traces else "")
     labels = [f"{shorten(label, 30)} {count:,}" for label, count in found.labels.items()]
-    return ", ".join(labels[:_MOST_LABELS] + ["…"] * (len(labels) > _MOST_LABELS))
+    return first_of(labels, _MOST_LABELS)
 
 
 def graded_by(summaries: Sequence[Summary]) -> str:

@@ -168,7 +168,9 @@ def _item_of(trace: Trace, record: Record | None = None, system: str = "") -> It
         return replace(audited(audit_trace(trace), system), record=record)
     record = record or Record(trace.graph, (trace.final,) if trace.final else (), {})
     empty = own_json.with_samples(Trace(Graph(), own_json.CALLS, False, id=trace.id), record.samples)
-    audit = TraceAudit(empty, None, (), (), frozenset(), frozenset(), ())
+    audit = TraceAudit(
+        trace=empty, closeness=None, unused=(), refuted=(), tainted=frozenset(), derivation=frozenset(), findings=()
+    )
     item, cost = audited(audit, system), record.cost
     if record.samples:
         item.row.paid_tokens, item.row.dollars = cost.input_tokens + cost.output_tokens, cost.dollars

@@ -130,7 +130,7 @@ def _about_audit(audit: TraceAudit) -> dict[str, str | None]:
         "Outcome": _ENDINGS.get(outcome),
         **what_was_found(audit),
         "Harness": f"calls it {'right' if audit.recorded else 'wrong'}, {ours}" if differs else None,
-        "Rests on" if trace.declares_parents else "Follows": f"✗ refuted step {standing}" * bool(standing),
+        "Rests on" if trace.declares_parents else "Follows": f"✗ refuted step {standing}" if standing else None,
         "Closeness": None if audit.closeness is None else f"{audit.closeness:.2f}",
         **{name.capitalize(): str(trace.labels.get(name) or "") for name in ("strategy", "model")},
     }

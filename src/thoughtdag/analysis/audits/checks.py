@@ -93,9 +93,10 @@ def check_trace(trace: Trace, support: Graph, checks: Mapping[str, Check], row: 
     about = {"part": "reply", "parents": None if is_a_chain else parents}
     found = check_texts({node.id: statements_of(node) for node in nodes}, checks, {**row, **about})
     found = {node.id: found.get(node.id) or StepVerdicts() for node in nodes}
-    for id, checked in found.items() if MATH in checks else ():
-        own = checked.verdicts.get(MATH, _UNCHECKED)
-        checked.verdicts[MATH] = with_propositions(own, trace.graph.marks(id, Proposition))
+    if MATH in checks:
+        for id, checked in found.items():
+            own = checked.verdicts.get(MATH, _UNCHECKED)
+            checked.verdicts[MATH] = with_propositions(own, trace.graph.marks(id, Proposition))
     return found
 
 
@@ -106,7 +107,9 @@ def check_texts(steps: Mapping[str, str], checks: Mapping[str, Check], row: Grad
     """
     found: defaultdict[str, StepVerdicts] = defaultdict(StepVerdicts)
     texts = list(steps.values())
-    for name, check in checks.items() if steps else ():
+    if not steps:
+        return {}
+    for name, check in checks.items():
         whole = {**row, "steps": texts, "ids": list(steps)}
         if check is not math:
             whole["statuses"] = [found[id].status if id in found else "unchecked" for id in steps]
@@ -152,8 +155,12 @@ def _verdict(name: str, result: object) -> StepCheck:
 
 
 def with_propositions(check: StepCheck, propositions: list[Proposition]) -> StepCheck:
-    for proposition in propositions if check.status != "refuted" else ():
-        for name, operands in proposition.value.items() if isinstance(proposition.value, dict) else ():
+    if check.status == "refuted":
+        return check
+    for proposition in propositions:
+        if not isinstance(proposition.value, dict):
+            continue
+        for name, operands in proposition.value.items():
             comparison = _COMPARISONS.get(_OTHER_SPELLINGS.get(name.lower(), name.lower()))
             if comparison and isinstance(operands, list) and len(operands) > 1 and all(map(_is_number, operands)):
                 sign, holds = comparison

@@ -16,7 +16,9 @@ _LONGEST_RANGE = 1000
 
 def citation_findings(trace: Trace) -> Iterator[Finding]:
     """Steps without a justification are skipped, as are repairs, whose parents have new ids."""
-    for node in trace.graph if trace.declares_parents else ():
+    if not trace.declares_parents:
+        return
+    for node in trace.graph:
         step = node.content
         if not isinstance(step, Step) or not step.justification.strip() or step.revision:
             continue

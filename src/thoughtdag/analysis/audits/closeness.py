@@ -43,13 +43,13 @@ def count_edges(graph: Graph) -> int:
 def shape_of(graph: Graph) -> Shape:
     nodes, edges = len(graph), count_edges(graph)
     return Shape(
-        nodes,
-        edges,
-        graph.depth(),
-        max(Counter(graph.depth(node.id) for node in graph).values(), default=0),
-        max((len(node.parents) for node in graph), default=0),
-        max((len(graph.children(node.id)) for node in graph), default=0),
-        2 * edges / (nodes * (nodes - 1)) if nodes > 1 else 0.0,
+        nodes=nodes,
+        edges=edges,
+        depth=graph.depth(),
+        width=max(Counter(graph.depth(node.id) for node in graph).values(), default=0),
+        in_degree=max((len(node.parents) for node in graph), default=0),
+        out_degree=max((len(graph.children(node.id)) for node in graph), default=0),
+        density=2 * edges / (nodes * (nodes - 1)) if nodes > 1 else 0.0,
     )
 
 

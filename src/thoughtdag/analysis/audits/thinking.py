@@ -161,15 +161,15 @@ def audit_thinking(
         id: kind for id, kind in zip(steps, kinds, strict=True) if id in checked and checked[id].status != "unchecked"
     }
     found = ThinkingAudit(
-        tuple(texts),
-        tuple(kinds),
-        step_audits(
+        texts=tuple(texts),
+        kinds=tuple(kinds),
+        checked=step_audits(
             "thinking", {id: steps[id] for id in judged}, [*judged.values()], [()] * len(judged), checked, fates
         ),
-        tuple(episodes),
-        tuple(candidates),
-        history_of(texts, candidates, row, trace.answer),
-        None if start is None else start / len(text),
+        episodes=tuple(episodes),
+        candidates=tuple(candidates),
+        history=history_of(texts, candidates, row, trace.answer),
+        loop_at=None if start is None else start / len(text),
     )
     return found, fates
 

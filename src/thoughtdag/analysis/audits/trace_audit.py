@@ -90,7 +90,7 @@ class TraceAudit(Displayed):
 
     @property
     def grader_named(self) -> str:
-        return self.grader + " (a model's opinion)" * self.graded_by_model
+        return f"{self.grader} (a model's opinion)" if self.graded_by_model else self.grader
 
     @property
     def is_lost(self) -> bool:

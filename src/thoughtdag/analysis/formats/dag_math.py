@@ -47,7 +47,8 @@ def read_with_fields(text: str, at: int | None = None) -> tuple[Trace, Fields]:
             fields, findings = Fields(value if isinstance(value, dict) else {"steps": value}), []
             if not isinstance(fields.find("steps"), list) or (isinstance(value, list) and not SIGN.search(written)):
                 continue
-            findings += [latex_recovered(line)] if recovered else []
+            if recovered:
+                findings.append(latex_recovered(line))
         steps = fields.find("steps")
         trace = read_steps(steps, () if at else lines_of(steps, written, line), line)
         answer = stated_answer(fields.find("final_answer")) or trace.answer
@@ -64,9 +65,10 @@ def latex_recovered(line: int) -> Finding:
 def lines_of(steps: Sequence[Json], written: str, first: int) -> list[int]:
     """The line of each step in the JSON as written, if that can be told."""
     lines, counted = [first], 0
-    for match in _STEP_ID.finditer(written) if "\n" in written else ():
-        lines.append(lines[-1] + written.count("\n", counted, match.start()))
-        counted = match.start()
+    if "\n" in written:
+        for match in _STEP_ID.finditer(written):
+            lines.append(lines[-1] + written.count("\n", counted, match.start()))
+            counted = match.start()
     return lines[1 : len(steps) + 1] if len(lines) > len(steps) else []
 
 

@@ -63,7 +63,8 @@ def to_graphviz(drawings: Iterable[Drawn]) -> Iterator[str]:
             yield f"  {names[node.id]} [label={_for_graphviz(*_label(graph, node))}{fill}];\n"
         for parent, child, role in graph.edges():
             label = f" [label={_for_graphviz(shorten(role))}]" if _is_shown(role) else ""
-            yield f"  {names[parent]} -> {names[child]}{' [style=dashed]' * (role in (FOLLOWS, INFERRED))}{label};\n"
+            style = " [style=dashed]" if role in (FOLLOWS, INFERRED) else ""
+            yield f"  {names[parent]} -> {names[child]}{style}{label};\n"
         if drawn.prefix:
             yield "  }\n"
     yield "}\n"

@@ -172,7 +172,8 @@ def _words(reply: str, golds: list[str]) -> str | None:
         candidates += [head[each.end() :] for each in list(_COPULA.finditer(head))[-3:] if _is_sure(head[: each.end()])]
         if _is_sure(head):
             candidates += re.findall(r"\A(.+?) (?:is|was) the (?!wrong|least|opposite)", head)
-            candidates += re.findall(r"\*\*([^*]+)\*\*", head) if head.count("**") == 2 else []
+            if head.count("**") == 2:
+                candidates += re.findall(r"\*\*([^*]+)\*\*", head)
         if found := next(filter(is_gold, map(trimmed, candidates)), None):
             return found
     return trimmed(_EXPLANATION.split(places[0])[0] if declared and places else text) or None

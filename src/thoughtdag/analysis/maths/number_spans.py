@@ -72,7 +72,16 @@ def _calculation(statement: Statement, evaluator: Evaluator, agreed: Conventions
     positions = {id(side): position for position, side in enumerate(statement.sides)}
 
     def link(left: Side, right: Side) -> SidePair:
-        return SidePair(left, "=", right, statement, evaluator, {}, agreed, positions[id(left)])
+        return SidePair(
+            left=left,
+            relation="=",
+            right=right,
+            statement=statement,
+            evaluator=evaluator,
+            known={},
+            conventions=agreed,
+            position=positions[id(left)],
+        )
 
     last, sides = statement.sides[-1], _expressions(statement)
     if not sides or not (stated := _stated(last)):

@@ -71,7 +71,9 @@ def check_not_an_input(output: str | os.PathLike[str], sources: Iterable[object]
 def _is_our_output(path: Path) -> bool:
     """Whether we are writing to the file, as in `audit . > report.txt`. A command moves its stdout's descriptor."""
     status = path.stat()
-    for descriptor in range(1, 16) if not status.st_size else ():
+    if status.st_size:
+        return False
+    for descriptor in range(1, 16):
         with contextlib.suppress(OSError):
             if os.path.samestat(status, os.fstat(descriptor)):
                 return True

@@ -31,12 +31,13 @@ class GenericReader:
         self._names["solution"] = self._columns.replies
         self._lists_are_samples = _are_samples([each.named(*self._names["solution"]) for each in head])
         has_gold = any(fields.name_of(*reading.names("gold")) for fields in head)
-        for name in ("score", "reward") if not reading.fields.keys() & {"score", "recorded"} else ():
-            values = {number_in(each) for fields in head for each in as_list(fields.find(name)) if each is not None}
-            # Beside a gold answer, a fraction may be a reward model's, which only ranks the samples.
-            if values and all(v in (-1, 0, 1) or (v is not None and 0 < v < 1 and not has_gold) for v in values):
-                self._names["recorded"] += (name,)
-                self._names["score"] = tuple(other for other in self._names["score"] if other != name)
+        if not reading.fields.keys() & {"score", "recorded"}:
+            for name in ("score", "reward"):
+                values = {number_in(each) for fields in head for each in as_list(fields.find(name)) if each is not None}
+                # Beside a gold answer, a fraction may be a reward model's, which only ranks the samples.
+                if values and all(v in (-1, 0, 1) or (v is not None and 0 < v < 1 and not has_gold) for v in values):
+                    self._names["recorded"] += (name,)
+                    self._names["score"] = tuple(other for other in self._names["score"] if other != name)
 
     @property
     def is_in_doubt(self) -> bool:
@@ -130,13 +131,14 @@ class GenericReader:
         elif models := {k: Fields(v) for k, v in fields.items() if isinstance(v, dict) and Fields(v).find(*names)}:
             if len(models) == 1 and self._reading.fields:
                 yield self._missing(row)
-            for model, inner in models.items() if len(models) > 1 or not self._reading.fields else ():
-                name, value = inner.named(*names)
-                self._log.took(reply=f"{model}.{name}")
-                own = Fields(_without(fields, *models) | inner)
-                for each, its in self._of_value(model, value, row, own, samples=True):
-                    sample = "/".join(map(str, filter(None, [model, each.sample])))
-                    yield replace(each, sample=sample, labels={"model": model}), its
+            if len(models) > 1 or not self._reading.fields:
+                for model, inner in models.items():
+                    name, value = inner.named(*names)
+                    self._log.took(reply=f"{model}.{name}")
+                    own = Fields(_without(fields, *models) | inner)
+                    for each, its in self._of_value(model, value, row, own, samples=True):
+                        sample = "/".join(map(str, filter(None, [model, each.sample])))
+                        yield replace(each, sample=sample, labels={"model": model}), its
         elif not self._reading.fields and isinstance(worked := fields.find("answer"), str) and "\n" in worked:
             self._log.took(reply=fields.name_of("answer"))
             self._log.note("In many files answer is the reference. For the model's reply, give --field solution=NAME.")

@@ -155,7 +155,8 @@ def _parts(message: dict[str, Json]) -> tuple[str, str, list[Fields]]:
     calls = [Fields(call) for each in listed if isinstance(call := _call_in(each), dict)]
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(part, dict):
-            texts += [] if part is None else [as_text(part)]
+            if part is not None:
+                texts.append(as_text(part))
         elif part.get("type") in _THINKING:  # what is redacted is a cipher, and its summary is all that can be read
             inner = Fields(part).find(*([] if part.get("redacted") else [*_THINKING, "text", "content"]), "summary")
             thinking.append(_parts({"content": inner})[0])

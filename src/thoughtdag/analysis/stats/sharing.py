@@ -85,7 +85,8 @@ def sharing_of(problems: Iterable[Sequence[RightSample]]) -> Sharing | None:
             if working.answers:
                 order.shuffle(steps)
                 shuffled = working_of(steps, sample.problem, sample.answer)
-                unused += [(_unused(working), _unused(shuffled))] if shuffled.results else []
+                if shuffled.results:
+                    unused.append((_unused(working), _unused(shuffled)))
         if len(sizes) > 1:
             values.append(sizes)
             dead_ends.add(unused)

@@ -58,7 +58,9 @@ def summarise(clusters: Iterable[Cluster], repeated: tuple[int, str] = (0, ""), 
         known: dict[tuple[int, ...], votes.Samples] = {}
         whole.add(cluster, known)
         for by, groups in tallies.items():
-            for name, part in _split(cluster, by).items() if by_file or by != "file" else ():
+            if by == "file" and not by_file:
+                continue
+            for name, part in _split(cluster, by).items():
                 name = name if name in groups or len(groups) < _MOST_GROUPS else OTHERS
                 if name not in groups:
                     groups[name] = _Tally()
@@ -119,8 +121,9 @@ class _Tally:
             self._add_row(row)
         for name, measure in _MEASURES.items():
             self._means[name].add(problem_means(cluster, measure))
-        for at, name in enumerate(_SHAPE) if any(row.shape for row in rows) else ():
-            self._shapes[name].add(problem_means(cluster, lambda row: row.shape[at] if row.shape else None))  # noqa: B023
+        if any(row.shape for row in rows):
+            for at, name in enumerate(_SHAPE):
+                self._shapes[name].add(problem_means(cluster, lambda row: row.shape[at] if row.shape else None))  # noqa: B023
         for name in dict.fromkeys(name for row in rows for name in row.analyses):
             self._numbers[name].add(problem_means(cluster, lambda row: _number(row.analyses.get(name))))  # noqa: B023
         for problem in cluster:

@@ -79,10 +79,11 @@ class ThinkingTally:
         if not sums["traces"]:
             return None
         caps: list[Cap] = []
-        for cap, at in self._at_caps.items() if sums["graded"] else ():
-            caps.append(Cap(cap, at["finished"] / sums["graded"], at["saved"] / sums["graded_characters"]))
-            if not at["saved"]:
-                break
+        if sums["graded"]:
+            for cap, at in self._at_caps.items():
+                caps.append(Cap(cap, at["finished"] / sums["graded"], at["saved"] / sums["graded_characters"]))
+                if not at["saved"]:
+                    break
         return ThinkingSummary(
             traces=sums["traces"],
             characters=sums["characters"],

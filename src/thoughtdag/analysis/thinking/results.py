@@ -134,8 +134,9 @@ class _Reader:
         taken = list(itertools.chain.from_iterable(inputs))
         taken += [results[parent].step for result in results[count:] for parent in result.parents]
         self.working.uses += [(clause.step, step) for step in taken if step >= 0]
-        for each in () if computed else clause.quantities:
-            self._stated_in.setdefault(each.value, clause.step)
+        if not computed:
+            for each in clause.quantities:
+                self._stated_in.setdefault(each.value, clause.step)
 
     def sources(self, numbers: Sequence[float], names: Sequence[str] = ()) -> tuple[int, ...]:
         """The positions of the results that these numbers and names stand for."""
@@ -199,7 +200,7 @@ class _Reader:
         *,
         is_negative: bool = False,
     ) -> None:
-        text = "-" * is_negative + "/".join(map(_digits, own))
+        text = ("-" if is_negative else "") + "/".join(map(_digits, own))
         value = Fraction(_digits(own[0])) / (Fraction(_digits(own[1])) if own[1:] else 1)
         results = self.working.results
         size = rounded(float(value))

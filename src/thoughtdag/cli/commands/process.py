@@ -122,8 +122,9 @@ def resume(
         resumed = processes.resume_due(tools=tools, **watching)
     if as_json:
         print_json({"runs": [each.to_json() for each in resumed]})
-    for each in () if as_json else resumed:  # silent when nothing is due, for cron
-        show(headline(each), *([f"  {each.error}"] if each.error else []))
+    else:  # It prints nothing when nothing is due, so that cron sends no mail.
+        for each in resumed:
+            show(headline(each), *([f"  {each.error}"] if each.error else []))
     raise typer.Exit(int(any(each.error for each in resumed)))
 
 

@@ -74,7 +74,8 @@ def _solve_task(options: "RunOptions", task: str, arguments: list[str], strategy
     else:
         print_value(solution.answer)
         facts = [] if solution.errors is None else [counted(solution.errors, "error")]
-        facts += [] if solution.score is None else [f"marked {solution.score:.1f} out of 10 by the model"]
+        if solution.score is not None:
+            facts.append(f"marked {solution.score:.1f} out of 10 by the model")
         tell(f"Run {solution.run}: {', '.join([*facts, spending(solution.usage, solution.seconds)])}")
     raise typer.Exit(1 if solution.errors else 0)
 

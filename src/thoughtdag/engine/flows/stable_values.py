@@ -94,7 +94,9 @@ def _factory_defaults(value: Any, path: tuple[Json, ...]) -> Iterator[tuple[tupl
         for field in dataclasses.fields(value):
             factory: Any = getattr(field.default, "default_factory", field.default_factory)
             factories[field.name] = (factory, type(getattr(value, field.name, None)))
-    for name, part in _parts(value).items() if len(path) < _DEEPEST else ():
+    if len(path) >= _DEEPEST:
+        return
+    for name, part in _parts(value).items():
         factory, kind = factories.get(name, (None, None))
         if factory in _EMPTY:
             yield from _factory_defaults(part, (*path, as_json(name)))

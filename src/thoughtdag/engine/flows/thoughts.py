@@ -387,7 +387,17 @@ class Pool(Thought[list[T]]):
         name = merge.name if isinstance(merge, Prompt) else name_of(merge)
         most_tokens = at_least_one(tokens, "tokens") if is_prompt or is_flow or fan_in else None
         used = (merge, score, refine)
-        return Thought(Reduce(name, job_of, [self._job], most_tokens, fan_in or _FAN_IN, used, captured_by(merge)))
+        return Thought(
+            Reduce(
+                name=name,
+                merge=job_of,
+                inputs=[self._job],
+                tokens=most_tokens,
+                fan_in=fan_in or _FAN_IN,
+                used=used,
+                captured=captured_by(merge),
+            )
+        )
 
     def __iter__(self) -> Iterator[Thought[T]]:
         """Iterate over the candidates of a flow's argument, inside that flow."""

@@ -46,8 +46,7 @@ def find_model(choice: ModelChoice) -> Model:
         raise InputError(
             f"Unknown model {name!r}. Write openai:NAME, ollama:NAME, local:HUB_REPO or local:PATH.gguf; "
             f"{', '.join(f'{each}:NAME' for each in NATIVE_PROVIDERS)}; or FILE.py:NAME, for a function or a Model."
-            + f" Installed are: {', '.join(installed)}."
-            * bool(installed)
+            + (f" Installed are: {', '.join(installed)}." if installed else "")
         )
     return Model(found, name=model.name, concurrency=model.concurrency, price=model.price)
 

@@ -226,7 +226,8 @@ def _completion(choice: _Choice) -> Completion:
     came = {"field": choice.reasoning_field, "reasoning_details": choice.reasoning_details}
     to_send_back: dict[str, Json] = {name: value for name, value in came.items() if value}
     parts: list[Part] = [Thinking(thinking, to_send_back or None)] if thinking or to_send_back else []
-    parts += [Text(split.reply)] if split.reply else []
+    if split.reply:
+        parts.append(Text(split.reply))
     parts += [tool_call(c.name, c.arguments, c.id, c.provider) for c in choice.calls]
     return completion_of(split.reply, thinking, is_cut_off, tuple(parts))
 

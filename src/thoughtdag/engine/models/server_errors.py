@@ -179,9 +179,10 @@ def without_secrets(error: Json, secrets: Sequence[str]) -> Json:
         return {name: without_secrets(part, secrets) for name, part in error.items()}
     if isinstance(error, list):
         return [without_secrets(part, secrets) for part in error]
-    for secret in secrets if isinstance(error, str) else ():
-        if len(secret) >= _SHORTEST_SECRET:
-            error = error.replace(secret, "[hidden]")
+    if isinstance(error, str):
+        for secret in secrets:
+            if len(secret) >= _SHORTEST_SECRET:
+                error = error.replace(secret, "[hidden]")
     return error
 
 

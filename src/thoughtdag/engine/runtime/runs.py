@@ -99,8 +99,9 @@ class Run:
             samplers = [sampler for _, sampler in self._samplers.values()]
             for sampler in samplers:
                 stack.push_async_callback(sampler.close)
-            for sampler in () if abandon else samplers:
-                await sampler.finish()
+            if not abandon:
+                for sampler in samplers:
+                    await sampler.finish()
 
     def _sampler_at(self, endpoint: Endpoint) -> Sampler:
         sampler = Sampler(endpoint, self.journal, self.settings, self._resources, self._budgets)

@@ -327,7 +327,15 @@ class Sampler:
         """Count one attempt in this invocation, and return what the journal is to add to the run."""
         tokens, samples = reply.tokens, len(reply.completions)
         dollars = self._price(tokens) if self._price else None
-        spent = Usage(1, samples, tokens.input, tokens.output, 0, tokens.cached, tokens.reasoning, dollars)
+        spent = Usage(
+            requests=1,
+            samples=samples,
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cached_tokens=tokens.cached,
+            reasoning_tokens=tokens.reasoning,
+            dollars=dollars,
+        )
         self._count(call.order.ledger, spent)
         return spent
 

@@ -64,19 +64,19 @@ def _sample(
     written: Completion, tokens: TokenCounts, dollars: float | None, model: str, started: float, seconds: float
 ) -> Sample:
     return Sample(
-        written.text,
-        written.reasoning,
-        written.cut_off,
-        tokens.input,
-        tokens.output,
-        tokens.estimated,
-        started,
-        seconds,
-        tokens.cached,
-        tokens.reasoning,
-        dollars,
-        model,
-        written.parts,
+        text=written.text,
+        reasoning=written.reasoning,
+        cut_off=written.cut_off,
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        estimated=tokens.estimated,
+        started=started,
+        seconds=seconds,
+        cached_tokens=tokens.cached,
+        reasoning_tokens=tokens.reasoning,
+        dollars=dollars,
+        model=model,
+        parts=written.parts,
     )
 
 

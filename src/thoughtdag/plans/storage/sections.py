@@ -44,26 +44,28 @@ def read_plan(root: PlanFields) -> tuple[Plan, list[tuple[str, int]]]:
     objective = root.within("objective")
     limits = objective.within("constraints")
     plan = Plan(
-        objective.text("goal"),
-        Limits(**{name: limits.count(name, default, 1) for name, default in asdict(Limits()).items()}),
-        _control(root.within("control")),
-        atoms,
-        tuple(
+        goal=objective.text("goal"),
+        limits=Limits(**{name: limits.count(name, default, 1) for name, default in asdict(Limits()).items()}),
+        control=_control(root.within("control")),
+        atoms=atoms,
+        decompositions=tuple(
             Decomposition(e.name("parent"), e.ids("children"), e.text("reason")) for e in root.each("decompositions")
         ),
-        _groups(root.within("or_groups"), atoms),
-        {
+        groups=_groups(root.within("or_groups"), atoms),
+        bindings={
             id: _binding(PlanFields(node, f"the binding of {id!r}"))
             for id, node in root.within("bindings").nodes.items()
         },
-        tuple(
+        trail=tuple(
             TrailEntry(
                 entry.text("or_group"), entry.text("selected") or None, entry.text("reason"), entry.text("timestamp")
             )
             for entry in root.each("trail")
         ),
-        tuple(map(_event, root.each(HISTORY))),
-        Purpose(*(_prose(objective, key) for key in ("background_intent", "deliverables", "definition_of_done"))),
+        history=tuple(map(_event, root.each(HISTORY))),
+        purpose=Purpose(
+            *(_prose(objective, key) for key in ("background_intent", "deliverables", "definition_of_done"))
+        ),
     )
     return plan, places
 
@@ -113,19 +115,19 @@ def _event_entry(event: HistoryEntry) -> dict[str, Any]:
 
 def _atom(entry: PlanFields) -> Atom:
     return Atom(
-        entry.name("id"),
-        entry.text("description"),
-        entry.word("status", _ATOM_STATUSES, "pending"),
-        entry.ids("depends_on"),
-        entry.text("or_group").strip(),
-        entry.text("claimed_by"),
-        entry.text("claimed_at"),
-        entry.text("runner"),
-        entry.count("attempts"),
-        entry.text("last_failure"),
-        entry.count("iteration"),
-        FOR_PLUGIN in entry.nodes,
-        entry.text("check_command"),
+        id=entry.name("id"),
+        description=entry.text("description"),
+        status=entry.word("status", _ATOM_STATUSES, "pending"),
+        depends_on=entry.ids("depends_on"),
+        or_group=entry.text("or_group").strip(),
+        claimed_by=entry.text("claimed_by"),
+        claimed_at=entry.text("claimed_at"),
+        runner=entry.text("runner"),
+        attempts=entry.count("attempts"),
+        last_failure=entry.text("last_failure"),
+        iteration=entry.count("iteration"),
+        given_up=FOR_PLUGIN in entry.nodes,
+        check_command=entry.text("check_command"),
     )
 
 

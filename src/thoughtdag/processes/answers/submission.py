@@ -240,8 +240,10 @@ def not_waiting(state: RunState, id: str) -> Refused:
     if node.stage == "pending" and node.events:
         return Refused(f"{id} is not waiting for an answer now: the work before it is being done again.")
     if node.stage == "pending":
-        advice = f" `thoughtdag process resume {state.run}` acts on the answers so far." * state.has_new_answer
-        return Refused(f"{id} is not waiting for an answer yet: the run has not reached it.{advice}")
+        message = f"{id} is not waiting for an answer yet: the run has not reached it."
+        if state.has_new_answer:
+            message += f" `thoughtdag process resume {state.run}` acts on the answers so far."
+        return Refused(message)
     if node.stage in ("expired", "escalated"):
         return Refused(f"Too late: the deadline of {id} has passed.")
     if answer := next((event for event in reversed(state.history) if event.node == id and event.by), None):

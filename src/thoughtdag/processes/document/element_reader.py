@@ -76,17 +76,17 @@ def declare(type: str, fields: BlockFields, *, bare: bool = False, prose: str = 
         raise form.place.error(f"this {type} needs an id, or a title to make one from.")
     is_gate = type == "approval_gate"
     element = Element(
-        id,
-        type,
-        _work(type, id, form, bare),
-        form.place.line,
-        title,
-        form.get("retry", retry_policy),
-        None if is_gate else form.get("timeout", read.time_limit),
-        gate_approval(form) if is_gate else own_approval(form),
-        {name: form.need(name, _note) for name in _NOTES if name in form},
-        form.get("owner", _owners) or (),
-        _output(form),
+        id=id,
+        type=type,
+        work=_work(type, id, form, bare),
+        line=form.place.line,
+        title=title,
+        retry=form.get("retry", retry_policy),
+        timeout=None if is_gate else form.get("timeout", read.time_limit),
+        approval=gate_approval(form) if is_gate else own_approval(form),
+        notes={name: form.need(name, _note) for name in _NOTES if name in form},
+        owners=form.get("owner", _owners) or (),
+        output=_output(form),
     )
     if element.output and element.output.files and not element.needs_person:
         raise form.at("output").error("only a person can give a file. Have this step give its path, as text.")

@@ -76,15 +76,15 @@ def _long_form(given: BlockFields, *more: str) -> Schema:
     known = ("type", "description", "optional", *_SETTINGS.get(type, ()), *more)
     form = Form(given, f"a field of type {type}", known, None)
     schema = Schema(
-        type,
-        form.get("description", read.literal) or "",
-        form.get("optional", read.boolean) or False,
-        form.need("options", _options) if type == "choice" else (),
-        form.get("min", _number),
-        form.get("max", _number),
-        form.get("pattern", _pattern),
-        form.get("items", _schema),
-        (form.get("fields", _fields) or Schema()).fields,
+        type=type,
+        description=form.get("description", read.literal) or "",
+        optional=form.get("optional", read.boolean) or False,
+        options=form.need("options", _options) if type == "choice" else (),
+        min=form.get("min", _number),
+        max=form.get("max", _number),
+        pattern=form.get("pattern", _pattern),
+        items=form.get("items", _schema),
+        fields=(form.get("fields", _fields) or Schema()).fields,
     )
     if schema.min is not None and schema.max is not None and schema.min > schema.max:
         raise form.at("min").error("min is above max, so no value would do.")

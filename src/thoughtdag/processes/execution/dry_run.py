@@ -106,8 +106,9 @@ class _Walk:
                 raise undefined_name(undefined[0])
             if isinstance(element.work, Condition | Rule) and "steps" not in names:
                 self._taken[element.id] = judge(self._process, element, self._variables)[1]
-            for rule in () if isinstance(element.work, Rule) else self._whole_process_rules:
-                judge(self._process, rule, self._variables)
+            if not isinstance(element.work, Rule):
+                for rule in self._whole_process_rules:
+                    judge(self._process, rule, self._variables)
         except ExpressionError as error:
             self._errors[element.id] = sentence(str(error))
             self._fates[element.id] = "fails" if sure else "maybe"

@@ -24,12 +24,13 @@ _MOST_OPENINGS = 200
 def reply_behind(trace: Trace, calls: Graph) -> str:
     """The model's own text if the trace is one plain reply; if a strategy built or repaired it, its steps."""
     steps = list(standing_steps(trace).values())
-    for node in calls if trace.format == "plain" else ():
-        text = node.content.value if isinstance(node.content, Candidate | Computed) else None
-        if isinstance(node.content, Candidate) and not isinstance(text, str):
-            text = node.content.reply
-        if isinstance(text, str) and [step.text for step in read_reply(text).steps().values()] == steps:
-            return split_thinking(text).reply.strip()
+    if trace.format == "plain":
+        for node in calls:
+            text = node.content.value if isinstance(node.content, Candidate | Computed) else None
+            if isinstance(node.content, Candidate) and not isinstance(text, str):
+                text = node.content.reply
+            if isinstance(text, str) and [step.text for step in read_reply(text).steps().values()] == steps:
+                return split_thinking(text).reply.strip()
     return "\n".join(steps).strip()
 
 

@@ -69,7 +69,17 @@ def begin(
     model = open_model(settings.model, settings.listener).name if process.asks_model else ""
     remembered = model_name(settings.model) if model else None
     notify, now = _arguments(options.get("notify")), options.get("clock", time.time)()
-    start = Start(process, given, now, uuid.uuid4().hex, str(Path.cwd()), tools.file, notify, remembered, settings.seed)
+    start = Start(
+        process=process,
+        variables=given,
+        at=now,
+        nonce=uuid.uuid4().hex,
+        folder=str(Path.cwd()),
+        tools=tools.file,
+        notify=notify,
+        model=remembered,
+        seed=settings.seed,
+    )
     start = replace(start, reply_options=settings.reply_options)
     id = id or uuid.uuid4().hex[:12]
     with contextlib.closing(open_store(settings.store)) as store:

@@ -120,8 +120,9 @@ class Transitions:
         state = self._state
         try:
             people = named_by(who, names := state.names())
-            for text in state.process.nodes[id].texts if state.start.version > 1 else ():
-                fill_text(text, names)
+            if state.start.version > 1:
+                for text in state.process.nodes[id].texts:
+                    fill_text(text, names)
         except ExpressionError as error:
             return await self.record(id, "failed", error=sentence(str(error)))
         return await self.record(id, event, **{role: list(people)}, **details)

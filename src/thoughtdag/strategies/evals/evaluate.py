@@ -138,7 +138,7 @@ class Setup:
 
     @property
     def identity(self) -> Json:
-        grader = [self.terms.grader] * (self.terms.grader != "auto")
+        grader = [] if self.terms.grader == "auto" else [self.terms.grader]
         return [
             self.problems.digest,
             self.terms.task,
@@ -190,17 +190,18 @@ def prepared(data: Data, strategies: Sequence[str | Builder], options: EvalOptio
                 "which will not be graded. If its field has an unusual name, give --field gold=NAME."
             )
         names = [each if isinstance(each, str) else name_of(each) for each in (method.grader, *method.checks)]
+        prices = settings.prices or {}
         terms = EvalTerms(
-            task,
-            tuple(runner.strategies),
-            samples,
-            settings.seed,
-            tuple(settings.prices[ANY_MODEL]) if settings.prices and list(settings.prices) == [ANY_MODEL] else None,
-            problems.skipped,
-            names[0],
-            tuple(names[1:]),
-            tuple(each if isinstance(each, str) else name_of(each) for each in method.analyses),
-            cluster,
+            task=task,
+            strategies=tuple(runner.strategies),
+            samples=samples,
+            seed=settings.seed,
+            price=tuple(prices[ANY_MODEL]) if list(prices) == [ANY_MODEL] else None,
+            skipped=problems.skipped,
+            grader=names[0],
+            checks=tuple(names[1:]),
+            analyses=tuple(each if isinstance(each, str) else name_of(each) for each in method.analyses),
+            cluster=cluster,
         )
         yield Setup(f"{', '.join(terms.strategies)} on {name}", terms, runner, problems, started), settings
 

@@ -125,7 +125,7 @@ def _rows_of(data: Iterable[Any]) -> Iterator[Row]:
 
 
 def _cell(fields: Fields, names: Sequence[str], *, alone: bool) -> Json:
-    found = fields.find(*names, *[BARE] * alone)
+    found = fields.find(*names, BARE) if alone else fields.find(*names)
     for stem in (plain_name(name) for name in names if name.endswith("*") and found is None):
         found = [value for key, value in fields.items() if re.fullmatch(rf"{stem}\d+", plain_name(key))] or None
     if found is None and (blank := fields.name_of(*names)):

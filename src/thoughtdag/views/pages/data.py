@@ -80,7 +80,7 @@ def _layout(scene: Scene, sizes: dict[str, Size]) -> Json:
     routes = [
         {
             "ends": [route.link.parent, route.link.child],
-            "kind": route.link.kind + " direct" * route.direct,
+            "kind": f"{route.link.kind} direct" if route.direct else route.link.kind,
             "points": [round(value) for point in route.points for value in point],
             "label": route.label and [printable(route.link.label), *map(round, route.label)],
         }

@@ -11,7 +11,7 @@ from thoughtdag.analysis.stats.pairs import Pair
 from thoughtdag.analysis.stats.probes import ProbedTrace, curve_of, probes_of
 from thoughtdag.analysis.stats.tally import OTHERS
 from thoughtdag.common.events import Listener
-from thoughtdag.common.strings import printable
+from thoughtdag.common.strings import first_of, printable
 from thoughtdag.graph import Json
 from thoughtdag.views import figures
 from thoughtdag.views.curves import curves_of
@@ -63,10 +63,12 @@ def with_reading(overview: Overview, files: list[FileReport]) -> Overview:
     for file in read:
         for note in file.notes:
             notes[note].append(PurePath(file.name).name)
-    lines = [f"{files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {note}" for note, files in notes.items()]
+    lines = []
+    for note, (first, *others) in notes.items():
+        lines.append(f"{first} and {len(others):,} more: {note}" if others else f"{first}: {note}")
     if len(lines) > _MOST_NOTES:
         lines[_MOST_NOTES:] = ["thoughtdag audit --json has the other notes on the files."]
-    facts = {"Read as": "; ".join(taken[:_MOST_NOTES]) + "; …" * (len(taken) > _MOST_NOTES)} if taken else {}
+    facts = {"Read as": first_of(taken, _MOST_NOTES, "; ")} if taken else {}
     return replace(overview, facts=overview.facts | facts, notes=lines)
 
 

@@ -48,7 +48,7 @@ def _charts(overview: Overview) -> dict[str, Chart]:
         charts["Accuracy against tokens"] = _accuracy
     if any(group.scores.mean_tokens and group.scores.mean_errors for group in groups):
         charts["Errors against tokens"] = _errors
-    first = f" (first {MOST_GROUPS})" * (len(overview.groups) > MOST_GROUPS)
+    first = f" (first {MOST_GROUPS})" if len(overview.groups) > MOST_GROUPS else ""
     return {title + first: chart for title, chart in charts.items()}
 
 

@@ -36,8 +36,9 @@ class Pen:
         self._box(box, RULE, 1, "white")
 
     def frame(self, box: Box, look: Look | None, *, strong: bool = False, stacked: bool = False) -> None:
-        for offset in (7, 3.5) if stacked else ():
-            self._box(box._replace(x=box.x + offset, y=box.y + offset), LINE, 0.8, "white")
+        if stacked:
+            for offset in (7, 3.5):
+                self._box(box._replace(x=box.x + offset, y=box.y + offset), LINE, 0.8, "white")
         if look is None:
             return self._box(box, STRONG if strong else LINE, 1.5 if strong else 1, "white")
         colour = TONES[look.tone]
@@ -50,10 +51,11 @@ class Pen:
         self._box(box, colour, 2.6 if look.frame == "thick" else 1.3, tint)
         if look.frame == "double":
             self._box(Box(box.x + 2.8, box.y + 2.8, box.width - 5.6, box.height - 5.6), colour, 1, "none", radius=4.6)
-        for y in range(4, int(box.height) - 7, 5) if look.frame == "striped" else ():
-            self.axes.add_artist(
-                Line2D([box.x + 1, box.x + 6], [box.y + y + 5, box.y + y], color=colour, linewidth=1.2)
-            )
+        if look.frame == "striped":
+            for y in range(4, int(box.height) - 7, 5):
+                self.axes.add_artist(
+                    Line2D([box.x + 1, box.x + 6], [box.y + y + 5, box.y + y], color=colour, linewidth=1.2)
+                )
         return None
 
     def arrow(self, points: list[Point], kind: str, *, faint: bool = False) -> None:

@@ -8,8 +8,11 @@ from thoughtdag.graph.usage import Usage, tokens_in_and_out
 
 
 def describe_tokens(samples: Collection[Sample]) -> str:
-    cost, about = cost_of(samples), "about " * any(sample.estimated for sample in samples)
-    return about + tokens_in_and_out(cost)
+    return _marked_if_estimated(tokens_in_and_out(cost_of(samples)), samples)
+
+
+def _marked_if_estimated(figure: str, samples: Collection[Sample]) -> str:
+    return f"about {figure}" if any(sample.estimated for sample in samples) else figure
 
 
 def describe_price(samples: Collection[Sample]) -> str:
@@ -19,12 +22,7 @@ def describe_price(samples: Collection[Sample]) -> str:
     total = money(sum(prices))
     if unknown := len(samples) - len(prices):
         return f"at least {total}; unknown for {unknown:,} of {len(samples):,} samples"
-    return "about " * any(sample.estimated for sample in samples) + total
-
-
-def dollars_of(samples: Collection[Sample]) -> float | None:
-    """None unless every sample has a price."""
-    return cost_of(samples).dollars if samples else None
+    return _marked_if_estimated(total, samples)
 
 
 def _prices(samples: Collection[Sample]) -> list[float]:

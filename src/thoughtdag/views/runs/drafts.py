@@ -30,7 +30,7 @@ class Draft:
 
     @property
     def name(self) -> str:
-        return f"Draft {self.number}" + f", {self.origin}" * bool(self.origin)
+        return f"Draft {self.number}, {self.origin}" if self.origin else f"Draft {self.number}"
 
     def describe_repairs(self, graph: Graph) -> str:
         faults = [_value(graph[repair.parents[1]]) for repair in self.repairs]

@@ -81,10 +81,11 @@ def _of_effects(graph: Graph) -> Iterator[StoryLine]:
             call = tool_call(node)
             heading = f"{'Tool' if call else 'Effect'}: {node.content.function}"
             nodes[heading].append(node)
-            failed[heading] += [node.id] if call and call.failed else []
+            if call and call.failed:
+                failed[heading].append(node.id)
     for heading, calls in nodes.items():
         failures = failed[heading]
-        summary = counted(len(calls), "call") + f", {len(failures):,} failed" * bool(failures)
+        summary = counted(len(calls), "call") + (f", {len(failures):,} failed" if failures else "")
         yield StoryLine(heading, f"{summary}.", next(iter(failures), calls[0].id), "bad" if failures else "plain")
 
 

@@ -79,7 +79,7 @@ class _CardLabeller:
                 heading=f"Tool: {call.name}",
                 text=call.arguments or "no arguments",
                 note=f"{'Error' if call.failed else 'Result'}: {call.result[:200]}",
-                looks=(styles.FAILED,) * call.failed + card.looks,
+                looks=(styles.FAILED, *card.looks) if call.failed else card.looks,
                 passages=(Passage("Error" if call.failed else "Result", call.result, raw=True),),
             )
         if hasattr(content, "value"):
@@ -108,15 +108,17 @@ class _CardLabeller:
     def _of_draft(self, card: Card, node: Node, draft: Draft) -> Card:
         has_rivals, card = len(self._drafts) > 1, replace(card, raw=False)
         if node.id == draft.reply.id:
-            has_won = has_rivals and draft.won
-            is_beaten = self._behind_winner and node.id not in self._behind_winner
-            own = [look for look in card.looks if look is not styles.DISCARDED]
+            looks = [look for look in card.looks if look is not styles.DISCARDED]
+            if has_rivals and draft.won:
+                looks.append(styles.WINNER)
+            if self._behind_winner and node.id not in self._behind_winner:
+                looks.append(styles.PASSED_OVER)
             return replace(
                 card,
                 heading=draft.name,
                 text=readable(getattr(node.content, "value", None)),
                 note=f"It {answers(draft.as_written)}.",
-                looks=(*own, *[styles.WINNER] * has_won, *[styles.PASSED_OVER] * bool(is_beaten)),
+                looks=tuple(looks),
             )
         if draft.repairs and node.id == draft.repairs[-1].id:
             text = draft.describe_repairs(self._record.graph)

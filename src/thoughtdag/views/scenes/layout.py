@@ -54,8 +54,9 @@ def lay_out(scene: Scene, sizes: Mapping[str, Size], label_size: Callable[[str],
     boxes, edges = [sizes[id] for id in scene.cards], []
     stops: dict[Arrow, list[int]] = {}
     for link in routed:
-        stops[link] = [number[link.parent], *[len(boxes)] * bool(link.label), number[link.child]]
+        stops[link] = [number[link.parent], number[link.child]]
         if link.label:
+            stops[link].insert(1, len(boxes))
             edges.append(f"{stops[link][0]} -> {len(boxes)} [arrowhead=none];")
             boxes.append(label_size(link.label))
         pull = {"replaced": "minlen=0", "derivation": "weight=2", "main": "weight=4"}.get(link.kind, "")

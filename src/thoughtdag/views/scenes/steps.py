@@ -43,7 +43,7 @@ def scene_of_steps(audit: TraceAudit, record: Record | None = None) -> Scene:
 
 def describe_fate(fate: str, corrected_at: str | None) -> str:
     if fate == "corrected":
-        return "corrected" + f" at step {corrected_at}" * bool(corrected_at)
+        return f"corrected at step {corrected_at}" if corrected_at else "corrected"
     return "carried into the answer"
 
 
@@ -51,7 +51,8 @@ def _link(audit: TraceAudit, edge: Edge, child: str) -> Arrow:
     if edge.role == FOLLOWS:
         return Arrow(edge.parent, child, "follows")
     leads_there = edge.parent in audit.derivation and child in audit.derivation and edge.role != "critique"
-    return Arrow(edge.parent, child, "derivation" if leads_there else "plain", "refine" * (edge.role == "refine"))
+    label = "refine" if edge.role == "refine" else ""
+    return Arrow(edge.parent, child, "derivation" if leads_there else "plain", label)
 
 
 def _without_number(text: str, id: str) -> str:
@@ -83,7 +84,7 @@ class _Cards:
         facts, passages = about_marks(self._graph, id), self._passages(node, witnesses)
         if id in self._audit.fates and not self._graph.marks(id, Replaced):
             fate, at = self._audit.fates[id]
-            facts["Fate"] = describe_fate(fate.kind, at) + " (inferred)" * (not self._audit.trace.declares_parents)
+            facts["Fate"] = describe_fate(fate.kind, at) + ("" if self._audit.trace.declares_parents else " (inferred)")
         if line := getattr(content, "line", None):
             facts["Line"] = str(line)
         if self._record and self._authors:

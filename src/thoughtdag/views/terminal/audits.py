@@ -27,7 +27,8 @@ def finding_text(trace: Trace, found: Finding) -> Text:
     """In the form that editors can jump to: `file:line: severity code: reason`."""
     line = found.line or trace.line
     where = [f"trace {shorten(trace.id, 60)}"] if trace.line else []
-    where += [f"{'node' if trace.format == 'diagram' else 'step'} {found.node}"] if found.node else []
+    if found.node:
+        where.append(f"{'node' if trace.format == 'diagram' else 'step'} {found.node}")
     return Text.assemble(
         inert(f"{trace.source or trace.id}{f':{line}' if line else ''}: ", "bold"),
         inert(f"{found.severity} {found.code}", _STYLES[found.severity]),

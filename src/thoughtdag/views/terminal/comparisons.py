@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from thoughtdag.analysis.stats.pairs import Pair
 from thoughtdag.auditing.comparison import MOST_IN_ALL_PAIRS, Comparison
-from thoughtdag.common.strings import shorten
+from thoughtdag.common.strings import first_of, shorten
 from thoughtdag.views import figures
 from thoughtdag.views.curves import curves_of
 from thoughtdag.views.terminal.curves import CurvesView
@@ -56,9 +56,10 @@ def pair_parts(comparison: Comparison) -> Iterator[RenderableType]:
 
 def _about(pair: Pair) -> dict[str, str]:
     facts = figures.pairing_facts(pair)
-    for name, ids in ((pair.a, pair.only_a), (pair.b, pair.only_b)) if pair.difference is not None else ():
-        named = [shorten(id, 24) for id in ids[:_MOST_NAMED]] + ["…"] * (len(ids) > _MOST_NAMED)
-        facts[f"{shorten(name, 40)} wins"] = f"{len(ids):,}: {', '.join(named)}" if ids else "0"
+    if pair.difference is not None:
+        for name, ids in ((pair.a, pair.only_a), (pair.b, pair.only_b)):
+            named = first_of([shorten(id, 24) for id in ids], _MOST_NAMED)
+            facts[f"{shorten(name, 40)} wins"] = f"{len(ids):,}: {named}" if ids else "0"
     return facts
 
 

@@ -110,10 +110,11 @@ def _request(request: Request, flags: str, place: dict[str, str] | None = None) 
     arguments = (
         join_command(request.run, request.node, "--by", request.who[0] if len(request.who) == 1 else "NAME") + flags
     )
-    for answer in () if request.overdue else _ANSWERS[request.kind]:
-        yield f"  thoughtdag process {answer.format(arguments)}"
-    for step in () if request.overdue else request.send_back_to:
-        yield f"  thoughtdag process reject {arguments} --back-to {join_command(step)} --comment TEXT"
+    if not request.overdue:
+        for answer in _ANSWERS[request.kind]:
+            yield f"  thoughtdag process {answer.format(arguments)}"
+        for step in request.send_back_to:
+            yield f"  thoughtdag process reject {arguments} --back-to {join_command(step)} --comment TEXT"
 
 
 def _wanted(request: Request) -> str:

@@ -39,7 +39,8 @@ def files_read(files: Sequence[FileReport]) -> Grid:
         shown = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1:,} more"
         if format:
             traces = counted(sum(group.values()), "trace")
-            rows.append((inert("Read", "bold"), inert(f"{shown} as {format}, {traces}{f': {taken}' * bool(taken)}")))
+            how = f"{shown} as {format}, {traces}"
+            rows.append((inert("Read", "bold"), inert(f"{how}: {taken}" if taken else how)))
             rows += [(Text(), inert(note, "yellow")) for note in notes]
         else:
             rows.append((inert("Left", "bold"), inert(f"{shown}: {' '.join(notes) or 'unreadable.'}", "dim")))

@@ -72,7 +72,8 @@ def outline(thinking: ThinkingAudit) -> Grid:
         rows.append((Text(f"{places[each.first]:4.0%}"), span, Text(each.kind, _KINDS[each.kind]), inert(each.title)))
         inside = sorted((event for event in events if each.first <= event[0] <= each.last), key=lambda event: event[0])
         rows += [(Text(f"{places[at]:4.0%}", "dim"), Text(), Text(), text) for at, text in inside[:8]]
-        rows += [(Text(), Text(), Text(), Text(f"and {len(inside) - 8:,} more", "dim"))] * (len(inside) > 8)
+        if len(inside) > 8:
+            rows.append((Text(), Text(), Text(), Text(f"and {len(inside) - 8:,} more", "dim")))
     return Grid(rows)
 
 

@@ -56,7 +56,8 @@ class TraceView:
         label, style = _VERDICTS[audit.status(id)]
         verdicts = graph.marks(id, Verdict)[-1:]
         witnesses = [
-            f" by {each.by}" * (each.by != MATH) + f": {each.witness}" * bool(each.witness) for each in verdicts
+            ("" if each.by == MATH else f" by {each.by}") + (f": {each.witness}" if each.witness else "")
+            for each in verdicts
         ]
         node = graph[id]
         is_step = isinstance(node.content, Step)
@@ -83,7 +84,8 @@ def step_lines(audit: TraceAudit) -> Iterator[Text]:
     """A line for each step. A ~ marks inferred parents."""
     yield inert(audit.trace.id, "bold")
     for step in audit.steps:
-        parents = f" {'~' * step.inferred}from {', '.join(step.parents)}" if step.parents else ""
+        link = "~from" if step.inferred else "from"
+        parents = f" {link} {', '.join(step.parents)}" if step.parents else ""
         verdict = f" {step.status}{f', {step.fate}' if step.fate else ''}" if step.status != "unchecked" else ""
         style = "red" if step.status == "refuted" else "green"
         heading = inert(f"{step.id:>6} {step.kind:<11} ", "dim")
@@ -130,7 +132,8 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
 def agreement(drafts: int, as_written: int, in_the_end: int) -> str:
     repaired = in_the_end - as_written
     said = f"{as_written} of {drafts} drafts reached this answer"
-    return f"{said} as written, and {repaired}{' more' * bool(as_written)} only after repair" if repaired else said
+    more = " more" if as_written else ""
+    return f"{said} as written, and {repaired}{more} only after repair" if repaired else said
 
 
 def _rails(graph: Graph) -> dict[str, tuple[str, str]]:

@@ -74,7 +74,7 @@ def linear(tree: Tree) -> str:
     """The formula on one line of plain text."""
     tag, _, *children = tree
     if tag in _TOKENS:
-        return str(children[0]) or " " * (tag == "mspace")
+        return str(children[0]) or (" " if tag == "mspace" else "")
     parts = [linear(child) for child in children]
     grouped = [part if len(part) < 2 or part.isalnum() else f"({part})" for part in parts]
     if tag == "mfrac":

@@ -68,7 +68,8 @@ class Rules:
             self._end_node()
             self.current, self._refused = None, record
         if (fields := self._checked(record)) is None:
-            self._lost_edges += [record] if record.name == "edge" else []
+            if record.name == "edge":
+                self._lost_edges.append(record)
         elif record.name == "node":
             self._node(record, fields)
         elif self._refused and record.name == "edge" and record.fields["dst"] == self._refused.fields.get("id"):
@@ -221,8 +222,9 @@ class Rules:
         target.status = fields["mark"]
         is_valid = target.status == "validated"
         self.marks.append(Review(target.id, "validated" if is_valid else "invalidated", critic, fields.get("just")))
-        for user in () if is_valid else target.users:
-            self._builds_on_invalidated(record, target.id, user)
+        if not is_valid:
+            for user in target.users:
+                self._builds_on_invalidated(record, target.id, user)
 
     def _claim(self, record: TaggedRecord, fields: _Fields) -> None:
         """Add a `@prop`, `@entails` or `@eq` whose nodes are declared."""

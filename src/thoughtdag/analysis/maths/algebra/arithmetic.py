@@ -243,7 +243,8 @@ def shown(value: Value, *, as_decimal: bool = False) -> str:
             return str(value)
         if (scaled := abs(value) * 10**8).denominator == 1:
             units, decimals = divmod(scaled.numerator, 10**8)
-            return f"{'-' * (value < 0)}{units}.{decimals:08}".rstrip("0")
+            sign = "-" if value < 0 else ""
+            return f"{sign}{units}.{decimals:08}".rstrip("0")
     if not value.imag:
         written = str(precise().nstr(inexact(real(value)), 12))
         return written.removesuffix(".0") if equal(value, precise().mpf(written)) else f"about {written}"

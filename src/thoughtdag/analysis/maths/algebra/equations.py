@@ -53,7 +53,15 @@ def equation_of(statement: Statement) -> Equation | None:
         left, right = right, left
     ambiguous = len(left.trees) + len(right.trees) > 2
     text = f"{left.text} = {right.text}"
-    return Equation(left.trees[0], right.trees[0], unknowns, text, ambiguous, bool(left.units or right.units), right)
+    return Equation(
+        left=left.trees[0],
+        right=right.trees[0],
+        symbols=unknowns,
+        text=text,
+        is_ambiguous=ambiguous,
+        has_units=bool(left.units or right.units),
+        result=right,
+    )
 
 
 def counterexample(

@@ -26,7 +26,9 @@ Look = Literal["nothing", "holds", "doubt"]
 def quick_look(text: str) -> Look:
     """Whether the text's calculations hold, as far as floating point can tell."""
     found: Look = "nothing"
-    for chain in _CHAIN.finditer(text) if "=" in text and _HAS_EQUALS.search(text) else ():
+    if "=" not in text or not _HAS_EQUALS.search(text):
+        return found
+    for chain in _CHAIN.finditer(text):
         if not chain[1]:
             continue
         sides = chain[1].split("=")

@@ -86,7 +86,16 @@ class StepReader:
                 yield statement, verdict
             for at, (left, relation, right) in enumerate(statement.links()):
                 if relation == "=" and left.is_numeric and right.is_numeric and not (left.letters or right.letters):
-                    link = SidePair(left, relation, right, statement, self.evaluator, {}, known, at)
+                    link = SidePair(
+                        left=left,
+                        relation=relation,
+                        right=right,
+                        statement=statement,
+                        evaluator=self.evaluator,
+                        known={},
+                        conventions=known,
+                        position=at,
+                    )
                     if not (left.trees and right.trees):
                         yield statement, None
                     elif not link.is_bare or statement.modulus:

@@ -219,7 +219,9 @@ def split(tokens: list[Token], divides: Callable[[Token], bool]) -> tuple[list[l
 
 def _take_modulus(statement: Statement) -> None:
     """`a = b (mod m)`, `a mod m = b` and `a ≡ b mod m` are all statements modulo m."""
-    for side in statement.sides if "mod" in statement.source[statement.start : statement.end] else ():
+    if "mod" not in statement.source[statement.start : statement.end]:
+        return
+    for side in statement.sides:
         texts = [token.text for token in side.tokens]
         if "mod" not in texts:
             continue

@@ -58,13 +58,16 @@ def read(log: Log) -> Iterator[Generation]:
         completions = state.find("result.completions") or [{}]
         id = f"{instance.get('id')}{'/' + changed['name'] if changed else ''}"
         for number, completion in enumerate(map(Fields, completions), 1):
+            sample = [f"trial-{trial}"] if trial else []
+            if len(completions) > 1:
+                sample.append(str(number))
             yield Generation(
                 completion.get("text") or "",
                 instance.find("input.text") or "",
                 id,
                 [letter for letter, text in options.items() if text in golds] or golds or None,
                 list(options.values()),
-                sample="/".join([f"trial-{trial}"] * bool(trial) + [str(number)] * (len(completions) > 1)) or None,
+                sample="/".join(sample) or None,
                 thinking=completion.find("thinking.text") or "",
                 stop=completion.find("finish_reason.reason"),
                 error=None if state.find("result.success") else state.find("result.error") or "It has no result.",
