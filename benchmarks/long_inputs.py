@@ -28,7 +28,8 @@ MEASUREMENTS = {
         "held_out": 20,
     },
     "refunds": {
-        "model": "local:HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        "model": "local:HuggingFaceTB/SmolLM3-3B",
+        "effort": "none",
         "strategy": f"{EXAMPLE}:in_parts",
         "settings": {"tokens": [40, 120, 360]},
         "baseline": f"{EXAMPLE}:at_once",

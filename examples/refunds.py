@@ -1,17 +1,24 @@
 """Answer a question over a long input: which orders in a day's support notes ask for their money back?
 
-The notes in notes.jsonl are made up, from templates.
-
-thoughtdag tune examples/notes.jsonl --strategy examples/refunds.py:in_parts --try tokens=40,120,360 \\
-    --baseline examples/refunds.py:at_once --grader examples/refunds.py:overlap
+The notes in notes.jsonl are made up, from templates. docs/guides/long-input.md shows how to run and tune this flow.
 """
+
+import re
 
 from thoughtdag import Thought, generate, prompt, split
 
 
-@prompt(list[int], temperature=0.3)
+def marked_yes(reply: str) -> list[int]:
+    verdicts = re.findall(r"(\d+)\W+(yes|no)\W*$", reply.lower(), re.MULTILINE)
+    if not verdicts:
+        raise ValueError("it marks no order with yes or no")
+    return [int(order) for order, verdict in verdicts if verdict == "yes"]
+
+
+@prompt(list[int], parse=marked_yes, temperature=0.3, max_tokens=600)
 def refunds(notes: str) -> str:
-    return f"List the numbers of the orders whose customer wants money back. The list may be empty.\n\n{notes}"
+    question = "For each order, say whether the customer wants money back."
+    return f"{question} Write only one line for each: its number, and yes or no.\n\n{notes}"
 
 
 def by_majority(lists: list[list[int]], notes: str) -> list[int]:
@@ -34,4 +41,5 @@ def joined(lists: list[list[int]]) -> list[int]:
 
 def overlap(found: list[int], row: dict[str, list[int]]) -> float:
     """A grader for `tune`: the orders in both lists, as a share of those in either."""
-    return len(set(found) & set(row["gold"])) / len(set(found) | set(row["gold"]))
+    either = {*found, *row["gold"]}
+    return len(set(found) & set(row["gold"])) / len(either) if either else 1.0

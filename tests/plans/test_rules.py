@@ -6,7 +6,7 @@ from thoughtdag import Refused
 from thoughtdag.graph import Task
 from thoughtdag.plans import Part, Plan, readiness, rules
 from thoughtdag.plans.atoms import Atom, Decomposition
-from thoughtdag.plans.graphs import plan_graph
+from thoughtdag.views.task_graphs import plan_graph
 
 
 def parts(*ids, or_group=""):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from thoughtdag.processes.durations import seconds
-from thoughtdag.processes.expressions import ExpressionError, holds
+from thoughtdag.processes.expressions import ExpressionError, holds, reads_of
 from thoughtdag.processes.templates import fill
 
 NAMES = {"n": 3, "x": 2.5, "text": "60", "none": None, "items": [1, 2.0], "steps": {"look-up": {"paid": 3.0}}}
@@ -63,3 +63,16 @@ def test_durations():
     assert [seconds(text) for text in ("500ms", "30s", "5m", "48H", "7d", "1h30m", "1.5 h")] == [
         *(0.5, 30, 300, 172800, 604800, 5400, 5400)
     ]
+
+
+@pytest.mark.parametrize(
+    ("expression", "tested"),
+    [
+        ('!("freeze" in steps)', {"freeze"}),
+        ("('a') in (steps) || 'b'in steps", {"a", "b"}),
+        ("""text == "'a' in steps" """, set()),
+        ('"a" in steps.listing', set()),
+    ],
+)
+def test_the_steps_that_an_expression_tests_for_come_from_its_parse(expression, tested):
+    assert reads_of(expression).tested == tested

@@ -7,7 +7,9 @@ from genai_prices import Usage as Listed, calc_price
 from support.server import completion
 
 from thoughtdag import InputError, Model, Paused, gather, generate, given, prompt, runs
+from thoughtdag.engine.models.base import Completion, Reply
 from thoughtdag.engine.models.prices import TokenCounts, table_price
+from thoughtdag.engine.runtime.samples import samples_of
 
 USAGE = {
     "prompt_tokens": 1000,
@@ -93,3 +95,12 @@ def test_an_eval_gives_each_strategy_its_dollars(cli):
     report = cli("eval", "data.jsonl", "--strategy", "cot", "--model", "openai:gpt-4o-mini", "--json").json
     (result,) = report["results"]
     assert result["dollars"] == result["cost"]["dollars"] == result["usage"]["dollars"] > 0
+
+
+def test_a_sample_never_has_more_cached_or_reasoning_tokens_than_it_has_in_all():
+    tokens = TokenCounts(input=100, output=50, cached=99, reasoning=47)
+    written = [Completion("a long answer " * 9, "hm"), *[Completion("a", "thinking")] * 3]
+    samples = samples_of(Reply(written, tokens), "m", None, 0, 1)
+    assert [each for each in samples if each.cached_tokens > each.input_tokens] == []
+    assert [each for each in samples if each.reasoning_tokens > each.output_tokens] == []
+    assert (sum(each.input_tokens for each in samples), sum(each.output_tokens for each in samples)) == (100, 50)

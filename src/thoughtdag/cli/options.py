@@ -13,16 +13,13 @@ import typer
 from thoughtdag.errors import InputError
 from thoughtdag.inputs.encodings import read_text
 
-_PANEL = "Model and limits"
-
 AsJson = Annotated[bool, typer.Option("--json", help="Print exactly one JSON document.")]
 TaskName = Annotated[str, typer.Option(metavar="NAME", help="math, sort, intersect, keywords or merge.")]
-_CLUSTER = "On many machines"
 TemporalAddress = Annotated[
     str | None,
-    typer.Option(metavar="HOST:PORT", help="Hand the work to workers, through Temporal.", rich_help_panel=_CLUSTER),
+    typer.Option(metavar="HOST:PORT", help="Hand the work to workers, through Temporal."),
 ]
-Queue = Annotated[str, typer.Option(metavar="NAME", help="Temporal's task queue.", rich_help_panel=_CLUSTER)]
+Queue = Annotated[str, typer.Option(metavar="NAME", help="Temporal's task queue.")]
 Store = Annotated[
     str | None,
     typer.Option(metavar="PATH|URL", help="The journal. Default: $THOUGHTDAG_STORE, or .thoughtdag/store.db."),
@@ -30,7 +27,7 @@ Store = Annotated[
 
 
 def _option(help: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=_PANEL, **more)
+    return typer.Option(*names, help=help, **more)
 
 
 def _run_flags(

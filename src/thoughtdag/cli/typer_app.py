@@ -1,11 +1,11 @@
-"""Typer subclasses that use our help formatter and start quickly."""
+"""Typer subclasses that start quickly, and end each command's help with an example."""
 
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -14,29 +14,19 @@ class App(typer.Typer):
     """The `app` of a module in `commands`."""
 
     def __init__(self) -> None:
-        super().__init__(cls=CommandGroup, add_completion=False)
+        super().__init__(cls=CommandGroup, add_completion=False, rich_markup_mode=None)
 
     def with_example(self, arguments: str, name: str | None = None) -> Callable[[F], F]:
         """Make a function a command. Its docstring is its help."""
-        return self.command(name, cls=_Command, epilog=example(arguments))
+        return self.command(name, epilog=example(arguments))
 
 
 def example(arguments: str) -> str:
-    return f"Example: thoughtdag {arguments}"
+    # The line with \b keeps Click from wrapping the example, so that it can be copied.
+    return f"\b\nExample: thoughtdag {arguments}"
 
 
-class _OwnHelp:
-    def get_help(self, ctx: Any) -> str:
-        from thoughtdag.cli.help import help_text
-
-        return help_text(self, ctx)
-
-
-class _Command(_OwnHelp, TyperCommand):
-    pass
-
-
-class CommandGroup(_OwnHelp, TyperGroup):
+class CommandGroup(TyperGroup):
     """A group whose commands skip Typer's conversion for text, defaults and absent options.
 
     Typer loads pydantic to convert any value, which takes longer than all of `plan ready` does.

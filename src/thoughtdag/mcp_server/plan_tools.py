@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from thoughtdag.errors import Refused
 from thoughtdag.mcp_server.tools import Answer, not_standard_input, tool
-from thoughtdag.plans import Part, PlanFile, readiness
-from thoughtdag.plans.plan_file import FINISHED, Finished
+from thoughtdag.plans import Part, PlanFile
+from thoughtdag.plans.results import FINISHED, Finished, ready_report
 
 StateFile = Annotated[str, Field(description="The plan's file. Leave it out for the default one.")]
 AtomId = Annotated[str, Field(description="The atom's id.")]
@@ -75,9 +75,7 @@ def offer_plan_tools(server: MCPServer, default: str | None, run_checks: bool) -
     @tool(server, reads_only=True)
     def plan_ready(state_file: StateFile = "") -> Answer:
         """List the ids of the atoms that can be worked on now. This reserves nothing: use plan_claim for that."""
-        now = plan(state_file).read()
-        ending = {"finished": True} if readiness.is_finished(now) else {}
-        return {"ready": readiness.ready(now), "stopped": readiness.why_stopped(now), **ending}
+        return ready_report(plan(state_file).read())
 
     @tool(server)
     def plan_claim(

@@ -1,9 +1,11 @@
 """Who may end a claim."""
 
 import os
+from collections.abc import Callable
 
 from thoughtdag.errors import Refused
 from thoughtdag.plans.atoms import Atom
+from thoughtdag.plans.plan import Plan
 
 
 def user_name() -> str:
@@ -36,3 +38,11 @@ def require_holder(atom: Atom, by: str | None) -> None:
     if is_anothers(atom, by):
         who = f", not by {by}." if by else '. If that is you, give that name as "by".'
         raise Refused(f'{atom.id!r} was claimed by {holder_of(atom)}{who} To end that claim anyway, use "force".')
+
+
+def as_holder(plan: Plan, id: str, by: str | None, force: bool, rule: Callable[[Plan, str], Plan]) -> Plan:
+    """Apply a rule that ends a claim. The rule also gets the caller's name, where that is known."""
+    atom = plan.atom(id)
+    if not force:
+        require_holder(atom, by)
+    return rule(plan, by or own_name(atom))

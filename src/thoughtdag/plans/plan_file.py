@@ -8,26 +8,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 from thoughtdag.errors import InputError, Refused
 from thoughtdag.plans import briefings, readiness, rules
 from thoughtdag.plans.atoms import Atom, Part
-from thoughtdag.plans.claimants import is_anothers, own_name, require_holder, user_name
+from thoughtdag.plans.claimants import as_holder, is_anothers, user_name
 from thoughtdag.plans.plan import Plan
-from thoughtdag.plans.results import Change, Checked, Claim, Outcome, Validation, change_between
+from thoughtdag.plans.results import Change, Checked, Claim, Finished, Outcome, Validation, change_between
 from thoughtdag.plans.storage import file_access
 from thoughtdag.plans.storage.document import new_file
 from thoughtdag.plans.storage.state_file import StateFile, now
 
 if TYPE_CHECKING:
     from thoughtdag.engine.runtime.options import RunOptions
-
-
-FINISHED = "The plan is finished: every atom that it needs is resolved."
-
-
-class Finished(Refused):
-    """A claim found no work left."""
-
-    def __init__(self) -> None:
-        super().__init__(FINISHED)
-        self.details = {"finished": True}
 
 
 class PlanFile:
@@ -183,7 +172,7 @@ class PlanFile:
 
         # The check may be slow, so it runs outside the lock, and only for a change that would be accepted.
         if (atom := (plan := self.read()).atom(id)).check_command:
-            _as_holder(plan, id, by, force, rule)
+            as_holder(plan, id, by, force, rule)
             _require_check(atom)
         return self._finish(id, by, force, rule)
 
@@ -463,18 +452,10 @@ class PlanFile:
         return change_between(*self._file.update(rule))
 
     def _finish(self, id: str, by: str | None, force: bool, rule: Callable[[Plan, str], Plan]) -> Change:
-        old, new = self._file.update(lambda plan: _as_holder(plan, id, by, force, rule))
+        old, new = self._file.update(lambda plan: as_holder(plan, id, by, force, rule))
         atom = old.atoms[id]
         warnings = [f"This ended the claim of {atom.claimed_by} on {id!r}."] if is_anothers(atom, by) else []
         return {**change_between(old, new), "atom_id": id, "warnings": warnings}
-
-
-def _as_holder(plan: Plan, id: str, by: str | None, force: bool, rule: Callable[[Plan, str], Plan]) -> Plan:
-    """Apply a rule that ends a claim. The rule also gets the caller's name, where that is known."""
-    atom = plan.atom(id)
-    if not force:
-        require_holder(atom, by)
-    return rule(plan, by or own_name(atom))
 
 
 def _require_check(atom: Atom) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from thoughtdag.errors import Refused
 from thoughtdag.plans.briefings import Context
 from thoughtdag.plans.plan import Plan
 from thoughtdag.plans.readiness import is_finished, ready, why_stopped
@@ -12,6 +13,16 @@ if TYPE_CHECKING:
     from thoughtdag.graph.usage import Usage
 
 RunEnding: TypeAlias = Literal["completed", "failed", "paused"]
+
+FINISHED = "The plan is finished: every atom that it needs is resolved."
+
+
+class Finished(Refused):
+    """A claim found no work left."""
+
+    def __init__(self) -> None:
+        super().__init__(FINISHED)
+        self.details = {"finished": True}
 
 
 class Change(TypedDict):
@@ -186,3 +197,9 @@ def change_between(old: Plan, new: Plan) -> Change:
         "finished": is_finished(new),
         "warnings": [],
     }
+
+
+def ready_report(plan: Plan) -> dict[str, Any]:
+    """The ids that are ready. The key `finished` is there only if the plan is."""
+    report = {"ready": ready(plan), "stopped": why_stopped(plan)}
+    return {**report, "finished": True} if is_finished(plan) else report

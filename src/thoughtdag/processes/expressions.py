@@ -30,15 +30,22 @@ class Reads:
     steps: frozenset[str] = frozenset()
     structured: frozenset[str] = frozenset()
     """The steps of whose output it takes a field or an item."""
+    tested: frozenset[str] = frozenset()
+    """The steps of which it asks whether they have an output, as in `"ID" in steps`."""
 
     def __or__(self, other: "Reads") -> "Reads":
-        return Reads(self.names | other.names, self.steps | other.steps, self.structured | other.structured)
+        return Reads(
+            names=self.names | other.names,
+            steps=self.steps | other.steps,
+            structured=self.structured | other.structured,
+            tested=self.tested | other.tested,
+        )
 
 
 @functools.lru_cache(maxsize=1 << 15)  # a large document's worth, since each is asked for more than once
 def reads_of(expression: str) -> Reads:
     """What an expression refers to, found without evaluating it."""
-    names, bound, steps, structured = set(), set(), set(), set()
+    names, bound, steps, structured, tested = set(), set(), set(), set(), set()
     for tree in _parse(expression).iter_subtrees():
         if tree.data in ("ident", "dot_ident"):
             names.add(str(tree.children[0]))
@@ -48,7 +55,9 @@ def reads_of(expression: str) -> Reads:
             steps.add(step)
         elif tree.data in _MEMBERS and (step := _step_read(tree.children[0])):
             structured.add(step)
-    return Reads(frozenset(names - bound - _TYPES), frozenset(steps), frozenset(structured))
+        elif step := _step_tested(tree):
+            tested.add(step)
+    return Reads(frozenset(names - bound - _TYPES), frozenset(steps), frozenset(structured), frozenset(tested))
 
 
 def holds(expression: str, names: Mapping[str, Json]) -> bool:
@@ -116,7 +125,18 @@ def _step_read(tree: Any) -> str | None:
         return None
     if tree.data == "member_dot":
         return str(tree.children[1])
-    quoted = re.fullmatch(r"""(["'])([^"'\\]*)\1""", _only_token(tree.children[1]))
+    return _string_literal(tree.children[1])
+
+
+def _step_tested(tree: Any) -> str | None:
+    """The id in `"ID" in steps`."""
+    if tree.data != "relation" or len(tree.children) != 2 or tree.children[0].data != "relation_in":
+        return None
+    return _string_literal(tree.children[0]) if _only_token(tree.children[1]) == "steps" else None
+
+
+def _string_literal(tree: Any) -> str | None:
+    quoted = re.fullmatch(r"""(["'])([^"'\\]*)\1""", _only_token(tree))
     return quoted[2] if quoted else None
 
 

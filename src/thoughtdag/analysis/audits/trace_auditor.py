@@ -1,11 +1,11 @@
 """`audit_trace`, which grades one trace, checks its steps, analyses its thinking and measures its closeness."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from thoughtdag.analysis.audits.analyses import analysed
 from thoughtdag.analysis.audits.checks import MATH, StepVerdicts, check_trace, statements_of
-from thoughtdag.analysis.audits.citations import citation_findings
 from thoughtdag.analysis.audits.closeness import closeness_of, review_of, shape_of, support_of
 from thoughtdag.analysis.audits.method import Method
 from thoughtdag.analysis.audits.outcomes import TraceOutcome, is_broken, result_of
@@ -14,8 +14,15 @@ from thoughtdag.analysis.audits.suspects import LOSSES, RightSamples, with_suspe
 from thoughtdag.analysis.audits.trace_audit import TraceAudit
 from thoughtdag.analysis.formats.trace_answers import row_of
 from thoughtdag.common.strings import shorten
-from thoughtdag.graph import Finding, Graph, Mark, Replaced, Trace, Verdict
+from thoughtdag.graph import Finding, Graph, Mark, Replaced, Step, Trace, Verdict
 from thoughtdag.graph.findings import finding
+
+_NUMBER = r"\d{1,9}(?![\d%]|\.\d)"
+_CITATION = re.compile(
+    rf"\bstep(s?)[ _#]*({_NUMBER}(?:(?:, and |, ?| and | & | ?[-–] ?| to | through ){_NUMBER})*)", re.I
+)
+_RANGE = re.compile(r"(\d+)(?:(?: ?[-–] ?| to | through )(\d+))?", re.IGNORECASE)
+_LONGEST_RANGE = 1000
 
 
 def audit_trace(trace: Trace, method: Method | None = None, value: object = None) -> TraceAudit:
@@ -108,3 +115,40 @@ def _answer_findings(
     elif outcome == "correct" and false_steps:
         message = f"The answer is right, but it {'rests on' if trace.declares_parents else 'follows'} the false step"
         yield finding("right-despite-error", f"{message} {false_steps[0]}.", trace.final, line, trace.answer or "")
+
+
+def citation_findings(trace: Trace) -> Iterator[Finding]:
+    """Steps without a justification are skipped, as are repairs, whose parents have new ids."""
+    if not trace.declares_parents:
+        return
+    for node in trace.graph:
+        step = node.content
+        if not isinstance(step, Step) or not step.justification.strip() or step.revision:
+            continue
+        surely, perhaps = _cited(step.justification)
+        parents = node.parents
+        if undeclared := sorted(surely - {node.id, *parents}, key=int):
+            message = f"Step {node.id} cites {_listed(undeclared)} without declaring it as a parent."
+            yield finding("undeclared-citation", message, node.id, step.line, step.justification)
+        if uncited := [parent for parent in parents if parent not in perhaps]:
+            message = f"Step {node.id} declares {_listed(uncited)}, which its justification does not cite."
+            yield finding("uncited-parent", message, node.id, step.line, step.justification)
+
+
+def _cited(text: str) -> tuple[set[str], set[str]]:
+    """The ids that are surely cited, and those that may be: in "Step 2 and 5 more", 5 may not be a step."""
+    surely: set[str] = set()
+    perhaps: set[str] = set()
+    for plural, listed in _CITATION.findall(text):
+        numbers: list[str] = []
+        for first, last in _RANGE.findall(listed):
+            end = min(max(int(first), int(last or 0)), int(first) + _LONGEST_RANGE)
+            numbers += map(str, range(int(first), end + 1))
+        surely.update(numbers if plural else numbers[:1])
+        perhaps.update(numbers)
+    return surely, perhaps
+
+
+def _listed(ids: list[str]) -> str:
+    more = f" and {len(ids) - 8} more" if len(ids) > 8 else ""
+    return f"step{'s' if len(ids) > 1 else ''} {', '.join(ids[:8])}{more}"

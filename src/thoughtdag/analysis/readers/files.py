@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from thoughtdag.analysis.formats import plain
+from thoughtdag.analysis.formats import graph_of_thoughts, plain
 from thoughtdag.analysis.formats.replies import format_of
 from thoughtdag.analysis.readers import generic
 from thoughtdag.analysis.readers.base import FileReport, Generation, Log, NoTraces, Reader
@@ -12,13 +12,12 @@ from thoughtdag.analysis.readers.chat_templates import with_open_thinking
 from thoughtdag.analysis.readers.fields import TRACE_FORMATS, ReadOptions
 from thoughtdag.analysis.readers.folders import is_report, is_text_report
 from thoughtdag.analysis.readers.logs import READERS
-from thoughtdag.analysis.readers.step_rows import grouped
 from thoughtdag.errors import InputError, ThoughtdagError, describe_exception
 from thoughtdag.inputs.files import InputFile
 from thoughtdag.inputs.json_rows import unwrapped
 from thoughtdag.inputs.plugins import find_plugin, installed_names
 from thoughtdag.inputs.records import layout_of, rows_of
-from thoughtdag.inputs.rows import Fields, Row
+from thoughtdag.inputs.rows import BARE, Fields, Row
 
 
 def readers_for(reading: ReadOptions) -> dict[str, Reader]:
@@ -131,3 +130,33 @@ def _guarded(name: str, reader: Reader, log: Log) -> Iterator[Generation]:
             f"{log.name} cannot be read as {name}: {describe_exception(error)}. "
             "To read it by its fields, give --field solution=NAME."
         ) from error
+
+
+def grouped(rows: Iterable[Row]) -> Iterator[Row]:
+    """A list of steps, or of Graph of Thoughts operations, is one trace and not one for each item."""
+    group: list[Row] = []
+    for row in rows:
+        fields = row.fields
+        is_step = bool(row.text and fields.name_of("step_id")) and not fields.name_of("steps", "problem_id")
+        ends_group = bool(group) and (graph_of_thoughts.is_totals(fields) or row.error is not None)
+        if is_step or ends_group or graph_of_thoughts.is_operation(fields):
+            group.append(row)
+            if not ends_group:
+                continue
+        if group:
+            yield _as_one(group)
+            group = []
+        if not (is_step or ends_group):
+            yield row
+    if group:
+        yield _as_one(group)
+
+
+def _as_one(rows: list[Row]) -> Row:
+    pieces = [rows[0].text]
+    for above, row in itertools.pairwise(rows):  # on the lines where they stood
+        pieces += [",", "\n" * (row.line - above.line - above.text.count("\n")), row.text]
+    error = next((row.error for row in rows if row.error), None)
+    text = "[" + "".join(pieces) + ("" if error else "]")
+    fields = Fields({} if error else {BARE: [row.fields for row in rows]})
+    return Row(fields, rows[0].line, text, error)

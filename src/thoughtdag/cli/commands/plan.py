@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thoughtdag.cli import plan_corrections, plan_output
+from thoughtdag.cli import plan_output
 from thoughtdag.cli.options import AsJson, text_or_input, with_run_flags
 from thoughtdag.cli.output import print_json, show, tell
 from thoughtdag.cli.plan_options import Force, Holder, Id, Reason, StateFile, listed, plan_at
@@ -86,20 +86,18 @@ def decompose(
 @app.with_example("plan ready --json")
 def ready(state_file: StateFile = None, as_json: AsJson = False) -> None:
     """List the atoms that can be worked on now."""
-    from thoughtdag.plans import readiness
-    from thoughtdag.plans.plan_file import FINISHED
+    from thoughtdag.plans.results import FINISHED, ready_report
 
     plan = plan_at(state_file).read()
-    ids, stopped, finished = readiness.ready(plan), readiness.why_stopped(plan), readiness.is_finished(plan)
+    report = ready_report(plan)
     if as_json:
-        ending = {"stopped": stopped, "finished": finished}
-        print_json({"ready": ids} | {key: value for key, value in ending.items() if value})
+        print_json({key: value for key, value in report.items() if value is not None})
         return
-    plan_output.tell_ready(plan, ids)
-    if stopped:
-        tell(f"The plan is stopped: {stopped}.")
-    elif not ids:
-        tell(FINISHED if finished else "No atom is ready.")
+    plan_output.tell_ready(plan, report["ready"])
+    if report["stopped"]:
+        tell(f"The plan is stopped: {report['stopped']}.")
+    elif not report["ready"]:
+        tell(FINISHED if "finished" in report else "No atom is ready.")
 
 
 @app.with_example("plan claim --by builder --json")
@@ -141,11 +139,58 @@ def fail(
     tell_change(f"Failed {id}.", plan_at(state_file).fail(id, text_or_input(reason), by=by, force=force), as_json)
 
 
-app.with_example('plan release build --note "The styles are done"')(plan_corrections.release)
-app.with_example("plan edit publish --depends-on build,test")(plan_corrections.edit)
-app.with_example("plan drop use-cdn")(plan_corrections.drop)
-app.with_example('plan reopen build --reason "Two pages are missing"')(plan_corrections.reopen)
-app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')(plan_corrections.switch)
+@app.with_example('plan release build --note "The styles are done"')
+def release(
+    id: Id,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="For whoever claims it next; - reads standard input.")] = "",
+    by: Holder = None,
+    force: Force = False,
+    state_file: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a claim back, without counting a failure."""
+    tell_change(
+        f"Released {id}.", plan_at(state_file).release(id, by=by, note=text_or_input(note), force=force), as_json
+    )
+
+
+@app.with_example("plan edit publish --depends-on build,test")
+def edit(
+    id: Id,
+    description: Annotated[str | None, typer.Option(metavar="TEXT", help="What to do; - reads standard input.")] = None,
+    depends_on: Annotated[str | None, typer.Option(metavar="A,B", help='All its dependencies; "" for none.')] = None,
+    check: Annotated[str | None, typer.Option(metavar="COMMAND", help='Its own check; "" for none.')] = None,
+    state_file: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct an atom's description, dependencies or check."""
+    needs = None if depends_on is None else listed(depends_on)
+    change = plan_at(state_file).edit(id, description and text_or_input(description), needs, check=check)
+    tell_change(f"Edited {id}.", change, as_json)
+
+
+@app.with_example("plan drop use-cdn")
+def drop(id: Id, state_file: StateFile = None, as_json: AsJson = False) -> None:
+    """Remove an atom that nothing depends on, with its children."""
+    tell_change(f"Dropped {id}.", plan_at(state_file).drop(id), as_json)
+
+
+@app.with_example('plan reopen build --reason "Two pages are missing"')
+def reopen(id: Id, reason: Reason, state_file: StateFile = None, as_json: AsJson = False) -> None:
+    """Make a resolved atom pending again, with all that rested on it."""
+    tell_change(f"Reopened {id}.", plan_at(state_file).reopen(id, text_or_input(reason)), as_json)
+
+
+@app.with_example('plan switch hosting use-cdn --reason "The quota was raised"')
+def switch(
+    group: Annotated[str, typer.Argument(metavar="GROUP", help="The OR group.")],
+    id: Id,
+    reason: Reason,
+    state_file: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Select another alternative, and reopen what rested on the old one."""
+    tell_change(f"Selected {id} in {group}.", plan_at(state_file).switch(group, id, reason), as_json)
 
 
 @app.with_example("plan show", name="show")

@@ -49,13 +49,23 @@ def samples_of(reply: Reply, model: str, price: Price | None, started: float, se
             _sample(reply.completions[0], reply.tokens, price(reply.tokens) if price else None, model, started, seconds)
         ]
     tokens, equal = reply.tokens, [1] * len(reply.completions)
-    inputs, cached, cache_written = (
-        _shares(each, equal) for each in (tokens.input, tokens.cached, tokens.cache_written)
-    )
-    outputs = _shares(tokens.output, [1 + len(c.text) + len(c.reasoning) for c in reply.completions])
+    cached, cache_written = _shares(tokens.cached, equal), _shares(tokens.cache_written, equal)
     reasoning = _shares(tokens.reasoning, [1 + len(c.reasoning) for c in reply.completions])
-    shares = zip(inputs, outputs, [tokens.estimated] * len(equal), cached, reasoning, cache_written, strict=True)
-    counts = [TokenCounts(*share) for share in shares]
+    # The rest is shared out apart, so that a sample never has more cached or reasoning tokens than it has in all.
+    fresh = _shares(tokens.input - tokens.cached - tokens.cache_written, equal)
+    lengths = [1 + len(c.text) + (0 if tokens.reasoning else len(c.reasoning)) for c in reply.completions]
+    written = _shares(tokens.output - tokens.reasoning, lengths)
+    counts = [
+        TokenCounts(
+            input=fresh[at] + cached[at] + cache_written[at],
+            output=written[at] + reasoning[at],
+            estimated=tokens.estimated,
+            cached=cached[at],
+            reasoning=reasoning[at],
+            cache_written=cache_written[at],
+        )
+        for at in range(len(equal))
+    ]
     dollars = _dollars(tokens, counts, price) if price else [None] * len(equal)
     return [_sample(*each, model, started, seconds) for each in zip(reply.completions, counts, dollars, strict=True)]
 

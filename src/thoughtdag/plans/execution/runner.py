@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
+from thoughtdag.common.events import Listener
 from thoughtdag.common.strings import shorten
 from thoughtdag.common.threads import in_thread
 from thoughtdag.engine.runtime.settings import Settings
@@ -20,9 +21,8 @@ from thoughtdag.errors import InputError, ThoughtdagError
 from thoughtdag.plans import briefings, readiness
 from thoughtdag.plans.atoms import Atom
 from thoughtdag.plans.execution import decisions
-from thoughtdag.plans.execution.command_worker import work_by_command
 from thoughtdag.plans.execution.model_calls import Asker
-from thoughtdag.plans.execution.shell import WORKER_SECONDS, why_check_fails, why_not_runnable
+from thoughtdag.plans.execution.shell import WORKER_SECONDS, why_check_fails, why_not_runnable, work_by_command
 from thoughtdag.plans.execution.verification import base_case_of, verify
 from thoughtdag.plans.execution.worker_results import Failed, Later, Resolved, Split, WorkerReply
 from thoughtdag.plans.plan import Plan
@@ -57,14 +57,17 @@ async def run_plan(
     if command is not None and (why := "it is empty" if not command.strip() else await why_not_runnable(command)):
         raise InputError(f"The worker's command cannot be run: {why}.")
     async with Asker(file.real_path, document.plan.goal, settings) as asker:
+        seconds = settings.timeout or WORKER_SECONDS
         worker: Worker
         if command is None:
             from thoughtdag.plans.execution.model_worker import work_by_model
 
             worker = functools.partial(work_by_model, asker)
         else:
-            worker = functools.partial(work_by_command, command, settings.timeout or WORKER_SECONDS, file.real_path)
-        outcome = await _Run(file, worker, workers, asker, settings, report or (lambda line: None)).run_to_end()
+            worker = functools.partial(work_by_command, command, seconds, file.real_path)
+        outcome = await _Run(
+            file, worker, workers, asker, settings.listener, seconds, report or (lambda line: None)
+        ).run_to_end()
         if asker.run:
             asker.run.outcome = outcome.ending
     return outcome
@@ -77,11 +80,12 @@ class _Run:
         worker: Worker,
         workers: int | None,
         asker: Asker,
-        settings: Settings,
+        listener: Listener,
+        seconds: float,
         report: Callable[[str], object],
     ) -> None:
-        self._file, self._worker, self._asker, self._listener = file, worker, asker, settings.listener
-        self._report, self._workers, self._seconds = report, workers, settings.timeout or WORKER_SECONDS
+        self._file, self._worker, self._asker, self._listener = file, worker, asker, listener
+        self._report, self._workers, self._seconds = report, workers, seconds
         self._not_before: dict[str, float] = {}
         self._waited: dict[str, float] = {}
         self._name = f"run-{secrets.token_hex(4)}"

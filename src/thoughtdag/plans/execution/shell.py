@@ -1,10 +1,15 @@
-"""The shell commands of a plan: whether one can be run at all, and whether an atom's check passes."""
+"""The shell commands of a plan: an atom's worker, an atom's check, and whether a command can be run at all."""
 
+import json
 import re
 import sys
+from pathlib import Path
 
 from thoughtdag.engine.runtime.subprocesses import in_shell, run_command
 from thoughtdag.plans.atoms import Atom
+from thoughtdag.plans.execution.worker_results import CONTRACT, TRY_LATER, Failed, Later, WorkerReply, read_reply
+from thoughtdag.plans.plan import Plan
+from thoughtdag.plans.results import Claim
 
 WORKER_SECONDS = 1800.0
 """The default limit on one worker, and on one atom's check."""
@@ -33,3 +38,21 @@ async def why_check_fails(atom: Atom, seconds: float = WORKER_SECONDS) -> str | 
     if finished.status or finished.ended_for:
         return f"its check `{atom.check_command}` {finished.describe(seconds)}"
     return None
+
+
+async def work_by_command(command: str, seconds: float, state_file: Path, plan: Plan, claim: Claim) -> WorkerReply:
+    # The claim goes to standard input, so that its text is never read by a shell.
+    fed = json.dumps({**claim, "contract": CONTRACT}).encode() + b"\n"
+    names = {"THOUGHTDAG_ATOM": claim["atom_id"], "THOUGHTDAG_STATE_FILE": str(state_file)}
+    try:
+        finished = await run_command(in_shell(command), stdin=fed, timeout=seconds, environment=names)
+    except OSError as error:
+        return Failed(f"the worker could not be started: {error.strerror}")
+    if finished.status == TRY_LATER and not finished.ended_for:
+        return Later(finished.last_words)
+    if finished.status or finished.ended_for:
+        return Failed(f"the worker {finished.describe(seconds)}")
+    try:
+        return read_reply(finished.stdout.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n"))
+    except ValueError as error:
+        return Failed(f"the worker's output cannot be used: {error}")

@@ -1,6 +1,5 @@
 """Evaluate conditions and policy rules, for both real runs and dry runs."""
 
-import re
 from collections.abc import Mapping
 
 from thoughtdag.graph import Json
@@ -8,8 +7,6 @@ from thoughtdag.processes.definition import Process
 from thoughtdag.processes.elements import Condition, Element, Rule, negation
 from thoughtdag.processes.expressions import ExpressionError, holds, reads_of
 from thoughtdag.processes.state import RunState
-
-_IS_AMONG_STEPS = re.compile(r"""(["'])([^"']+)\1\s+in\s+steps\b""")
 
 
 def tests_of(process: Process, element: Element) -> list[str]:
@@ -27,8 +24,7 @@ def judge(process: Process, element: Element, names: Mapping[str, Json]) -> tupl
     true = [test for test in tests if holds(test, names)]
     match element.work:
         case Rule() if not true:
-            named = f"{element.id} ({element.title})" if element.title else element.id
-            raise ExpressionError(f"the policy rule {named} does not hold: `{tests[0]}`")
+            raise _violation(element, tests[0])
         case Condition(str(test)) if not true:
             return False, [negation(test)]
     return bool(true), true
@@ -38,19 +34,27 @@ def check_rules(state: RunState, id: str) -> None:
     """Raise ExpressionError unless the rules that govern this node hold now."""
     process = state.process
     for rule, targets in process.governed.items():
-        if id in targets or (not targets and rule != id and _can_be_evaluated(state, process.nodes[rule])):
+        if id in targets:
             judge(process, process.nodes[rule], state.names())
+        elif not targets and rule != id:
+            _check_whole_process_rule(state, process.nodes[rule])
 
 
-def _can_be_evaluated(state: RunState, rule: Element) -> bool:
-    """Whether every step that the rule names has ended, and every value that it reads is there."""
+def _check_whole_process_rule(state: RunState, rule: Element) -> None:
+    """The rule is passed over until every step that it names has ended, and every value that it reads is there."""
     (test,) = tests_of(state.process, rule)
     reads = reads_of(test)
-    steps = reads.steps | {name for _, name in _IS_AMONG_STEPS.findall(test)}
+    steps = reads.steps | reads.tested
     if ("steps" in reads.names and not steps) or not all(s in state.nodes and state.nodes[s].settled for s in steps):
-        return False
+        return
     try:
-        holds(test, state.names())
+        is_kept = holds(test, state.names())
     except ExpressionError:  # The rule's own node reports that.
-        return False
-    return True
+        return
+    if not is_kept:
+        raise _violation(rule, test)
+
+
+def _violation(rule: Element, test: str) -> ExpressionError:
+    named = f"{rule.id} ({rule.title})" if rule.title else rule.id
+    return ExpressionError(f"the policy rule {named} does not hold: `{test}`")

@@ -26,8 +26,7 @@ from thoughtdag.errors import InputError, ModelError, Paused
 from thoughtdag.graph import Json
 from thoughtdag.inputs.rows import Fields
 from thoughtdag.strategies.evals.attempts import Attempt, StrategyRunner
-from thoughtdag.strategies.evals.datasets import DataSet
-from thoughtdag.strategies.evals.problems import RANDOM_PROBLEMS, Columns, Data, Problem, read_problems
+from thoughtdag.strategies.evals.problems import RANDOM_PROBLEMS, Columns, Data, DataSet, Problem, read_problems
 from thoughtdag.strategies.evals.reports import KIND, REPORT, EvalPaused, EvalReport, EvalTerms, Progress, report_of
 from thoughtdag.strategies.registry import Builder, row_place
 from thoughtdag.strategies.tasks import MATH

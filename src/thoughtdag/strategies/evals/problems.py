@@ -1,11 +1,14 @@
 """Reading an eval's problems from a file or from rows: the question, the gold answer, the choices and the id."""
 
+import hashlib
 import itertools
+import json
 import math
 import os
 import random
 import re
 import string
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -22,6 +25,7 @@ from thoughtdag.inputs.records import read_records
 from thoughtdag.inputs.rows import BARE, Fields, Row, identifier
 from thoughtdag.strategies.tasks.base import BenchmarkTask
 
+_MOST_NAMED = 20
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 QUESTION = ("question", "problem", "problem_text", "input", "prompt", "query")
@@ -168,3 +172,40 @@ def _random_problems(task: BenchmarkTask[Any, Any] | None, size: int, seed: int)
     while True:
         number += 1
         yield Problem(str(number), task.random_input(size, random.Random(f"{seed} {number}")))
+
+
+class DataSet:
+    def __init__(self, name: str, rows: Iterable[Problem | Skipped], limit: int | None, whole_rows: bool) -> None:
+        """`whole_rows` says that the other columns matter too, to a strategy or to the grader."""
+        self.size = self.skipped = self.without_gold = 0
+        self.warnings: list[str] = []
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        contents = hashlib.sha256()
+        try:
+            for row in rows:
+                if isinstance(row, Skipped):
+                    self.skipped += 1
+                    if self.skipped <= _MOST_NAMED:
+                        self.warnings.append(f"{name}, line {row.line}: {row.reason}")
+                    continue
+                named = {name: value for name, value in vars(row).items() if whole_rows or name != "row"}
+                contents.update(json.dumps(named).encode() + b"\n")
+                self._file.write(json.dumps(vars(row)).encode() + b"\n")
+                self.size += 1
+                self.without_gold += row.gold is None
+                if self.size == limit:
+                    break
+            if not self.size:
+                raise InputError(self.warnings[0] if self.warnings else f"{name} holds no problems.")
+        except BaseException:
+            self.close()
+            raise
+        self.digest = contents.hexdigest()
+        """Identifies the problems, whatever the file's path and format."""
+
+    def __iter__(self) -> Iterator[Problem]:
+        self._file.seek(0)
+        return (Problem(**json.loads(line)) for line in self._file)
+
+    def close(self) -> None:
+        self._file.close()
