@@ -63,12 +63,13 @@ def test_a_budget_is_for_the_whole():
 def test_the_command_on_the_example(cli, server):
     def respond(body):
         orders = re.findall(r"Order (\d+): (.*)", body["messages"][-1]["content"])[:6]
-        return json.dumps([int(order) for order, text in orders if re.search("back|a refund\\.|re[vit]", text)])
+        wanted = {order for order, text in orders if re.search("back|a refund\\.|re[vit]", text)}
+        return "\n".join(f"Order {order}: {'yes' if order in wanted else 'no'}" for order, _ in orders) or "0: no"
 
     server.respond, own = respond, f"{ROOT}/examples/refunds.py"
     flags = ["--strategy", f"{own}:in_parts", "--baseline", f"{own}:at_once", "--grader", f"{own}:overlap"]
     ran = cli("tune", ROOT / "examples/notes.jsonl", *flags, "--try", "tokens=80,400", "-o", "chart.svg")
-    assert (ran.status, "On 6 rows that did not choose it" in ran.out) == (0, True)
+    assert (ran.status, "On 6 held-out rows" in ran.out) == (0, True)
     assert re.search(r"in_parts@tokens=80 .* best", ran.out)
     assert "<svg" in Path("chart.svg").read_text()
     assert "there is no setting size" in cli("tune", ROOT / "examples/notes.jsonl", *flags, "--try", "size=1").err

@@ -106,7 +106,7 @@ class Entries:
             raise InputError(
                 f"The folder {folder} has no .json, .jsonl, .eval, .parquet, .csv, .tsv, .txt or .md file."
             )
-        why = "does not end as a log's name does. To read it all the same, name it."
+        why = "has an unknown file extension. To read it anyway, give its path."
         self.files += [FileReport(str(path), notes=[why]) for path in paths if not may_hold_traces(path)]
         return list(filter(may_hold_traces, paths))
 

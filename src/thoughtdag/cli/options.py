@@ -44,10 +44,10 @@ def _run_flags(
     concurrency: Annotated[
         int | None, _option("Requests in flight at once, to each model.", min=1, metavar="N")
     ] = None,
-    seed: Annotated[int | None, _option("Another seed than 0 draws new samples.", metavar="N")] = None,
-    temperature: Annotated[float | None, _option("In place of each prompt's own.", min=0, metavar="T")] = None,
+    seed: Annotated[int | None, _option("Change it to draw new samples. Default: 0.", metavar="N")] = None,
+    temperature: Annotated[float | None, _option("Overrides each prompt's temperature.", min=0, metavar="T")] = None,
     max_output: Annotated[
-        int | None, _option("Tokens in one reply, its thinking included.", min=1, metavar="N")
+        int | None, _option("The most tokens in one reply, thinking included.", min=1, metavar="N")
     ] = None,
     effort: Annotated[
         str | None, _option("How hard to think, such as low or high; none turns thinking off.", metavar="LEVEL")
@@ -55,23 +55,23 @@ def _run_flags(
     extra_body: Annotated[
         list[str] | None, _option("Any other field of the request, as in top_p=0.9.", "--set", metavar="FIELD=JSON")
     ] = None,
-    max_requests: Annotated[int | None, _option("Pause the run after so many requests.", min=0, metavar="N")] = None,
-    max_tokens: Annotated[int | None, _option("Pause the run after so many tokens.", min=0, metavar="N")] = None,
+    max_requests: Annotated[int | None, _option("Pause the run after this many requests.", min=0, metavar="N")] = None,
+    max_tokens: Annotated[int | None, _option("Pause the run after this many tokens.", min=0, metavar="N")] = None,
     max_dollars: Annotated[float | None, _option("Pause the run at this cost.", min=0, metavar="AMOUNT")] = None,
     prices: Annotated[
         list[str] | None,
         _option(
-            "Dollars for a million tokens in, out and, if less, cached. MODEL=IN,OUT is for one model. "
+            "Dollars per million input and output tokens; a third amount is for cached ones. MODEL=IN,OUT is for one model. "
             "Default: the list price, where it is known.",
             "--price",
             metavar="IN,OUT",
         ),
     ] = None,
-    timeout: Annotated[float | None, _option("Wait so long for one reply.", metavar="SECONDS")] = None,
+    timeout: Annotated[float | None, _option("Retry a request after this long with no output.", metavar="SECONDS")] = None,
     patience: Annotated[
         float | None,
         _option(
-            "Wait so long in all between one request's retries. Default: 30, or 300 where the server names the time.",
+            "How long to keep retrying one request. Default: 30, or 300 if the server asks us to wait.",
             min=0,
             metavar="SECONDS",
         ),

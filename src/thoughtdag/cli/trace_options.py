@@ -43,17 +43,17 @@ Checks = Annotated[
 ]
 Analyses = Annotated[
     list[str] | None,
-    typer.Option("--analysis", metavar="FILE.py:NAME", help="A function of a trace, or a prompt, to tabulate too."),
+    typer.Option("--analysis", metavar="FILE.py:NAME", help="Add a column: a function or a prompt that gets each trace."),
 ]
 ClusterColumn = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Problems with the same value here are not independent.")
+    str | None, typer.Option(metavar="COLUMN", help="Problems that share this column's value count as one in intervals.")
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="How many processes to use. Default: one per core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]
 ProblemId = Annotated[
     str | None, typer.Option("--problem", metavar="ID", help="Join all the samples of this problem in one graph.")
 ]
-Calls = Annotated[bool, typer.Option("--calls", help="A run's calls, not its reasoning steps.")]
+Calls = Annotated[bool, typer.Option("--calls", help="Show a run's calls to the model, instead of its reasoning.")]
 
 
 def field_names(pairs: list[str] | None) -> dict[str, str]:

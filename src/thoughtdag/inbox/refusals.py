@@ -21,9 +21,9 @@ def why_closed(state: RunState, id: str, person: str) -> str:
     answer = next((event for event in reversed(state.history) if event.node == id and event.event in _DONE), None)
     ending = f" {outcome_for(state, person)}" if state.status in ENDINGS else ""
     if node.stage == "skipped":
-        return f"{name} is no longer needed: the process has taken another way.{ending}"
+        return f"{name} is no longer needed: the process has taken another branch.{ending}"
     if node.stage == "pending" and not ending:
-        return f"{name} has been taken back, since the work before it is being done again. You will be asked anew."
+        return f"{name} has been taken back, since the work before it is being done again. You will be asked again."
     if node.stage in OPEN and not ending:
         return f"{name} has gone on to {', '.join(meant_for(state, id))}."
     if answer and answer.by and node.stage not in (*OPEN, "pending", "expired"):
@@ -40,4 +40,4 @@ def why_not_recorded(error: ThoughtdagError) -> str:
         return "A later step has already run with the old answer. To have it run a second time, tick the box below."
     if isinstance(error, Refused):
         return "The answer is the same as before, or it has been used and can no longer be corrected."
-    return "A file could not be read, or a value is not of its kind. Give it again."
+    return "A file could not be read, or a value has the wrong type. Give it again."

@@ -49,7 +49,7 @@ class Routes:
         return Starlette(routes=routes, exception_handlers={HTTPException: self._unknown})
 
     async def _welcome(self, request: Request) -> Response:
-        return pages.message(200, "Inbox", "You get in by your own link. It comes with each notification.")
+        return pages.message(200, "Inbox", "Open the inbox with your personal link. It comes with each notification.")
 
     async def _unknown(self, request: Request, error: Exception) -> Response:
         return pages.message(getattr(error, "status_code", 404), "Not found", str(NotFound()))

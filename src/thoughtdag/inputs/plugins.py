@@ -45,7 +45,7 @@ def _loaded(kind: str, installed: EntryPoint) -> Any:
     except Exception as error:
         package = installed.dist.name if installed.dist else installed.module
         raise InputError(
-            f"Cannot load the {kind} {installed.name}: {describe_exception(error)}. Mend or uninstall {package}."
+            f"Cannot load the {kind} {installed.name}: {describe_exception(error)}. Fix or uninstall {package}."
         ) from error
 
 

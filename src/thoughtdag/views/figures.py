@@ -20,12 +20,12 @@ _CAUSES = {
     "looping": "loops",
     "malformed": "malformed replies",
 }
-_PAIRED_BY = {"id": "their ids", "text": "their text", "order": "their order, for want of ids and texts"}
+_PAIRED_BY = {"id": "their ids", "text": "their text", "order": "their order, since they have no ids or texts"}
 _LEVEL_IN = {
     "points": "",
     "points of pass@1": " in pass@1",
     "in mean score": " in mean score",
-    "errors an answer": " in errors",
+    "errors per answer": " in errors",
 }
 _MOST_LABELS = 4
 _LAST_WORDS = 60
@@ -68,7 +68,7 @@ def _own_figure(summary: Summary) -> str:
 FIGURES = (
     Figure("traces", lambda s: f"{s.traces:,}"),
     Figure("problems", lambda s: f"{s.problems:,}"),
-    Figure("not scored", lambda s: _count(s.lost), "Not scored are failed requests and broken records."),
+    Figure("not scored", lambda s: _count(s.lost), "Failed requests and broken records are not scored."),
     Figure(
         "pass@1",
         lambda s: percent(s.pass_at_1),
@@ -81,10 +81,10 @@ FIGURES = (
     Figure(
         "model-labelled",
         lambda s: _count(s.counts.get("model_labelled")),
-        "Model-labelled: a model named the parents of so many traces, and PRR and AUC rest on them.",
+        "Model-labelled: in this many traces a model named the parents, on which PRR and AUC depend.",
     ),
     Figure("harness", _own_figure, "Harness is the log's own figure."),
-    Figure("graded otherwise", lambda s: _count(s.disagreements), "Graded otherwise: we and the log differ."),
+    Figure("graded differently", lambda s: _count(s.disagreements), "Graded differently: our verdict differs from the log's."),
     Figure("with a refuted step", lambda s: _count(s.with_refuted)),
     Figure(
         "results shared",
@@ -154,8 +154,8 @@ def second_opinion(summary: Summary) -> str:
     if summary.disagreements:
         ours = summary.disagreements - summary.only_recorded
         said.append(
-            f"matching the gold answer, we differ on {summary.disagreements:,} of {counted(summary.compared, 'row')}: "
-            f"{ours:,} right only for us, {summary.only_recorded:,} only for it"
+            f"our own grading differs on {summary.disagreements:,} of {counted(summary.compared, 'row')}: "
+            f"{ours:,} right only for us, {summary.only_recorded:,} only for the log"
         )
     elif summary.compared:
         said.append(f"we agree on all {summary.compared:,} that we could grade too")
@@ -172,7 +172,7 @@ def verdict(pair: Pair) -> str:
         return f"{pair.a} and {pair.b} share no problem, by id or by text, so neither can be called better."
     sentences = []
     if "mean_errors" in pair.others:
-        sentences.append(_lead(pair, pair.others["mean_errors"], "errors an answer", scale=-1))
+        sentences.append(_lead(pair, pair.others["mean_errors"], "errors per answer", scale=-1))
     if pair.difference is not None and pair.low is not None and pair.high is not None and pair.p is not None:
         unit = "points of pass@1" if pair.others.keys() & {"mean_score", "mean_errors"} else "points"
         sentences.append(_lead(pair, Tested(pair.difference, pair.low, pair.high, pair.p), unit, scale=100))
@@ -202,14 +202,14 @@ def gap_of(pair: Pair) -> str:
         return ""
     sign, ahead, behind = (1, "b", "a") if pair.difference >= 0 else (-1, "a", "b")
     if pair.gap.keys() == {"wrong"}:
-        return "All of it is wrong answers."
+        return "The whole gap comes from wrong answers."
     parts = ", ".join(
         f"{100 * sign * share:+.1f} from {_CAUSES.get(cause, cause)}" for cause, share in pair.gap.items()
     )
     problems, first, second = (
         f"{pair.both_answer[name]:,.1f}".removesuffix(".0") for name in ("problems", ahead, behind)
     )
-    where = f" On the {problems} problems where both answer, it is {first} to {second}."
+    where = f" On the {problems} problems that both answered, the score is {first} to {second}."
     return f"For {getattr(pair, ahead)}: {parts}.{where if pair.both_answer['problems'] else ''}"
 
 
@@ -249,7 +249,7 @@ def task_table(compared: Comparison) -> list[dict[str, str]]:
         cells = {name: f"{score.value:.1%}" for name, score in scores.items() if score}
         graders = graded_by([each.summary for each in task.systems]).replace("the log's own grade", "log")
         rows.append(
-            {"task": task.task, **cells, "graded by": graders, "surely best": _surely_best(task.systems, task.pairs)}
+            {"task": task.task, **cells, "graded by": graders, "clearly best": _surely_best(task.systems, task.pairs)}
         )
     means = {each.name: mean for each in compared.systems if (mean := each.mean_over_tasks) is not None}
     sizes = {each.name: len(each.summary.groups["task"]) for each in compared.systems}

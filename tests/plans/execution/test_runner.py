@@ -124,7 +124,7 @@ def test_backtracking_ends_the_workers_of_the_losing_choice(make, cli):
 @pytest.mark.parametrize(
     ("atoms", "settings", "script", "status", "reason", "attempts"),
     [
-        (["a"], {"check": "false"}, "true", 1, "the base case fails with nothing left to do: false", 1),
+        (["a"], {"check": "false"}, "true", 1, "every atom is resolved, but the base case fails: false", 1),
         (["a|way", "b|way"], {}, "false", 1, "way", 2),
         (["a"], {"max_stall_count": 9}, "false", 1, "a failed 3 times", 3),
         (["a"], {"max_stall_count": 2}, "false", 1, "max_stall_count was reached: 2 failed attempts in a row", 2),

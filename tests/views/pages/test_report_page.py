@@ -92,7 +92,7 @@ def test_the_score_is_explained_and_each_part_can_be_listed(show):
     assert told in page.locator(".chart title").all_text_contents()
     for name, listed in {
         "Correct": ["right"],
-        "The harness graded otherwise": ["long"],
+        "The harness graded differently": ["long"],
         "right_answer_left: found": ["left"],
     }.items():
         page.get_by_label("Show").select_option(name)

@@ -45,7 +45,7 @@ def right_answer_left(audit: "TraceAudit") -> Finding | None:
     thinking = audit.thinking
     if not (thinking and thinking.history.is_left and thinking.history.right_step is not None):
         return None
-    at, message = thinking.history.right_step, "The thinking declared the right answer here, and left it."
+    at, message = thinking.history.right_step, "The thinking declared the right answer here, and later gave it up."
     return finding("right-answer-left", message, step_id(at), audit.trace.line, thinking.texts[at])
 
 

@@ -31,7 +31,7 @@ def annotate(
     fields: FieldNames = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a model turn plain solutions into DAG-MATH: atomic steps, their parents, and justifications."""
+    """Have a model turn plain solutions into DAG-MATH. That gives atomic steps, parents and justifications."""
     from thoughtdag.cli.progress import watched
 
     with watched(options) as watching:

@@ -38,12 +38,12 @@ app = App()
 @with_run_flags
 def audit(
     options: "RunOptions",
-    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces; - reads standard input.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces; - reads standard input.")],
     answers: Answers = None,
-    summary: Annotated[bool, typer.Option("--summary", help="Print only the figures of the whole.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Print only the summary, and no trace.")] = False,
     list_all: Annotated[bool, typer.Option("--all", help="List every error, warning and note.")] = False,
     table: Annotated[
-        str | None, typer.Option(metavar="FILE.csv|.parquet", help="Write a row a trace, with your own columns.")
+        str | None, typer.Option(metavar="FILE.csv|.parquet", help="Write one row per trace, with the log's own columns.")
     ] = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="The table as CSV. - prints only that.")] = None,
     grader: GraderName = "auto",
@@ -57,10 +57,10 @@ def audit(
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
     jobs: Jobs = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="For --grader model, or a prompt.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for --grader model, or for an analysis.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Grade a log of models' outputs, explain the score, and find the false steps. No model is needed."""
+    """Grade a log, explain its score, and find its false steps. No model is needed."""
     import time
 
     from thoughtdag.analysis.readers.folders import check_not_an_input

@@ -20,12 +20,12 @@ app = App()
 @app.with_example("cluster --workers 2")
 def cluster(
     workers: Annotated[int, typer.Option(min=0, metavar="N", help="How many workers to start.")] = 2,
-    folder: Annotated[Path, typer.Option(metavar="PATH", help="For the data and the logs.")] = Path(
+    folder: Annotated[Path, typer.Option(metavar="PATH", help="Where to keep the data and the logs.")] = Path(
         ".thoughtdag/cluster"
     ),
     as_json: AsJson = False,
 ) -> None:
-    """Start PostgreSQL, Temporal's dev server and workers on this machine, until Ctrl-C."""
+    """Start a trial cluster on this machine. It has PostgreSQL, Temporal and workers, and ends with Ctrl-C."""
     from thoughtdag.cluster.local import LocalCluster
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

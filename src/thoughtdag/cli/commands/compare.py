@@ -30,7 +30,7 @@ def compare(
     options: "RunOptions",
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="FILE|FOLDER|RUN...", help="One for each system, or one that holds several models."),
+        typer.Argument(metavar="FILE|FOLDER|RUN", help="One for each system, or one that holds several models."),
     ],
     grader: GraderName = "auto",
     analyses: Analyses = None,
@@ -46,7 +46,7 @@ def compare(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say which model is better, by how much, and what each one's losses are made of. No model is needed."""
+    """Say which model is better, by how much, and why. No model is needed."""
     from thoughtdag.auditing import comparison
     from thoughtdag.cli.progress import watched
     from thoughtdag.common.output_files import check_output

@@ -50,7 +50,7 @@ def evaluate(
     queue: Queue = "thoughtdag",
     as_json: AsJson = False,
 ) -> None:
-    """Compare strategies on a data set: accuracy, quality of reasoning, and cost."""
+    """Compare strategies on a data set. It reports accuracy, quality of reasoning, and cost."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.strategies.evals.reports import EvalPaused
     from thoughtdag.views.terminal.evals import EvalView

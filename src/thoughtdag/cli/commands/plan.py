@@ -24,13 +24,13 @@ _STATUS = {"completed": 0, "failed": 1, "paused": 3}
 
 @app.callback(epilog=example('plan init --goal "Ship the release" --check "make test"'))
 def plan() -> None:
-    """Split a goal into atoms that people and agents work through together."""
+    """Work through a plan with people and agents. A plan is a graph of small tasks, called atoms."""
 
 
 @app.with_example('plan init --goal "Ship the release" --check "make test"')
 def init(
     goal: Annotated[str, typer.Option(metavar="TEXT", help="What the plan is for.")],
-    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="It succeeds when the goal is met.")] = None,
+    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that succeeds when the goal is met.")] = None,
     intent: Annotated[str, typer.Option(metavar="TEXT", help="Why it is wanted.")] = "",
     deliverables: Annotated[str, typer.Option(metavar="TEXT", help="What is to be handed over.")] = "",
     done: Annotated[str, typer.Option(metavar="TEXT", help="The definition of done, in words.")] = "",
@@ -51,8 +51,8 @@ def add(
     id: Id,
     description: Annotated[str, typer.Option(metavar="TEXT", help="What to do; - reads standard input.")],
     depends_on: Annotated[str, typer.Option(metavar="A,B", help="The atoms that must be resolved first.")] = "",
-    or_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Make it one of these alternatives.")] = None,
-    check: Annotated[str, typer.Option(metavar="COMMAND", help="It must succeed before the atom is resolved.")] = "",
+    or_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Atoms in one group are alternatives: only one must succeed.")] = None,
+    check: Annotated[str, typer.Option(metavar="COMMAND", help="A command that must succeed before the atom is resolved.")] = "",
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -107,7 +107,7 @@ def claim(
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Take a ready atom, so that nobody else does, and get its context."""
+    """Take a ready atom, so that nobody else does. This prints what you need to work on it."""
     (print_json if as_json else plan_output.tell_claim)(plan_at(state_file).claim(id, by))
 
 
@@ -135,14 +135,14 @@ def fail(
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a failed attempt, and fall back to an alternative if there is one."""
+    """Record a failed attempt. The plan falls back to an alternative, if there is one."""
     tell_change(f"Failed {id}.", plan_at(state_file).fail(id, text_or_input(reason), by=by, force=force), as_json)
 
 
 @app.with_example('plan release build --note "The styles are done"')
 def release(
     id: Id,
-    note: Annotated[str, typer.Option(metavar="TEXT", help="For whoever claims it next; - reads standard input.")] = "",
+    note: Annotated[str, typer.Option(metavar="TEXT", help="A note for the next worker; - reads standard input.")] = "",
     by: Holder = None,
     force: Force = False,
     state_file: StateFile = None,
@@ -177,7 +177,7 @@ def drop(id: Id, state_file: StateFile = None, as_json: AsJson = False) -> None:
 
 @app.with_example('plan reopen build --reason "Two pages are missing"')
 def reopen(id: Id, reason: Reason, state_file: StateFile = None, as_json: AsJson = False) -> None:
-    """Make a resolved atom pending again, with all that rested on it."""
+    """Make a resolved atom pending again. So is all the work that depended on it."""
     tell_change(f"Reopened {id}.", plan_at(state_file).reopen(id, text_or_input(reason)), as_json)
 
 
@@ -189,7 +189,7 @@ def switch(
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Select another alternative, and reopen what rested on the old one."""
+    """Select another alternative. Work that depended on the old one is reopened."""
     tell_change(f"Selected {id} in {group}.", plan_at(state_file).switch(group, id, reason), as_json)
 
 
@@ -199,7 +199,7 @@ def show_plan(
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw the plan, with states, alternatives and what waits for what."""
+    """Draw the plan, or show one atom in full."""
     if as_json:
         print_json(plan_at(state_file).show(id))
         return
@@ -213,7 +213,7 @@ def show_plan(
 
 @app.with_example("plan shrink")
 def shrink(state_file: StateFile = None, as_json: AsJson = False) -> None:
-    """Give the remaining problem: the open atoms, and summaries of the rest."""
+    """Show the open atoms, and summaries of the finished ones."""
     (print_json if as_json else plan_output.tell_remainder)(plan_at(state_file).shrink())
 
 
@@ -235,7 +235,7 @@ def validate(state_file: StateFile = None, as_json: AsJson = False) -> None:
 @app.with_example("plan verify")
 @with_run_flags
 def verify(options: "RunOptions", state_file: StateFile = None, as_json: AsJson = False) -> None:
-    """Check the base case. This runs the commands that the file names."""
+    """Check whether the goal is met. This runs the commands that the file names."""
     from thoughtdag.cli.progress import watched
 
     with watched(options) as watching:
@@ -267,7 +267,7 @@ def run(
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Work the ready atoms, several at once, until the base case passes. Running again resumes."""
+    """Have a worker do each atom, then check the goal. Running again resumes."""
     from thoughtdag.cli.progress import watched
 
     started = time.monotonic()

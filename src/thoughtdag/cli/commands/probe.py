@@ -24,14 +24,14 @@ app = App()
 @with_run_flags
 def probe(
     options: "RunOptions",
-    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces that have thinking.")],
-    cuts: Annotated[int, typer.Option(min=1, metavar="N", help="Probe at 0, 1/N and so on to 1 of the thinking.")] = 10,
+    sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces that have thinking.")],
+    cuts: Annotated[int, typer.Option(min=1, metavar="N", help="Cut the thinking at N equal intervals.")] = 10,
     rollouts: Annotated[
-        int | None, typer.Option(min=1, metavar="K", help="Finish a lost trace K times from a cut, to find its error.")
+        int | None, typer.Option(min=1, metavar="K", help="Find a wrong trace's error by finishing it K times from each cut.")
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option("-o", "--output", metavar="OUT.jsonl", help="Write the right traces, cut where they settle."),
+        typer.Option("-o", "--output", metavar="OUT.jsonl", help="Write the right traces, cut where their answer stops changing."),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N traces.")] = None,
     id: TraceId = None,
@@ -43,7 +43,7 @@ def probe(
     queue: Queue = "thoughtdag",
     as_json: AsJson = False,
 ) -> None:
-    """Stop a model's thinking at several places and make it answer, to see how much of the thinking it needs."""
+    """Measure how much of its thinking a model needs. It is stopped at several places, and made to answer."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.views.terminal.probes import probing_parts
 

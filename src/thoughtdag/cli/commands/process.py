@@ -40,7 +40,7 @@ _EXIT_STATUS = {"completed": 0, "running": 3, "waiting": 3}
 
 @app.callback(epilog=example("process run examples/refund.lagom.md --var order=A-1001 --var amount=900 --dry-run"))
 def process() -> None:
-    """Run a procedure that is written in Markdown, with tools, models, people and approvals."""
+    """Run a procedure that is written in Markdown. Its steps are for tools, models and people."""
 
 
 @app.with_example("process compile examples/refund.lagom.md --json")
@@ -62,9 +62,9 @@ def run(
     file: File,
     variables: Variables = None,
     tools: Tools = None,
-    run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or go on with this one.")] = None,
+    run_id: Annotated[str | None, typer.Option(metavar="ID", help="The run's id. If that run exists, it is resumed.")] = None,
     notify: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="Told, as JSON on its input, whenever somebody has to act.")
+        str | None, typer.Option(metavar="COMMAND", help="A command to run when somebody has to act. It reads JSON.")
     ] = None,
     wait: Wait = False,
     temporal: TemporalAddress = None,
@@ -98,7 +98,7 @@ def run(
 def resume(
     options: "RunOptions",
     run: Annotated[str | None, typer.Argument(metavar="RUN", help="The run's id.")] = None,
-    due: Annotated[bool, typer.Option("--due", help="Every run that has an answer or an expired timer.")] = False,
+    due: Annotated[bool, typer.Option("--due", help="Resume every run that has a new answer or an expired timer.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try the steps that failed again.")] = False,
     variables: Variables = None,
     tools: Tools = None,
@@ -143,12 +143,12 @@ def reject(
     by: By,
     comment: Comment = "",
     back_to: Annotated[
-        str | None, typer.Option(metavar="STEP", help="Have the work done again from this one of its sendBackTo.")
+        str | None, typer.Option(metavar="STEP", help="Redo the work from this step, which must be in sendBackTo.")
     ] = None,
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a rejection, which aborts, revises or escalates as the gate says."""
+    """Record a rejection. The gate says whether that aborts, revises or escalates."""
     from thoughtdag import processes
 
     show_answer(run, processes.reject(run, gate, by=by, comment=comment, back_to=back_to, store=store), store, as_json)
@@ -169,7 +169,7 @@ def complete(
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a manual step as done, or answer a decision or evidence. Given again, it corrects the answer."""
+    """Answer a manual step, a decision or a request for evidence. Answering again corrects the answer."""
     from thoughtdag import processes
 
     value = None
@@ -209,7 +209,7 @@ def inbox(
 
 @app.with_example("process history refund-1")
 def history(run: Run, store: Store = None, as_json: AsJson = False) -> None:
-    """Show the audit log: each attempt, decision, skip and escalation, with who and when."""
+    """Show who did what in a run, and when."""
     from thoughtdag import processes
     from thoughtdag.views.terminal.processes import history_view
 
@@ -240,12 +240,12 @@ def cancel(
 def serve(
     options: "RunOptions",
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any that is free.")] = 8321,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8321,
     url: Url = None,
-    tools: Annotated[str | None, typer.Option(metavar="FILE.py", help="For runs whose own file is not here.")] = None,
+    tools: Annotated[str | None, typer.Option(metavar="FILE.py", help="Tools for runs whose own tools file is missing.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve the web inbox, and act on answers, deadlines and escalations as they come."""
+    """Serve the web inbox. It also resumes runs when an answer or a deadline comes."""
     from thoughtdag import inbox
     from thoughtdag.cli.progress import Notices
 
@@ -264,7 +264,7 @@ def link(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The person, as approvers and owner name them.")],
     expires: Annotated[str, typer.Option(metavar="DURATION", help="How long it works.")] = "7d",
     url: Url = None,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Void this person's earlier links.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Cancel this person's earlier links.")] = False,
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:

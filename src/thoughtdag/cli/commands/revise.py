@@ -23,14 +23,14 @@ def revise(
     run: Annotated[str, typer.Argument(metavar="RUN", help="The id of a run that `thoughtdag run` made.")],
     node: Annotated[str, typer.Argument(metavar="NODE", help="A node's id or name, as `thoughtdag why` lists it.")],
     value: Annotated[str | None, typer.Option(metavar="JSON", help="Its new value; - reads standard input.")] = None,
-    evidence: Annotated[str | None, typer.Option(metavar="TEXT", help="Have the model revise it with this.")] = None,
+    evidence: Annotated[str | None, typer.Option(metavar="TEXT", help="New facts, from which the model rewrites the node.")] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who revises it. Default: your login name.")] = None,
     allow_effects: Annotated[
-        bool, typer.Option("--allow-effects", "--yes", help="Make the side effects that now have new arguments.")
+        bool, typer.Option("--allow-effects", "--yes", help="Allow side effects whose arguments have changed.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Give a node of a run another value, and redo only what follows from it, in a new run."""
+    """Change one node of a run, and redo what depends on it. That makes a new run."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.engine.flows.revise import NO_VALUE
     from thoughtdag.views.terminal.nodes import revision_parts

@@ -31,10 +31,10 @@ def tune(
     ] = None,
     task: TaskName = "math",
     baseline: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A strategy of one call, with a setting n. Default: built in.")
+        str | None, typer.Option(metavar="NAME", help="The one-call strategy to compare with. It needs a setting n.")
     ] = None,
     cost: Annotated[
-        int | None, typer.Option(min=1, metavar="TOKENS", help="Choose the best at so many tokens a row, or fewer.")
+        int | None, typer.Option(min=1, metavar="TOKENS", help="Consider only settings that take at most this many tokens per row.")
     ] = None,
     held_out: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Rows on which to measure the winner. Default: half.")
@@ -51,7 +51,7 @@ def tune(
     queue: Queue = "thoughtdag",
     as_json: AsJson = False,
 ) -> None:
-    """Find a strategy's best settings for a cost, and measure them against one call and the best of n."""
+    """Find a strategy's best settings. They are then compared with one call, and with the best of n."""
     from thoughtdag.cli.progress import watched
     from thoughtdag.common.output_files import check_output, replacing
     from thoughtdag.views.terminal.tunings import tuning_parts

@@ -28,7 +28,7 @@ app = App()
 def view(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="FILE|FOLDER|RUN...", help="Traces, a plan or a process; - reads standard input."),
+        typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces, a plan or a process; - reads standard input."),
     ],
     output: Annotated[
         str | None,
@@ -46,7 +46,7 @@ def view(
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw traces, a run, an eval, a plan or a process, as one page that works offline or as a picture."""
+    """Draw traces, a run, a plan or a process. The result is a page that works offline, or a picture."""
     from thoughtdag.cli.progress import watched
 
     with watched({}) as watching:

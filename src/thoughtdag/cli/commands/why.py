@@ -22,7 +22,7 @@ def why(
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say what a run's output, or one of its nodes, rests on, down to the parts of the input."""
+    """List the nodes and inputs that a run's output depends on."""
     from thoughtdag.views.terminal.nodes import basis_tree
 
     nodes = thoughtdag.why(run, node, store=store)

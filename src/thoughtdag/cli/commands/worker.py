@@ -19,7 +19,7 @@ def worker(
     concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="This worker's requests in flight.")] = 16,
     as_json: AsJson = False,
 ) -> None:
-    """Work on evals and processes from Temporal, until stopped."""
+    """Take work from Temporal's queue, until stopped."""
     from thoughtdag import cluster
     from thoughtdag.cli.progress import Notices
 

@@ -256,15 +256,15 @@ class _Estimating(Intercepting):
     def _assume(self, job: Job, name: str) -> None:
         said = None
         if isinstance(job, Expand):
-            said = f"The flow {name} goes the same way on the real replies as on stand-ins."
+            said = f"The flow {name} takes the same branches on real replies as on placeholders."
         elif isinstance(job, FanOut | Split):
-            said = f"A list that a model writes has {LIST_ITEMS} items, and a text is as long as its stand-in."
+            said = f"A list that a model writes has {LIST_ITEMS} items, and a text is as long as its placeholder."
         elif isinstance(job, Validating):
             said = f"Every candidate passes the check {name}."
         elif isinstance(job, KeepBest) and job.enough is not None:
             said = "keep_best(enough=) draws every candidate. It may stop sooner."
         elif isinstance(job, Reduce) and job.tokens:
-            said = f"The replies that {name} merges are as long as their stand-ins. Longer ones need more merges."
+            said = f"The replies that {name} merges are as long as their placeholders. Longer ones need more merges."
         self._tally.assumptions.update(filter(None, [said]))
 
     def _unfollowed(self, job: Job, inputs: list[JobResult], edges: tuple[Edge, ...]) -> JobResult:
@@ -275,7 +275,7 @@ class _Estimating(Intercepting):
         if isinstance(job, ModelCall):
             sampler = self.run.sampler_for(job.prompt.model)
             self._tally.asked.append(_Asked(name, sampler, len(job.indices), _TEXT_TOKENS, _TEXT_TOKENS, False))
-            self._tally.assumptions.add(f"{name} cannot be written from stand-ins, and has {_TEXT_TOKENS} tokens.")
+            self._tally.assumptions.add(f"{name} cannot be written from placeholders, and has {_TEXT_TOKENS} tokens.")
         elif isinstance(job, Perform):
             self._tally.assumptions.add(f"{name} is not called, so nothing is known of its result.")
         elif job.builders() or isinstance(job, FanOut | Split):

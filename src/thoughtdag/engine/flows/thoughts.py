@@ -368,7 +368,7 @@ class Pool(Thought[list[T]]):
 
         is_flow, is_prompt = hasattr(merge, "is_flow"), isinstance(merge, Prompt)
         if not is_prompt and (n != 1 or score or refine):
-            raise InputError(f"n, score and refine are for a prompt that merges, and {name_of(merge)} is none.")
+            raise InputError(f"n, score and refine need a prompt to merge with, and {name_of(merge)} is not a prompt.")
         if at_least_one(n, "n") > 1 and score is None:
             raise InputError("To choose among the n candidates of each merge, reduce() needs score=.")
         if fan_in is not None and at_least_one(fan_in, "fan_in") < 2:

@@ -79,7 +79,7 @@ def basis_of(graph: Graph, id: str) -> Basis:
 
 def record_of_flow(store: Store, run: str) -> Record:
     if (stored := store.result(run, MAIN)) is None:
-        raise InputError(f"Run {run} has no graph of one flow: it is of another kind, or was killed before it ended.")
+        raise InputError(f"Run {run} has no flow's graph. It may be an eval or a process, or have been killed before it ended.")
     return Record.from_json(stored)
 
 
@@ -93,5 +93,5 @@ def find_node(graph: Graph, name: str) -> str:
         raise InputError(f"The run has no node {name!r}. `thoughtdag why RUN` lists them.")
     if len(found) > 1:
         some = ", ".join(f"{node.id[:8]} ({shorten(text_of(node.content), 30)})" for node in found[:_MOST_NAMED])
-        raise InputError(f"{len(found):,} nodes go by {name!r}. Name one by its id, such as {some}.")
+        raise InputError(f"{len(found):,} nodes are named {name!r}. Name one by its id, such as {some}.")
     return found[0].id

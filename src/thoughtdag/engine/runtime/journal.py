@@ -104,7 +104,7 @@ class Journal:
             except LeaseError:
                 if notice is None:
                     raise
-                notice(f"Run {held} is making its side effects elsewhere; waiting for that to end.")
+                notice(f"Run {held} is active in another process; waiting for that to end.")
             await asyncio.sleep(pause := min(2 * pause, _SLOWEST_LOOK))
 
     async def confirm(self) -> None:

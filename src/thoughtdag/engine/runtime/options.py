@@ -120,5 +120,5 @@ def checked_fields(fields: Mapping[str, Json] | None) -> dict[str, Json] | None:
     if not isinstance(fields or {}, Mapping):
         raise InputError("extra_body is a dict of further fields for each request.")
     if ours := sorted(_OUR_FIELDS.intersection(fields or ())):
-        raise InputError(f"The field {ours[0]} of a request is the run's to write, and cannot be set.")
+        raise InputError(f"The field {ours[0]} of a request is written by thoughtdag, and cannot be set.")
     return as_json(fields) or None

@@ -58,8 +58,8 @@ def find_version(
         settings.listener.notice(f"{model.name} has no name, so it is asked again. To reuse replies, {HOW_TO_NAME}.")
     elif not store.run(run):
         settings.listener.notice(
-            f"A prompt, a tool or an input is not as it was in run {version.run}, so this starts anew, as run {run}. "
-            "What is unchanged comes from the journal."
+            f"A prompt, a tool or an input has changed since run {version.run}, so this is a new run, {run}. "
+            "Unchanged calls come from the journal."
         )
     return replace(version, run=run, resumes_old_run=False)
 

@@ -211,7 +211,7 @@ class Sampler:
         for budget in self._budgets:
             if budget.counts_dollars and not await self.price():
                 raise InputError(
-                    f"The price of {self.model.name} is unknown, so --max-dollars cannot be kept. "
+                    f"The price of {self.model.name} is unknown, so --max-dollars cannot be enforced. "
                     "Give it as --price IN,OUT, in dollars for a million tokens (in Python, prices=)."
                 )
             await budget.wait_for_room(self._price)

@@ -181,7 +181,7 @@ class _Run:
         if decisions.asked_to_stop(plan):
             return await self._stop("paused", decisions.STOP_REQUESTED, "Use `thoughtdag plan resume`, and run again.")
         if why := readiness.why_stopped(plan):
-            return self._outcome("failed", why, "Put right what made the attempts fail, and run again.", plan)
+            return self._outcome("failed", why, "Fix what made the attempts fail, and run again.", plan)
         if nearby := [atom for atom in held if _host(atom.runner) == _host(this_process())]:
             if nearby[0].runner != self._awaited:
                 self._awaited = nearby[0].runner
@@ -207,7 +207,7 @@ class _Run:
         self._report("Checking the base case")
         self._base_case = await verify(self._file.document(), self._asker)
         failing = "; ".join(shorten(check.item, 60) for check in self._base_case.failures())
-        failure = f"the base case fails with nothing left to do: {failing}" if failing else None
+        failure = f"every atom is resolved, but the base case fails: {failing}" if failing else None
         _, plan = await self._update(lambda plan: decisions.concluded(plan, failure))
         if readiness.open_atoms(plan):
             return None
@@ -232,7 +232,7 @@ class _Run:
                 if not self._working:
                     raise
                 if not look:
-                    self._listener.notice(f"{error} Waiting for that to be put right.")
+                    self._listener.notice(f"{error} Waiting for that to be fixed.")
                 await asyncio.sleep(LOOK_EVERY)
         return await self._update_shielded(rule)
 

@@ -43,4 +43,4 @@ def outcome_for(state: RunState, person: str) -> str:
             return f"It {'was ' if reason.lower().startswith('rejected') else ''}{reason[0].lower()}{reason[1:]}"
     if state.status == "aborted":
         return "It was ended in another part of the process."
-    return "It has stopped, because a step failed. Whoever runs the process can mend that."
+    return "It has stopped, because a step failed. Whoever runs the process can fix that."

@@ -60,7 +60,7 @@ def begin(
     """The run's id and, if it is new, the tools that were loaded to check it."""
     settings, given, id = settings_of(options), checked_variables(variables), options.get("run_id")
     if store_location(settings.store) == IN_MEMORY:
-        raise InputError("A process outlives its runner, so its store cannot be in memory. Give the path of a file.")
+        raise InputError("A process must be resumable, so its store cannot be in memory. Give the path of a file.")
     process = document if isinstance(document, Process) else compiler.compile(document)
     if id is not None and _exists(id, process, given, settings):
         return id, None

@@ -306,7 +306,7 @@ def _say_if_another_model(settings: Settings, jobs: Sequence[Prober]) -> None:
     ]:
         settings.listener.notice(
             f"The thinking is by {', '.join(others[:3])}, and another model, {ours}, is asked. "
-            "The probes show what that one makes of it, and not what its author would have answered."
+            "The probes therefore do not show what the original model would have answered."
         )
 
 

@@ -148,7 +148,7 @@ def tune(
     random.Random(run_settings.seed).shuffle(problems)
     kept = len(problems) // 2 if held_out is None else held_out
     if not 0 < kept < len(problems):
-        raise InputError(f"Of {counted(len(problems), 'row')}, some must choose and some be held out, not {kept:,}.")
+        raise InputError(f"Of {counted(len(problems), 'row')}, some are needed for tuning and some must be held out, so --held-out cannot be {kept:,}.")
     options.pop("limit", None)
     rounds = _Rounds(evaluate, options, run_settings.listener)
     one_call, best_of = ("cot", "vote") if setup.terms.task == MATH and not baseline else (baseline or "direct",) * 2
@@ -236,13 +236,13 @@ class _Rounds:
             if is_needed and any(options.get(option) is not None for option in _BUDGETS):
                 rows = counted(len(problems), "row")
                 raise Paused(
-                    f"Paused: the budget does not reach to {rows}. Raise it and run again to resume."
+                    f"Paused: the budget is too small for {rows}. Raise it and run again to resume."
                 ) from pause
             if is_needed:
                 raise
             self._all_runs += filter(None, [pause.details.get("run")])
             self.usage += Usage(**pause.details.get("usage", {}))
-            self._listener.notice(f"The budget does not reach to {counted(len(problems), 'row')} in this part.")
+            self._listener.notice(f"The budget for this stage is too small for {counted(len(problems), 'row')}.")
             return False
         self.runs.append(report.run)
         self._all_runs.append(report.run)

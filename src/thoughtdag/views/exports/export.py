@@ -107,7 +107,7 @@ def pieces_of(
 ) -> Iterator[str]:
     """`export`, a piece at a time, so that a large file is never held whole."""
     if (to := to.lower()) not in TARGETS:
-        table = f" For a row a trace, use `thoughtdag audit --table FILE.{to}`." if to in ("csv", "parquet") else ""
+        table = f" For one row per trace, use `thoughtdag audit --table FILE.{to}`." if to in ("csv", "parquet") else ""
         raise InputError(f"Cannot export to {to!r}. The formats are {', '.join(TARGETS)}.{table}")
     if not (calls or id or reading.format) and (tasks := task_graph(source, store)):
         if to in ("dag-math", "diagram"):

@@ -128,7 +128,7 @@ def _against_tokens(axes: Axes, groups: list[Group], measure: Callable[[Group], 
             )
     axes.set(
         xlim=(0, 1.1 * max(group.scores.mean_tokens or 0 for group in groups)),
-        xlabel="mean tokens for one problem, in and out",
+        xlabel="mean tokens per problem, input and output",
     )
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.locator_params(axis="x", nbins=5)

@@ -12,7 +12,7 @@ from thoughtdag.views.terminal.tunings import METRICS
 def tuning_picture(tuning: Tuning, kind: str) -> bytes:
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    parts = {"On the rows that choose": tuning.trials, "On the held-out rows": tuning.held_out}
+    parts = {"On the tuning rows": tuning.trials, "On the held-out rows": tuning.held_out}
     for panel, (title, trials) in zip(panels, parts.items(), strict=True):
         for trial in trials:
             if quality := trial.quality:

@@ -25,7 +25,7 @@ ANSWER = Look("answer", "★", "accent", "thick", "states the result")
 VERIFIED = Look("verified", "✓", "good", None, "its calculations hold")
 DOUBTED = Look("doubted", "?", "warn", None, "a critic model disagrees")
 VALIDATED = Look("validated", "◆", "plain", None, "a critic accepted it")
-SUSPECT = Look("suspect", "?", "warn", "thick", "where it leaves the right solutions for good")
+SUSPECT = Look("suspect", "?", "warn", "thick", "where it leaves the right solutions, and does not return")
 RIGHT_ANSWER = Look("right", "✓", "good", "thick", "a right answer")
 WRONG_ANSWER = Look("wrong", "✗", "bad", "double", "a wrong answer, or none")
 TURNS_OFF = Look("turns off", "?", "warn", "thick", "a wrong sample leaves the right ones here")
@@ -67,7 +67,7 @@ ORDER = (
 
 LINES = {
     "derivation": "leads to the answer",
-    "main": "the main road, which most right samples take; the numbers count samples",
+    "main": "the path that most right samples take; the numbers count samples",
     "follows": "comes next; inferred, as no parents were declared",
     "replaced": "repaired as",
     "choice": "a choice of an OR group",

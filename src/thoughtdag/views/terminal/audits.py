@@ -19,7 +19,7 @@ from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 MOST_ERRORS_SHOWN = 5
 _MOST_SHOWN = 6
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "cyan"}
-_SHAPE_HEADINGS = {"in_degree": "most in", "out_degree": "most out"}
+_SHAPE_HEADINGS = {"in_degree": "in-degree", "out_degree": "out-degree"}
 _CURVE_AT = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -77,7 +77,7 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
     if counts["doubted"]:
         facts["Critic"] = f"doubts {counted(counts['doubted'], 'unchecked step')}. That is an opinion, not a proof."
     if summary.mean_closeness is not None:
-        facts["Closeness"] = f"{summary.mean_closeness:.3f} on average; {counts['closed']:,} closed"
+        facts["Closeness"] = f"{summary.mean_closeness:.3f} on average; {counts['closed']:,} with no unused step"
     if by_model := counts.get("model_labelled"):
         facts["Parents"] = f"are model-labelled in {counted(by_model, 'trace')}, so closeness, PRR and AUC are too"
     if summary.pass_at_1 is None:
@@ -104,12 +104,12 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             facts["Tasks"] = f"{mean:.1%} is the mean of the {len(summary.groups['task']):,} tasks' pass@1"
         if summary.prr and summary.auc:
             gap = 100 * (summary.pass_at_1.value - summary.prr.value)
-            facts["PRR"] = f"{percent(summary.prr)}  correct and closed" + (
-                f": {gap:.1f} points less" if gap > 0 else ""
+            facts["PRR"] = f"{percent(summary.prr)}  correct, with no unused step" + (
+                f": {gap:.1f} points below pass@1" if gap > 0 else ""
             )
             facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
             shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
-            facts["Curve"] = ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
+            facts["Curve"] = "correct with at least this closeness: " + ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
         facts["Intervals"] = "95%, over problems"
     more = {"Not scored": left_out(summary), "Harness": second_opinion(summary)}
     facts |= {label: fact for label, fact in more.items() if fact}
@@ -128,12 +128,12 @@ def _sharing_facts(sharing: Sharing | None) -> dict[str, str]:
     if sharing and sharing.shared:
         facts["Shared"] = (
             f"{percent(sharing.shared)} of a right trace's results are computed by another right sample too, on "
-            f"{counted(sharing.problems, 'problem')}. By one of another problem: {sharing.shared_control:.1%}"
+            f"{counted(sharing.problems, 'problem')}. Control, with a sample of another problem: {sharing.shared_control:.1%}"
         )
     if sharing and sharing.dead_ends:
         facts["Dead ends"] = (
             f"{percent(sharing.dead_ends)} of a right trace's results do not lead to its answer. "
-            f"With its steps shuffled: {sharing.dead_ends_control:.1%}"
+            f"Control, with its steps shuffled: {sharing.dead_ends_control:.1%}"
         )
     return facts
 

@@ -81,7 +81,7 @@ def _task_tables(comparison: Comparison) -> Iterator[RenderableType]:
     """Tasks are the rows. With many systems, those are, and the tasks come a few at a time."""
     rows, names = figures.task_table(comparison), [system.name for system in comparison.systems]
     if rows and len(names) <= _MOST_COLUMNS:
-        columns = [name for name in (*names, "graded by", "surely best") if any(row.get(name) for row in rows)]
+        columns = [name for name in (*names, "graded by", "clearly best") if any(row.get(name) for row in rows)]
         tasks = table("pass@1", *(shorten(name, 30) for name in columns))
         for row in rows:
             cells = (row.get(name) or ("–" if name in names else "") for name in columns)

@@ -49,7 +49,7 @@ def _row(trace: ProbedTrace) -> list[Text]:
 def _facts(probing: Probing) -> dict[str, str]:
     summary, facts = probing.to_json()["summary"], {}
     if summary["median_settled_at"] is not None:
-        facts["Settles"] = f"at {summary['median_settled_at']:.0%} of the thinking, in the median"
+        facts["Settles"] = f"at {summary['median_settled_at']:.0%} of the thinking (median)"
     if summary["enough_at"] is not None and probing.curve[1].value:
         facts["Enough"] = f"from {summary['enough_at']:.0%} on, these traces are right as often as at the end"
     if lost := len(summary["lost_a_right_answer"]):

@@ -190,7 +190,7 @@ def _word(word: str) -> Text:
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}… (--json has all of it)"
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}… (--json has the whole text)"
 
 
 def _time(seconds: float, form: str = "%Y-%m-%d %H:%M:%S %Z") -> str:

@@ -43,7 +43,7 @@ def files_read(files: Sequence[FileReport]) -> Grid:
             rows.append((inert("Read", "bold"), inert(f"{how}: {taken}" if taken else how)))
             rows += [(Text(), inert(note, "yellow")) for note in notes]
         else:
-            rows.append((inert("Left", "bold"), inert(f"{shown}: {' '.join(notes) or 'unreadable.'}", "dim")))
+            rows.append((inert("Skipped", "bold"), inert(f"{shown}: {' '.join(notes) or 'unreadable.'}", "dim")))
     if max(len(read), len(left)) > _MOST_FILES:
         rows.append((Text(), inert("--json says how each of the other files was read.", "dim")))
     return Grid(rows)
@@ -75,7 +75,7 @@ def scores_table(by: str, summaries: Mapping[str, Summary], more: Sequence[Figur
         for figure in figures:
             rows.add_row(inert(figure.label), *(inert(figure.cell(each) or "–") for each in summaries.values()))
         return rows
-    minor = {"problems", "AUC", "graded otherwise", "mean output", "mean tokens", "mean cost", *ANALYSES}
+    minor = {"problems", "AUC", "graded differently", "mean output", "mean tokens", "mean cost", *ANALYSES}
     minor |= {"results shared", "dead ends"}
     figures = [
         each for each in figures if each.label not in minor and not re.match(r"(pass.|majority@)(?!1$)", each.label)
@@ -88,8 +88,8 @@ def scores_table(by: str, summaries: Mapping[str, Summary], more: Sequence[Figur
 
 def disagreements_table(rows: Mapping[str, Sequence[Disagreement]], most: int) -> Table:
     """The first rows of each system, of both directions where there are both."""
-    columns = table("graded otherwise")
-    for heading in ("answer", "gold", "we say", "it says"):
+    columns = table("graded differently")
+    for heading in ("answer", "gold", "our verdict", "the log's"):
         columns.add_column(heading, overflow="fold")
     for name, listed in rows.items():
         for row in _of_both_kinds(listed, most):

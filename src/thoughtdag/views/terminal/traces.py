@@ -109,7 +109,7 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
         facts["Rests on"] = f"{tally}. Do not trust this answer."
     elif counts["verified"]:
         checks = sorted({mark.by for mark in trace.graph.all_marks() if isinstance(mark, Verdict)})
-        covered = "The check covers arithmetic, not whether the problem was read rightly."
+        covered = "The check covers arithmetic, not whether the problem was understood."
         facts["Rests on"] = f"{tally}. {covered if checks == [MATH] else 'Checked by ' + ', '.join(checks) + '.'}"
     elif counts:
         facts["Rests on"] = f"{tally}. Nothing could be checked, so this is only the model's word."

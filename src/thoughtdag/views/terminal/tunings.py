@@ -22,25 +22,25 @@ def tuning_parts(tuning: Tuning) -> Iterator[RenderableType]:
     marks = {trial.strategy: _MARKS[at] if at < len(_MARKS) else "·" for at, trial in enumerate(trials)}
     for trial in tuning.held_out:
         marks.setdefault(trial.strategy, "n")
-    yield inert("On the rows that choose", "bold")
+    yield inert("On the tuning rows", "bold")
     yield _table(tuning, trials, marks)
     yield from ("", _chart(tuning, marks), "")
     for trial in tuning.frontier:
-        yield inert(f"From {trial.tokens:,.0f} tokens a row, the best is {trial.strategy}.")
-    yield from ("", inert(f"On {counted(tuning.held_out[0].rows, 'row')} that did not choose it", "bold"))
+        yield inert(f"With {trial.tokens:,.0f} tokens per row to spend, the best is {trial.strategy}.")
+    yield from ("", inert(f"On {counted(tuning.held_out[0].rows, 'held-out row')}", "bold"))
     yield _table(tuning, tuning.held_out, marks)
     scale, unit = (100, "points") if tuning.metric == "pass_at_1" else (1, METRICS[tuning.metric])
     for name, lead in tuning.leads.items():
         gap, low, high = (scale * each for each in lead[:3])
         chance = ", which may be chance" if lead.low <= 0 <= lead.high else ""
         yield inert(
-            f"{tuning.best} less {name}: {gap:+.1f} {unit} ({low:+.1f} to {high:+.1f}), {p_value(lead.p)}{chance}."
+            f"{tuning.best} minus {name}: {gap:+.1f} {unit} ({low:+.1f} to {high:+.1f}), {p_value(lead.p)}{chance}."
         )
 
 
 def _table(tuning: Tuning, trials: list[Trial], marks: dict[str, str]) -> RenderableType:
     is_priced = any(trial.dollars for trial in trials)
-    rows = table("", "rows", METRICS[tuning.metric], "tokens a row", *(["cost"] if is_priced else []), "")
+    rows = table("", "rows", METRICS[tuning.metric], "tokens per row", *(["cost"] if is_priced else []), "")
     for trial in trials:
         shown = percent if tuning.metric == "pass_at_1" else amount
         note = "dropped" if trial.dropped else "best" if trial.strategy == tuning.best else ""
@@ -66,5 +66,5 @@ def _chart(tuning: Tuning, marks: dict[str, str]) -> Text:
         f"{format(labels[at], style) if at in labels else '':>6} │{''.join(row)}".rstrip()
         for at, row in enumerate(grid)
     ]
-    axis = [f"{'':6} └{'─' * _WIDTH}", f"{'':7}0{f'{most:,.0f} tokens a row':>{_WIDTH}}"]
+    axis = [f"{'':6} └{'─' * _WIDTH}", f"{'':7}0{f'{most:,.0f} tokens per row':>{_WIDTH}}"]
     return inert("\n".join([f"{METRICS[tuning.metric]:>6}  (capitals are on the held-out rows)", *lines, *axis]))

@@ -26,7 +26,7 @@ def archive_rows(file: InputFile) -> Iterator[Row]:
     try:
         archive = zipfile.ZipFile(file.binary)
     except zipfile.BadZipFile as error:
-        raise InputError(f"{file.name} is not a whole archive. It may still be being written.") from error
+        raise InputError(f"{file.name} is not a whole archive. Its run may not have finished.") from error
     members = {info.filename: info for info in archive.infolist()}  # of two with one name, the later stands
     if (header := next((name for name in ("header.json", "_journal/start.json") if name in members), None)) is None:
         raise InputError(f"{file.name} is not text. Save it as JSON, JSON Lines, CSV, Parquet or plain text.")

@@ -53,7 +53,7 @@ def read(log: Log) -> Iterator[Generation]:
                 line=row.line,
             )
         if len(replies) > 1:
-            log.note("lighteval grades a document once, whatever its samples. That grade stands with the first.")
+            log.note("lighteval grades a document once for all its samples. That grade is given to the first sample.")
 
 
 def _nested(flat: Fields) -> Fields:

@@ -66,7 +66,7 @@ def read(log: Log) -> Iterator[Generation]:
                 line=row.line,
             )
         if len(replies) > 1:
-            log.note("The harness grades a document once, whatever its repeats. That grade stands with the first.")
+            log.note("The harness grades a document once for all its repeats. That grade is given to the first sample.")
     for name, (right, count) in others.items():
         log.note(f"Each document is read once. Under {name}, the harness gives {right / count:.1%}.")
 

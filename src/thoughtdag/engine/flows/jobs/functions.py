@@ -53,7 +53,7 @@ class Known(Job):
     inputs = ()
 
     def describe(self) -> Json:
-        raise InputError("A flow's argument belongs to the run that made it. Use given(argument.value) for another.")
+        raise InputError("A flow's argument cannot be used in another run. Pass given(argument.value) instead.")
 
     def perform(self, run: Evaluation, inputs: list[Any]) -> JobResult:
         return self.outcome

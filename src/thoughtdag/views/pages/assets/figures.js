@@ -80,7 +80,7 @@ function chartFigures(systems) {
     return [{ ticks, ends: [values[0], values.at(-1)], format: compact, label, isLog: true }];
   };
   const most = (points, at) => Math.max(...points.map((point) => point[at])) || 1;
-  const tokens = (points) => ({ ticks: roundTicks(most(points, 0)), format: compact, label: "mean tokens for one problem, in and out" });
+  const tokens = (points) => ({ ticks: roundTicks(most(points, 0)), format: compact, label: "mean tokens per problem, input and output" });
   const column = (rows, at) => (rows.length > 1 ? rows.map((row) => [row[0], row[at]]) : []);
   const fromOne = (system, points, length) => (points.length > 0 && system.accuracy ? [[1, ...system.accuracy], ...points].map((point) => point.slice(0, length)) : []);
   const thinkers = systems.filter((system) => system.thinkers > 0);
@@ -94,7 +94,7 @@ function chartFigures(systems) {
       ({ caps }) => ({ "if cut off": column(caps, 1) }),
       logAxis("cap, in characters"),
       `Over the ${thought.toLocaleString("en")} of ${counted(sum(systems.map((system) => system.traces)), "trace")} that have thinking. ` +
-        "One that the cap cuts off counts as wrong.",
+        "A trace that the cap cuts off counts as wrong.",
     ),
     systemChart(
       votes ? "majority@k" : "pass@k",

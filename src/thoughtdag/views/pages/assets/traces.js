@@ -9,7 +9,7 @@ const leftOut = (row) => notice(`To keep this page small, this trace is not in i
 const TRACE_FILTERS = {
   "All traces": () => true,
   ...Object.fromEntries(Object.keys(OUTCOMES).map((outcome) => [outcomeFilter(outcome), (row) => outcomeOf(row) === outcome])),
-  "The harness graded otherwise": isGradedOtherwise,
+  "The harness graded differently": isGradedOtherwise,
   "Wrong, where another is right": (row) => row.correct === false && row.isSolved,
   "Refuted step": (row) => row.refuted > 0,
   "Right answer, refuted step": (row) => row.correct === true && row.refuted > 0,
