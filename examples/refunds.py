@@ -5,7 +5,7 @@ The notes in notes.jsonl are made up, from templates. docs/guides/long-input.md 
 
 import re
 
-from thoughtdag import Thought, generate, prompt, split
+from thoughtdag import EmptyPool, Thought, generate, prompt, split
 
 
 def marked_yes(reply: str) -> list[int]:
@@ -23,6 +23,8 @@ def refunds(notes: str) -> str:
 
 def by_majority(lists: list[list[int]], notes: str) -> list[int]:
     """The orders that most of the replies name, and that the notes do have."""
+    if not lists:
+        raise EmptyPool("No reply was usable.")
     named = {order for each in lists for order in each if str(order) in notes}
     return sorted(order for order in named if 2 * sum(order in each for each in lists) > len(lists))
 

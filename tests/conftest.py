@@ -30,6 +30,12 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # llama.cpp's threads spin while they w
     os.environ.setdefault("THOUGHTDAG_THREADS", "1")
 
 
+def pytest_configure(config):
+    """Many tests start Python. If it may not keep bytecode beside the source, each would compile its imports."""
+    if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(config.rootpath / ".pytest_cache" / "bytecode")
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     return cores() + 1  # a third of the time goes on waiting for servers and subprocesses

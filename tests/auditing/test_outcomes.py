@@ -76,7 +76,9 @@ def test_the_rows_that_the_harness_graded_otherwise(cli):
     write("a.jsonl", *({"id": id, "response": text, "gold": 4, "is_correct": c} for id, (text, c) in replies.items()))
     summary = cli("audit", "a.jsonl", "--json").json["summary"]
     assert (summary["disagreements"], [row["id"] for row in summary["disagreeing"]]) == (2, ["a", "b"])
-    assert "differ on 2 of 3 rows: 1 right only for us, 1 only for it" in " ".join(cli("audit", "a.jsonl").out.split())
+    assert "differs on 2 of 3 rows: 1 right only for us, 1 only for the log" in " ".join(
+        cli("audit", "a.jsonl").out.split()
+    )
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def test_a_grader_that_raises_costs_its_row():
     assert [(found.code, found.line) for found in report.traces[0].findings] == [("grader-failed", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends SIGINT")
 def test_one_ctrl_c_ends_an_audit_whose_grader_hangs_in_a_worker():
     Path("slow.py").write_text(

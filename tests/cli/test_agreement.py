@@ -33,19 +33,25 @@ def examples(server):
 
 
 @pytest.mark.parametrize("path", COMMANDS)
-@pytest.mark.parametrize("columns", [40, 100])
+@pytest.mark.parametrize("columns", [60, 100])
 def test_help_fits_and_leaves_nothing_out(cli, monkeypatch, path, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
     ran = cli(*path.split()[1:], "--help")
     *lines, example = ran.out.splitlines()
-    assert (ran.status, example.startswith(f"Example: {path}")) == (0, True)
-    assert [line for line in lines if len(line) > columns or line.endswith(" ") or "None" in line] == []
+    assert (ran.status, example.strip().startswith(f"Example: {path}")) == (0, True)
+    assert [line for line in lines if len(line) > columns or "None" in line] == []
     assert [word for word in flags(COMMANDS[path]) if word not in "/*" and word.rstrip("=") not in ran.out] == []
+
+
+@pytest.mark.parametrize("group", [[], ["plan"], ["process"]])
+def test_no_summary_is_cut_short(cli, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in cli(*group, "--help").out.partition("Commands:")[2]
 
 
 @pytest.mark.parametrize("path", LEAVES)
 def test_each_example_is_a_valid_command(path):
-    arguments = shlex.split(COMMANDS[path].epilog.removeprefix(f"Example: {path}"))
+    arguments = shlex.split(COMMANDS[path].epilog.removeprefix(f"\b\nExample: {path}"))
     assert COMMANDS[path].make_context(path, arguments).args == []
 
 

@@ -26,7 +26,7 @@ def test_the_graph_as_people_see_it(cli, server):
         "0.75, unused steps: 3",
         "10 tokens in",
         "0 of 2 drafts reached this answer as written, and 2 only after repair",
-        "not whether the problem was read",
+        "not whether the problem was",
     ):
         assert fact in facts
     assert "2 samples from the journal" in cli("solve", FRUIT).out

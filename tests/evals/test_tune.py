@@ -1,6 +1,5 @@
 """Trying a strategy's settings on labelled rows."""
 
-import json
 import re
 from pathlib import Path
 

@@ -125,7 +125,7 @@ def forks():
 @pytest.mark.parametrize("is_keyed", [False, True], ids=["no key", "key"])
 @pytest.mark.parametrize("kind", ["closure", "connection", "list", "dataclass", "partial"])
 @pytest.mark.parametrize("role", ["effect", "tool", "model"])
-@pytest.mark.parametrize("processes", [1, 2])
+@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_callable_that_holds_a_user_is_called_for_that_user_or_refused(
     server, request, processes, role, kind, is_keyed
 ):

@@ -47,7 +47,7 @@ def test_why_goes_down_to_the_passage(cli, first):
     behind = cli("why", first["run"], reply["id"][:8], "--json").json["nodes"]
     assert [node["id"] for node in behind[1:]] == [*reply["parents"], reply["id"]]
     assert "Chad is dry." in cli("why", first["run"]).out
-    assert "2 nodes go by 'count'" in cli("why", first["run"], "count").err
+    assert "2 nodes are named 'count'" in cli("why", first["run"], "count").err
 
 
 def test_the_command_redoes_only_what_follows_in_a_new_run(cli, first):

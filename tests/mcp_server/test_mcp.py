@@ -6,10 +6,13 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from thoughtdag import processes
 from thoughtdag.plans import PlanFile
+
+pytestmark = pytest.mark.slow
 
 
 class Agent:

@@ -50,6 +50,7 @@ def random_document(choice):
         return compiled(*blocks, "## Pay\n", step("pay", tool="pay", inputMap=inputs)), gates, is_beside
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_no_step_acts_on_a_value_that_its_approver_did_not_see(seed):
     choice, paid, tabs, approved = random.Random(seed), [], [], {}

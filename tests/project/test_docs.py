@@ -1,32 +1,26 @@
 """Each page's Python examples run, in order, as one program. A line `# prints: TEXT` states some of its output.
 
-Its console examples run too, and must print what they show.
-Other commands need a real model or a server, and are only parsed.
+The files that a page shows are read by what reads such files. test_doc_commands.py runs its commands.
 """
 
+import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
-import typer
+from support.manual import FENCED, PAGES, blocks
 from support.places import ROOT
 
-from thoughtdag.cli.app import app
-
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+DOCS = ROOT / "docs"
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_examples_run(page, server):
-    program = "\n".join(examples(page))
+    program = "\n".join(blocks(page, "python"))
     shutil.copytree(ROOT / "examples", "examples")
     Path("page.py").write_text(program, encoding="utf-8")
     ran = subprocess.run([sys.executable, "page.py"], capture_output=True, text=True, encoding="utf-8")
@@ -46,26 +40,43 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
-def blocks(page, language):
-    text = page.read_text(encoding="utf-8").replace("\\\n", "")
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_hides_from_the_tests_in_an_indented_block(page):
+    prose = FENCED.sub("", page.read_text(encoding="utf-8"))
+    assert re.findall(r"\n\n {4,}(\S.*)", prose) == []
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
-def test_console_examples_print_what_they_show(page, cli, server, monkeypatch):
-    shutil.copytree(ROOT / "examples", "examples")
-    monkeypatch.setenv("COLUMNS", "110")
-    for command, shown in re.findall(r"^\$ thoughtdag (.*)\n((?:(?!\$ ).*\n)*)", blocks(page, "console"), re.MULTILINE):
-        ran = cli(*shlex.split(command))
-        assert "Error:" not in ran.err, command
-        for piece in shown.split("…\n"):
-            assert " ".join(piece.split()) in " ".join(ran.out.split())
+def test_the_trace_is_read(cli):
+    (trace,) = blocks(DOCS / "formats.md", "json")
+    Path("trace.json").write_text(trace)
+    (found,) = cli("audit", "trace.json", "--json").json["traces"]
+    assert (found["answer"], found["findings"]) == ("24", [])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
-def test_other_commands_are_valid(page):
-    for line in re.findall(r"^(?:uv run )?thoughtdag (.*?)(?: [>|&].*)?$", blocks(page, "sh"), re.MULTILINE):
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
-        while hasattr(command, "get_command"):
-            command = command.get_command(None, words.pop(0))
-        assert command.make_context("thoughtdag", words).args == []
+def test_the_state_file_and_the_base_case_are_valid(cli):
+    state, base_case = blocks(DOCS / "plans.md", "yaml")
+    for text in (state, f"atoms: [{{id: text, description: Write}}]\nobjective:\n{textwrap.indent(base_case, '  ')}"):
+        Path("aot-state.md").write_text(text)
+        found = cli("plan", "validate", "--json").json
+        assert (found["valid"], found.get("unread_keys", [])) == (True, []), found
+
+
+def test_the_process_documents_compile(cli):
+    page = DOCS / "process-documents.md"
+    (whole,), (form,) = blocks(page, "markdown"), blocks(page, "lagom.evidence")
+    for text in (whole, f"```lagom.evidence\n{form}```\n"):
+        Path("shown.lagom.md").write_text(text)
+        ran = cli("process", "compile", "shown.lagom.md")
+        assert ran.status == 0, ran.err
+
+
+def test_the_agents_configuration_starts_the_server():
+    (configuration,) = blocks(DOCS / "mcp.md", "json")
+    entry = json.loads(configuration)["mcpServers"]["thoughtdag"]
+    client = {"name": "test", "version": "1"}
+    parameters = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": parameters}
+    command = [sys.executable, "-m", entry["command"], *entry["args"]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as started:
+        print(json.dumps(hello), file=started.stdin, flush=True)
+        assert json.loads(started.stdout.readline())["result"]["serverInfo"]["name"] == "thoughtdag"

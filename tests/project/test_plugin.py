@@ -1,47 +1,30 @@
 """The package in examples/plugin: docs/extending.md shows it, and each part works by its name once it is installed."""
 
-import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support.places import ROOT, unavailable
+from support.manual import blocks
+from support.places import ROOT
 from support.server import Response, question
 
 from thoughtdag import Generation, InputError, audit
 
 PLUGIN = ROOT / "examples" / "plugin"
+PAGE = ROOT / "docs" / "extending.md"
 LOG = PLUGIN / "log.jsonl"
 
 
-def blocks(language):
-    page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    if not shutil.which("uv"):
-        unavailable("uv is not installed")
-    folder = tmp_path_factory.mktemp("plugin")
-    source, target = shutil.copytree(PLUGIN, folder / "source"), folder / "site"
-    install = ["uv", "--quiet", "pip", "install", "--no-deps", "--python", sys.executable, "--target", target, source]
-    subprocess.run(install, check=True)
-    return target
-
-
 @pytest.fixture
-def installed(site, monkeypatch):
-    monkeypatch.syspath_prepend(site)
+def installed(plugin_site, monkeypatch):
+    monkeypatch.syspath_prepend(plugin_site)
 
 
 def test_the_page_shows_the_files():
     files = [PLUGIN / f"acme_{kind}.py" for kind in ("reader", "grader", "check", "analysis", "strategy", "model")]
     assert sorted(files) == sorted(PLUGIN.glob("*.py"))
-    assert blocks("python")[:6] == [file.read_text(encoding="utf-8") for file in files]
-    (entry_points,) = blocks("toml")
+    assert blocks(PAGE, "python")[:6] == [file.read_text(encoding="utf-8") for file in files]
+    (entry_points,) = blocks(PAGE, "toml")
     assert entry_points in (PLUGIN / "pyproject.toml").read_text(encoding="utf-8")
 
 

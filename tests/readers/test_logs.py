@@ -278,6 +278,7 @@ def paths_in(value, path=()):
         yield from paths_in(inner, (*path, key))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "record",
     [lm_eval_row(0, [RIGHT], 1), INSPECT | {"samples": SAMPLES}, HELM, GYM, QWEN, VERL | {"output": RIGHT}, LIGHTEVAL],

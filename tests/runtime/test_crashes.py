@@ -20,9 +20,7 @@ from thoughtdag import runs
 from thoughtdag.graph.values import digest
 from thoughtdag.inputs.plugins import load_module
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")]
 
 FLOW = """
 import random

@@ -98,7 +98,7 @@ def test_an_edited_prompt_has_a_run_of_its_own_that_reuses_the_rest(server, sour
     assert [each.usage.requests for each in results] == [2, 1, 0]
     assert ("Afterwards" in export(before.run), "Afterwards" in export(after.run)) == (False, True)
     assert Path("log").read_text() == "reply to x\n"
-    assert [after.run in notice and "starts anew" in notice for notice in heard.notices] == [True]
+    assert [after.run in notice and "is a new run" in notice for notice in heard.notices] == [True]
 
 
 def test_an_edited_prompt_gives_an_eval_a_run_of_its_own(server):

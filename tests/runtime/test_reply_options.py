@@ -68,7 +68,7 @@ def test_effort_none_reaches_a_chat_template_and_is_checked(server, caplog):
     asking().run(effort="none")
     assert server.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
     assert server.requests[1]["reasoning_effort"] == "none"
-    assert "thought although its effort is none" in caplog.text
+    assert "produced thinking although its effort is none" in caplog.text
 
 
 @pytest.mark.parametrize("options", [{"effort": "high"}, {"extra_body": {"seed": 5}}])

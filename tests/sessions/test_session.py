@@ -146,7 +146,7 @@ def test_options_of_one_run(server):
         with pytest.raises(Paused, match="the run has used"):
             session.run(fan("x"), max_requests=2)
         assert session.run(fan("y"), temperature=0).usage.requests == 8
-        with pytest.raises(InputError, match="concurrency is the session's"):
+        with pytest.raises(InputError, match="concurrency applies to the whole session"):
             session.run(fan("y"), concurrency=2)
     assert [body["temperature"] for body in server.requests] == [1] * 2 + [0] * 8
 

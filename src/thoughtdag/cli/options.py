@@ -61,13 +61,15 @@ def _run_flags(
     prices: Annotated[
         list[str] | None,
         _option(
-            "Dollars per million input and output tokens; a third amount is for cached ones. MODEL=IN,OUT is for one model. "
-            "Default: the list price, where it is known.",
+            "Dollars per million input and output tokens; a third amount is for cached ones. "
+            "MODEL=IN,OUT is for one model. Default: the list price, where it is known.",
             "--price",
             metavar="IN,OUT",
         ),
     ] = None,
-    timeout: Annotated[float | None, _option("Retry a request after this long with no output.", metavar="SECONDS")] = None,
+    timeout: Annotated[
+        float | None, _option("Retry a request after this long with no output.", metavar="SECONDS")
+    ] = None,
     patience: Annotated[
         float | None,
         _option(

@@ -43,10 +43,13 @@ Checks = Annotated[
 ]
 Analyses = Annotated[
     list[str] | None,
-    typer.Option("--analysis", metavar="FILE.py:NAME", help="Add a column: a function or a prompt that gets each trace."),
+    typer.Option(
+        "--analysis", metavar="FILE.py:NAME", help="Add a column: a function or a prompt that gets each trace."
+    ),
 ]
 ClusterColumn = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Problems that share this column's value count as one in intervals.")
+    str | None,
+    typer.Option(metavar="COLUMN", help="Problems that share this column's value count as one in intervals."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="How many processes to use. Default: one per core.")]
 TraceId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Only the trace with this id.")]

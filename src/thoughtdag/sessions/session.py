@@ -220,7 +220,9 @@ class Session:
 
     async def _work(self, work: Callable[[Settings], Coroutine[Any, Any, T]], options: CallOptions) -> T:
         if shared := sorted(options.keys() & (RunOptions.__optional_keys__ - CallOptions.__optional_keys__)):
-            raise InputError(f"{shared[0]} applies to the whole session, and cannot differ between its runs. Give it to Session().")
+            raise InputError(
+                f"{shared[0]} applies to the whole session, and cannot differ between its runs. Give it to Session()."
+            )
         self._resources = self._resources or Resources(self._settings, shares_budget=True)
         own = replace(self._settings, max_requests=None, max_tokens=None, max_dollars=None, resources=self._resources)
         task = asyncio.current_task()

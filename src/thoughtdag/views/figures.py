@@ -84,7 +84,11 @@ FIGURES = (
         "Model-labelled: in this many traces a model named the parents, on which PRR and AUC depend.",
     ),
     Figure("harness", _own_figure, "Harness is the log's own figure."),
-    Figure("graded differently", lambda s: _count(s.disagreements), "Graded differently: our verdict differs from the log's."),
+    Figure(
+        "graded differently",
+        lambda s: _count(s.disagreements),
+        "Graded differently: our verdict differs from the log's.",
+    ),
     Figure("with a refuted step", lambda s: _count(s.with_refuted)),
     Figure(
         "results shared",

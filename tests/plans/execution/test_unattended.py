@@ -180,6 +180,7 @@ def test_the_recipe_waits_out_a_rate_limit(plan, short_waits, monkeypatch):
     assert json.loads(Path("claim").read_text())["atom_id"] == "a"
 
 
+@pytest.mark.slow
 def test_the_skills_commands_work_a_plan_to_its_end(cli, monkeypatch):
     assert cli("plan", "skill", "-o", "skills/plan").status == 0
     text = (file := Path("skills/plan/SKILL.md")).read_text()

@@ -58,6 +58,7 @@ for line in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_add_25_atoms_each(plan):
     adders = [subprocess.Popen([sys.executable, "-c", ADDER, f"p{n}"], stdin=subprocess.PIPE) for n in range(8)]
     for adder in adders:
@@ -79,6 +80,7 @@ def test_eight_processes_correct_one_plan(plan):
     assert sorted((event.atom, event.event) for event in now.history) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_of_eight_claimers_one_wins(plan):
     plan.add("a", "Wanted")
     with Forks("thoughtdag.plans", "thoughtdag.cli.commands.plan", "filelock", "pydantic.type_adapter") as forks:

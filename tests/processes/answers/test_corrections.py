@@ -83,7 +83,7 @@ def test_an_approval_that_races_a_correction_is_never_for_the_new_answer(desk, m
 
 def test_no_correction_while_a_runner_is_at_work(desk, monkeypatch):
     def correct():
-        with pytest.raises(Refused, match="is at work"):
+        with pytest.raises(Refused, match="is running"):
             desk.answer("complete", "claim", "clerk", output={"amount": 2})
 
     monkeypatch.setattr(corrections, "_PATIENCE", 0)

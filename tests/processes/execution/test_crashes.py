@@ -16,9 +16,7 @@ from support.waiting import eventually, is_alive
 from thoughtdag import processes
 from thoughtdag.engine.runtime.storage.store import open_store
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")]
 
 TOOLS = """
 import os, time

@@ -43,7 +43,8 @@ def audit(
     summary: Annotated[bool, typer.Option("--summary", help="Print only the summary, and no trace.")] = False,
     list_all: Annotated[bool, typer.Option("--all", help="List every error, warning and note.")] = False,
     table: Annotated[
-        str | None, typer.Option(metavar="FILE.csv|.parquet", help="Write one row per trace, with the log's own columns.")
+        str | None,
+        typer.Option(metavar="FILE.csv|.parquet", help="Write one row per trace, with the log's own columns."),
     ] = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="The table as CSV. - prints only that.")] = None,
     grader: GraderName = "auto",
@@ -57,7 +58,9 @@ def audit(
     fields: FieldNames = None,
     critic: Annotated[str | None, typer.Option(metavar="MODEL", help="Have a model judge unchecked steps.")] = None,
     jobs: Jobs = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for --grader model, or for an analysis.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model for --grader model, or for an analysis.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Grade a log, explain its score, and find its false steps. No model is needed."""

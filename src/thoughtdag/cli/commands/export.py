@@ -37,7 +37,9 @@ def export(
     id: TraceId = None,
     problem: ProblemId = None,
     calls: Calls = False,
-    thinking: Annotated[bool, typer.Option("--thinking", help="Export the thinking's steps, instead of the reply's.")] = False,
+    thinking: Annotated[
+        bool, typer.Option("--thinking", help="Export the thinking's steps, instead of the reply's.")
+    ] = False,
     format: Format = None,
     fields: FieldNames = None,
     store: Store = None,

@@ -30,7 +30,9 @@ def plan() -> None:
 @app.with_example('plan init --goal "Ship the release" --check "make test"')
 def init(
     goal: Annotated[str, typer.Option(metavar="TEXT", help="What the plan is for.")],
-    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that succeeds when the goal is met.")] = None,
+    check: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="A command that succeeds when the goal is met.")
+    ] = None,
     intent: Annotated[str, typer.Option(metavar="TEXT", help="Why it is wanted.")] = "",
     deliverables: Annotated[str, typer.Option(metavar="TEXT", help="What is to be handed over.")] = "",
     done: Annotated[str, typer.Option(metavar="TEXT", help="The definition of done, in words.")] = "",
@@ -51,8 +53,12 @@ def add(
     id: Id,
     description: Annotated[str, typer.Option(metavar="TEXT", help="What to do; - reads standard input.")],
     depends_on: Annotated[str, typer.Option(metavar="A,B", help="The atoms that must be resolved first.")] = "",
-    or_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Atoms in one group are alternatives: only one must succeed.")] = None,
-    check: Annotated[str, typer.Option(metavar="COMMAND", help="A command that must succeed before the atom is resolved.")] = "",
+    or_group: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="Atoms in one group are alternatives: only one must succeed.")
+    ] = None,
+    check: Annotated[
+        str, typer.Option(metavar="COMMAND", help="A command that must succeed before the atom is resolved.")
+    ] = "",
     state_file: StateFile = None,
     as_json: AsJson = False,
 ) -> None:

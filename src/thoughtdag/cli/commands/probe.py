@@ -27,11 +27,14 @@ def probe(
     sources: Annotated[list[str], typer.Argument(metavar="FILE|FOLDER|RUN", help="Traces that have thinking.")],
     cuts: Annotated[int, typer.Option(min=1, metavar="N", help="Cut the thinking at N equal intervals.")] = 10,
     rollouts: Annotated[
-        int | None, typer.Option(min=1, metavar="K", help="Find a wrong trace's error by finishing it K times from each cut.")
+        int | None,
+        typer.Option(min=1, metavar="K", help="Find a wrong trace's error by finishing it K times from each cut."),
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option("-o", "--output", metavar="OUT.jsonl", help="Write the right traces, cut where their answer stops changing."),
+        typer.Option(
+            "-o", "--output", metavar="OUT.jsonl", help="Write the right traces, cut where their answer stops changing."
+        ),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N traces.")] = None,
     id: TraceId = None,

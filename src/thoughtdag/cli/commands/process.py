@@ -62,7 +62,9 @@ def run(
     file: File,
     variables: Variables = None,
     tools: Tools = None,
-    run_id: Annotated[str | None, typer.Option(metavar="ID", help="The run's id. If that run exists, it is resumed.")] = None,
+    run_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="The run's id. If that run exists, it is resumed.")
+    ] = None,
     notify: Annotated[
         str | None, typer.Option(metavar="COMMAND", help="A command to run when somebody has to act. It reads JSON.")
     ] = None,
@@ -98,7 +100,9 @@ def run(
 def resume(
     options: "RunOptions",
     run: Annotated[str | None, typer.Argument(metavar="RUN", help="The run's id.")] = None,
-    due: Annotated[bool, typer.Option("--due", help="Resume every run that has a new answer or an expired timer.")] = False,
+    due: Annotated[
+        bool, typer.Option("--due", help="Resume every run that has a new answer or an expired timer.")
+    ] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try the steps that failed again.")] = False,
     variables: Variables = None,
     tools: Tools = None,
@@ -242,7 +246,9 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8321,
     url: Url = None,
-    tools: Annotated[str | None, typer.Option(metavar="FILE.py", help="Tools for runs whose own tools file is missing.")] = None,
+    tools: Annotated[
+        str | None, typer.Option(metavar="FILE.py", help="Tools for runs whose own tools file is missing.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Serve the web inbox. It also resumes runs when an answer or a deadline comes."""

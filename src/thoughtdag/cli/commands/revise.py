@@ -23,7 +23,9 @@ def revise(
     run: Annotated[str, typer.Argument(metavar="RUN", help="The id of a run that `thoughtdag run` made.")],
     node: Annotated[str, typer.Argument(metavar="NODE", help="A node's id or name, as `thoughtdag why` lists it.")],
     value: Annotated[str | None, typer.Option(metavar="JSON", help="Its new value; - reads standard input.")] = None,
-    evidence: Annotated[str | None, typer.Option(metavar="TEXT", help="New facts, from which the model rewrites the node.")] = None,
+    evidence: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="New facts, from which the model rewrites the node.")
+    ] = None,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Who revises it. Default: your login name.")] = None,
     allow_effects: Annotated[
         bool, typer.Option("--allow-effects", "--yes", help="Allow side effects whose arguments have changed.")

@@ -34,7 +34,10 @@ def tune(
         str | None, typer.Option(metavar="NAME", help="The one-call strategy to compare with. It needs a setting n.")
     ] = None,
     cost: Annotated[
-        int | None, typer.Option(min=1, metavar="TOKENS", help="Consider only settings that take at most this many tokens per row.")
+        int | None,
+        typer.Option(
+            min=1, metavar="TOKENS", help="Consider only settings that take at most this many tokens per row."
+        ),
     ] = None,
     held_out: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Rows on which to measure the winner. Default: half.")

@@ -167,7 +167,10 @@ async def _revised(again: Again, old: Record, change: Change, allow_effects: boo
                     f"The node {change.name} has no value that the flow uses, or the flow no longer makes it."
                 )
             for earlier in (each for each in origin.changes if each.node not in evaluation.applied):
-                run.notice(f"The revision of {earlier.name} by {earlier.by} is dropped, because its node has been computed again.")
+                run.notice(
+                    f"The revision of {earlier.name} by {earlier.by} is dropped, "
+                    "because its node has been computed again."
+                )
     return replace(result, usage=run.usage)
 
 

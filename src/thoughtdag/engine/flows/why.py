@@ -79,7 +79,9 @@ def basis_of(graph: Graph, id: str) -> Basis:
 
 def record_of_flow(store: Store, run: str) -> Record:
     if (stored := store.result(run, MAIN)) is None:
-        raise InputError(f"Run {run} has no flow's graph. It may be an eval or a process, or have been killed before it ended.")
+        raise InputError(
+            f"Run {run} has no flow's graph. It may be an eval or a process, or have been killed before it ended."
+        )
     return Record.from_json(stored)
 
 

@@ -156,7 +156,9 @@ def _holding(store: Store, run: str) -> Iterator[Lease]:
             break
         except LeaseError:
             if time.monotonic() > deadline:
-                raise Refused(f"Run {run} is running, and may be using this answer. Correct it once the run is waiting.") from None
+                raise Refused(
+                    f"Run {run} is running, and may be using this answer. Correct it once the run is waiting."
+                ) from None
             time.sleep(0.05)
     try:
         yield lease

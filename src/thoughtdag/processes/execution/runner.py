@@ -242,7 +242,8 @@ def _added(state: RunState, variables: dict[str, Json]) -> dict[str, Json]:
     for name, value in variables.items():
         if state.variables.get(name, value) != value:
             raise InputError(
-                f"Run {state.run} already has {name}. It cannot be changed, because earlier steps and approvals depend on it."
+                f"Run {state.run} already has {name}. "
+                "It cannot be changed, because earlier steps and approvals depend on it."
             )
     return {name: value for name, value in variables.items() if name not in state.variables}
 

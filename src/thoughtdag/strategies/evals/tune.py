@@ -148,7 +148,10 @@ def tune(
     random.Random(run_settings.seed).shuffle(problems)
     kept = len(problems) // 2 if held_out is None else held_out
     if not 0 < kept < len(problems):
-        raise InputError(f"Of {counted(len(problems), 'row')}, some are needed for tuning and some must be held out, so --held-out cannot be {kept:,}.")
+        raise InputError(
+            f"Of {counted(len(problems), 'row')}, some are needed for tuning and some must be held out, "
+            f"so --held-out cannot be {kept:,}."
+        )
     options.pop("limit", None)
     rounds = _Rounds(evaluate, options, run_settings.listener)
     one_call, best_of = ("cot", "vote") if setup.terms.task == MATH and not baseline else (baseline or "direct",) * 2

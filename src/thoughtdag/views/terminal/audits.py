@@ -109,7 +109,9 @@ def _facts(summary: Summary, all_listed: bool) -> dict[str, str]:
             )
             facts["AUC"] = f"{percent(summary.auc)}  correct × closeness"
             shares = (next(share for upto, share in summary.curve if upto >= t) for t in _CURVE_AT)
-            facts["Curve"] = "correct with at least this closeness: " + ", ".join(f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True))
+            facts["Curve"] = "correct with at least this closeness: " + ", ".join(
+                f"{share:.0%} at {t:g}" for t, share in zip(_CURVE_AT, shares, strict=True)
+            )
         facts["Intervals"] = "95%, over problems"
     more = {"Not scored": left_out(summary), "Harness": second_opinion(summary)}
     facts |= {label: fact for label, fact in more.items() if fact}
@@ -128,7 +130,8 @@ def _sharing_facts(sharing: Sharing | None) -> dict[str, str]:
     if sharing and sharing.shared:
         facts["Shared"] = (
             f"{percent(sharing.shared)} of a right trace's results are computed by another right sample too, on "
-            f"{counted(sharing.problems, 'problem')}. Control, with a sample of another problem: {sharing.shared_control:.1%}"
+            f"{counted(sharing.problems, 'problem')}. "
+            f"Control, with a sample of another problem: {sharing.shared_control:.1%}"
         )
     if sharing and sharing.dead_ends:
         facts["Dead ends"] = (

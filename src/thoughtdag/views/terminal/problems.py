@@ -25,7 +25,10 @@ def problem_parts(graph: ProblemGraph) -> Iterator[RenderableType]:
     rows = [[inert(heading, "bold") for heading in headings]]
     rows += [_row(place, roads, graph.samples, is_graded) for place in roads.places.values()]
     yield from ("", Grid(rows))
-    yield inert(f"● marks results that right answers use. ? marks where a wrong sample leaves them. {roads.notice}".strip(), "dim")
+    yield inert(
+        f"● marks results that right answers use. ? marks where a wrong sample leaves them. {roads.notice}".strip(),
+        "dim",
+    )
     lost = [(path.name, path.audit) for path in graph.paths if path.audit and path.audit.parting]
     told = [
         (inert(shorten(name, 40), "bold"), inert(f"step {audit.suspect} {audit.parting.reason}"))

@@ -141,7 +141,9 @@ class ModelTurn:
         run, prompt, messages = self.run, self.prompt, self.request.messages
         sample = run.ledger.samples[key]
         if sample.reasoning and sent.effort == "none":
-            run.run.notice(f"{sample.model} produced thinking although its effort is none. Its server may need another --set.")
+            run.run.notice(
+                f"{sample.model} produced thinking although its effort is none. Its server may need another --set."
+            )
         try:
             if sample.cut_off and not prompt.accepts_cut_off:
                 limit = "--max-output" if run.run.settings.max_output else "the limit of tokens"

@@ -12,8 +12,8 @@ from thoughtdag.common.events import Listener
 from thoughtdag.common.threads import in_thread
 from thoughtdag.engine.models.base import Adapted, ChatRequest, ModelClient, Reply, StreamSink, TryAgain
 from thoughtdag.engine.models.model import Model
+from thoughtdag.engine.models.native.notices import warnings_to
 from thoughtdag.engine.models.native.providers import PROVIDERS, Access
-from thoughtdag.engine.models.native.turns import warnings_to
 from thoughtdag.engine.models.prices import Price, table_price
 from thoughtdag.engine.models.server_errors import setting_refused
 from thoughtdag.errors import needing_extra

@@ -1,11 +1,6 @@
 """One turn of a model through pydantic-ai: its request, and those that continue it if the provider pauses it."""
 
-import contextlib
-import warnings
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any
 
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -17,8 +12,6 @@ from thoughtdag.engine.models.native.settings import NativeSettings
 from thoughtdag.engine.models.prices import TokenCounts
 from thoughtdag.errors import ModelError
 
-_say = ContextVar[Callable[[str], None] | None]("say", default=None)
-_FOR_PROGRAMMERS = (DeprecationWarning, PendingDeprecationWarning, ResourceWarning)
 _MOST_PAUSES = 10
 
 
@@ -68,36 +61,3 @@ class NativeTurn:
             reasoning=before.reasoning + more.reasoning,
             cache_written=before.cache_written + more.cache_written,
         )
-
-
-class _InRequest(type):
-    def __subclasscheck__(cls, category: type) -> bool:
-        return _say.get() is not None and not issubclass(category, _FOR_PROGRAMMERS)
-
-
-class _RequestWarning(Warning, metaclass=_InRequest):
-    """As a filter's category, it matches only what is raised inside `warnings_to`."""
-
-
-class _Show:
-    def __init__(self, otherwise: Callable[..., None]) -> None:
-        self._otherwise = otherwise
-
-    def __call__(self, message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
-        if (say := _say.get()) and issubclass(category, _RequestWarning):
-            say(str(message))
-        else:
-            self._otherwise(message, category, *place, **named)
-
-
-@contextlib.contextmanager
-def warnings_to(say: Callable[[str], None]) -> Iterator[None]:
-    if not isinstance(warnings.showwarning, _Show):
-        warnings.showwarning = _Show(warnings.showwarning)
-    if not warnings.filters or warnings.filters[0][2] is not _RequestWarning:
-        warnings.simplefilter("always", _RequestWarning)
-    token = _say.set(say)
-    try:
-        yield
-    finally:
-        _say.reset(token)
