@@ -78,8 +78,7 @@ class Reader:
     def filled(self, word):
         if word == "RUN":
             return self.values.setdefault("RUN", self.cli("runs", "--json").json["runs"][0]["run"])
-        if word.startswith(("local:", "openai:")):
-            return "openai:scripted"
+        word = re.sub(r"\b(local|openai):\S+", "openai:scripted", word)
         for placeholder, value in self.values.items():
             word = word.replace(placeholder, value)
         return word
