@@ -34,6 +34,7 @@ MEASUREMENTS = {
         "settings": {"tokens": [40, 120, 360]},
         "baseline": f"{EXAMPLE}:at_once",
         "grader": f"{EXAMPLE}:overlap",
+        "fields": {"problem": "notes"},
         "held_out": 9,
     },
 }

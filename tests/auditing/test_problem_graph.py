@@ -82,6 +82,14 @@ def test_the_reference_is_drawn_and_is_no_sample(log):
     }
 
 
+def test_a_result_is_shown_in_the_words_of_a_right_sample(log):
+    replies = [
+        "There are 4 * 6 = 24 broken jars. The answer is 24.",
+        "It holds 4 * 6 = 24. 24 - 5 = 19. The answer is 19.",
+    ]
+    assert "It holds" in audit(log(replies), problem="jars").graph.results[0].calculation
+
+
 def test_several_systems_are_joined(log):
     other = {"problem_id": "tiles", "response": RIGHT}
     graph = audit(log([RIGHT, other], "a.jsonl"), log([WRONG, other], "b.jsonl"), problem="jars").graph
@@ -95,7 +103,7 @@ def test_a_log_without_problem_ids_is_joined_by_the_text(log):
 
 def test_an_unknown_or_ambiguous_problem_is_refused(log):
     file = log([{"response": RIGHT, "task": "sums"}, {"response": WRONG, "task": "words"}])
-    with pytest.raises(InputError, match=r"no problem 'tiles'\. The first ids are jars"):
+    with pytest.raises(InputError, match=r"no problem 'tiles'\. The first problems have the ids jars"):
         audit(file, problem="tiles")
     with pytest.raises(InputError, match="sums/jars, words/jars"):
         audit(file, problem="jars")

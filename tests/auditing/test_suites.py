@@ -94,7 +94,7 @@ def test_the_gap_adds_up_and_names_its_causes(cli):
     write("a.jsonl", *(row | {"response": "<think>Hm"} if n < 3 else row for n, row in enumerate(rows([1] * 9 + [0]))))
     (pair,) = compare("a.jsonl", write("b.jsonl", *rows([1] * 10))).pairs
     assert (pair.gap, pair.both_answer) == ({"unfinished": 0.3, "wrong": 0.1}, {"problems": 7, "a": 6, "b": 7})
-    assert "On the 7 problems that both answered, the score is 7 to 6." in " ".join(
+    assert "On the 7 problems that both answered, 7 and 6 are right." in " ".join(
         cli("compare", "a.jsonl", "b.jsonl").out.split()
     )
 

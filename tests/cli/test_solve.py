@@ -20,7 +20,7 @@ def test_the_graph_as_people_see_it(cli, server):
         "● │     5  T",
     ]
     assert "✗ refuted: 3 * 4 is 12, not 14 · from the problem · replaced by 1.1" in drawing
-    assert "✓ verified · from 1, 2 · tainted" in drawing
+    assert "✓ verified · from 1, 2 · rests on a refuted step" in drawing
     for fact in (
         "Answer     22",
         "0.75, unused steps: 3",

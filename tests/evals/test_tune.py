@@ -67,6 +67,7 @@ def test_the_command_on_the_example(cli, server):
 
     server.respond, own = respond, f"{ROOT}/examples/refunds.py"
     flags = ["--strategy", f"{own}:in_parts", "--baseline", f"{own}:at_once", "--grader", f"{own}:overlap"]
+    flags += ["--field", "problem=notes"]
     ran = cli("tune", ROOT / "examples/notes.jsonl", *flags, "--try", "tokens=80,400", "-o", "chart.svg")
     assert (ran.status, "On 6 held-out rows" in ran.out) == (0, True)
     assert re.search(r"in_parts@tokens=80 .* best", ran.out)

@@ -137,9 +137,10 @@ def test_a_run_id_with_other_variables_or_another_document_is_refused():
 
     assert start(gate("sign-off"), amount=40).status == "waiting"
     assert start("\n\n", gate("sign-off"), amount=40).status == start(gate("sign-off")).status == "waiting"
-    for variables in ({"amount": 4000}, {"other": 1}):
-        with pytest.raises(Refused, match="has another value of"):
-            start(gate("sign-off"), **variables)
+    with pytest.raises(Refused, match="has another value of amount"):
+        start(gate("sign-off"), amount=4000)
+    with pytest.raises(Refused, match=r"began without other.*resume r --retry --var other="):
+        start(gate("sign-off"), other=1)
     with pytest.raises(Refused, match="another document"):
         start(gate("sign-off", approvers=["lead"]), amount=40)
 

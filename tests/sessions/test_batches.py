@@ -96,6 +96,7 @@ def test_each_gives_a_line_an_input_and_resumes(cli, server):
         ("in.csv", "\ufeffOrders\r\n\r\nName;Times;Note\r\na;2;x\r\n;;\r\nb;3;y\r\n"),
         ("in.json", '[{"name": "a", "times": 2}, ["b", 3]]'),
         ("in.jsonl", '["a", 2]\n["b", 3]\n'),
+        ("in.jsonl", '{"id": 1, "name": "a", "times": 2}\n{"id": 2, "name": "b", "times": 3}\n'),
         ("in.txt", '{"name": "a", "times": 2}\n{"name": "b", "times": 3}\n'),
     ],
 )
@@ -103,6 +104,20 @@ def test_each_reads_files_as_they_are_saved(cli, name, content):
     Path(name).write_text(content, encoding="utf-8", newline="")
     results = cli("run", "flow.py:two", "--each", name, "--json").json["results"]
     assert [result["value"] for result in results] == ["AA", "BBB"]
+
+
+def test_a_row_with_other_keys_goes_whole_only_to_a_parameter_that_takes_it(cli, server):
+    Path("typed.py").write_text(
+        "from thoughtdag import Thought\n"
+        "def text(notes: Thought[str]): return notes\n"
+        "def whole(notes: Thought[dict]): return notes\n"
+    )
+    Path("in.jsonl").write_text('{"id": 1, "notes": "a"}\n{"id": 2, "problem": "b"}\n')
+    named, unnamed = cli("run", "typed.py:text", "--each", "in.jsonl", "--json").json["results"]
+    assert named["value"] == "a"
+    assert "no key notes, only id, problem" in unnamed["error"]
+    whole, _ = cli("run", "typed.py:whole", "--each", "in.jsonl", "--json").json["results"]
+    assert whole["value"] == {"id": 1, "notes": "a"}
 
 
 def test_each_pauses_at_a_budget_for_the_whole_file(cli, server):

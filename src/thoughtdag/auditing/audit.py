@@ -169,7 +169,8 @@ def audit(
     if not table.size:
         raise InputError(f"There is no trace with the id {id!r}. `thoughtdag audit --json` lists the ids.")
     usage = sum((run.usage for run in runs), Usage()) if runs else None
-    figures = summarise(table.clusters(), table.repeated_ids(), by_file=entries.several)
+    repeated = table.repeated_ids() if id is None else (0, "")
+    figures = summarise(table.clusters(), repeated, by_file=entries.several)
     check_options(table, [figures], grader, cluster)
     if figures.systems == 1:
         figures = replace(figures, sharing=table.sharing())

@@ -178,12 +178,12 @@ def samples_of_problem(entries: Iterable[TraceEntry], reading: ReadOptions, id: 
     """`id` is a problem's id, or `TASK/ID`. Where the log has no such ids, it is the id of one of the samples."""
     by_task: dict[str, list[TraceEntry]] = defaultdict(list)
     by_text: dict[str, list[TraceEntry]] = defaultdict(list)
-    named_text, known = None, dict[str, None]()
+    named_text, known = None, dict[str, str]()
     for entry in entries:
         trace = entry.trace(reading)
         task = str(trace.labels.get("task") or "")
         if len(known) < _MOST_NAMED:
-            known[trace.problem_id or trace.id] = None
+            known.setdefault(trace.problem_id or problem_key(trace.problem) or trace.id, trace.problem_id or trace.id)
         if trace.problem_id is None:
             text = problem_key(trace.problem) if trace.problem else trace.id
             by_text[text].append(entry)
@@ -195,4 +195,4 @@ def samples_of_problem(entries: Iterable[TraceEntry], reading: ReadOptions, id: 
         raise InputError(f"Several tasks have a problem {id!r}. Name one with its task: {choices}.")
     if found := [entry for own in by_task.values() for entry in own] or by_text.get(named_text or ""):
         return found
-    raise InputError(f"There is no problem {id!r}. The first ids are {', '.join(known)}.")
+    raise InputError(f"There is no problem {id!r}. The first problems have the ids {', '.join(known.values())}.")

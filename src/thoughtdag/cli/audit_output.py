@@ -11,6 +11,7 @@ from rich.text import Text
 from thoughtdag.analysis.audits import TraceAudit
 from thoughtdag.auditing.audit import AuditReport
 from thoughtdag.cli.output import print_json, show
+from thoughtdag.common.strings import shorten
 from thoughtdag.views.terminal.audits import MOST_ERRORS_SHOWN, finding_text, summary_parts
 from thoughtdag.views.terminal.problems import problem_parts
 from thoughtdag.views.terminal.scores import files_read
@@ -19,6 +20,7 @@ from thoughtdag.views.terminal.widgets import Grid, inert, labelled
 
 _MOST_NODES_DRAWN = 200
 _MOST_STORIES = 20
+_MOST_WRONG_NAMED = 8
 
 
 class JsonOutput:
@@ -47,9 +49,12 @@ class TextOutput:
         self._first: TraceAudit | None = None
         self._stories: list[tuple[Text, ...]] = []
         self._errors = 0
+        self._wrong: dict[str, None] = {}
 
     def add(self, audit: TraceAudit) -> None:
         self._first = self._first or audit
+        if audit.outcome == "wrong" and len(self._wrong) <= _MOST_WRONG_NAMED:
+            self._wrong[shorten(audit.trace.id, 40)] = None
         if self._steps:
             for line in step_lines(audit):
                 self._console.print(line)
@@ -81,7 +86,14 @@ class TextOutput:
             if more:
                 hint = f"--all lists the other {more:,}. {hint}"
             show(Grid(self._stories), inert(hint, "dim"), "")
-        return show(*summary_parts(report.summary, all_listed=self._list_all))
+        return show(*summary_parts(report.summary, all_listed=self._list_all), *self._wrong_ids())
+
+    def _wrong_ids(self) -> list[Text | str]:
+        if not self._wrong:
+            return []
+        ids = ", ".join(list(self._wrong)[:_MOST_WRONG_NAMED])
+        more = " and others" if len(self._wrong) > _MOST_WRONG_NAMED else ""
+        return ["", inert(f"Wrong: {ids}{more}. --id ID shows one trace.", "dim")]
 
 
 def _draw(audit: TraceAudit) -> None:

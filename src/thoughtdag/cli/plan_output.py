@@ -23,7 +23,7 @@ def tell_change(done: str, change: "Change", as_json: bool) -> None:
     facts = {
         "Also dropped": _named(change.get("dropped", [])[1:]),
         "Also resolved": _named([id for id in change["resolved"] if id not in own]),
-        "Reopened": _named([id for id in change["reopened"] if id not in own]),
+        "Also reopened": _named([id for id in change["reopened"] if id not in own]),
         "Selected": ", ".join(f"{choice or 'nothing'} in {name}" for name, choice in switched.items()),
         "Stopped": change["stopped"],
         "Ready": "" if change["stopped"] or change["finished"] else _named(change["ready"]) or "nothing",

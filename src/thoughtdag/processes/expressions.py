@@ -83,7 +83,7 @@ def evaluate(expression: str, names: Mapping[str, Json]) -> Json:
 
 
 def undefined_name(name: str) -> ExpressionError:
-    return ExpressionError(f"the name {name} is not defined. Give it with --var {name}=VALUE")
+    return ExpressionError(f"the name {name} is not defined. Add --var {name}=VALUE to `run` or `resume`")
 
 
 def _reason(error: Exception) -> str:

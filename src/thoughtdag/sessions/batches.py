@@ -7,7 +7,7 @@ from typing import Any
 from thoughtdag.common.events import Listener
 from thoughtdag.common.strings import plain_name
 from thoughtdag.common.threads import for_each
-from thoughtdag.engine.flows.flow_files import run_flow
+from thoughtdag.engine.flows.flow_files import run_flow, without_other_keys
 from thoughtdag.engine.flows.running import Result
 from thoughtdag.engine.models.base import ModelClient
 from thoughtdag.engine.models.function import name_of, parameters_of
@@ -70,8 +70,10 @@ def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], objec
             elif layout in ("csv", "parquet"):
                 cells = {parameters[key]: v for k, v in row.fields.items() if (key := plain_name(k)) in parameters}
                 rows.append((row.line, cells or dict(row.fields)))
+            elif row.text.startswith("{"):
+                rows.append((row.line, without_other_keys(flow, dict(row.fields))))
             else:
-                rows.append((row.line, dict(row.fields) if row.text.startswith("{") else row.fields[BARE]))
+                rows.append((row.line, row.fields[BARE]))
         for warning in file.warnings:
             warn(f"{file.name}: {warning}")
         if all(isinstance(input, InputError) for _, input in rows):

@@ -213,7 +213,7 @@ def gap_of(pair: Pair) -> str:
     problems, first, second = (
         f"{pair.both_answer[name]:,.1f}".removesuffix(".0") for name in ("problems", ahead, behind)
     )
-    where = f" On the {problems} problems that both answered, the score is {first} to {second}."
+    where = f" On the {problems} problems that both answered, {first} and {second} are right."
     return f"For {getattr(pair, ahead)}: {parts}.{where if pair.both_answer['problems'] else ''}"
 
 

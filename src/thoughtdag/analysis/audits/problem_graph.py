@@ -25,7 +25,7 @@ class SharedResult:
 
     Attributes:
         value: In digits, such as `24`, `-0.5` or `2/3`.
-        calculation: The words in which it was first computed.
+        calculation: The words of the first right sample that computes it, or else of the first that does.
         samples: How many samples compute it.
         right: How many of those end on a right answer.
         parents: The values of the results from which a sample first computes it.
@@ -172,6 +172,8 @@ def _join(
         if audit is None:
             result.in_reference = True
         else:
+            if audit.correct and not result.right:
+                result.calculation = computed.calculation
             result.samples += 1
             result.right += bool(audit.correct)
         edges.update((parent, result.value) for parent in dict.fromkeys(values[at] for at in computed.parents))

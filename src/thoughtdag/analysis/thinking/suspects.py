@@ -48,7 +48,7 @@ class RightSolutions:
     def none_does(self) -> str:
         if not self.samples:
             return "the reference does not"
-        said = "the one right sample does not" if self.samples == 1 else f"0 of the {self.samples:,} right samples do"
+        said = "the right sample does not" if self.samples == 1 else f"0 of the {self.samples:,} right samples do"
         return f"{said}, nor does the reference" if self.has_reference else said
 
     def who_ends(self) -> str:
@@ -59,6 +59,8 @@ class RightSolutions:
     def who_computes(self, size: float) -> str:
         if not (count := self.computing[size]):
             return "the reference computes"
+        if self.samples == 1:
+            return "the right sample computes"
         return f"{counted(count, 'right sample')} {'computes' if count == 1 else 'compute'}"
 
 
@@ -79,7 +81,7 @@ def suspect_step(
         >>> right = RightSolutions()
         >>> right.add(working_of(["4 * 6 = 24, and 24 - 5 = 19."]))
         >>> suspect_step(working_of(["4 + 6 = 10.", "10 - 5 = 5."]), right, steps=2).reason
-        'computes 10; the one right sample does not. 1 right sample computes 24: 4 * 6 = 24'
+        'computes 10; the right sample does not. It computes 24: 4 * 6 = 24'
     """
     if not right.results:
         return None
@@ -131,7 +133,9 @@ def _computes(result: StepResult, own: list[StepResult], right: RightSolutions) 
     theirs = max((each for each in right.results.values() if each.size not in had), key=closeness, default=None)
     if theirs is None or not closeness(theirs)[0]:
         return Suspect(result.step, reason, result.text)
-    instead = f"{right.who_computes(theirs.size).capitalize()} {theirs.text}: {shorten(theirs.calculation, 100)}"
+    is_alone = right.samples + right.has_reference == 1
+    who = "It computes" if is_alone else right.who_computes(theirs.size).capitalize()
+    instead = f"{who} {theirs.text}: {shorten(theirs.calculation, 100)}"
     return Suspect(result.step, f"{reason}. {instead}", result.text, theirs.size)
 
 

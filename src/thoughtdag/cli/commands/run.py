@@ -78,7 +78,7 @@ def _estimate(options: "RunOptions", reference: str, input: Any, path: str | Non
     tokens = f"about {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out"
     show(f"{counted(cost.requests, 'request')} for {counted(cost.samples, 'sample')}: {tokens}, at {price}.")
     if cost.replayed:
-        show(f"The journal has {counted(cost.replayed, 'further sample')} already.")
+        show(f"That leaves out {counted(cost.replayed, 'sample')} that the journal already has.")
     return show("It assumes:", *(f"- {each}" for each in cost.assumptions)) if cost.assumptions else None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Unpack
 
+from thoughtdag.common.strings import shorten
 from thoughtdag.common.threads import in_thread, run_sync
 from thoughtdag.engine.flows.evaluation import Job
 from thoughtdag.engine.flows.operators import given
@@ -73,6 +74,17 @@ async def goal_of(flow: object, input: Any, name: str) -> tuple[Job, Json]:
     return jobs_of(thought)[0], released_json(plain) or None
 
 
+def without_other_keys(function: Callable[..., Any], row: dict[str, Json]) -> dict[str, Json]:
+    """The keys of a row that name parameters. But if the function accepts the whole row, it gets the whole row."""
+    named = {name: value for name, value in row.items() if name in inspect.signature(function).parameters}
+    if named and len(named) < len(row):
+        try:
+            _bind(function, row)
+        except InputError:
+            return named
+    return row
+
+
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
     signature = inspect.signature(function)
     parameters = signature.parameters
@@ -98,7 +110,12 @@ def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:
     bound = signature.bind_partial()
     for name, value in arguments.items():
         untyped = Thought if parameters[name].default is parameters[name].empty else Any
-        bound.arguments[name] = _argument(name, value, hints.get(name, untyped))
+        try:
+            bound.arguments[name] = _argument(name, value, hints.get(name, untyped))
+        except InputError as error:
+            if value is input and isinstance(input, dict) and name not in input:
+                raise InputError(f"{error} It has no key {name}, only {shorten(', '.join(input), 80)}.") from error
+            raise
     return bound
 
 

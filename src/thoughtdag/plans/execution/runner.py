@@ -212,7 +212,7 @@ class _Run:
         if readiness.open_atoms(plan):
             return None
         if failure:
-            return self._outcome("failed", failure, "Add atoms for what is missing, and run again.", plan)
+            return self._outcome("failed", failure, "Add or reopen atoms for what is missing, and run again.", plan)
         return self._outcome("completed", "the base case passes", "", plan)
 
     async def _stop(self, ending: RunEnding, reason: str, advice: str) -> Outcome:

@@ -102,6 +102,9 @@ def _exists(id: str, process: Process, variables: dict[str, Json], settings: Set
     if state is None:
         return False
     advice = f"Choose another --run-id, or go on with this one by `thoughtdag process resume {id}`."
+    if added := [name for name in variables if name not in state.variables]:
+        again = f"thoughtdag process resume {id} --retry --var {added[0]}=VALUE"
+        raise Refused(f"Run {id} exists, and began without {', '.join(added)}. To add it to that run: `{again}`.")
     if changed := [name for name, value in variables.items() if (name, value) not in state.variables.items()]:
         raise Refused(f"Run {id} exists, and has another value of {', '.join(changed)}. {advice}")
     if _essence(process, state.start.version) != _essence(state.process, state.start.version):

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from thoughtdag.analysis.audits import TraceAudit
 from thoughtdag.analysis.audits.problem_graph import ProblemGraph
 from thoughtdag.common.strings import counted, shorten
 from thoughtdag.views.roads import Place, Roads, roads_of
 from thoughtdag.views.terminal.widgets import Grid, inert
 
 _BAR = 10
-_MOST_SUSPECTS = 8
+_MOST_SUSPECTS = 10
+_LEGEND = "● marks results that right answers use, ? where a wrong sample leaves them, and ○ any other result."
 
 
 def problem_parts(graph: ProblemGraph) -> Iterator[RenderableType]:
@@ -25,13 +27,10 @@ def problem_parts(graph: ProblemGraph) -> Iterator[RenderableType]:
     rows = [[inert(heading, "bold") for heading in headings]]
     rows += [_row(place, roads, graph.samples, is_graded) for place in roads.places.values()]
     yield from ("", Grid(rows))
-    yield inert(
-        f"● marks results that right answers use. ? marks where a wrong sample leaves them. {roads.notice}".strip(),
-        "dim",
-    )
+    yield inert(f"{_LEGEND} {roads.notice}".strip(), "dim")
     lost = [(path.name, path.audit) for path in graph.paths if path.audit and path.audit.parting]
     told = [
-        (inert(shorten(name, 40), "bold"), inert(f"step {audit.suspect} {audit.parting.reason}"))
+        (inert(shorten(name, 40), "bold"), inert(f"step {audit.suspect} {audit.parting.reason}{_refutation(audit)}"))
         for name, audit in lost[:_MOST_SUSPECTS]
         if audit.parting
     ]
@@ -39,6 +38,11 @@ def problem_parts(graph: ProblemGraph) -> Iterator[RenderableType]:
         yield from ("", Grid(told))
     if len(lost) > _MOST_SUSPECTS:
         yield inert(f"--all gives the suspect steps of the other {len(lost) - _MOST_SUSPECTS:,}.", "dim")
+
+
+def _refutation(audit: TraceAudit) -> str:
+    found = (each for each in audit.findings if each.code == "false-statement" and each.node == audit.suspect)
+    return next((f"\nThat step is false: {shorten(each.message, 200)}" for each in found), "")
 
 
 def _row(place: Place, roads: Roads, samples: int, is_graded: bool) -> list[Text]:

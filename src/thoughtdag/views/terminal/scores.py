@@ -51,7 +51,7 @@ def files_read(files: Sequence[FileReport]) -> Grid:
 
 def outcomes_table(groups: Mapping[str, Summary]) -> Table:
     """For each system: how many traces had each outcome, and the share of its output that they took."""
-    headings = [each for name, g in groups.items() for each in (shorten(name, 40), f"of {g.output_unit}")]
+    headings = [each for name, g in groups.items() for each in (shorten(name, 40), f"of all {g.output_unit}")]
     columns = table("outcome", *headings)
     for outcome in OUTCOMES:
         if any(group.outcomes[outcome] for group in groups.values()):

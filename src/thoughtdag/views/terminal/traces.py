@@ -73,7 +73,7 @@ class TraceView:
         if id == audit.suspect:
             notes.append(Text("suspect", "yellow"))
         if id in audit.tainted:
-            notes.append(Text("tainted", "yellow"))
+            notes.append(Text("rests on a refuted step", "yellow"))
         if id in audit.unused:
             notes.append(Text("unused", "yellow"))
         notes += [inert(f"replaced by {mark.by}", "dim") for mark in graph.marks(id, Replaced)]
@@ -122,7 +122,7 @@ def facts_about(audit: TraceAudit) -> dict[str, str]:
     if "prompt_tokens" in trace.labels:
         facts["Spent"] = ", ".join(f"{name} {trace.labels[name]}" for name in TOTALS if name in trace.labels)
     if audit.closeness is None:
-        facts["Closeness"] = "none: the steps declare no parents"
+        facts["Closeness"] = "not measured, because the steps do not say which earlier ones they use"
     else:
         unused = f"unused steps: {', '.join(audit.unused)}" if audit.unused else "no unused steps"
         facts["Closeness"] = f"{audit.closeness:.2f}, {unused}"
