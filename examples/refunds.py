@@ -9,7 +9,7 @@ from thoughtdag import EmptyPool, Thought, generate, prompt, split
 
 
 def marked_yes(reply: str) -> list[int]:
-    verdicts = re.findall(r"(\d+)\W+(yes|no)\W*$", reply.lower(), re.MULTILINE)
+    verdicts = re.findall(r"(\d+).*\b(yes|no)\W*$", reply.lower(), re.MULTILINE)
     if not verdicts:
         raise ValueError("it marks no order with yes or no")
     return [int(order) for order, verdict in verdicts if verdict == "yes"]

@@ -26,16 +26,22 @@ def tuning_parts(tuning: Tuning) -> Iterator[RenderableType]:
     yield _table(tuning, trials, marks)
     yield from ("", _chart(tuning, marks), "")
     for trial in tuning.frontier:
-        yield inert(f"With {trial.tokens:,.0f} tokens per row to spend, the best is {trial.strategy}.")
+        yield inert(f"With {trial.tokens:,.0f} tokens per row to spend, the best is {_short(trial.strategy)}.")
     yield from ("", inert(f"On {counted(tuning.held_out[0].rows, 'held-out row')}", "bold"))
     yield _table(tuning, tuning.held_out, marks)
     scale, unit = (100, "points") if tuning.metric == "pass_at_1" else (1, METRICS[tuning.metric])
+    style = ".1f" if tuning.metric == "pass_at_1" else ".2f"
     for name, lead in tuning.leads.items():
         gap, low, high = (scale * each for each in lead[:3])
         chance = ", which may be chance" if lead.low <= 0 <= lead.high else ""
-        yield inert(
-            f"{tuning.best} minus {name}: {gap:+.1f} {unit} ({low:+.1f} to {high:+.1f}), {p_value(lead.p)}{chance}."
-        )
+        figure = f"{gap:+{style}} {unit} ({low:+{style}} to {high:+{style}})"
+        yield inert(f"{_short(tuning.best)} minus {_short(name)}: {figure}, {p_value(lead.p)}{chance}.")
+
+
+def _short(strategy: str) -> str:
+    """Its name and settings, without its file."""
+    name, at, settings = strategy.partition("@")
+    return f"{name.rpartition(':')[2]}{at}{settings}"
 
 
 def _table(tuning: Tuning, trials: list[Trial], marks: dict[str, str]) -> RenderableType:
@@ -45,7 +51,7 @@ def _table(tuning: Tuning, trials: list[Trial], marks: dict[str, str]) -> Render
         shown = percent if tuning.metric == "pass_at_1" else amount
         note = "dropped" if trial.dropped else "best" if trial.strategy == tuning.best else ""
         price = [money(trial.dollars or 0)] if is_priced else []
-        name = inert(f"{marks[trial.strategy]} {shorten(trial.strategy.rpartition(':')[2], 50)}")
+        name = inert(f"{marks[trial.strategy]} {shorten(_short(trial.strategy), 50)}")
         rows.add_row(name, f"{trial.rows:,}", shown(trial.quality) or "failed", f"{trial.tokens:,.0f}", *price, note)
     return rows
 
@@ -61,7 +67,7 @@ def _chart(tuning: Tuning, marks: dict[str, str]) -> Text:
         row = grid[round((_HEIGHT - 1) * (high - value) / (high - low or 1))]
         row[row.index(" ", math.floor((_WIDTH - 1) * tokens / most))] = mark
     labels = {0: high, _HEIGHT - 1: low}
-    style = ".0%" if tuning.metric == "pass_at_1" else ".1f"
+    style = ".0%" if tuning.metric == "pass_at_1" else ".2f"
     lines = [
         f"{format(labels[at], style) if at in labels else '':>6} │{''.join(row)}".rstrip()
         for at, row in enumerate(grid)
