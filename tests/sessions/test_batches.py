@@ -96,7 +96,7 @@ def test_each_gives_a_line_an_input_and_resumes(cli, server):
         ("in.csv", "\ufeffOrders\r\n\r\nName;Times;Note\r\na;2;x\r\n;;\r\nb;3;y\r\n"),
         ("in.json", '[{"name": "a", "times": 2}, ["b", 3]]'),
         ("in.jsonl", '["a", 2]\n["b", 3]\n'),
-        ("in.jsonl", '{"id": 1, "name": "a", "times": 2}\n{"id": 2, "name": "b", "times": 3}\n'),
+        ("in.jsonl", '{"id": 1, "name": "a", "times": 2}\n{"Name": "b", "TIMES": 3}\n'),
         ("in.txt", '{"name": "a", "times": 2}\n{"name": "b", "times": 3}\n'),
     ],
 )
