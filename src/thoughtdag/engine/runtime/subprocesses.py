@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
@@ -126,10 +126,17 @@ async def _watch(
 def _process_group(
     arguments: Sequence[str], streams: Sequence[IO[bytes]], folder: Path | None, variables: dict[str, str] | None
 ) -> Iterator[subprocess.Popen[bytes]]:
-    def start() -> subprocess.Popen[bytes]:
+    def start(announce: Callable[[], object] | None = None) -> subprocess.Popen[bytes]:
         fed, out, err = streams
         return subprocess.Popen(
-            arguments, stdin=fed, stdout=out, stderr=err, cwd=folder, env=variables, start_new_session=True
+            arguments,
+            stdin=fed,
+            stdout=out,
+            stderr=err,
+            cwd=folder,
+            env=variables,
+            start_new_session=True,
+            preexec_fn=announce,
         )
 
     if sys.platform == "win32":
@@ -143,10 +150,12 @@ def _process_group(
     watchdog = subprocess.Popen(
         ["/bin/sh", "-c", _WATCHDOG], 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
     )
-    with watchdog, start() as process:
-        assert watchdog.stdin is not None
+    assert watchdog.stdin is not None
+    pipe = watchdog.stdin.fileno()
+    # The child gives its own id, since we could be killed just after starting it.
+    # That write takes no lock, so it is safe between fork and exec.
+    with watchdog, start(lambda: os.write(pipe, b"%d\n" % os.getpid())) as process:
         try:
-            watchdog.stdin.write(b"%d\n" % process.pid)
             yield process
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
