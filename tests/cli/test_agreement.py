@@ -40,6 +40,8 @@ def test_help_fits_and_leaves_nothing_out(cli, monkeypatch, path, columns):
     *lines, example = ran.out.splitlines()
     assert (ran.status, example.strip().startswith(f"Example: {path}")) == (0, True)
     assert [line for line in lines if len(line) > columns or "None" in line] == []
+    # Click ends the first line with a space when the usage goes on below it.
+    assert [line for line in lines[1:] if line.endswith(" ")] == []
     assert [word for word in flags(COMMANDS[path]) if word not in "/*" and word.rstrip("=") not in ran.out] == []
 
 

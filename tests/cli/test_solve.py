@@ -21,12 +21,12 @@ def test_the_graph_as_people_see_it(cli, server):
     ]
     assert "✗ refuted: 3 * 4 is 12, not 14 · from the problem · replaced by 1.1" in drawing
     assert "✓ verified · from 1, 2 · rests on a refuted step" in drawing
+    assert "not whether the problem was understood" in " ".join(facts.split())
     for fact in (
         "Answer     22",
         "0.75, unused steps: 3",
         "10 tokens in",
         "0 of 2 drafts reached this answer as written, and 2 only after repair",
-        "not whether the problem was",
     ):
         assert fact in facts
     assert "2 samples from the journal" in cli("solve", FRUIT).out

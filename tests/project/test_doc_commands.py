@@ -38,7 +38,7 @@ SERVERS = {"cluster": "Running, with logs", "worker": "Working on", "process ser
 """What each of the commands that do not end prints when it is ready."""
 OTHER_STATUS = {"audit": 1, "process run": 3}
 """An audit finds false steps, and a process waits for people."""
-ELSEWHERE = ["cluster.md", "extending.md", "figures.md", "CONTRIBUTING.md"]
+ELSEWHERE = ["cluster.md", "extending.md", "figures.md"]
 
 
 def reply(body):

@@ -182,10 +182,10 @@ def samples_of_problem(entries: Iterable[TraceEntry], reading: ReadOptions, id: 
     for entry in entries:
         trace = entry.trace(reading)
         task = str(trace.labels.get("task") or "")
+        text = problem_key(trace.problem) if trace.problem and not trace.problem_id else trace.id
         if len(known) < _MOST_NAMED:
-            known.setdefault(trace.problem_id or problem_key(trace.problem) or trace.id, trace.problem_id or trace.id)
+            known.setdefault(trace.problem_id or text, trace.problem_id or trace.id)
         if trace.problem_id is None:
-            text = problem_key(trace.problem) if trace.problem else trace.id
             by_text[text].append(entry)
             named_text = named_text or (text if id in (trace.id, trace.problem) else None)
         elif id in (trace.problem_id, f"{task}/{trace.problem_id}"):

@@ -7,7 +7,7 @@ from typing import Any
 from thoughtdag.common.events import Listener
 from thoughtdag.common.strings import plain_name
 from thoughtdag.common.threads import for_each
-from thoughtdag.engine.flows.flow_files import run_flow, without_other_keys
+from thoughtdag.engine.flows.flow_files import accepts, run_flow
 from thoughtdag.engine.flows.running import Result
 from thoughtdag.engine.models.base import ModelClient
 from thoughtdag.engine.models.function import name_of, parameters_of
@@ -58,20 +58,21 @@ async def run_each(flow: Callable[..., Any], inputs: list[Any], settings: Settin
 def read_inputs(path: str, flow: Callable[..., Any], warn: Callable[[str], object]) -> list[tuple[int, Any]]:
     """Each record's line number with its input, or with an InputError if it cannot be read.
 
-    A table's column is the parameter of its name, in any letter case. The columns that name none are left out, unless
-    no column names one: then the whole row is the one argument.
+    A column or a key is the parameter of its name, in any letter case, and those that name none are left out. The whole
+    row is the one argument if nothing names a parameter, or if it is a JSON object that the flow accepts as it is.
     """
     parameters, rows = {plain_name(name): name for name in parameters_of(flow)}, list[tuple[int, Any]]()
     with open_input(path) as file:
         layout = _layout_of(file, list(parameters.values()))
+        is_table = layout in ("csv", "parquet")
         for row in rows_of(file, layout, list(parameters.values())):
             if row.error:
                 rows.append((row.line, InputError(f"{file.name}, line {row.line}: {row.error}")))
-            elif layout in ("csv", "parquet"):
-                cells = {parameters[key]: v for k, v in row.fields.items() if (key := plain_name(k)) in parameters}
-                rows.append((row.line, cells or dict(row.fields)))
-            elif row.text.startswith("{"):
-                rows.append((row.line, without_other_keys(flow, dict(row.fields))))
+            elif is_table or row.text.startswith("{"):
+                whole = dict(row.fields)
+                named = {parameters[key]: v for k, v in whole.items() if (key := plain_name(k)) in parameters}
+                is_whole = not named or named.keys() == whole.keys() or (not is_table and accepts(flow, whole))
+                rows.append((row.line, whole if is_whole else named))
             else:
                 rows.append((row.line, row.fields[BARE]))
         for warning in file.warnings:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Unpack
 
-from thoughtdag.common.strings import plain_name, shorten
+from thoughtdag.common.strings import shorten
 from thoughtdag.common.threads import in_thread, run_sync
 from thoughtdag.engine.flows.evaluation import Job
 from thoughtdag.engine.flows.operators import given
@@ -74,16 +74,13 @@ async def goal_of(flow: object, input: Any, name: str) -> tuple[Job, Json]:
     return jobs_of(thought)[0], released_json(plain) or None
 
 
-def without_other_keys(function: Callable[..., Any], row: dict[str, Json]) -> dict[str, Json]:
-    """The keys of a row that name parameters. But if the function accepts the whole row, it gets the whole row."""
-    parameters = {plain_name(name): name for name in inspect.signature(function).parameters}
-    named = {parameters[plain_name(key)]: value for key, value in row.items() if plain_name(key) in parameters}
-    if named and named.keys() != row.keys():
-        try:
-            _bind(function, row)
-        except InputError:
-            return named
-    return row
+def accepts(function: Callable[..., Any], input: Json) -> bool:
+    """Whether an input fits the function's parameters and their declared types."""
+    try:
+        _bind(function, input)
+    except InputError:
+        return False
+    return True
 
 
 def _bind(function: Callable[..., Any], input: Json) -> inspect.BoundArguments:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from thoughtdag.common.strings import printable
 from thoughtdag.strategies.evals.tune import Trial, Tuning
-from thoughtdag.views.terminal.tunings import METRICS
+from thoughtdag.views.terminal.tunings import METRICS, short_name
 
 
 def tuning_picture(tuning: Tuning, kind: str) -> bytes:
@@ -21,7 +21,7 @@ def tuning_picture(tuning: Tuning, kind: str) -> bytes:
                 panel.errorbar(
                     trial.tokens, quality.value, reach, marker=marker, color=_colour(trial, tuning), capsize=2
                 )
-                label = printable(trial.strategy.rpartition(":")[2])
+                label = printable(short_name(trial.strategy))
                 place = trial.tokens, quality.value
                 panel.annotate(label, place, (6, 4), textcoords="offset points", fontsize=8, parse_math=False)
         panel.set(title=title, xlabel="tokens a row")

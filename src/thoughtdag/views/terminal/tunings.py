@@ -26,7 +26,7 @@ def tuning_parts(tuning: Tuning) -> Iterator[RenderableType]:
     yield _table(tuning, trials, marks)
     yield from ("", _chart(tuning, marks), "")
     for trial in tuning.frontier:
-        yield inert(f"With {trial.tokens:,.0f} tokens per row to spend, the best is {_short(trial.strategy)}.")
+        yield inert(f"With {trial.tokens:,.0f} tokens per row to spend, the best is {short_name(trial.strategy)}.")
     yield from ("", inert(f"On {counted(tuning.held_out[0].rows, 'held-out row')}", "bold"))
     yield _table(tuning, tuning.held_out, marks)
     scale, unit = (100, "points") if tuning.metric == "pass_at_1" else (1, METRICS[tuning.metric])
@@ -35,10 +35,10 @@ def tuning_parts(tuning: Tuning) -> Iterator[RenderableType]:
         gap, low, high = (scale * each for each in lead[:3])
         chance = ", which may be chance" if lead.low <= 0 <= lead.high else ""
         figure = f"{gap:+{style}} {unit} ({low:+{style}} to {high:+{style}})"
-        yield inert(f"{_short(tuning.best)} minus {_short(name)}: {figure}, {p_value(lead.p)}{chance}.")
+        yield inert(f"{short_name(tuning.best)} minus {short_name(name)}: {figure}, {p_value(lead.p)}{chance}.")
 
 
-def _short(strategy: str) -> str:
+def short_name(strategy: str) -> str:
     """Its name and settings, without its file."""
     name, at, settings = strategy.partition("@")
     return f"{name.rpartition(':')[2]}{at}{settings}"
@@ -51,7 +51,7 @@ def _table(tuning: Tuning, trials: list[Trial], marks: dict[str, str]) -> Render
         shown = percent if tuning.metric == "pass_at_1" else amount
         note = "dropped" if trial.dropped else "best" if trial.strategy == tuning.best else ""
         price = [money(trial.dollars or 0)] if is_priced else []
-        name = inert(f"{marks[trial.strategy]} {shorten(_short(trial.strategy), 50)}")
+        name = inert(f"{marks[trial.strategy]} {shorten(short_name(trial.strategy), 50)}")
         rows.add_row(name, f"{trial.rows:,}", shown(trial.quality) or "failed", f"{trial.tokens:,.0f}", *price, note)
     return rows
 
